@@ -1,0 +1,106 @@
+// A map's tiles with a world's edits over them. A grid never changes: an edit makes a new one,
+// which shares the untouched parts. So any thread may read, retain and release one.
+//
+// A grid holds only what differs from the map, in one form whatever the history of edits.
+#pragma once
+
+#include "common/base/budget.h"
+#include "common/base/refcount.h"
+#include "common/grid/tiles.h"
+
+enum { EDIT_KEEP = -1 };
+
+// The most tiles that the rectangles of one call to grid_edit() may add up to. It bounds its time.
+enum { MAX_EDIT_TILES = 1 << 24 };
+
+struct edit {
+    struct rect rect;
+    int16_t terrain;  // a number in the map's terrain table, or EDIT_KEEP
+    int16_t obstacle; // an enum obstacle, or EDIT_KEEP
+};
+
+struct edits {
+    ARRAY_OF(struct edit);
+};
+
+// The map is cut into chunks of 64x64 tiles, numbered row by row, and each into 16x16 blocks.
+enum {
+    CHUNK_SHIFT = 6,
+    CHUNK_SIDE = 1 << CHUNK_SHIFT,
+    BLOCK_SHIFT = 4,
+    BLOCK_SIDE = 1 << BLOCK_SHIFT,
+    BLOCKS_ACROSS = CHUNK_SIDE / BLOCK_SIDE,
+};
+
+// The blocks of one chunk that differ from the map.
+struct patch {
+    refcount owners;
+    uint32_t chunk;
+    uint64_t terrains;                           // a bit for each terrain in its blocks
+    uint8_t slots[BLOCKS_ACROSS][BLOCKS_ACROSS]; // 0: as on the map; else 1 + index in `blocks`
+    uint8_t blocks[][BLOCK_SIDE][BLOCK_SIDE];
+};
+
+struct grid {
+    refcount owners;
+    const struct tiles *base; // outlives the grid
+    struct budget *budget;
+    uint32_t patch_count;
+    struct patch *patches[]; // by ascending chunk
+};
+
+// A grid with no edits. It and its successors count against `budget`, which may be NULL.
+struct grid *grid_new(const struct tiles *base, struct budget *budget, struct problem *problem);
+struct grid *grid_retain(struct grid *grid);
+void grid_release(struct grid *grid);
+
+// The grid after all of the edits, in order; or NULL, naming the edit that was refused.
+struct grid *grid_edit(const struct grid *grid, const struct edit *edits, size_t count,
+                       struct problem *problem);
+
+// Appends edits that turn the bare map into this grid, and that don't overlap. Their number
+// follows the grid's shape, not its history. False when memory is short.
+bool grid_differences(const struct grid *grid, struct edits *edits);
+
+// `at` is in map coordinates, and on the map.
+uint8_t grid_tile(const struct grid *grid, struct point at);
+
+// The rest is in local coordinates.
+
+// Copies the tiles of a rectangle on the map to rows that lie `stride` bytes apart.
+void grid_read(const struct grid *grid, struct rect local, uint8_t *rows, size_t stride);
+
+// NULL if the chunk is as on the map.
+struct patch *grid_patch(const struct grid *grid, uint32_t chunk);
+
+static inline int32_t chunks_over(int32_t tiles) {
+    return (tiles + CHUNK_SIDE - 1) >> CHUNK_SHIFT;
+}
+
+static inline uint32_t chunk_count(const struct tiles *base) {
+    return (uint32_t)(chunks_over(base->bounds.width) * chunks_over(base->bounds.height));
+}
+
+static inline uint32_t chunk_at(const struct tiles *base, struct point local) {
+    return (uint32_t)((local.y >> CHUNK_SHIFT) * chunks_over(base->bounds.width) +
+                      (local.x >> CHUNK_SHIFT));
+}
+
+// It may reach past the map's right and bottom edges.
+static inline struct rect chunk_rect(const struct tiles *base, uint32_t chunk) {
+    int32_t across = chunks_over(base->bounds.width);
+    return (struct rect){(int32_t)chunk % across * CHUNK_SIDE, (int32_t)chunk / across * CHUNK_SIDE,
+                         CHUNK_SIDE, CHUNK_SIDE};
+}
+
+// Where the tile is kept. `patch` is that of the tile's chunk, or NULL. The tiles after it, up to
+// the edge of its block, follow in memory.
+static inline const uint8_t *patch_tile(const struct patch *patch, const struct tiles *base,
+                                        struct point local) {
+    int slot = patch ? patch->slots[(local.y >> BLOCK_SHIFT) % BLOCKS_ACROSS]
+                                   [(local.x >> BLOCK_SHIFT) % BLOCKS_ACROSS]
+                     : 0;
+    if (slot)
+        return &patch->blocks[slot - 1][local.y % BLOCK_SIDE][local.x % BLOCK_SIDE];
+    return &base->cells[(size_t)local.y * (size_t)base->bounds.width + (size_t)local.x];
+}

@@ -1,0 +1,29 @@
+// Answers queries, one at a time, in slices of work. A solver owns the memory of its search, which
+// it keeps from one query to the next. One thread uses it at a time, and it may move between
+// threads between calls.
+#pragma once
+
+#include "common/search/query.h"
+#include "common/world/world.h"
+
+struct solver;
+
+// It reserves next to nothing until it is used. NULL when memory is short.
+struct solver *solver_new(void);
+void solver_free(struct solver *solver);
+
+// Ends the query before, if any. The query, its lists and the world must outlive solver_end().
+void solver_begin(struct solver *solver, const struct query *query, struct world *world);
+
+// Works for about `effort` units, of some 20 to 100 ns each. Returns NULL if the query needs more,
+// and else its answer, which lasts until solver_end(). Slicing never changes an answer.
+const struct answer *solver_run(struct solver *solver, int64_t effort);
+
+// Lets go of the query, finished or not. Harmless if there is none.
+void solver_end(struct solver *solver);
+
+// The most memory that it may have touched since solver_trim(), in bytes.
+size_t solver_memory(const struct solver *solver);
+
+// Gives that memory back to the system. Only between queries.
+void solver_trim(struct solver *solver);

@@ -1,0 +1,22 @@
+// One version of a game instance's world: a map and the edits over it. A version never changes,
+// so a query keeps the one that it was asked on while later edits make new ones. Any thread may
+// call these. A query on a bare map runs on a world with no edits.
+#pragma once
+
+#include "common/grid/grid.h"
+#include "common/map/map.h"
+
+struct world;
+
+// Retains the map. The edits of this version and its successors, and what search derives from
+// them, count against `budget`, which may be NULL.
+struct world *world_new(struct map *map, struct budget *budget, struct problem *problem);
+struct world *world_retain(struct world *world);
+void world_release(struct world *world);
+
+// The next version, or NULL if grid_edit() refuses the edits. `world` stays as it is.
+struct world *world_edit(const struct world *world, const struct edit *edits, size_t count,
+                         struct problem *problem);
+
+struct map *world_map(const struct world *world);
+struct grid *world_grid(const struct world *world);
