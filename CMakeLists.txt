@@ -3,6 +3,7 @@ project(wend VERSION 1.0.0 DESCRIPTION "Pathfinding service for games" LANGUAGES
 
 option(WEND_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WEND_WERROR "Treat compiler warnings as errors" OFF)
+option(WEND_FUZZ "Link the fuzz targets with libFuzzer, which needs Clang" OFF)
 set(WEND_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -29,6 +30,9 @@ if(WEND_SANITIZE)
     add_compile_options(-fsanitize=${WEND_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${WEND_SANITIZE})
+endif()
+if(WEND_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Threads REQUIRED)

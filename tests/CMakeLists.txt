@@ -33,3 +33,4 @@ function(wend_benchmark name)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(fuzz)

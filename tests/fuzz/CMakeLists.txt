@@ -1,0 +1,33 @@
+set(WEND_FUZZ_SECONDS 5 CACHE STRING "How long CTest runs each fuzzer")
+add_custom_target(fuzzers)
+
+# wend_fuzzer(NAME SOURCES file... [LINKS target...] [SEEDS folder]): a libFuzzer target.
+# Its seeds are in seeds/NAME unless SEEDS says otherwise. With WEND_FUZZ the test fuzz_NAME
+# explores from them, and without it replays them.
+function(wend_fuzzer name)
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "" "SEEDS" "SOURCES;LINKS")
+    if(NOT ARG_SEEDS)
+        set(ARG_SEEDS seeds/${name})
+    endif()
+    cmake_path(ABSOLUTE_PATH ARG_SEEDS)
+
+    add_executable(fuzz_${name} ${ARG_SOURCES})
+    target_link_libraries(fuzz_${name} PRIVATE ${ARG_LINKS})
+    set_target_properties(fuzz_${name} PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+    add_dependencies(fuzzers fuzz_${name})
+
+    if(WEND_FUZZ)
+        # libFuzzer writes what it discovers to the first folder, which keeps the seeds clean.
+        set(corpus ${PROJECT_BINARY_DIR}/tests/fuzz/corpus/${name})
+        file(MAKE_DIRECTORY ${corpus})
+        set(arguments -max_total_time=${WEND_FUZZ_SECONDS} -timeout=60 ${corpus})
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        target_link_libraries(fuzz_${name} PRIVATE fuzz_replay)
+    endif()
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${arguments} ${ARG_SEEDS})
+    set_tests_properties(fuzz_${name} PROPERTIES LABELS fuzz)
+endfunction()
+
+wend_module(fuzz_replay SOURCES replay.c)
