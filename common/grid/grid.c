@@ -1,0 +1,58 @@
+// Reading and sharing grids. edit.c makes new ones.
+#include "common/grid/grid.h"
+
+#include <string.h>
+
+struct grid *grid_new(const struct tiles *base, struct budget *budget, struct problem *problem) {
+    struct grid *grid = budget_alloc(budget, sizeof *grid, problem);
+    if (grid)
+        *grid = (struct grid){.owners = 1, .base = base, .budget = budget};
+    return grid;
+}
+
+struct grid *grid_retain(struct grid *grid) {
+    refcount_retain(&grid->owners);
+    return grid;
+}
+
+void grid_release(struct grid *grid) {
+    if (!grid || !refcount_release(&grid->owners))
+        return;
+    for (uint32_t i = 0; i < grid->patch_count; i++)
+        if (refcount_release(&grid->patches[i]->owners))
+            budget_free(grid->patches[i]);
+    budget_free(grid);
+}
+
+struct patch *grid_patch(const struct grid *grid, uint32_t chunk) {
+    uint32_t low = 0, high = grid->patch_count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (grid->patches[middle]->chunk < chunk)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < grid->patch_count && grid->patches[low]->chunk == chunk ? grid->patches[low]
+                                                                         : NULL;
+}
+
+uint8_t grid_tile(const struct grid *grid, struct point at) {
+    struct point local = tiles_to_local(grid->base, at);
+    return *patch_tile(grid_patch(grid, chunk_at(grid->base, local)), grid->base, local);
+}
+
+void grid_read(const struct grid *grid, struct rect local, uint8_t *rows, size_t stride) {
+    const struct tiles *base = grid->base;
+    int32_t right = local.x + local.width, bottom = local.y + local.height;
+    for (int32_t top = local.y, next_top; top < bottom; top = next_top) {
+        next_top = MIN((top | (CHUNK_SIDE - 1)) + 1, bottom);
+        for (int32_t x = local.x, next_x; x < right; x = next_x) {
+            const struct patch *patch = grid_patch(grid, chunk_at(base, (struct point){x, top}));
+            next_x = MIN((x | ((patch ? BLOCK_SIDE : CHUNK_SIDE) - 1)) + 1, right);
+            for (int32_t y = top; y < next_top; y++)
+                memcpy(rows + (size_t)(y - local.y) * stride + (x - local.x),
+                       patch_tile(patch, base, (struct point){x, y}), (size_t)(next_x - x));
+        }
+    }
+}

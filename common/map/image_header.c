@@ -1,0 +1,27 @@
+#include "common/map/image_header.h"
+
+#include <string.h>
+
+bool image_read_tiles(const void *image, size_t size, struct tiles *tiles, struct hash *content,
+                      struct problem *problem) {
+    const struct image_header *header = image;
+    if (size < sizeof *header || memcmp(header->magic, IMAGE_MAGIC, sizeof header->magic) != 0)
+        return FAIL(problem, PROBLEM_INVALID, "it is not a map image");
+    if (header->version != IMAGE_VERSION)
+        return FAIL(problem, PROBLEM_INVALID, "the image is from another release");
+    if (header->size != size)
+        return FAIL(problem, PROBLEM_INVALID, "the image is not of the size that it declares");
+    if (!tiles_check_bounds(header->bounds, problem))
+        return false;
+
+    tiles->bounds = header->bounds;
+    tiles->terrains = header->terrains;
+    if (header->cells_offset > size || tiles_count(tiles) > size - header->cells_offset)
+        return FAIL(problem, PROBLEM_INVALID, "the image's tiles lie outside it");
+    tiles->cells = (uint8_t *)image + header->cells_offset;
+    if (!tiles_check(tiles, problem))
+        return false;
+    *content = tiles_hash(tiles);
+    return hash_equal(*content, header->content) ||
+           FAIL(problem, PROBLEM_INVALID, "the image's tiles are damaged");
+}
