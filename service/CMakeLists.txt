@@ -1,0 +1,1 @@
+wend_module(wend_settings SOURCES log.c settings.c LINKS wend_grid)
