@@ -1,0 +1,443 @@
+// libwend: asks a Wend service for routes, and never makes the game wait for them.
+//
+//     struct wend_client *client = wend_client_new(NULL, NULL);
+//     struct wend_query query = {sizeof query, .map = "valley", .from = {1, 1}, .to = {30, 9}};
+//     wend_submit(client, &query);
+//     ...
+//     const struct wend_result *result;
+//     while ((result = wend_poll(client))) // on each later tick
+//         use(result->tag, result->status, result->path, result->path_count);
+//
+// Requests.  A call that returns a ticket starts a request, copies all that it needs from its
+//     arguments, and returns at once. Each ticket ends in exactly one result, whatever happens: a
+//     mistake in the request, a time-out, a cancel or wend_close(). Take every result, those of
+//     edits too, for each holds memory until it is taken.
+//
+// Lifetimes.  A result, and all that it points to, belongs to the library. It lasts until the next
+//     wend_poll(), wend_wait(), wend_wait_in_order() or wend_client_free() on its client.
+//
+// Threads.  One thread at a time may use a client with its worlds, views and results. Different
+//     clients are independent, also on one context. The library never calls back, and only the two
+//     wend_wait calls block. A child of fork() must make a context and clients of its own.
+//
+// Failures.  A client connects, reconnects, restores its uploads and worlds, and sends again what
+//     was unanswered, all by itself, as long as it is polled. The game sees only a delay.
+#ifndef WEND_WEND_H
+#define WEND_WEND_H
+
+#include <wend/types.h>
+
+struct wend_context; // what a process's clients share: one I/O thread, and one copy of each map
+struct wend_client;  // one connection to a service
+struct wend_world;   // one game instance's edits over a map
+struct wend_view;    // a world as one kind of unit sees it
+
+// Names a request. A client's tickets count up from 1 and are never used again. In place of a
+// ticket, 0 means that memory ran out or the client is closed, and that no result will come.
+typedef uint64_t wend_ticket;
+
+#define WEND_FOREVER (-1) // as a time-out
+
+// The library's release, such as "1.0.0".
+WEND_API const char *wend_release(void);
+
+// ---- Clients ------------------------------------------------------------------------------------
+
+struct wend_options {
+    size_t struct_size;
+    const char *endpoint;         // "ipc://PATH" or "tcp://HOST:PORT". Default: wendd's own default
+    struct wend_context *context; // Default: one for this client alone
+
+    // For a service that uses CURVE, each as 40 characters of Z85.
+    const char *server_key; // the service's public key
+    const char *secret_key; // this client's own
+
+    // These two count only time in which the client is polled: a pause counts as a second at most.
+    int32_t timeout_ms; // a request with no deadline expires after this. Default 30,000
+    int32_t silence_ms; // a service that answers nothing for this long is hung. Default 10,000
+
+    uint32_t max_in_flight; // requests sent and unanswered; more wait their turn. Default 1,024
+    uint32_t max_pending;   // requests not yet ended; more queries end as busy. Default 65,536
+
+    bool keep_replies;  // fill each result's `reply`
+    bool never_retry;   // end a query as busy, where the default is to send it again
+    bool download_maps; // fetch the tiles even where the service's image could be mapped
+    bool reserved[5];
+};
+
+enum wend_state {
+    WEND_CONNECTING,   // no service has answered yet
+    WEND_CONNECTED,    //
+    WEND_RECONNECTING, // the service went away or hung. Requests wait for the next one
+    WEND_DENIED,       // the keys don't fit. Queries end as errors while the client keeps trying
+    WEND_CLOSED        // by wend_close()
+};
+
+// Any thread may use a context. It lives on until its last client is freed.
+WEND_API struct wend_context *wend_context_new(struct wend_error *error);
+WEND_API void wend_context_free(struct wend_context *context);
+
+// The ZeroMQ context inside, for a program that binds an "inproc://" endpoint.
+WEND_API void *wend_context_zmq(struct wend_context *context);
+
+// Starts to connect, and doesn't need the service to be up. `options` may be NULL.
+WEND_API struct wend_client *wend_client_new(const struct wend_options *options,
+                                             struct wend_error *error);
+
+// Frees the client with its worlds, and with any results that were not taken. Accepts NULL.
+WEND_API void wend_client_free(struct wend_client *client);
+
+// Disconnects, and ends each unfinished request as cancelled. wend_poll() still hands those out.
+WEND_API void wend_close(struct wend_client *client);
+
+// As of the last poll. Unless `why` is NULL it gets the cause of the state, in words, or "". That
+// text lasts as long as a result.
+WEND_API enum wend_state wend_client_state(const struct wend_client *client, const char **why);
+
+// ---- Queries ------------------------------------------------------------------------------------
+
+// What a request asks for, and so which fields of its result are filled.
+enum wend_kind {
+    WEND_FIND,  // the cheapest route from `from` to `to`, or to one of `targets`
+    WEND_FLEE,  // the cheapest route from `from` to beyond `range` of all `threats`
+    WEND_LINE,  // whether the unit can slide straight from `from` to `to`
+    WEND_REACH, // every position within `max_cost` of `from`
+    WEND_COSTS, // the cost from each of `sources` to each of `targets`
+    WEND_FIELD, // the next step toward `targets`, from every position
+    WEND_HELLO, // the service's maps and limits
+    WEND_STATS, // the service's counters
+
+    // These come from calls other than wend_submit().
+    WEND_MAP_PUT = 100,
+    WEND_MAP_DROP,
+    WEND_WORLD_OPEN,
+    WEND_WORLD_EDIT,
+
+    // A notice, with no ticket and with the world's tag: the world could not be restored after a
+    // reconnect, and `code` says why. Its requests end with that error. Close it and open another.
+    WEND_WORLD_LOST,
+
+    WEND_TILE_QUERY = 200 // see <wend/tile.h>
+};
+
+enum wend_shape {
+    WEND_SHAPE_CORNERS, // the turning points
+    WEND_SHAPE_TILES,   // every position
+    WEND_SHAPE_SMOOTH   // legs at any angle
+};
+
+enum wend_direct {
+    WEND_DIRECT_CHEAPEST, // a straight line only where no route is cheaper
+    WEND_DIRECT_ALWAYS,   // any clear line
+    WEND_DIRECT_NEVER
+};
+
+// Order among one client's queries, while they wait at the service.
+enum wend_priority { WEND_PRIORITY_NORMAL, WEND_PRIORITY_LOW, WEND_PRIORITY_HIGH };
+
+// Of a step into a terrain, from 1 to 65,535. A diagonal of 0 means straight times the root of 2.
+struct wend_cost {
+    const char *terrain;
+    uint32_t straight, diagonal;
+};
+
+// A kind of unit that the service has no name for. A terrain without a cost is impassable.
+struct wend_profile {
+    size_t struct_size;
+    uint32_t size;  // of the square footprint, up to 16. Default 1
+    uint32_t moves; // 4 or 8. Default 8
+    const struct wend_cost *costs;
+    size_t cost_count;
+};
+
+// docs/queries.md has the exact meaning of each field.
+struct wend_query {
+    size_t struct_size;
+    enum wend_kind kind;
+    uint64_t tag; // yours; the result carries it
+
+    // Where: one of the two. A query on a world sees exactly the edits made before it.
+    const char *map;
+    struct wend_world *world;
+
+    // Who: one of the two, or neither for "walker".
+    const char *profile;
+    const struct wend_profile *inline_profile;
+    bool explosives; // breakable obstacles don't block
+
+    struct wend_point from, to;
+    const struct wend_rect *targets; // in place of `to`. One with no size is a single tile
+    size_t target_count;
+    const struct wend_point *sources;
+    size_t source_count;
+    const struct wend_point *threats;
+    size_t threat_count;
+
+    // The goal.
+    uint32_t range; // stop within this many tiles of a target
+    bool sight;     // and only where it can be seen
+    bool next_to;   // stop beside a target
+    bool nearest;   // if no goal can be reached, go as near as possible
+    bool unstick;   // if `from` is blocked, start at the closest free position
+
+    // The route.
+    enum wend_shape shape;
+    enum wend_direct direct;
+    uint32_t max_steps;            // a longer route is too far. Default: no limit
+    bool seek;                     // but give its first `max_steps` steps
+    bool drop_last;                // leave out the last step
+    const struct wend_rect *avoid; // blocked for this query alone
+    size_t avoid_count;
+    const struct wend_rect *stop_at; // the route ends where it enters one
+    size_t stop_at_count;
+
+    uint64_t max_cost;     // of WEND_REACH
+    struct wend_rect rect; // the part of the map that WEND_FIELD covers. Default: all
+
+    // The turn.
+    enum wend_priority priority;
+    uint32_t deadline_ms; // from now, by the clock. Default: the client's time-out
+    uint64_t key;         // if not 0, cancels the untaken query of this key, kind and place
+};
+
+// Adds a query to the next frame.
+WEND_API wend_ticket wend_submit(struct wend_client *client, const struct wend_query *query);
+
+// Sends all that was submitted, as one frame. Call it at the end of a tick, or the frame leaves
+// with the next poll or wait. Returns the latest ticket, for wend_wait_in_order().
+WEND_API wend_ticket wend_flush(struct wend_client *client);
+
+// Makes a query end as cancelled, even if its answer has arrived. False, and harmless, if its
+// result has been taken or the ticket is not a query's.
+WEND_API bool wend_cancel(struct wend_client *client, wend_ticket ticket);
+
+// ---- Results ------------------------------------------------------------------------------------
+
+enum wend_status {
+    WEND_OK,
+    WEND_PARTIAL,   // a route that ends short of the goal: see `reason`
+    WEND_NO_PATH,   // see `reason`
+    WEND_BUSY,      // refused under load, with no time left to try again
+    WEND_EXPIRED,   // its deadline or the client's time-out passed
+    WEND_CANCELLED, // by wend_cancel(), a newer query with its key, or a close
+    WEND_ERROR      // see `code` and `message`
+};
+
+enum wend_reason {
+    WEND_REASON_NONE,
+    WEND_REASON_OTHER, // one that a newer service knows and this library doesn't
+    WEND_REASON_NEAREST,
+    WEND_REASON_SEEK,
+    WEND_REASON_STOPPED,
+    WEND_REASON_BLOCKED_START,
+    WEND_REASON_BLOCKED_GOAL,
+    WEND_REASON_UNREACHABLE,
+    WEND_REASON_TOO_FAR
+};
+
+// What settled a route.
+enum wend_stage {
+    WEND_STAGE_NONE,
+    WEND_STAGE_OTHER,
+    WEND_STAGE_REGION,
+    WEND_STAGE_DIRECT,
+    WEND_STAGE_SEARCH
+};
+
+struct wend_reached {
+    struct wend_point at;
+    uint64_t cost;
+};
+
+#define WEND_NO_ROUTE UINT64_MAX // as a cost
+
+// A flow field. To keep one, copy this struct and the bytes.
+struct wend_field {
+    struct wend_rect rect;
+    const uint8_t *directions; // a byte for each tile of `rect`, row by row
+};
+
+// One of the service's figures. The names of nested ones are joined with dots.
+struct wend_stat {
+    const char *name;
+    double value;
+};
+
+struct wend_result {
+    wend_ticket ticket;
+    uint64_t tag;
+    enum wend_kind kind;
+    enum wend_status status;
+    enum wend_code code;
+    const char *message;      // why it failed, or ""
+    struct wend_world *world; // NULL if the request had none, or it has been closed
+    uint64_t version;         // of the world: the one asked on, or the one that an edit made
+
+    // WEND_FIND and WEND_FLEE
+    enum wend_reason reason;
+    enum wend_stage stage;
+    const struct wend_point *path; // from the start to the end, both included
+    size_t path_count;
+    uint64_t cost;
+    const struct wend_point *obstacles; // with explosives: the breakable tiles met, in order
+    size_t obstacle_count;
+    int32_t target; // the index in `targets` of the one reached, or -1
+    bool moved;     // `unstick` moved the start
+
+    bool clear; // WEND_LINE
+
+    const struct wend_reached *reached; // WEND_REACH
+    size_t reached_count;
+
+    const uint64_t *costs; // WEND_COSTS: [source * target_count + target], or WEND_NO_ROUTE
+    size_t cost_count;
+
+    struct wend_field field; // WEND_FIELD
+
+    const char *const *maps; // WEND_HELLO
+    size_t map_count;
+    const struct wend_stat *stats; // WEND_HELLO and WEND_STATS: every number in the reply
+    size_t stat_count;
+
+    const struct wend_tile_answer *tile; // WEND_TILE_QUERY
+
+    const void *reply; // with `keep_replies`: the service's reply, if any, as MessagePack
+    size_t reply_size;
+};
+
+// The next result, in the order of ending, or NULL. When none is at hand it first sends, receives
+// and keeps the connection alive, so call it until it gives NULL, each tick.
+WEND_API const struct wend_result *wend_poll(struct wend_client *client);
+
+// Blocks for the result of `ticket`, or for any result if that is 0. NULL once `timeout_ms` has
+// passed, and at once if there is no such result to wait for.
+WEND_API const struct wend_result *wend_wait(struct wend_client *client, wend_ticket ticket,
+                                             int32_t timeout_ms);
+
+// For lockstep games. Blocks for the result of the oldest ticket that has not been taken, or gives
+// NULL if all up to `last` have been. Notices come first.
+WEND_API const struct wend_result *wend_wait_in_order(struct wend_client *client, wend_ticket last);
+
+// How many results are still to be taken, ended or not.
+WEND_API size_t wend_pending(const struct wend_client *client);
+
+// For event loops: a descriptor that turns readable whenever wend_poll() has work, timers
+// included. It stays the same across reconnects. Never read or close it. -1 sets errno.
+WEND_API int wend_fd(struct wend_client *client);
+
+// Names as on the wire, such as "no_path". That of a NONE value is "".
+WEND_API const char *wend_status_name(enum wend_status status);
+WEND_API const char *wend_reason_name(enum wend_reason reason);
+WEND_API const char *wend_stage_name(enum wend_stage stage);
+WEND_API const char *wend_code_name(enum wend_code code);
+
+enum wend_step { WEND_STEP_NO_ROUTE, WEND_STEP_MOVE, WEND_STEP_ARRIVED };
+
+// Where a unit at `at` goes next. `next` gets that position, or `at` if there is no move.
+WEND_API enum wend_step wend_field_step(const struct wend_field *field, struct wend_point at,
+                                        struct wend_point *next);
+
+// ---- Maps and worlds ----------------------------------------------------------------------------
+//
+// These requests change what the service holds. They take effect in order, so there is no need to
+// wait for one. One that expires because no service can be reached still takes effect later.
+
+enum wend_obstacle {
+    WEND_OBSTACLE_KEEP, // in an edit: as it was
+    WEND_OBSTACLE_NONE,
+    WEND_OBSTACLE_BREAKABLE,
+    WEND_OBSTACLE_SOLID
+};
+
+// What a letter of a map stands for, besides or in place of the usual ones.
+struct wend_letter {
+    char letter;
+    const char *terrain; // built in, or a name of the game's own. Default "open"
+    enum wend_obstacle obstacle;
+};
+
+struct wend_map {
+    size_t struct_size;
+    const char *name;
+    const char *const *rows; // of equal length, a letter a tile
+    size_t row_count;
+    struct wend_point origin; // of the top-left tile
+    const struct wend_letter *legend;
+    size_t legend_count;
+    const char *const *index; // profiles to precompute for. Default: the service's choice
+    size_t index_count;
+};
+
+// Uploads a map that only this client can name. Worlds over a dropped map live on.
+WEND_API wend_ticket wend_map_put(struct wend_client *client, const struct wend_map *map,
+                                  uint64_t tag);
+WEND_API wend_ticket wend_map_drop(struct wend_client *client, const char *name, uint64_t tag);
+
+// Opens a world over a map, ready for edits and queries at once. The request ends when the local
+// copy is there, and `ticket`, unless NULL, gets its ticket. If it fails, so does each request on
+// the world. NULL only where a ticket would be 0.
+WEND_API struct wend_world *wend_world_open(struct wend_client *client, const char *map,
+                                            uint64_t tag, wend_ticket *ticket);
+
+// A world with no service behind it, for edits and local questions. It knows the built-in
+// profiles and inline ones.
+WEND_API struct wend_world *wend_world_open_offline(const struct wend_map *map,
+                                                    struct wend_error *error);
+
+// Frees the world and its views, and ends its unfinished requests as cancelled. Accepts NULL.
+WEND_API void wend_world_close(struct wend_world *world);
+
+struct wend_edit {
+    struct wend_rect rect;
+    const char *terrain; // NULL: as it was
+    enum wend_obstacle obstacle;
+};
+
+// Applies all of the edits in order, or none, to the local copy now and to the service's in turn.
+//
+// If they are refused, here or there, the local copy and the version go back to what they were.
+// Every request on the world that was made after this one, and before its result is taken, then
+// ends as WEND_CODE_VERSION_MISMATCH: none is answered on tiles that the game did not expect.
+//
+// An offline world gives no results: this returns its new version, or 0 if it refuses.
+WEND_API wend_ticket wend_world_edit(struct wend_world *world, const struct wend_edit *edits,
+                                     size_t count, uint64_t tag);
+
+// 0 at first, and one more for each call of wend_world_edit() that stands.
+WEND_API uint64_t wend_world_version(const struct wend_world *world);
+
+// ---- Local questions ----------------------------------------------------------------------------
+//
+// Answered at once from the world's local copy, with every edit so far. Whatever is off the map is
+// blocked, and so is everything before the copy is there, or through a NULL view.
+
+// The map's origin and size; all zero until the local copy is there.
+WEND_API struct wend_rect wend_world_bounds(const struct wend_world *world);
+
+// The name of the tile's terrain, which lasts as long as the world; or NULL.
+WEND_API const char *wend_terrain_at(const struct wend_world *world, struct wend_point at);
+WEND_API enum wend_obstacle wend_obstacle_at(const struct wend_world *world, struct wend_point at);
+
+// The arguments are as in a query. The view follows the world's edits and lasts as long as the
+// world, and asking again gives the same one. NULL for a bad profile, or before the copy is there.
+WEND_API const struct wend_view *wend_world_view(struct wend_world *world, const char *profile,
+                                                 const struct wend_profile *inline_profile,
+                                                 bool explosives, struct wend_error *error);
+
+WEND_API bool wend_can_stand(const struct wend_view *view, struct wend_point at);
+WEND_API bool wend_line_is_clear(const struct wend_view *view, struct wend_point from,
+                                 struct wend_point to);
+
+// Whether a route of any shape can still be walked: `count` if so, and else the index of the first
+// waypoint that can't be reached.
+WEND_API size_t wend_route_walkable(const struct wend_view *view, const struct wend_point *path,
+                                    size_t count);
+
+// For a path that came from a player's machine. True if it has a point, each leg is a run of steps
+// that the unit may take, and the steps number `max_steps` at most (0: any number). Legs at other
+// angles pass only with WEND_SHAPE_SMOOTH, and legs of several steps never with WEND_SHAPE_TILES.
+WEND_API bool wend_route_verify(const struct wend_view *view, const struct wend_point *path,
+                                size_t count, enum wend_shape shape, uint32_t max_steps,
+                                struct wend_error *error);
+
+#endif
