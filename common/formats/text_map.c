@@ -1,0 +1,70 @@
+// Text maps: a row of letters on each line, after an optional Moving AI header.
+#include "common/formats/readers.h"
+
+static bool read_numbers(struct text key, struct text rest, int32_t *first, int32_t *second,
+                         struct problem *problem) {
+    struct text given = text_trim(rest);
+    if (text_to_int32(text_cut_word(&rest), first) &&
+        (second ? text_to_int32(text_cut_word(&rest), second) : *first > 0) && !rest.length)
+        return true;
+    return FAIL(problem, PROBLEM_INVALID, "%.*s must be %s, not \"%.*s\"", QUOTED(key),
+                second ? "two whole numbers" : "a whole number above 0", QUOTED(given));
+}
+
+// Leaves `lines` before the first row.
+static bool read_header(struct lines *lines, struct rect *bounds, struct problem *problem) {
+    struct text line;
+    for (struct lines ahead = *lines; lines_next(&ahead, &line);) {
+        struct text key = text_cut_word(&line);
+        if (!text_is_among(key, "type width height origin map"))
+            break;
+        *lines = ahead;
+        if (text_is(key, "map"))
+            break;
+        if (text_is(key, "width") && !read_numbers(key, line, &bounds->width, NULL, problem))
+            return false;
+        if (text_is(key, "height") && !read_numbers(key, line, &bounds->height, NULL, problem))
+            return false;
+        if (text_is(key, "origin") && !read_numbers(key, line, &bounds->x, &bounds->y, problem))
+            return false;
+    }
+    return true;
+}
+
+// Takes from the rows what the header left out, and holds them to its height.
+static bool measure(struct lines lines, struct rect *bounds, struct problem *problem) {
+    int32_t rows = 0;
+    for (struct text line; lines_next(&lines, &line); rows++)
+        if (!bounds->width)
+            bounds->width = (int32_t)text_trim(line).length;
+    if (!rows)
+        return FAIL(problem, PROBLEM_INVALID, "has no rows of tiles");
+    if (bounds->height && bounds->height != rows)
+        return FAIL(problem, PROBLEM_INVALID, "the header's height is %d, but %d rows follow",
+                    bounds->height, rows);
+    bounds->height = rows;
+    return true;
+}
+
+static bool at_line(const struct lines *lines, struct problem *problem) {
+    problem_locate(problem, "line %zu", lines->number);
+    return false;
+}
+
+bool text_map_read(struct text text, const struct letters *letters, struct tiles *tiles,
+                   struct problem *problem) {
+    struct lines lines = lines_of(text);
+    struct rect bounds = {0};
+    if (!read_header(&lines, &bounds, problem))
+        return at_line(&lines, problem);
+    if (!measure(lines, &bounds, problem) ||
+        !tiles_init(tiles, bounds, &letters->terrains, problem))
+        return false;
+    struct text line;
+    for (int32_t row = 0; lines_next(&lines, &line); row++) {
+        line = text_trim(line);
+        if (!letters_read_row(letters, line.start, line.length, tiles, row, problem))
+            return at_line(&lines, problem);
+    }
+    return true;
+}
