@@ -1,0 +1,192 @@
+#include "client/cli/draw/picture.h"
+
+#include <math.h>
+
+#include "client/cli/draw/media.h"
+
+enum {
+    FOCUS_MARGIN = 3,   // tiles
+    SAMPLES_ACROSS = 4, // of the tiles in a cell
+    PNG_MOST_SIDE = 2048,
+    PNG_USUAL_SIDE = 1024,
+    PNG_MOST_CELL = 32,   // pixels
+    PNG_LEAST_VIEW = 64,  // tiles, of a map that is cropped
+    PNG_WHOLE_SIDE = 256, // tiles: a map up to this size is never cropped
+};
+
+const struct mark_style MARK_STYLES[MARK_KIND_COUNT] = {
+    [MARK_START] = {'S', 0x12A150, "start"},       [MARK_GOAL] = {'G', 0xE02424, "goal"},
+    [MARK_END] = {'E', 0xF59E0B, "end"},           [MARK_THREAT] = {'!', 0x7C3AED, "threat"},
+    [MARK_OBSTACLE] = {'%', 0xF97316, "obstacle"}, [MARK_AVOID] = {'x', 0x9F1239, "avoided"},
+    [MARK_STOP] = {':', 0x0891B2, "stop area"},
+};
+
+uint32_t colour_mix(uint32_t from, uint32_t to, double share) {
+    uint32_t mixed = 0;
+    for (int shift = 0; shift < 24; shift += 8) {
+        double a = from >> shift & 0xFF, b = to >> shift & 0xFF;
+        mixed |= (uint32_t)lround(a + (b - a) * share) << shift;
+    }
+    return mixed;
+}
+
+static int32_t divide_up(int32_t value, int32_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+// The part of `rect` that lies in `bounds`, counted from their corner. Safe for any coordinates.
+static struct rect clip_local(struct rect rect, struct rect bounds) {
+    int64_t x = (int64_t)rect.x - bounds.x, y = (int64_t)rect.y - bounds.y;
+    int64_t left = CLAMP(x, 0, bounds.width), right = CLAMP(x + rect.width, 0, bounds.width);
+    int64_t top = CLAMP(y, 0, bounds.height), bottom = CLAMP(y + rect.height, 0, bounds.height);
+    return (struct rect){(int32_t)left, (int32_t)top, (int32_t)(right - left),
+                         (int32_t)(bottom - top)};
+}
+
+// Grows a stretch about its middle to `least`, and keeps it between 0 and `limit`.
+static void widen(int32_t *start, int32_t *length, int32_t least, int32_t limit) {
+    int32_t wider = CLAMP(*length + 2 * FOCUS_MARGIN, MIN(least, limit), limit);
+    *start = CLAMP(*start - (wider - *length) / 2, 0, limit - wider);
+    *length = wider;
+}
+
+// The view in local coordinates: the whole map if it fits in `room`, or else the focus and at least
+// `least` tiles around it.
+static struct rect choose_view(const struct picture *picture, struct rect focus, struct point room,
+                               struct point least) {
+    struct rect bounds = picture->bounds, view = clip_local(focus, bounds);
+    if (!rect_is_empty(picture->options.view))
+        return clip_local(picture->options.view, bounds);
+    if (rect_is_empty(view) || (bounds.width <= room.x && bounds.height <= room.y))
+        return clip_local(bounds, bounds);
+    widen(&view.x, &view.width, least.x, bounds.width);
+    widen(&view.y, &view.height, least.y, bounds.height);
+    return view;
+}
+
+static struct rect fit_png(struct picture *picture, struct rect focus) {
+    int32_t least = MAX(MAX(focus.width, focus.height) / 2, PNG_LEAST_VIEW);
+    struct rect view = choose_view(picture, focus, (struct point){PNG_WHOLE_SIDE, PNG_WHOLE_SIDE},
+                                   (struct point){least, least});
+    int32_t side = MAX(MAX(view.width, view.height), 1);
+    picture->scale = divide_up(side, PNG_MOST_SIDE);
+    picture->cell_width = MIN(divide_up(PNG_USUAL_SIDE, side), PNG_MOST_CELL);
+    return view;
+}
+
+// A cell is two characters wide, so that it looks square, or one where that saves scaling. Walls
+// take as much room again, so they are left out of a view that is too large for them.
+static struct rect fit_terminal(struct picture *picture, struct rect focus) {
+    struct point room = terminal_room();
+    int32_t spread = picture->options.has_walls ? 2 : 1;
+    struct point cells = {room.x / 2 / spread, room.y / spread};
+    struct rect view = choose_view(picture, focus, (struct point){room.x / spread, cells.y},
+                                   (struct point){cells.x, cells.y / 2});
+    if (view.width <= cells.x && view.height <= room.y) {
+        picture->scale = 1;
+        picture->cell_width = 2 * spread;
+    } else if (view.width <= room.x && view.height <= room.y) {
+        picture->scale = 1;
+        picture->cell_width = view.width <= room.x / 2 ? 2 : 1;
+    } else {
+        picture->scale = MAX(divide_up(view.width, room.x / 2), divide_up(view.height, room.y));
+        picture->cell_width = 2;
+    }
+    return view;
+}
+
+bool picture_init(struct picture *picture, const struct picture_options *options,
+                  struct rect bounds, struct rect focus, struct problem *problem) {
+    *picture = (struct picture){.options = *options, .bounds = bounds};
+    struct rect view = options->png ? fit_png(picture, focus) : fit_terminal(picture, focus);
+    if (rect_is_empty(view))
+        return FAIL(problem, PROBLEM_INVALID, "--view lies outside the map");
+    picture->view = (struct rect){bounds.x + view.x, bounds.y + view.y, view.width, view.height};
+    picture->columns = divide_up(view.width, picture->scale);
+    picture->rows = divide_up(view.height, picture->scale);
+    picture->cells = calloc((size_t)picture->columns * (size_t)picture->rows, sizeof(struct cell));
+    return picture->cells || FAIL_NO_MEMORY(problem);
+}
+
+void picture_free(struct picture *picture) {
+    free(picture->cells);
+    ARRAY_FREE(&picture->marks);
+    ARRAY_FREE(&picture->legs);
+}
+
+// A tile of a cell, by its offsets in it; the view's last one where the cell overhangs.
+static struct point tile_in_cell(const struct picture *picture, int32_t column, int32_t row,
+                                 int32_t right, int32_t down) {
+    struct rect view = picture->view;
+    return (struct point){view.x + MIN(column * picture->scale + right, view.width - 1),
+                          view.y + MIN(row * picture->scale + down, view.height - 1)};
+}
+
+struct point picture_tile(const struct picture *picture, int32_t column, int32_t row) {
+    return tile_in_cell(picture, column, row, picture->scale / 2, picture->scale / 2);
+}
+
+// The samples' mean colour, and their commonest letter.
+static struct cell blend(const struct cell *samples, int count) {
+    uint8_t votes[UINT8_MAX + 1] = {0};
+    struct cell cell = {.letter = samples[0].letter};
+    for (int i = 0; i < count; i++) {
+        cell.colour = colour_mix(cell.colour, samples[i].colour, 1.0 / (i + 1));
+        if (++votes[(uint8_t)samples[i].letter] > votes[(uint8_t)cell.letter])
+            cell.letter = samples[i].letter;
+    }
+    return cell;
+}
+
+void picture_fill(struct picture *picture, struct cell (*look)(const void *map, struct point at),
+                  const void *map) {
+    int32_t scale = picture->scale, across = MIN(scale, SAMPLES_ACROSS);
+    struct cell *cell = picture->cells;
+    for (int32_t row = 0; row < picture->rows; row++) {
+        for (int32_t column = 0; column < picture->columns; column++) {
+            struct cell samples[SAMPLES_ACROSS * SAMPLES_ACROSS] = {0};
+            for (int32_t i = 0; i < across * across; i++)
+                samples[i] =
+                    look(map, tile_in_cell(picture, column, row, i % across * scale / across,
+                                           i / across * scale / across));
+            *cell++ = scale == 1 ? samples[0] : blend(samples, across * across);
+        }
+    }
+}
+
+struct cell *picture_cell(const struct picture *picture, struct point at) {
+    if (!rect_contains(picture->view, at))
+        return NULL;
+    int32_t column = (at.x - picture->view.x) / picture->scale;
+    int32_t row = (at.y - picture->view.y) / picture->scale;
+    return &picture->cells[(size_t)row * (size_t)picture->columns + (size_t)column];
+}
+
+static bool is_turn(struct point before, struct point at, struct point after) {
+    return (int64_t)(at.x - before.x) * (after.y - at.y) !=
+           (int64_t)(at.y - before.y) * (after.x - at.x);
+}
+
+void picture_path(struct picture *picture, const struct point *points, size_t count,
+                  int32_t footprint) {
+    for (size_t i = 1; i < count; i++) {
+        struct leg leg = {points[i - 1], points[i], footprint,
+                          i + 1 < count && is_turn(points[i - 1], points[i], points[i + 1])};
+        picture->is_incomplete |= !ARRAY_PUSH(&picture->legs, leg);
+    }
+}
+
+void picture_mark(struct picture *picture, enum mark_kind kind, struct rect rect) {
+    struct rect seen = clip_local(rect, picture->view);
+    if (rect_is_empty(seen))
+        return;
+    seen.x += picture->view.x;
+    seen.y += picture->view.y;
+    picture->is_incomplete |= !ARRAY_PUSH(&picture->marks, (struct mark){kind, seen});
+}
+
+bool picture_show(const struct picture *picture, struct problem *problem) {
+    if (picture->is_incomplete)
+        return FAIL_NO_MEMORY(problem);
+    return picture->options.png ? png_save(picture, problem) : terminal_print(picture, problem);
+}

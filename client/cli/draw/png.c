@@ -1,0 +1,193 @@
+// Paints a picture into a PNG file. Paths and marks keep a visible size however small tiles are.
+#include <errno.h>
+#include <math.h>
+#include <png.h>
+#include <string.h>
+
+#include "client/cli/draw/media.h"
+
+enum { WHITE = 0xFFFFFF, LEAST_RULED_CELL = 8, ARROW_ROOM = 12 }; // the last two in pixels
+
+struct canvas {
+    const struct picture *picture;
+    int32_t width, height;
+    double tile; // its side in pixels
+    uint8_t *rgb;
+};
+
+// In pixels, from the view's least corner.
+struct spot {
+    double x, y;
+};
+
+// The place `inset` tiles to the right of and below a tile's corner.
+static struct spot spot_of(const struct canvas *canvas, struct point at, double inset) {
+    struct rect view = canvas->picture->view;
+    return (struct spot){((double)at.x - view.x + inset) * canvas->tile,
+                         ((double)at.y - view.y + inset) * canvas->tile};
+}
+
+static struct spot spot_toward(struct spot from, int direction, double pixels) {
+    struct point step = STEPS[direction % DIRECTION_COUNT];
+    return (struct spot){from.x + step.x * pixels, from.y + step.y * pixels};
+}
+
+static void paint_pixel(struct canvas *canvas, int32_t x, int32_t y, uint32_t colour,
+                        double opacity) {
+    uint8_t *pixel = &canvas->rgb[3 * ((size_t)y * (size_t)canvas->width + (size_t)x)];
+    if (opacity < 1)
+        colour = colour_mix((uint32_t)(pixel[0] << 16 | pixel[1] << 8 | pixel[2]), colour, opacity);
+    pixel[0] = (uint8_t)(colour >> 16);
+    pixel[1] = (uint8_t)(colour >> 8);
+    pixel[2] = (uint8_t)colour;
+}
+
+// The pixels around two spots, as far as they are on the canvas.
+static struct rect pixels_around(const struct canvas *canvas, struct spot a, struct spot b,
+                                 double margin) {
+    int32_t left = (int32_t)CLAMP(MIN(a.x, b.x) - margin, 0, canvas->width);
+    int32_t top = (int32_t)CLAMP(MIN(a.y, b.y) - margin, 0, canvas->height);
+    int32_t right = (int32_t)CLAMP(ceil(MAX(a.x, b.x) + margin), 0, canvas->width);
+    int32_t bottom = (int32_t)CLAMP(ceil(MAX(a.y, b.y) + margin), 0, canvas->height);
+    return (struct rect){left, top, right - left, bottom - top};
+}
+
+static void paint_box(struct canvas *canvas, struct spot a, struct spot b, uint32_t colour,
+                      double opacity) {
+    struct rect box = pixels_around(canvas, a, b, 0);
+    for (int32_t y = box.y; y < box.y + box.height; y++)
+        for (int32_t x = box.x; x < box.x + box.width; x++)
+            paint_pixel(canvas, x, y, colour, opacity);
+}
+
+// Everything within `radius` of the segment, with soft edges. From a spot to itself it is a disc.
+static void paint_stroke(struct canvas *canvas, struct spot a, struct spot b, double radius,
+                         uint32_t colour) {
+    struct rect box = pixels_around(canvas, a, b, radius + 1);
+    double dx = b.x - a.x, dy = b.y - a.y, squared = MAX(dx * dx + dy * dy, 1e-9);
+    for (int32_t y = box.y; y < box.y + box.height; y++) {
+        for (int32_t x = box.x; x < box.x + box.width; x++) {
+            double px = x + 0.5 - a.x, py = y + 0.5 - a.y;
+            double along = CLAMP((px * dx + py * dy) / squared, 0, 1);
+            double cover = radius + 0.5 - hypot(px - along * dx, py - along * dy);
+            if (cover > 0)
+                paint_pixel(canvas, x, y, colour, cover);
+        }
+    }
+}
+
+static void paint_arrow(struct canvas *canvas, struct spot middle, int direction, double room) {
+    double reach = room * (direction % 2 ? 0.22 : 0.31),
+           barb = room * (direction % 2 ? 0.24 : 0.17);
+    double radius = MAX(room / 28, 0.5);
+    struct spot tip = spot_toward(middle, direction, reach);
+    paint_stroke(canvas, spot_toward(middle, direction, -reach), tip, radius, INK_COLOUR);
+    paint_stroke(canvas, tip, spot_toward(tip, direction + 3, barb), radius, INK_COLOUR);
+    paint_stroke(canvas, tip, spot_toward(tip, direction + 5, barb), radius, INK_COLOUR);
+}
+
+// A wall runs between the corners beside its side, and a post stands on its corner.
+static void paint_walls(struct canvas *canvas, struct spot middle, unsigned walls, double side) {
+    for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
+        bool is_post = direction % 2;
+        if (walls >> direction & 1)
+            paint_stroke(canvas, spot_toward(middle, direction + (is_post ? 0 : 1), side / 2),
+                         spot_toward(middle, direction + (is_post ? 0 : 7), side / 2),
+                         MAX(side / (is_post ? 7 : 11), 0.5), WALL_COLOUR);
+    }
+}
+
+static void paint_ground(struct canvas *canvas) {
+    const struct picture *picture = canvas->picture;
+    int32_t side = picture->cell_width;
+    for (int32_t y = 0; y < canvas->height; y++) {
+        for (int32_t x = 0; x < canvas->width; x++) {
+            paint_pixel(canvas, x, y, picture->cells[y / side * picture->columns + x / side].colour,
+                        1);
+            if (side >= LEAST_RULED_CELL && (x % side == 0 || y % side == 0))
+                paint_pixel(canvas, x, y, INK_COLOUR, 0.08);
+        }
+    }
+}
+
+// Where cells are too small to hold an arrow, only some get one.
+static void paint_details(struct canvas *canvas) {
+    const struct picture *picture = canvas->picture;
+    int32_t side = picture->cell_width, every = (ARROW_ROOM + side - 1) / side;
+    const struct cell *cell = picture->cells;
+    for (int32_t row = 0; row < picture->rows; row++) {
+        for (int32_t column = 0; column < picture->columns; column++, cell++) {
+            struct spot middle = {(column + 0.5) * side, (row + 0.5) * side};
+            if (cell->arrow && column % every == every / 2 && row % every == every / 2)
+                paint_arrow(canvas, middle, cell->arrow - 1, side * every);
+            paint_walls(canvas, middle, cell->walls, side);
+        }
+    }
+}
+
+// A white edge sets a path off from any ground.
+static void paint_paths(struct canvas *canvas, double widen, uint32_t colour) {
+    double radius = MAX(canvas->tile / 9, 1.2);
+    for (size_t i = 0; i < canvas->picture->legs.count; i++) {
+        const struct leg *leg = &canvas->picture->legs.items[i];
+        struct spot to = spot_of(canvas, leg->to, leg->footprint / 2.0);
+        paint_stroke(canvas, spot_of(canvas, leg->from, leg->footprint / 2.0), to, radius + widen,
+                     colour);
+        if (leg->is_turn && canvas->tile >= LEAST_RULED_CELL)
+            paint_stroke(canvas, to, to, 2 * radius + widen, colour);
+    }
+}
+
+// An area is a tinted frame. Anything else has a disc in its middle, and the frame if it is large.
+static void paint_mark(struct canvas *canvas, const struct mark *mark) {
+    uint32_t colour = MARK_STYLES[mark->kind].colour;
+    struct spot a = spot_of(canvas, (struct point){mark->rect.x, mark->rect.y}, 0);
+    struct spot b = {a.x + mark->rect.width * canvas->tile, a.y + mark->rect.height * canvas->tile};
+    struct spot middle = {(a.x + b.x) / 2, (a.y + b.y) / 2};
+    bool is_area = mark->kind >= MARK_AVOID;
+    if (is_area || mark->rect.width > 1 || mark->rect.height > 1) {
+        const struct spot corners[] = {a, {b.x, a.y}, b, {a.x, b.y}, a};
+        paint_box(canvas, a, b, colour, 0.3);
+        for (int i = 0; i < 4; i++)
+            paint_stroke(canvas, corners[i], corners[i + 1], 1, colour);
+    }
+    if (!is_area) {
+        double radius = MAX(canvas->tile * 0.36, 6) * (mark->kind >= MARK_END ? 0.8 : 1);
+        paint_stroke(canvas, middle, middle, radius + 1.5, WHITE);
+        paint_stroke(canvas, middle, middle, radius, colour);
+    }
+}
+
+static bool write_file(const struct canvas *canvas, struct problem *problem) {
+    const struct picture_options *options = &canvas->picture->options;
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)canvas->width,
+                       .height = (png_uint_32)canvas->height,
+                       .format = PNG_FORMAT_RGB};
+    FILE *file = fopen(options->png, "wbe");
+    if (!file)
+        return FAIL(problem, PROBLEM_INVALID, "%s: %s", options->png, strerror(errno));
+    int32_t stride = (options->y_is_up ? -3 : 3) * canvas->width; // negative: bottom row first
+    bool written = png_image_write_to_stdio(&image, file, 0, canvas->rgb, stride, NULL);
+    return (fclose(file) == 0 && written) ||
+           FAIL(problem, PROBLEM_INVALID, "%s: %s", options->png, strerror(errno));
+}
+
+bool png_save(const struct picture *picture, struct problem *problem) {
+    struct canvas canvas = {.picture = picture,
+                            .width = picture->columns * picture->cell_width,
+                            .height = picture->rows * picture->cell_width,
+                            .tile = (double)picture->cell_width / picture->scale};
+    canvas.rgb = calloc((size_t)canvas.width * (size_t)canvas.height, 3);
+    if (!canvas.rgb)
+        return FAIL_NO_MEMORY(problem);
+    paint_ground(&canvas);
+    paint_details(&canvas);
+    paint_paths(&canvas, 1, WHITE);
+    paint_paths(&canvas, 0, PATH_COLOUR);
+    for (size_t i = 0; i < picture->marks.count; i++)
+        paint_mark(&canvas, &picture->marks.items[i]);
+    bool written = write_file(&canvas, problem);
+    free(canvas.rgb);
+    return written;
+}

@@ -1,0 +1,259 @@
+// Prints a picture as text, with rulers, and in colour if that goes to a terminal.
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "client/cli/draw/media.h"
+
+enum { RULER_WIDTH = 7, TEXT_LINES = 7, LEAST_ROWS = 40, WALLED_CELL_WIDTH = 4 };
+
+// What lies over a cell: a path or a mark. Its letter is 0 if nothing does.
+struct stamp {
+    char letter;
+    uint32_t colour;
+};
+
+struct screen {
+    const struct picture *picture;
+    struct stamp *stamps; // one for each cell
+    bool has_colour;
+    int ink, paper; // the colours in force, or -1 for the terminal's own
+};
+
+static int32_t size_from_environment(const char *name, int32_t otherwise) {
+    const char *text = getenv(name);
+    int32_t size;
+    return text && parse_integers(text, &size, 1) && size > 0 ? MIN(size, 4096) : otherwise;
+}
+
+struct point terminal_room(void) {
+    struct winsize window = {0};
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col == 0)
+        window = (struct winsize){.ws_col = 120, .ws_row = 60};
+    // A terminal scrolls, so a drawing may be somewhat taller than a small one.
+    return (struct point){
+        MAX(size_from_environment("COLUMNS", window.ws_col) - RULER_WIDTH, 16),
+        MAX(size_from_environment("LINES", window.ws_row) - TEXT_LINES, LEAST_ROWS)};
+}
+
+static bool wants_colour(void) {
+    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal) &&
+           !(terminal && !strcmp(terminal, "dumb"));
+}
+
+// The nearest of the 256 colours that every terminal has: a grey, or one of a 6x6x6 cube.
+static int palette_number(uint32_t colour) {
+    int red = (int)(colour >> 16), green = (int)(colour >> 8 & 0xFF), blue = (int)(colour & 0xFF);
+    if (MAX(MAX(red, green), blue) - MIN(MIN(red, green), blue) < 20)
+        return 232 + CLAMP((green - 3) / 10, 0, 23);
+    int number = 0;
+    for (const int *part = (int[]){red, green, blue, -1}; *part >= 0; part++)
+        number = number * 6 + (*part < 48 ? 0 : *part < 115 ? 1 : (*part - 35) / 40);
+    return 16 + number;
+}
+
+static void set_colours(struct screen *screen, uint32_t ink, uint32_t paper) {
+    int new_ink = palette_number(ink), new_paper = palette_number(paper);
+    if (screen->has_colour && (new_ink != screen->ink || new_paper != screen->paper))
+        printf("\033[38;5;%d;48;5;%dm", new_ink, new_paper);
+    screen->ink = new_ink;
+    screen->paper = new_paper;
+}
+
+static void end_line(struct screen *screen) {
+    fputs(screen->has_colour ? "\033[0m\n" : "\n", stdout);
+    screen->ink = screen->paper = -1;
+}
+
+static void stamp_rect(struct screen *screen, struct rect rect, struct stamp stamp) {
+    for (int32_t down = 0; down < rect.height; down++) {
+        for (int32_t right = 0; right < rect.width; right++) {
+            const struct cell *cell =
+                picture_cell(screen->picture, (struct point){rect.x + right, rect.y + down});
+            if (cell)
+                screen->stamps[cell - screen->picture->cells] = stamp;
+        }
+    }
+}
+
+static void stamp_leg(struct screen *screen, const struct leg *leg) {
+    int32_t steps = MAX(steps_between(leg->from, leg->to), 1);
+    for (int32_t i = 0; i <= steps; i++) {
+        double share = (double)i / steps;
+        struct rect under = {leg->from.x + (int32_t)lround((leg->to.x - leg->from.x) * share),
+                             leg->from.y + (int32_t)lround((leg->to.y - leg->from.y) * share),
+                             leg->footprint, leg->footprint};
+        stamp_rect(screen, under, (struct stamp){'*', PATH_COLOUR});
+    }
+}
+
+// Areas lie under the paths, and other marks over them.
+static void stamp_marks(struct screen *screen, bool areas) {
+    for (size_t i = 0; i < screen->picture->marks.count; i++) {
+        const struct mark *mark = &screen->picture->marks.items[i];
+        const struct mark_style *style = &MARK_STYLES[mark->kind];
+        if ((mark->kind >= MARK_AVOID) == areas)
+            stamp_rect(screen, mark->rect, (struct stamp){style->letter, style->colour});
+    }
+}
+
+static void stamp_all(struct screen *screen) {
+    const struct picture *picture = screen->picture;
+    stamp_marks(screen, true);
+    for (size_t i = 0; i < picture->legs.count; i++)
+        stamp_leg(screen, &picture->legs.items[i]);
+    for (size_t i = 0; i < picture->legs.count; i++)
+        if (picture->legs.items[i].is_turn && picture->scale == 1)
+            stamp_rect(screen, rect_of_point(picture->legs.items[i].to),
+                       (struct stamp){'o', PATH_COLOUR});
+    stamp_marks(screen, false);
+}
+
+// Mirrors a direction where rows count from the bottom, from the map to the screen or back.
+static int flipped(const struct picture *picture, int direction) {
+    return picture->options.y_is_up ? (DIRECTION_COUNT - direction) % DIRECTION_COUNT : direction;
+}
+
+// Lines count from the top of the screen. NULL outside the picture.
+static const struct cell *cell_on_line(const struct picture *picture, int32_t column,
+                                       int32_t line) {
+    if (column < 0 || column >= picture->columns || line < 0 || line >= picture->rows)
+        return NULL;
+    int32_t row = picture->options.y_is_up ? picture->rows - 1 - line : line;
+    return &picture->cells[row * picture->columns + column];
+}
+
+static bool has_wall(const struct picture *picture, int32_t column, int32_t line, int side) {
+    const struct cell *cell = cell_on_line(picture, column, line);
+    return cell && cell->walls >> flipped(picture, side) & 1;
+}
+
+static bool has_wall_above(const struct picture *picture, int32_t column, int32_t line) {
+    return has_wall(picture, column, line, NORTH) || has_wall(picture, column, line - 1, SOUTH);
+}
+
+static bool has_wall_before(const struct picture *picture, int32_t column, int32_t line) {
+    return has_wall(picture, column, line, WEST) || has_wall(picture, column - 1, line, EAST);
+}
+
+// What stands on a cell's top-left corner: where walls meet, or a post.
+static const char *corner_text(const struct picture *picture, int32_t column, int32_t line) {
+    static const char *const JOINTS[] = {" ", "╶", "╷", "┌", "╴", "─", "┐", "┬",
+                                         "╵", "└", "│", "├", "┘", "┴", "┤", "┼"};
+    int arms = has_wall_above(picture, column, line) | has_wall_before(picture, column, line) << 1 |
+               has_wall_above(picture, column - 1, line) << 2 |
+               has_wall_before(picture, column, line - 1) << 3;
+    bool has_post = has_wall(picture, column, line, NORTH_WEST) ||
+                    has_wall(picture, column - 1, line, NORTH_EAST) ||
+                    has_wall(picture, column, line - 1, SOUTH_WEST) ||
+                    has_wall(picture, column - 1, line - 1, SOUTH_EAST);
+    return has_post && !arms ? "+" : JOINTS[arms];
+}
+
+static void print_walls_above(struct screen *screen, int32_t line) {
+    const struct picture *picture = screen->picture;
+    printf("%*s", RULER_WIDTH, "");
+    for (int32_t column = 0; column <= picture->columns; column++) {
+        const struct cell *near =
+            cell_on_line(picture, MIN(column, picture->columns - 1), MIN(line, picture->rows - 1));
+        set_colours(screen, WALL_COLOUR, near->colour);
+        fputs(corner_text(picture, column, line), stdout);
+        if (column < picture->columns)
+            fputs(has_wall_above(picture, column, line) ? "───" : "   ", stdout);
+    }
+    end_line(screen);
+}
+
+static void print_cell(struct screen *screen, const struct cell *cell) {
+    static const char *const ARROWS[DIRECTION_COUNT] = {"→", "↘", "↓", "↙", "←", "↖", "↑", "↗"};
+    const struct picture *picture = screen->picture;
+    struct stamp stamp = screen->stamps[cell - picture->cells];
+    if (picture->cell_width == WALLED_CELL_WIDTH)
+        putchar(' ');
+    if (stamp.letter) {
+        set_colours(screen, 0xFFFFFF, stamp.colour);
+        putchar(stamp.letter);
+    } else if (cell->arrow) {
+        set_colours(screen, INK_COLOUR, cell->colour);
+        fputs(ARROWS[flipped(picture, cell->arrow - 1)], stdout);
+    } else {
+        set_colours(screen, colour_mix(cell->colour, INK_COLOUR, 0.4), cell->colour);
+        putchar(cell->letter);
+    }
+    if (picture->cell_width > 1)
+        putchar(' ');
+}
+
+static void print_line(struct screen *screen, int32_t line) {
+    const struct picture *picture = screen->picture;
+    int32_t row = picture->options.y_is_up ? picture->rows - 1 - line : line;
+    printf("%*d ", RULER_WIDTH - 1, picture->view.y + row * picture->scale);
+    for (int32_t column = 0; column <= picture->columns; column++) {
+        const struct cell *cell = cell_on_line(picture, MIN(column, picture->columns - 1), line);
+        if (picture->cell_width == WALLED_CELL_WIDTH) {
+            set_colours(screen, WALL_COLOUR, cell->colour);
+            fputs(has_wall_before(picture, column, line) ? "│" : " ", stdout);
+        }
+        if (column < picture->columns)
+            print_cell(screen, cell);
+    }
+    end_line(screen);
+}
+
+// A number starts over the cell that it names.
+static void print_ruler(const struct picture *picture) {
+    int32_t every = picture->cell_width == 1 ? 10 : 5;
+    int indent = RULER_WIDTH + (picture->cell_width == WALLED_CELL_WIDTH ? 2 : 0), printed = 0;
+    for (int32_t column = 0; column < picture->columns; column++) {
+        int32_t x = picture->view.x + column * picture->scale;
+        int gap = indent + column * picture->cell_width - printed;
+        if ((picture->scale == 1 ? x : column) % every == 0 && gap > 0)
+            printed += printf("%*s%d", gap, "", x);
+    }
+    putchar('\n');
+}
+
+static void print_key(const struct picture *picture) {
+    unsigned kinds = 0;
+    for (size_t i = 0; i < picture->marks.count; i++)
+        kinds |= 1U << picture->marks.items[i].kind;
+    int printed = picture->legs.count ? printf("%*s* route", RULER_WIDTH, "") : 0;
+    for (int kind = 0; kind < MARK_KIND_COUNT; kind++)
+        if (kinds >> kind & 1)
+            printed += printf("%*s%c %s", printed ? 3 : RULER_WIDTH, "", MARK_STYLES[kind].letter,
+                              MARK_STYLES[kind].meaning);
+    if (printed)
+        putchar('\n');
+    struct rect view = picture->view, bounds = picture->bounds;
+    if (view.width < bounds.width || view.height < bounds.height)
+        printf("%*sshowing %d,%d,%d,%d of a map of %dx%d\n", RULER_WIDTH, "", view.x, view.y,
+               view.width, view.height, bounds.width, bounds.height);
+    if (picture->scale > 1)
+        printf("%*seach letter stands for %dx%d tiles; --view or --png shows more\n", RULER_WIDTH,
+               "", picture->scale, picture->scale);
+}
+
+bool terminal_print(const struct picture *picture, struct problem *problem) {
+    struct screen screen = {
+        .picture = picture,
+        .stamps = calloc((size_t)picture->columns * (size_t)picture->rows, sizeof(struct stamp)),
+        .has_colour = wants_colour(),
+        .ink = -1,
+    };
+    if (!screen.stamps)
+        return FAIL_NO_MEMORY(problem);
+    stamp_all(&screen);
+    print_ruler(picture);
+    for (int32_t line = 0; line <= picture->rows; line++) {
+        if (picture->cell_width == WALLED_CELL_WIDTH)
+            print_walls_above(&screen, line);
+        if (line < picture->rows)
+            print_line(&screen, line);
+    }
+    print_key(picture);
+    free(screen.stamps);
+    return true;
+}

@@ -1,0 +1,59 @@
+// wend: the command line. It finds the command and reports how that ended.
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "client/cli/command.h"
+
+static const struct command *const COMMANDS[] = {
+    &KEYGEN_COMMAND,
+};
+
+static void print_usage(FILE *stream) {
+    fputs("Usage: wend COMMAND [ARGUMENTS]\n"
+          "The command line of Wend, a pathfinding service for games.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        fprintf(stream, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+    fputs("\n'wend COMMAND --help' lists a command's options, and 'wend --version' the release.\n"
+          "Exit status: 0 done, 1 no path or a failed comparison, 2 bad input.\n",
+          stream);
+}
+
+static enum exit_status run(const char *name, int count, char **words, struct problem *problem) {
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (!strcmp(name, COMMANDS[i]->name))
+            return COMMANDS[i]->run(&(struct arguments){COMMANDS[i], count, words}, problem);
+    problem_set(problem, PROBLEM_INVALID, "unknown command '%s'; see 'wend --help'", name);
+    return EXIT_BAD_INPUT;
+}
+
+static enum exit_status dispatch(int argc, char **argv, struct problem *problem) {
+    const char *first = argv[1];
+    if (!strcmp(first, "--version")) {
+        puts("wend " WEND_RELEASE);
+        return EXIT_DONE;
+    }
+    if (strcmp(first, "help") != 0 && strcmp(first, "--help") != 0 && strcmp(first, "-h") != 0)
+        return run(first, argc - 2, argv + 2, problem);
+    if (argc > 2)
+        return run(argv[2], 1, (char *[]){"--help"}, problem);
+    print_usage(stdout);
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    struct problem problem = {0};
+    enum exit_status status = dispatch(argc, argv, &problem);
+    if (status != EXIT_BAD_INPUT && (fflush(stdout) != 0 || ferror(stdout))) {
+        problem_set(&problem, PROBLEM_INVALID, "standard output: %s", strerror(errno));
+        status = EXIT_BAD_INPUT;
+    }
+    if (status == EXIT_BAD_INPUT)
+        fprintf(stderr, "wend: %s\n", problem.message);
+    return (int)status;
+}

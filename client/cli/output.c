@@ -1,0 +1,51 @@
+#include "client/cli/output.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+
+bool output_json(json_t *value, struct problem *problem) {
+    if (!value)
+        return FAIL_NO_MEMORY(problem);
+    json_dumpf(value, stdout, JSON_REAL_PRECISION(10));
+    putchar('\n');
+    json_decref(value);
+    return true;
+}
+
+void output_warning(const char *format, ...) {
+    char text[1200];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    make_printable(text);
+    fprintf(stderr, "wend: warning: %s\n", text);
+}
+
+bool progress_is_due(struct progress *progress) {
+    int64_t now = now_ns();
+    if (now < progress->next_ns)
+        return false;
+    bool is_first = progress->next_ns == 0;
+    progress->next_ns = now + (isatty(STDERR_FILENO) ? NS_PER_S / 5 : NS_PER_S);
+    return !is_first;
+}
+
+void progress_show(struct progress *progress, const char *format, ...) {
+    char text[80]; // a line that wraps can't be rewritten
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    progress->on_screen = isatty(STDERR_FILENO);
+    fprintf(stderr, progress->on_screen ? "\r%s\033[K" : "%s\n", text);
+}
+
+void progress_clear(struct progress *progress) {
+    if (progress->on_screen)
+        fputs("\r\033[K", stderr);
+    progress->on_screen = false;
+}

@@ -1,0 +1,162 @@
+#include "client/cli/session.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "client/cli/draw/ground.h"
+
+enum {
+    CONNECT_MS = 5000,       // for a first sign of life
+    REQUEST_MS = 10 * 60000, // a person can interrupt sooner
+    MAX_SERVICE_FLAGS = 32,
+};
+
+static bool fail_as(const struct wend_error *error, struct problem *problem) {
+    return FAIL(problem, PROBLEM_INVALID, "%s", error->message);
+}
+
+bool result_check(const struct wend_result *result, struct problem *problem) {
+    if (!result)
+        return FAIL_NO_MEMORY(problem);
+    if (result->status == WEND_OK || result->status == WEND_PARTIAL ||
+        result->status == WEND_NO_PATH)
+        return true;
+    if (result->status == WEND_ERROR)
+        return FAIL(problem, PROBLEM_INVALID, "%s", result->message);
+    return FAIL(problem, PROBLEM_INVALID, "the request ended as %s%s%s",
+                wend_status_name(result->status), *result->message ? ": " : "", result->message);
+}
+
+const struct wend_result *session_wait(struct session *session, wend_ticket ticket,
+                                       struct problem *problem) {
+    const struct wend_result *result =
+        ticket ? wend_wait(session->client, ticket, WEND_FOREVER) : NULL;
+    return result_check(result, problem) ? result : NULL;
+}
+
+static bool start_service(struct session *session, const struct source *source,
+                          const char *const *more_flags, struct problem *problem) {
+    if (source->server_key_file || source->secret_key_file)
+        return FAIL(problem, PROBLEM_INVALID, "--server-key and --secret-key need --connect");
+    const char *flags[MAX_SERVICE_FLAGS];
+    size_t count = 0;
+    const char *const chosen[][2] = {{"--level", source->level},
+                                     {"--blocked-layer", source->blocked_layer},
+                                     {"--workers", more_flags ? NULL : "1"},
+                                     {"--index", more_flags ? NULL : "none"}};
+    for (size_t i = 0; i < COUNT_OF(chosen); i++) {
+        if (chosen[i][1]) {
+            flags[count++] = chosen[i][0];
+            flags[count++] = chosen[i][1];
+        }
+    }
+    while (more_flags && *more_flags && count < MAX_SERVICE_FLAGS)
+        flags[count++] = *more_flags++;
+    struct wend_service_options options = {.struct_size = sizeof options,
+                                           .maps = &source->map,
+                                           .map_count = 1,
+                                           .config = source->config,
+                                           .flags = flags,
+                                           .flag_count = count};
+    struct wend_error error;
+    session->service = wend_service_start(&options, &error);
+    return session->service || fail_as(&error, problem);
+}
+
+static bool prepare_connection(struct session *session, const struct source *source,
+                               struct problem *problem) {
+    if (source->config || source->level || source->blocked_layer)
+        return FAIL(problem, PROBLEM_INVALID,
+                    "--config, --level and --blocked-layer are for a map file, not for --connect");
+    if (!source->server_key_file != !source->secret_key_file)
+        return FAIL(problem, PROBLEM_INVALID, "--server-key and --secret-key go together");
+    if (source->server_key_file &&
+        !(key_file_read(source->server_key_file, &session->server_key, problem) &&
+          key_file_read(source->secret_key_file, &session->secret_key, problem)))
+        return false;
+    session->endpoint = strcmp(source->endpoint, "default") != 0 ? source->endpoint : NULL;
+    struct wend_error error;
+    session->context = wend_context_new(&error);
+    return session->context || fail_as(&error, problem);
+}
+
+struct wend_client *session_connect(const struct session *session, struct wend_options options,
+                                    struct problem *problem) {
+    options.struct_size = sizeof options;
+    options.endpoint = session->endpoint;
+    options.context = session->context;
+    if (session->server_key.text[0]) {
+        options.server_key = session->server_key.text;
+        options.secret_key = session->secret_key.text;
+    }
+    struct wend_error error;
+    struct wend_client *client = session->service
+                                     ? wend_service_connect(session->service, &options, &error)
+                                     : wend_client_new(&options, &error);
+    if (!client)
+        fail_as(&error, problem);
+    return client;
+}
+
+static const struct wend_result *greet(struct session *session, struct problem *problem) {
+    struct wend_query query = {.struct_size = sizeof query, .kind = WEND_HELLO};
+    const struct wend_result *hello = wend_wait(
+        session->client, wend_submit(session->client, &query), session->service ? -1 : CONNECT_MS);
+    if (hello)
+        return result_check(hello, problem) ? hello : NULL;
+    const char *why;
+    wend_client_state(session->client, &why);
+    problem_set(problem, PROBLEM_INVALID, "no service answered at %s in %d s%s%s",
+                session->endpoint ? session->endpoint : "the default socket", CONNECT_MS / 1000,
+                *why ? ": " : "", why);
+    return NULL;
+}
+
+// A file must hold one map. A running service must have the one that was named.
+static bool choose_map(struct session *session, const char *wanted, const struct wend_result *hello,
+                       struct problem *problem) {
+    char known[300] = "";
+    for (size_t i = 0; i < hello->map_count; i++) {
+        if (session->service ? hello->map_count == 1 : !strcmp(hello->maps[i], wanted))
+            return (session->map = strdup(hello->maps[i])) || FAIL_NO_MEMORY(problem);
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", hello->maps[i]);
+    }
+    if (!session->service)
+        return FAIL(problem, PROBLEM_UNKNOWN_MAP, "the service has no map '%s'; it has %s", wanted,
+                    *known ? known : "none");
+    if (hello->map_count == 0)
+        return FAIL(problem, PROBLEM_INVALID, "%s: holds no map", wanted);
+    return FAIL(problem, PROBLEM_INVALID, "%s: holds %zu maps, so name one file or a --level: %s",
+                wanted, hello->map_count, known);
+}
+
+bool session_open(struct session *session, const struct source *source, const char *const *flags,
+                  struct problem *problem) {
+    *session = (struct session){0};
+    if (source->endpoint ? !prepare_connection(session, source, problem)
+                         : !start_service(session, source, flags, problem))
+        return false;
+    struct wend_options options = {.keep_replies = true, .timeout_ms = REQUEST_MS};
+    session->client = session_connect(session, options, problem);
+    const struct wend_result *hello = session->client ? greet(session, problem) : NULL;
+    return hello && (!source->map || choose_map(session, source->map, hello, problem));
+}
+
+void session_close(struct session *session) {
+    wend_client_free(session->client);
+    wend_service_stop(session->service);
+    wend_context_free(session->context);
+    free(session->map);
+}
+
+struct wend_world *session_world(struct session *session, struct problem *problem) {
+    wend_ticket ticket = 0;
+    struct wend_world *world = wend_world_open(session->client, session->map, 0, &ticket);
+    return session_wait(session, ticket, problem) ? world : NULL;
+}
+
+struct cell ground_of_world(const void *world, struct point at) {
+    return ground_look(wend_terrain_at(world, point_to_wend(at)),
+                       (int)wend_obstacle_at(world, point_to_wend(at)) - WEND_OBSTACLE_NONE);
+}

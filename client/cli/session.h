@@ -1,0 +1,82 @@
+// A command's way to a map: a service that runs elsewhere, or one inside this process that serves
+// one file. Either way the command is an ordinary user of libwend.
+#pragma once
+
+#include <wend/embed.h>
+
+#include "client/cli/draw/picture.h"
+#include "common/keys/key_file.h"
+
+// What the user asked for. All but `map` may be NULL.
+struct source {
+    const char *map; // a file, or with `endpoint` a name
+    const char *config, *level, *blocked_layer;
+    const char *endpoint, *server_key_file, *secret_key_file;
+};
+
+#define MAP_FILE_OPTIONS(source)                                                                   \
+    OPTION_TEXT("--config", "FILE", &(source)->config, "terrains, profiles and legends (INI)"),    \
+        OPTION_TEXT("--level", "NAME", &(source)->level, "the level of an LDtk project"),          \
+        OPTION_TEXT("--blocked-layer", "NAME", &(source)->blocked_layer,                           \
+                    "make this layer's non-empty cells the only walls")
+
+#define CONNECT_OPTIONS(source)                                                                    \
+    OPTION_TEXT("--connect", "ENDPOINT", &(source)->endpoint,                                      \
+                "a running service: ipc://PATH, tcp://HOST:PORT, or 'default' for the socket "     \
+                "that wendd opens by itself"),                                                     \
+        OPTION_TEXT("--server-key", "FILE", &(source)->server_key_file,                            \
+                    "the public key of a service that uses CURVE"),                                \
+        OPTION_TEXT("--secret-key", "FILE", &(source)->secret_key_file,                            \
+                    "this client's secret key, from 'wend keygen'")
+
+struct session {
+    struct wend_service *service; // NULL if it runs elsewhere
+    struct wend_context *context; // NULL if it runs here
+    struct wend_client *client;   // keeps replies
+    char *map;                    // the service's name for it, or NULL if the source has none
+    const char *endpoint;
+    struct key server_key, secret_key;
+};
+
+// Returns once the service has answered, or within a few seconds if there is none. `flags` are
+// wendd's, for a service that it starts, and end with NULL. With none at all it has one worker and
+// indexes nothing, as suits a single query. Close the session even if this fails.
+bool session_open(struct session *session, const struct source *source, const char *const *flags,
+                  struct problem *problem);
+void session_close(struct session *session);
+
+// One more client of the same service, which the caller frees first. `options` needs no endpoint,
+// context or keys.
+struct wend_client *session_connect(const struct session *session, struct wend_options options,
+                                    struct problem *problem);
+
+// Waits for a result of the session's own client. NULL unless it is ok, partial or no_path.
+const struct wend_result *session_wait(struct session *session, wend_ticket ticket,
+                                       struct problem *problem);
+
+// A world over the session's map, with its local copy there. It goes with the session.
+struct wend_world *session_world(struct session *session, struct problem *problem);
+
+// True if the result is ok, partial or no_path. NULL counts as out of memory.
+bool result_check(const struct wend_result *result, struct problem *problem);
+
+// For picture_fill(), with a `struct wend_world` as the map.
+struct cell ground_of_world(const void *world, struct point at);
+
+// Between libwend's types and ours.
+
+static inline struct wend_point point_to_wend(struct point point) {
+    return (struct wend_point){point.x, point.y};
+}
+
+static inline struct point point_from_wend(struct wend_point point) {
+    return (struct point){point.x, point.y};
+}
+
+static inline struct wend_rect rect_to_wend(struct rect rect) {
+    return (struct wend_rect){rect.x, rect.y, rect.width, rect.height};
+}
+
+static inline struct rect rect_from_wend(struct wend_rect rect) {
+    return (struct rect){rect.x, rect.y, rect.width, rect.height};
+}
