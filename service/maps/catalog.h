@@ -21,8 +21,8 @@ bool catalog_load(struct catalog *catalog, struct problem *problem);
 // read is logged and keeps its old maps. One thread loads at a time.
 void catalog_reload(struct catalog *catalog);
 
-// Reads every map as catalog_load() would, but compiles and keeps nothing.
-bool catalog_check(struct catalog *catalog, struct problem *problem);
+// Reads every map as catalog_load() would, and logs every error. It compiles and keeps nothing.
+bool catalog_check(struct catalog *catalog);
 
 // Any thread may call the rest.
 
@@ -41,7 +41,7 @@ struct catalog_stats {
     uint64_t maps, map_bytes;        // in the catalog
     uint64_t upload_bytes;           // with identical uploads counted once
     uint64_t profile_bytes;          // regions of profiles that are not indexed
-    uint64_t compiling;              // maps that are being compiled, or wait for it
+    uint64_t compiling;              // uploads that are being compiled, or wait for it
     uint64_t reloads, reload_errors; // since the start
 };
 

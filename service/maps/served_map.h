@@ -1,5 +1,5 @@
 // A map that is ready for queries, from the catalog or from an upload. It never changes, and any
-// thread may read, retain and release it. It may outlive its catalog.
+// thread may read, retain and release it. All are released before their catalog is freed.
 #pragma once
 
 #include "common/base/refcount.h"
@@ -8,17 +8,15 @@
 struct served_map {
     struct map *map;
     struct world *bare; // the map with no edits, for queries that name no world
-    char *image_path;   // the absolute path of its image in the cache, or NULL. It may be evicted.
+    char *image_path;   // the absolute path of its image in the cache, or NULL
 
-    // The rest belongs to service/maps.
     refcount owners;
-    struct served_map *original; // an upload is a handle on the map that identical ones share
-    struct budget *budget;       // what `charge` bytes count against, until the last release
-    size_t charge;
+    void (*destroy)(struct served_map *served);
 };
 
-// Takes over the reference to `map`, also on failure. Copies `image_path`, which may be NULL.
-struct served_map *served_map_new(struct map *map, const char *image_path, struct problem *problem);
+// Takes over `map` and `image_path`, also on failure. A NULL `map` is a failure that `problem`
+// describes already.
+struct served_map *served_map_new(struct map *map, char *image_path, struct problem *problem);
 
 // Whoever keeps a world over an upload keeps the upload too, so that its memory stays counted.
 struct served_map *served_map_retain(struct served_map *served);

@@ -2,8 +2,8 @@
 // one compilation and one image. A small map never waits for a much larger one.
 #pragma once
 
+#include "service/maps/compiler.h"
 #include "service/maps/served_map.h"
-#include "service/settings.h"
 
 struct uploads; // see catalog_uploads()
 struct upload;  // one client's wait for its map
@@ -27,3 +27,11 @@ struct served_map *upload_result(struct upload *upload, struct problem *problem)
 // At any time, and without waiting. The callback is not called after it. The compilation is
 // abandoned if nobody else waits for it.
 void upload_free(struct upload *upload);
+
+// For the catalog, which owns them.
+
+struct uploads *uploads_new(const struct settings *settings, struct compiler *compiler,
+                            struct budget *profile_budget);
+void uploads_free(struct uploads *uploads);
+size_t uploads_memory(const struct uploads *uploads);
+size_t uploads_unfinished(struct uploads *uploads);

@@ -1,0 +1,271 @@
+// An image is written as KEY.wendmap.XXXXXX and then renamed to KEY.wendmap. Whoever writes or maps
+// a file holds a shared flock() on it, which lasts as long as the mapping and ends with the
+// process. Nobody ever waits for one: it only shows which files are in use.
+#include "service/maps/cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+
+#define IMAGE_SUFFIX ".wendmap"
+#define DRAFT_SUFFIX ".XXXXXX"
+
+enum {
+    KEY_DIGITS = HASH_TEXT_SIZE - 1,
+    IMAGE_NAME_SIZE = KEY_DIGITS + sizeof IMAGE_SUFFIX,
+    DRAFT_NAME_SIZE = KEY_DIGITS + sizeof IMAGE_SUFFIX DRAFT_SUFFIX,
+    PATH_SIZE = PATH_MAX + DRAFT_NAME_SIZE,
+};
+
+struct cache {
+    char folder[PATH_MAX]; // absolute
+    uid_t owner;           // of the folder
+    int64_t limit_bytes;
+    struct log *log;
+};
+
+struct cached_file {
+    char name[DRAFT_NAME_SIZE];
+    int64_t size, last_used_ns;
+};
+
+struct cached_files {
+    ARRAY_OF(struct cached_file);
+};
+
+static bool name_users_folder(char path[PATH_MAX]) {
+    const char *caches = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+    if (caches && caches[0] == '/')
+        return snprintf(path, PATH_MAX, "%s/wend", caches) < PATH_MAX;
+    return home && home[0] == '/' && snprintf(path, PATH_MAX, "%s/.cache/wend", home) < PATH_MAX;
+}
+
+// Like mkdir -p. False, with errno set, if there is no such folder afterwards.
+static bool make_folders(char *path, mode_t mode) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, mode);
+        *slash = '/';
+    }
+    return mkdir(path, mode) == 0 || errno == EEXIST;
+}
+
+struct cache *cache_open(const struct settings *settings, struct log *log) {
+    char path[PATH_MAX];
+    if (settings->cache && strcmp(settings->cache, "none") == 0)
+        return NULL;
+    if (settings->cache) {
+        snprintf(path, sizeof path, "%s", settings->cache);
+    } else if (!name_users_folder(path)) {
+        log_write(log, LOG_WARNING, "no cache: set HOME or XDG_CACHE_HOME, or give --cache");
+        return NULL;
+    }
+    struct stat status;
+    struct cache *cache = malloc(sizeof *cache);
+    if (!cache || !make_folders(path, settings->cache ? 0755 : 0700) ||
+        !realpath(path, cache->folder) || stat(cache->folder, &status) != 0) {
+        log_write(log, LOG_WARNING, "no cache: can't use %s: %s", path, strerror(errno));
+        free(cache);
+        return NULL;
+    }
+    cache->owner = status.st_uid;
+    cache->limit_bytes = settings->cache_bytes;
+    cache->log = log;
+    return cache;
+}
+
+void cache_close(struct cache *cache) {
+    free(cache);
+}
+
+static void name_file(const struct cache *cache, struct hash key, const char *suffix,
+                      char path[PATH_SIZE]) {
+    char digits[HASH_TEXT_SIZE];
+    hash_to_text(key, digits);
+    snprintf(path, PATH_SIZE, "%s/%s%s", cache->folder, digits, suffix);
+}
+
+static int open_file(int folder, const char *path) {
+    return openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+}
+
+// A checksum doesn't stop a forger, and cutting a mapped file crashes its readers.
+static bool is_trusted(const struct cache *cache, const struct stat *file) {
+    bool known_owner = !file->st_uid || file->st_uid == geteuid() || file->st_uid == cache->owner;
+    return S_ISREG(file->st_mode) && known_owner && !(file->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+static struct map *map_file(const struct cache *cache, int file, struct hash key,
+                            struct budget *profile_budget, struct problem *problem) {
+    struct stat status;
+    if (fstat(file, &status) != 0 || !is_trusted(cache, &status)) {
+        problem_set(problem, PROBLEM_DENIED, "another user could have written it");
+        return NULL;
+    }
+    struct image image = {.size = (size_t)status.st_size};
+    image.bytes = mmap(NULL, image.size, PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0);
+    if (image.bytes == MAP_FAILED) {
+        problem_set(problem, PROBLEM_INVALID, "%s", image.size ? strerror(errno) : "it is empty");
+        return NULL;
+    }
+    struct map *map = map_open(image, profile_budget, problem);
+    if (!map || hash_equal(map_key(map), key))
+        return map;
+    problem_set(problem, PROBLEM_INVALID, "it is the image of another map");
+    map_release(map);
+    return NULL;
+}
+
+struct served_map *cache_find(struct cache *cache, struct hash key, struct budget *profile_budget) {
+    if (!cache)
+        return NULL;
+    char path[PATH_SIZE];
+    name_file(cache, key, IMAGE_SUFFIX, path);
+    int file = open_file(AT_FDCWD, path);
+    if (file < 0 && (errno == ENOENT || errno == ENOTDIR))
+        return NULL;
+    struct problem problem;
+    struct map *map = NULL;
+    if (file < 0) {
+        problem_set(&problem, PROBLEM_INVALID, "%s", strerror(errno));
+    } else {
+        flock(file, LOCK_SH | LOCK_NB);
+        futimens(file, NULL);
+        map = map_file(cache, file, key, profile_budget, &problem);
+        close(file);
+    }
+    if (map)
+        return served_map_new(map, strdup(path), &problem);
+    log_write(cache->log, LOG_WARNING, "cache: rebuilding %s: %s", path, problem.message);
+    unlink(path);
+    return NULL;
+}
+
+static bool is_our_name(const char *name) {
+    size_t size = strlen(name) + 1;
+    return (size == IMAGE_NAME_SIZE || size == DRAFT_NAME_SIZE) &&
+           strspn(name, "0123456789abcdef") == KEY_DIGITS &&
+           strncmp(name + KEY_DIGITS, IMAGE_SUFFIX, strlen(IMAGE_SUFFIX)) == 0;
+}
+
+static bool delete_unless_in_use(DIR *folder, const char *name) {
+    int file = open_file(dirfd(folder), name);
+    if (file < 0)
+        return errno == ENOENT;
+    bool in_use = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    bool deleted = !in_use && unlinkat(dirfd(folder), name, 0) == 0;
+    close(file);
+    return deleted;
+}
+
+// A new draft is empty until its writer has locked it.
+static bool may_be_abandoned_draft(const struct cached_file *file) {
+    bool is_new = !file->size && clock_ns(CLOCK_REALTIME) - file->last_used_ns < 60 * NS_PER_S;
+    return strlen(file->name) + 1 == DRAFT_NAME_SIZE && !is_new;
+}
+
+// Returns their bytes in all. Abandoned drafts are deleted, not listed.
+static int64_t list_files(DIR *folder, struct cached_files *files) {
+    int64_t total = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct stat status;
+        if (!is_our_name(entry->d_name) ||
+            fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        struct cached_file file = {"", status.st_size,
+                                   status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec};
+        memcpy(file.name, entry->d_name, strlen(entry->d_name));
+        if (may_be_abandoned_draft(&file) && delete_unless_in_use(folder, file.name))
+            continue;
+        total += file.size;
+        (void)ARRAY_PUSH(files, file);
+    }
+    return total;
+}
+
+static int by_last_use(const void *a, const void *b) {
+    const struct cached_file *first = a, *second = b;
+    return (first->last_used_ns > second->last_used_ns) -
+           (first->last_used_ns < second->last_used_ns);
+}
+
+// Deleting an image that is in use would free nothing, and only stop others from sharing it.
+static bool make_room(const struct cache *cache, int64_t bytes, struct problem *problem) {
+    DIR *folder = opendir(cache->folder);
+    if (!folder)
+        return FAIL(problem, PROBLEM_INVALID, "%s", strerror(errno));
+    struct cached_files files = {0};
+    int64_t excess = list_files(folder, &files) + bytes - cache->limit_bytes;
+    if (files.count && bytes <= cache->limit_bytes) {
+        qsort(files.items, files.count, sizeof files.items[0], by_last_use);
+        for (size_t i = 0; i < files.count && excess > 0; i++)
+            if (files.items[i].size && delete_unless_in_use(folder, files.items[i].name))
+                excess -= files.items[i].size;
+    }
+    ARRAY_FREE(&files);
+    closedir(folder);
+    return excess <= 0 || FAIL(problem, PROBLEM_TOO_LARGE, "it would pass --cache-size");
+}
+
+void cache_trim(struct cache *cache) {
+    struct problem ignored;
+    if (cache)
+        make_room(cache, 0, &ignored);
+}
+
+static bool write_all(int file, struct image image) {
+    for (size_t done = 0; done < image.size;) {
+        ssize_t written = write(file, (const char *)image.bytes + done, image.size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+// If another service was quicker, its file stays, so that both map the same one.
+static bool publish(const char *draft, const char *path) {
+    if (renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
+        return true;
+    return errno == EEXIST ? unlink(draft) == 0 : rename(draft, path) == 0;
+}
+
+// There is no fsync(): the checksum catches what a power cut leaves.
+static bool write_image(const struct cache *cache, struct hash key, struct image image,
+                        struct problem *problem) {
+    char draft[PATH_SIZE], path[PATH_SIZE];
+    name_file(cache, key, IMAGE_SUFFIX DRAFT_SUFFIX, draft);
+    name_file(cache, key, IMAGE_SUFFIX, path);
+    int file = mkostemp(draft, O_CLOEXEC);
+    if (file < 0)
+        return FAIL(problem, PROBLEM_INVALID, "%s", strerror(errno));
+    flock(file, LOCK_SH | LOCK_NB);
+    bool stored = write_all(file, image) && fchmod(file, 0644) == 0 && publish(draft, path);
+    if (!stored) {
+        problem_set(problem, PROBLEM_INVALID, "%s", strerror(errno));
+        unlink(draft);
+    }
+    close(file);
+    return stored;
+}
+
+bool cache_store(struct cache *cache, struct hash key, struct image image) {
+    if (!cache)
+        return false;
+    struct problem problem;
+    if (make_room(cache, (int64_t)image.size, &problem) && write_image(cache, key, image, &problem))
+        return true;
+    log_write(cache->log, LOG_WARNING,
+              "cache: can't store a map in %s, so it stays in private memory: %s", cache->folder,
+              problem.message);
+    return false;
+}

@@ -1,0 +1,119 @@
+#include "service/maps/compiler.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+
+#define PROGRESS_INTERVAL_NS NS_PER_S
+#define LONGEST_NAP_NS (10 * NS_PER_MS)
+
+struct compiler {
+    struct log *log;
+    int64_t cpu_limit;
+    atomic_int spare_threads;
+    _Atomic int64_t paid_until; // when the limit will have allowed the CPU time used so far
+};
+
+struct compilation {
+    struct compiler *compiler;
+    const char *name;
+    const atomic_bool *abandoned;
+    _Atomic int64_t next_progress; // when to log it
+};
+
+// One call of run_tasks().
+struct tasks {
+    void (*run)(void *argument, size_t index);
+    void *argument;
+    size_t count;
+    atomic_size_t next;
+};
+
+// How much of this thread's CPU time is accounted for.
+static _Thread_local int64_t thread_cpu_paid;
+
+struct compiler *compiler_new(const struct settings *settings, struct log *log) {
+    struct compiler *compiler = malloc(sizeof *compiler);
+    if (compiler)
+        *compiler = (struct compiler){log, settings->cpu_limit, (int)settings->workers - 1, 0};
+    return compiler;
+}
+
+void compiler_free(struct compiler *compiler) {
+    free(compiler);
+}
+
+void lower_thread_priority(void) {
+    id_t thread = (id_t)gettid();
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + 10);
+}
+
+static void *take_tasks(void *argument) {
+    struct tasks *tasks = argument;
+    for (size_t index; (index = atomic_fetch_add(&tasks->next, 1)) < tasks->count;)
+        tasks->run(tasks->argument, index);
+    return NULL;
+}
+
+static bool borrow_thread(struct compiler *compiler) {
+    int spare = compiler->spare_threads;
+    while (spare > 0 && !atomic_compare_exchange_weak(&compiler->spare_threads, &spare, spare - 1))
+        continue;
+    return spare > 0;
+}
+
+static void run_tasks(void *context, size_t count, void (*task)(void *argument, size_t index),
+                      void *argument) {
+    struct compiler *compiler = ((struct compilation *)context)->compiler;
+    struct tasks tasks = {task, argument, count, 0};
+    pthread_t *helpers = calloc(count + 1, sizeof *helpers);
+    size_t helper_count = 0;
+    while (helpers && helper_count + 1 < count && borrow_thread(compiler)) {
+        if (pthread_create(&helpers[helper_count], NULL, take_tasks, &tasks) != 0) {
+            compiler->spare_threads++;
+            break;
+        }
+        helper_count++;
+    }
+    take_tasks(&tasks);
+    while (helper_count) {
+        pthread_join(helpers[--helper_count], NULL);
+        compiler->spare_threads++;
+    }
+    free(helpers);
+}
+
+// Accounts for this thread's work since its last call, and returns when it may go on.
+static int64_t pay_for_work(struct compiler *compiler) {
+    int64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID) - thread_cpu_paid;
+    int64_t began = now_ns() - used, before = compiler->paid_until, after;
+    thread_cpu_paid += used;
+    do
+        after = MAX(before, began) + used * 100 / compiler->cpu_limit;
+    while (!atomic_compare_exchange_weak(&compiler->paid_until, &before, after));
+    return after;
+}
+
+static bool report(void *context, double done) {
+    struct compilation *compilation = context;
+    struct compiler *compiler = compilation->compiler;
+    int64_t now = now_ns(), due = compilation->next_progress;
+    if (now >= due && atomic_compare_exchange_strong(&compilation->next_progress, &due,
+                                                     now + PROGRESS_INTERVAL_NS))
+        log_write(compiler->log, LOG_INFO, "compiling %s: %d%%", compilation->name,
+                  (int)(done * 100));
+    int64_t resume = compiler->cpu_limit ? pay_for_work(compiler) : now;
+    for (; now < resume && !*compilation->abandoned; now = now_ns())
+        nanosleep(&(struct timespec){.tv_nsec = MIN(resume - now, LONGEST_NAP_NS)}, NULL);
+    return !*compilation->abandoned;
+}
+
+bool compiler_run(struct compiler *compiler, const struct compile_input *input, const char *name,
+                  const atomic_bool *abandoned, struct image *image, struct problem *problem) {
+    struct compilation compilation = {compiler, name, abandoned, now_ns() + PROGRESS_INTERVAL_NS};
+    thread_cpu_paid = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return compile_map(input, &(struct compile_host){&compilation, run_tasks, report}, image,
+                       problem);
+}

@@ -1,0 +1,244 @@
+#include "service/maps/loading.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/formats/map_file.h"
+
+// One pass over the files. Its shelf is sorted only at the end.
+struct load {
+    const struct loader *loader;
+    enum load_purpose purpose;
+    const struct shelf *old;
+    struct shelf *shelf;
+    size_t errors;
+    struct problem *problem;
+};
+
+const struct shelved_map *shelf_find(const struct shelf *shelf, const char *name, size_t length) {
+    for (size_t low = 0, high = shelf->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const char *other = shelf->items[middle].name;
+        size_t other_length = strlen(other);
+        int order = memcmp(name, other, MIN(length, other_length));
+        if (!order && length == other_length)
+            return &shelf->items[middle];
+        if (order ? order < 0 : length < other_length)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}
+
+static void shelf_shorten(struct shelf *shelf, size_t count) {
+    while (shelf->count > count) {
+        struct shelved_map *last = &shelf->items[--shelf->count];
+        served_map_release(last->served);
+        free(last->name);
+        free(last->file);
+    }
+}
+
+void shelf_free(struct shelf *shelf) {
+    shelf_shorten(shelf, 0);
+    ARRAY_FREE(shelf);
+}
+
+// Takes over `served`, also on failure.
+static bool shelf_add(struct shelf *shelf, const char *name, const char *file,
+                      struct served_map *served, struct problem *problem) {
+    struct shelved_map entry = {strdup(name), strdup(file), served};
+    if (entry.name && entry.file && ARRAY_PUSH(shelf, entry))
+        return true;
+    free(entry.name);
+    free(entry.file);
+    served_map_release(served);
+    return FAIL_NO_MEMORY(problem);
+}
+
+static const struct shelved_map *scan_for_name(const struct shelf *shelf, const char *name) {
+    for (size_t i = 0; i < shelf->count; i++)
+        if (strcmp(shelf->items[i].name, name) == 0)
+            return &shelf->items[i];
+    return NULL;
+}
+
+static bool scan_for_file(const struct shelf *shelf, const char *file) {
+    for (size_t i = 0; i < shelf->count; i++)
+        if (strcmp(shelf->items[i].file, file) == 0)
+            return true;
+    return false;
+}
+
+static struct served_map *scan_for_key(const struct shelf *shelf, struct hash key) {
+    for (size_t i = 0; i < shelf->count; i++) {
+        struct served_map *served = shelf->items[i].served;
+        if (served->map && hash_equal(map_key(served->map), key))
+            return served_map_retain(served);
+    }
+    return NULL;
+}
+
+static struct served_map *compile_and_cache(const struct loader *loader, const char *name,
+                                            const struct compile_input *input, struct hash key,
+                                            struct problem *problem) {
+    struct image image;
+    if (!compiler_run(loader->compiler, input, name, &loader->stopped, &image, problem))
+        return NULL;
+    struct served_map *shared = cache_store(loader->cache, key, image)
+                                    ? cache_find(loader->cache, key, loader->profile_budget)
+                                    : NULL;
+    if (!shared)
+        return served_map_new(map_open(image, loader->profile_budget, problem), NULL, problem);
+    munmap(image.bytes, image.size);
+    return shared;
+}
+
+// The cheapest way to the map: it is open already, or it is in the cache, or it is compiled.
+static struct served_map *serve_tiles(const struct load *load, const struct named_map *map) {
+    const struct loader *loader = load->loader;
+    struct indexed_profiles index = settings_indexed_profiles(loader->settings);
+    struct compile_input input = {&map->tiles, index.items, index.count};
+    struct hash key = compile_key(&input);
+    struct served_map *served = scan_for_key(load->old, key);
+    if (served)
+        return served;
+    int64_t began = now_ns();
+    served = scan_for_key(load->shelf, key);
+    if (!served)
+        served = cache_find(loader->cache, key, loader->profile_budget);
+    const char *how = served ? "opened" : "compiled";
+    if (!served)
+        served = compile_and_cache(loader, map->name, &input, key, load->problem);
+    if (served)
+        log_unlimited(loader->log, LOG_INFO, "map %s: %dx%d, %zu KiB, %s in %.3f s", map->name,
+                      map->tiles.bounds.width, map->tiles.bounds.height,
+                      map_image_size(served->map) >> 10, how,
+                      (double)(now_ns() - began) / NS_PER_S);
+    return served;
+}
+
+// On a reload, a name stays with the file that had it, for as long as that file exists.
+static bool claim_name(const struct load *load, const char *name, const char *file) {
+    const struct shelved_map *rival = scan_for_name(load->shelf, name);
+    if (!rival) {
+        rival = shelf_find(load->old, name, strlen(name));
+        if (!rival || strcmp(rival->file, file) == 0 || access(rival->file, F_OK) != 0)
+            return true;
+    }
+    return FAIL(load->problem, PROBLEM_EXISTS, "two maps are named '%s': %s and %s", name,
+                rival->file, file);
+}
+
+static void log_notes(struct log *log, const char *name, const struct notes *notes) {
+    for (size_t i = 0; i < notes->count; i++)
+        log_unlimited(log, notes->items[i].level == NOTE_WARNING ? LOG_WARNING : LOG_INFO, "%s: %s",
+                      name, notes->items[i].text);
+}
+
+static bool load_map(struct load *load, const char *file, struct named_map *map) {
+    make_printable(map->name);
+    if (!claim_name(load, map->name, file))
+        return false;
+    log_notes(load->loader->log, map->name, &map->notes);
+    struct served_map *served = NULL;
+    if (load->purpose != LOAD_TO_CHECK && !(served = serve_tiles(load, map))) {
+        problem_locate(load->problem, "%s", file);
+        return false;
+    }
+    tiles_free(&map->tiles);
+    return shelf_add(load->shelf, map->name, file, served, load->problem);
+}
+
+static struct map_options options_of(const struct settings *settings) {
+    return (struct map_options){.terrains = &settings->terrains,
+                                .level = settings->level,
+                                .blocked_layer = settings->blocked_layer};
+}
+
+// All of the file's maps, or none.
+static bool load_file(struct load *load, const char *file) {
+    struct map_options options = options_of(load->loader->settings);
+    struct named_maps maps = {0};
+    size_t before = load->shelf->count;
+    bool loaded = map_file_read(file, &options, &maps, load->problem);
+    for (size_t i = 0; loaded && i < maps.count; i++)
+        loaded = load_map(load, file, &maps.items[i]);
+    if (!loaded)
+        shelf_shorten(load->shelf, before);
+    named_maps_free(&maps);
+    return loaded;
+}
+
+static void count_error(struct load *load) {
+    load->errors++;
+    if (load->purpose != LOAD_TO_START && !load->loader->stopped)
+        log_unlimited(load->loader->log, LOG_ERROR, "%s", load->problem->message);
+}
+
+static bool may_go_on(const struct load *load) {
+    return !load->loader->stopped && !(load->errors && load->purpose == LOAD_TO_START);
+}
+
+// Returns whether the path could be listed.
+static bool load_path(struct load *load, const char *path) {
+    struct map_options options = options_of(load->loader->settings);
+    struct paths files = {0};
+    struct notes skipped = {0};
+    bool listed = map_files_list(path, &options, &files, &skipped, load->problem);
+    if (!listed)
+        count_error(load);
+    else if (!files.count)
+        log_unlimited(load->loader->log, LOG_WARNING, "%s: there is no map in this folder", path);
+    log_notes(load->loader->log, path, &skipped);
+    for (size_t i = 0; listed && i < files.count && may_go_on(load); i++)
+        if (!scan_for_file(load->shelf, files.items[i]) && !load_file(load, files.items[i]))
+            count_error(load);
+    paths_free(&files);
+    notes_free(&skipped);
+    return listed;
+}
+
+// A map goes only when its file was read without it, or is gone for certain.
+static void keep_unread_maps(struct load *load, bool all_listed) {
+    struct shelf read = *load->shelf;
+    for (size_t i = 0; i < load->old->count; i++) {
+        const struct shelved_map *old = &load->old->items[i];
+        read.items = load->shelf->items;
+        if (scan_for_name(&read, old->name))
+            continue;
+        if (scan_for_file(&read, old->file) || (all_listed && access(old->file, F_OK) != 0)) {
+            log_unlimited(load->loader->log, LOG_INFO, "map %s: removed", old->name);
+            continue;
+        }
+        log_unlimited(load->loader->log, LOG_WARNING, "map %s: kept as it was, as %s can't be read",
+                      old->name, old->file);
+        if (!shelf_add(load->shelf, old->name, old->file, served_map_retain(old->served),
+                       load->problem))
+            count_error(load);
+    }
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const struct shelved_map *)a)->name, ((const struct shelved_map *)b)->name);
+}
+
+size_t load_shelf(const struct loader *loader, enum load_purpose purpose, const struct shelf *old,
+                  struct shelf *shelf, struct problem *problem) {
+    struct load load = {loader, purpose, old, shelf, 0, problem};
+    const struct texts *paths = &loader->settings->maps;
+    bool all_listed = true;
+    for (size_t i = 0; i < paths->count && may_go_on(&load); i++)
+        all_listed &= load_path(&load, paths->items[i]);
+    if (loader->stopped) {
+        problem_set(problem, PROBLEM_INVALID, "loading was stopped");
+        return load.errors + 1;
+    }
+    keep_unread_maps(&load, all_listed);
+    if (shelf->count)
+        qsort(shelf->items, shelf->count, sizeof shelf->items[0], by_name);
+    return load.errors;
+}

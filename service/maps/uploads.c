@@ -1,0 +1,310 @@
+// Maps queue in lanes by size. Each lane has a thread, which starts when it is first needed and
+// compiles one map at a time. So a map waits only for others within a few times its size.
+#include "service/maps/uploads.h"
+
+#include <assert.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/queue.h>
+
+enum { LANE_COUNT = 5, FIRST_LANE_BYTES = 1 << 20, LANE_GROWTH = 8 };
+
+enum progress { QUEUED, COMPILING, READY, FAILED };
+
+// What identical uploads share. It lives while it has users or is being compiled.
+struct content {
+    struct hash key;
+    size_t bytes; // as estimated, and as counted against the limits
+    enum progress progress;
+    atomic_bool abandoned;
+    struct tiles tiles; // until it is compiled
+    struct indexed_profiles index;
+    struct served_map *compiled; // if it is ready
+    struct problem problem;      // if it failed
+    LIST_HEAD(, upload) users;
+    LIST_ENTRY(content) in_all;
+    TAILQ_ENTRY(content) in_lane;
+};
+
+struct upload {
+    struct served_map served; // first, so that destroy_upload() can find the rest
+    struct uploads *uploads;
+    struct content *content;
+    struct budget *budget;
+    upload_callback *on_done; // NULL after upload_free()
+    void *context;
+    LIST_ENTRY(upload) among_users;
+};
+
+struct lane {
+    struct uploads *uploads;
+    TAILQ_HEAD(, content) queue;
+    pthread_t thread;
+    bool started;
+};
+
+struct uploads {
+    struct indexed_profiles default_index;
+    struct compiler *compiler;
+    struct budget *budget, *profile_budget;
+
+    pthread_mutex_t lock; // guards the rest, and every content and callback
+    pthread_cond_t work;
+    LIST_HEAD(, content) contents;
+    struct lane lanes[LANE_COUNT];
+    size_t unfinished;
+    bool closing;
+};
+
+struct uploads *uploads_new(const struct settings *settings, struct compiler *compiler,
+                            struct budget *profile_budget) {
+    struct uploads *uploads = malloc(sizeof *uploads);
+    struct budget *budget =
+        budget_new((size_t)settings->upload_bytes, "uploaded maps (--upload-memory)", NULL);
+    if (!uploads || !budget) {
+        free(uploads);
+        budget_release(budget);
+        return NULL;
+    }
+    *uploads = (struct uploads){.default_index = settings_indexed_profiles(settings),
+                                .compiler = compiler,
+                                .budget = budget,
+                                .profile_budget = profile_budget,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .work = PTHREAD_COND_INITIALIZER};
+    for (struct lane *lane = uploads->lanes; lane < uploads->lanes + LANE_COUNT; lane++) {
+        lane->uploads = uploads;
+        TAILQ_INIT(&lane->queue);
+    }
+    return uploads;
+}
+
+void uploads_free(struct uploads *uploads) {
+    if (!uploads)
+        return;
+    pthread_mutex_lock(&uploads->lock);
+    uploads->closing = true;
+    pthread_cond_broadcast(&uploads->work);
+    pthread_mutex_unlock(&uploads->lock);
+    for (int i = 0; i < LANE_COUNT; i++)
+        if (uploads->lanes[i].started)
+            pthread_join(uploads->lanes[i].thread, NULL);
+    assert(LIST_EMPTY(&uploads->contents));
+    pthread_cond_destroy(&uploads->work);
+    pthread_mutex_destroy(&uploads->lock);
+    budget_release(uploads->budget);
+    free(uploads);
+}
+
+size_t uploads_memory(const struct uploads *uploads) {
+    return budget_used(uploads->budget);
+}
+
+size_t uploads_unfinished(struct uploads *uploads) {
+    pthread_mutex_lock(&uploads->lock);
+    size_t count = uploads->unfinished;
+    pthread_mutex_unlock(&uploads->lock);
+    return count;
+}
+
+static struct lane *lane_for(struct uploads *uploads, size_t bytes) {
+    int lane = 0;
+    for (; bytes > FIRST_LANE_BYTES && lane < LANE_COUNT - 1; bytes /= LANE_GROWTH)
+        lane++;
+    return &uploads->lanes[lane];
+}
+
+static void free_content(struct uploads *uploads, struct content *content) {
+    budget_give(uploads->budget, content->bytes);
+    served_map_release(content->compiled);
+    tiles_free(&content->tiles);
+    free(content);
+}
+
+static struct served_map *compile(struct uploads *uploads, struct content *content) {
+    struct compile_input input = {&content->tiles, content->index.items, content->index.count};
+    struct problem *problem = &content->problem;
+    struct image image;
+    if (!compiler_run(uploads->compiler, &input, "an upload", &content->abandoned, &image, problem))
+        return NULL;
+    return served_map_new(map_open(image, uploads->profile_budget, problem), NULL, problem);
+}
+
+static void announce(struct upload *upload) {
+    const struct served_map *compiled = upload->content->compiled;
+    if (compiled) {
+        upload->served.map = compiled->map;
+        upload->served.bare = compiled->bare;
+    }
+    if (upload->on_done)
+        upload->on_done(upload->context);
+}
+
+static void finish(struct uploads *uploads, struct content *content, struct served_map *compiled) {
+    uploads->unfinished--;
+    content->compiled = compiled;
+    content->progress = compiled ? READY : FAILED;
+    tiles_free(&content->tiles);
+    struct upload *user;
+    LIST_FOREACH (user, &content->users, among_users)
+        announce(user);
+    if (content->abandoned)
+        free_content(uploads, content);
+}
+
+static void *run_lane(void *argument) {
+    struct lane *lane = argument;
+    struct uploads *uploads = lane->uploads;
+    pthread_setname_np(pthread_self(), "wend-compile");
+    lower_thread_priority();
+    pthread_mutex_lock(&uploads->lock);
+    while (!uploads->closing) {
+        struct content *content = TAILQ_FIRST(&lane->queue);
+        if (!content) {
+            pthread_cond_wait(&uploads->work, &uploads->lock);
+            continue;
+        }
+        TAILQ_REMOVE(&lane->queue, content, in_lane);
+        content->progress = COMPILING;
+        pthread_mutex_unlock(&uploads->lock);
+        struct served_map *compiled = compile(uploads, content);
+        pthread_mutex_lock(&uploads->lock);
+        finish(uploads, content, compiled);
+    }
+    pthread_mutex_unlock(&uploads->lock);
+    return NULL;
+}
+
+// The key alone is not enough: a client could forge one, to give another client the wrong map.
+static bool has_tiles(const struct content *content, const struct tiles *tiles) {
+    const struct tiles *own =
+        content->compiled ? map_tiles(content->compiled->map) : &content->tiles;
+    return memcmp(&own->bounds, &tiles->bounds, sizeof own->bounds) == 0 &&
+           memcmp(own->cells, tiles->cells, tiles_count(tiles)) == 0;
+}
+
+static struct content *find_content(struct uploads *uploads, const struct content *wanted) {
+    struct content *content;
+    LIST_FOREACH (content, &uploads->contents, in_all)
+        if (hash_equal(content->key, wanted->key) && content->progress != FAILED &&
+            has_tiles(content, &wanted->tiles))
+            break;
+    return content;
+}
+
+static bool enqueue(struct uploads *uploads, struct content *content, struct problem *problem) {
+    struct lane *lane = lane_for(uploads, content->bytes);
+    if (!lane->started && pthread_create(&lane->thread, NULL, run_lane, lane) != 0)
+        return FAIL(problem, PROBLEM_TOO_LARGE, "can't start a thread to compile the map");
+    lane->started = true;
+    if (!budget_take(uploads->budget, content->bytes, problem))
+        return false;
+    LIST_INSERT_HEAD(&uploads->contents, content, in_all);
+    TAILQ_INSERT_TAIL(&lane->queue, content, in_lane);
+    uploads->unfinished++;
+    pthread_cond_broadcast(&uploads->work);
+    return true;
+}
+
+// Makes the upload a user of `fresh`, or of an identical content. Returns which, or NULL.
+static struct content *join(struct upload *upload, struct content *fresh, struct problem *problem) {
+    struct uploads *uploads = upload->uploads;
+    pthread_mutex_lock(&uploads->lock);
+    struct content *content = find_content(uploads, fresh);
+    if (!content && enqueue(uploads, fresh, problem))
+        content = fresh;
+    if (content) {
+        upload->content = content;
+        LIST_INSERT_HEAD(&content->users, upload, among_users);
+        if (content->progress == READY)
+            announce(upload);
+    }
+    pthread_mutex_unlock(&uploads->lock);
+    return content;
+}
+
+// Returns whether the caller must free the content. One that is being compiled is left to its lane.
+static bool leave(struct upload *upload) {
+    struct uploads *uploads = upload->uploads;
+    struct content *content = upload->content;
+    LIST_REMOVE(upload, among_users);
+    if (!LIST_EMPTY(&content->users))
+        return false;
+    LIST_REMOVE(content, in_all);
+    content->abandoned = true;
+    if (content->progress == QUEUED) {
+        TAILQ_REMOVE(&lane_for(uploads, content->bytes)->queue, content, in_lane);
+        uploads->unfinished--;
+    }
+    return content->progress != COMPILING;
+}
+
+static void destroy_upload(struct served_map *served) {
+    struct upload *upload = (struct upload *)served;
+    budget_give(upload->budget, upload->content->bytes);
+    budget_release(upload->budget);
+    pthread_mutex_lock(&upload->uploads->lock);
+    bool was_last = leave(upload);
+    pthread_mutex_unlock(&upload->uploads->lock);
+    if (was_last)
+        free_content(upload->uploads, upload->content);
+    free(upload);
+}
+
+struct upload *upload_start(struct uploads *uploads, struct tiles *tiles,
+                            const struct indexed_profiles *index, struct budget *budget,
+                            upload_callback *on_done, void *context, struct problem *problem) {
+    index = index ? index : &uploads->default_index;
+    struct compile_input input = {tiles, index->items, index->count};
+    size_t bytes = compile_estimate_size(&input);
+    struct upload *upload = malloc(sizeof *upload);
+    struct content *fresh = malloc(sizeof *fresh), *joined = NULL;
+    if (!upload || !fresh) {
+        (void)FAIL_NO_MEMORY(problem);
+    } else if (budget_take(budget, bytes, problem)) {
+        *fresh = (struct content){
+            .key = compile_key(&input), .bytes = bytes, .tiles = *tiles, .index = *index};
+        *upload = (struct upload){.served = {.owners = 1, .destroy = destroy_upload},
+                                  .uploads = uploads,
+                                  .budget = budget,
+                                  .on_done = on_done,
+                                  .context = context};
+        joined = join(upload, fresh, problem);
+        if (!joined)
+            budget_give(budget, bytes);
+    }
+    if (!joined || joined != fresh) {
+        tiles_free(tiles);
+        free(fresh);
+    }
+    tiles->cells = NULL;
+    if (!joined) {
+        free(upload);
+        return NULL;
+    }
+    budget_retain(budget);
+    return upload;
+}
+
+bool upload_is_done(struct upload *upload) {
+    pthread_mutex_lock(&upload->uploads->lock);
+    bool done = upload->content->progress >= READY;
+    pthread_mutex_unlock(&upload->uploads->lock);
+    return done;
+}
+
+struct served_map *upload_result(struct upload *upload, struct problem *problem) {
+    if (upload->served.map)
+        return served_map_retain(&upload->served);
+    *problem = upload->content->problem;
+    return NULL;
+}
+
+void upload_free(struct upload *upload) {
+    if (!upload)
+        return;
+    pthread_mutex_lock(&upload->uploads->lock);
+    upload->on_done = NULL;
+    pthread_mutex_unlock(&upload->uploads->lock);
+    served_map_release(&upload->served);
+}
