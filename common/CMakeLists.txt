@@ -1,4 +1,5 @@
 add_subdirectory(base)
 add_subdirectory(grid)
+add_subdirectory(wire)
 add_subdirectory(formats)
 add_subdirectory(keys)

@@ -1,0 +1,2 @@
+wend_module(wend_wire SOURCES endpoint.c fields.c frame.c pack.c shapes.c
+            LINKS wend_grid PkgConfig::MSGPACK)

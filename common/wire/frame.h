@@ -1,0 +1,44 @@
+// Splits a frame into its messages, and unpacks them.
+//
+// msgpack-c allocates whatever a count declares, before any element arrives. So each message is
+// first walked here, which allocates nothing and trusts no count.
+#pragma once
+
+#include <msgpack.h>
+
+#include "common/base/problem.h"
+
+enum {
+    MAX_NESTING = 16,        // arrays and maps inside one another, in one message
+    MAX_OUTLINE_FIELDS = 64, //
+};
+
+struct frame_reader {
+    const uint8_t *next, *end;
+    size_t most_values; // in one message
+    uint32_t left;      // how often frame_next() may still be called
+    bool is_batch;      // the frame is an array of messages
+    bool overruns;      // the batch is over, and the frame is not
+};
+
+// A request or a reply. It points into its frame.
+struct message {
+    const char *bytes;
+    size_t size;
+
+    // Its top level, as far as that was readable, even in a message that was refused. The arrays
+    // and maps inside it have no elements. Enough to find an id without unpacking.
+    msgpack_object outline;
+    msgpack_object_kv outline_fields[MAX_OUTLINE_FIELDS];
+};
+
+struct frame_reader frame_open(const void *bytes, size_t size, size_t most_values);
+
+// Call it while `left` is not 0. False for a message that is too large or too deep, after which
+// the batch goes on; and for a broken one, or bytes past the last, after which `left` is 0.
+bool frame_next(struct frame_reader *reader, struct message *message, struct problem *problem);
+
+// Only for bytes that frame_next() has passed. Arrays and maps are put in the zone, while strings
+// and binaries point into `bytes`.
+bool message_unpack(const char *bytes, size_t size, msgpack_zone *zone, msgpack_object *value,
+                    struct problem *problem);

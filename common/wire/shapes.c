@@ -1,0 +1,236 @@
+#include "common/wire/shapes.h"
+
+static bool is_array_of(const msgpack_object *value, uint32_t count) {
+    return value->type == MSGPACK_OBJECT_ARRAY && value->via.array.size == count;
+}
+
+// The value is an array of `count`.
+static bool read_coordinates(const msgpack_object *value, int32_t *coordinates, uint32_t count,
+                             struct problem *problem) {
+    for (uint32_t i = 0; i < count; i++) {
+        int64_t number;
+        if (!read_int(&value->via.array.ptr[i], INT32_MIN, INT32_MAX, &number, problem))
+            return false;
+        coordinates[i] = (int32_t)number;
+    }
+    return true;
+}
+
+void pack_point(struct packer *packer, struct point point) {
+    pack_array(packer, 2);
+    pack_int(packer, point.x);
+    pack_int(packer, point.y);
+}
+
+void pack_points(struct packer *packer, const struct point *points, size_t count) {
+    pack_array(packer, count);
+    for (size_t i = 0; i < count; i++)
+        pack_point(packer, points[i]);
+}
+
+bool read_point(const msgpack_object *value, struct point *point, struct problem *problem) {
+    int32_t numbers[2];
+    if (!is_array_of(value, 2))
+        return refuse_value(value, "[X, Y]", problem);
+    if (!read_coordinates(value, numbers, 2, problem))
+        return false;
+    *point = (struct point){numbers[0], numbers[1]};
+    return true;
+}
+
+bool field_point(struct fields *fields, const char *name, enum presence presence,
+                 struct point *point) {
+    const msgpack_object *value = field_value(fields, name, presence);
+    return value && (read_point(value, point, fields->problem) || fields_fail(fields, name));
+}
+
+void pack_rect(struct packer *packer, struct rect rect) {
+    pack_array(packer, 4);
+    pack_int(packer, rect.x);
+    pack_int(packer, rect.y);
+    pack_int(packer, rect.width);
+    pack_int(packer, rect.height);
+}
+
+bool read_rect(const msgpack_object *value, struct rect *rect, struct problem *problem) {
+    int32_t numbers[4];
+    if (!is_array_of(value, 4))
+        return refuse_value(value, "[X, Y, WIDTH, HEIGHT]", problem);
+    if (!read_coordinates(value, numbers, 4, problem))
+        return false;
+    *rect = (struct rect){numbers[0], numbers[1], numbers[2], numbers[3]};
+    return true;
+}
+
+bool field_rect(struct fields *fields, const char *name, enum presence presence,
+                struct rect *rect) {
+    const msgpack_object *value = field_value(fields, name, presence);
+    return value && (read_rect(value, rect, fields->problem) || fields_fail(fields, name));
+}
+
+bool read_place(const msgpack_object *value, struct rect *place, struct problem *problem) {
+    struct point point;
+    if (is_array_of(value, 4))
+        return read_rect(value, place, problem);
+    if (!is_array_of(value, 2))
+        return refuse_value(value, "[X, Y] or [X, Y, WIDTH, HEIGHT]", problem);
+    if (!read_point(value, &point, problem))
+        return false;
+    *place = rect_of_point(point);
+    return true;
+}
+
+void pack_hash(struct packer *packer, struct hash hash) {
+    char text[HASH_TEXT_SIZE];
+    hash_to_text(hash, text);
+    pack_text(packer, text);
+}
+
+static bool parse_hex(const char digits[16], uint64_t *number) {
+    static const char HEX[] = "0123456789abcdef";
+    *number = 0;
+    for (int i = 0; i < 16; i++) {
+        const char *digit = memchr(HEX, digits[i], 16);
+        if (!digit)
+            return false;
+        *number = *number << 4 | (uint64_t)(digit - HEX);
+    }
+    return true;
+}
+
+static bool read_hash(const msgpack_object *value, struct hash *hash, struct problem *problem) {
+    if (value->type != MSGPACK_OBJECT_STR || value->via.str.size != HASH_TEXT_SIZE - 1 ||
+        !parse_hex(value->via.str.ptr, &hash->high) ||
+        !parse_hex(value->via.str.ptr + 16, &hash->low))
+        return refuse_value(value, "32 hex digits in lower case", problem);
+    return true;
+}
+
+bool field_hash(struct fields *fields, const char *name, enum presence presence,
+                struct hash *hash) {
+    const msgpack_object *value = field_value(fields, name, presence);
+    return value && (read_hash(value, hash, fields->problem) || fields_fail(fields, name));
+}
+
+void pack_edit(struct packer *packer, const struct edit *edit,
+               const struct terrain_table *terrains) {
+    struct record record = pack_record(packer);
+    pack_rect(record_key(record, "rect"), edit->rect);
+    if (edit->terrain != EDIT_KEEP)
+        pack_text(record_key(record, "terrain"), terrains->terrains[edit->terrain].name);
+    if (edit->obstacle != EDIT_KEEP)
+        pack_text(record_key(record, "obstacle"), OBSTACLE_NAMES[edit->obstacle]);
+}
+
+bool read_edit(const msgpack_object *value, const struct terrain_table *terrains, struct edit *edit,
+               struct problem *problem) {
+    struct fields fields = fields_open(value, problem);
+    msgpack_object_str name;
+    int terrain = EDIT_KEEP, obstacle = EDIT_KEEP;
+    field_rect(&fields, "rect", REQUIRED, &edit->rect);
+    field_choice(&fields, "obstacle", OPTIONAL, OBSTACLE_NAMES, OBSTACLE_COUNT, &obstacle);
+    bool has_terrain = field_string(&fields, "terrain", OPTIONAL, &name);
+    if (!fields_finish(&fields))
+        return false;
+    if (has_terrain && (terrain = terrain_find(terrains, name.ptr, name.size)) < 0)
+        return FAIL(problem, PROBLEM_INVALID, "terrain: the map has none named '%.*s'",
+                    STRING_ARGUMENTS(name));
+    edit->terrain = (int16_t)terrain;
+    edit->obstacle = (int16_t)obstacle;
+    return true;
+}
+
+static void pack_cost(struct record costs, const char *terrain, struct step_cost cost) {
+    if (!cost.straight)
+        return;
+    pack_array(record_key(costs, terrain), 2);
+    pack_unsigned(costs.packer, cost.straight);
+    pack_unsigned(costs.packer, cost.diagonal);
+}
+
+void pack_profile(struct packer *packer, const struct profile *profile) {
+    struct record record = pack_record(packer);
+    pack_unsigned(record_key(record, "size"), profile->size);
+    pack_unsigned(record_key(record, "moves"), profile->moves);
+    struct record costs = pack_record(record_key(record, "costs"));
+    for (int i = 0; i < TERRAIN_BUILT_IN_COUNT; i++)
+        pack_cost(costs, TERRAIN_NAMES[i], profile->built_in[i]);
+    for (uint32_t i = 0; i < profile->own_count; i++)
+        pack_cost(costs, profile->own[i].terrain, profile->own[i].cost);
+}
+
+static bool read_cost(const msgpack_object_kv *entry, struct profile *profile,
+                      struct problem *problem) {
+    msgpack_object_str terrain;
+    if (!read_string(&entry->key, &terrain, problem))
+        return false;
+    bool is_pair = is_array_of(&entry->val, 2);
+    const msgpack_object *given = is_pair ? entry->val.via.array.ptr : &entry->val;
+    int64_t costs[2];
+    for (int i = 0; i <= is_pair; i++) {
+        if (!read_int(&given[i], INT64_MIN, INT64_MAX, &costs[i], problem)) {
+            problem_locate(problem, "%.*s", STRING_ARGUMENTS(terrain));
+            return false;
+        }
+    }
+    return profile_set_cost(profile, terrain.ptr, terrain.size, costs[0],
+                            is_pair ? &costs[1] : NULL, problem);
+}
+
+bool read_profile(const msgpack_object *value, struct profile *profile, struct problem *problem) {
+    struct fields fields = fields_open(value, problem);
+    int64_t size = 1, moves = 8;
+    msgpack_object_map costs = {0};
+    field_int(&fields, "size", OPTIONAL, INT64_MIN, INT64_MAX, &size);
+    field_int(&fields, "moves", OPTIONAL, INT64_MIN, INT64_MAX, &moves);
+    field_map(&fields, "costs", REQUIRED, &costs);
+    profile_init(profile);
+    if (!fields_finish(&fields) || !profile_set_size(profile, size, problem) ||
+        !profile_set_moves(profile, moves, problem))
+        return false;
+    for (uint32_t i = 0; i < costs.size; i++)
+        if (!read_cost(&costs.ptr[i], profile, problem))
+            return fields_fail(&fields, "costs");
+    return true;
+}
+
+void pack_terrains(struct packer *packer, const struct terrain_table *terrains) {
+    pack_array(packer, terrains->count);
+    for (uint32_t i = 0; i < terrains->count; i++) {
+        const struct terrain *terrain = &terrains->terrains[i];
+        struct record record = pack_record(packer);
+        pack_text(record_key(record, "name"), terrain->name);
+        if (terrain->cost_factor)
+            pack_unsigned(record_key(record, "cost_factor"), terrain->cost_factor);
+    }
+}
+
+static bool read_terrain(const msgpack_object *value, struct terrain *terrain,
+                         struct problem *problem) {
+    struct fields fields = fields_open(value, problem);
+    msgpack_object_str name = {0, ""};
+    int64_t factor = 0;
+    field_string(&fields, "name", REQUIRED, &name);
+    field_int(&fields, "cost_factor", OPTIONAL, 1, MAX_COST_FACTOR, &factor);
+    if (fields.failed)
+        return false;
+    if (name.size >= TERRAIN_NAME_SIZE)
+        return FAIL(problem, PROBLEM_INVALID, "a terrain's name is too long");
+    memcpy(terrain->name, name.ptr, name.size);
+    terrain->cost_factor = (uint32_t)factor;
+    return true;
+}
+
+bool read_terrains(const msgpack_object *value, struct terrain_table *terrains,
+                   struct problem *problem) {
+    msgpack_object_array list;
+    if (!read_array(value, &list, problem))
+        return false;
+    if (list.size > MAX_TERRAINS)
+        return FAIL(problem, PROBLEM_TOO_LARGE, "more than %d terrains", MAX_TERRAINS);
+    *terrains = (struct terrain_table){.count = list.size};
+    for (uint32_t i = 0; i < list.size; i++)
+        if (!read_terrain(&list.ptr[i], &terrains->terrains[i], problem))
+            return false;
+    return terrain_table_check(terrains, problem);
+}

@@ -1,0 +1,41 @@
+// The wire form of what requests and replies are made of, in both directions.
+#pragma once
+
+#include "common/grid/grid.h"
+#include "common/grid/profile.h"
+#include "common/wire/fields.h"
+#include "common/wire/pack.h"
+
+// [X, Y]
+void pack_point(struct packer *packer, struct point point);
+void pack_points(struct packer *packer, const struct point *points, size_t count);
+bool read_point(const msgpack_object *value, struct point *point, struct problem *problem);
+bool field_point(struct fields *fields, const char *name, enum presence presence,
+                 struct point *point);
+
+// [X, Y, WIDTH, HEIGHT]. The readers leave it to the caller to hold it to a map.
+void pack_rect(struct packer *packer, struct rect rect);
+bool read_rect(const msgpack_object *value, struct rect *rect, struct problem *problem);
+bool field_rect(struct fields *fields, const char *name, enum presence presence, struct rect *rect);
+
+// A rectangle, or a point as one of 1x1.
+bool read_place(const msgpack_object *value, struct rect *place, struct problem *problem);
+
+// 32 hex digits
+void pack_hash(struct packer *packer, struct hash hash);
+bool field_hash(struct fields *fields, const char *name, enum presence presence, struct hash *hash);
+
+// {rect, terrain?, obstacle?}, with terrains by their names in `terrains`
+void pack_edit(struct packer *packer, const struct edit *edit,
+               const struct terrain_table *terrains);
+bool read_edit(const msgpack_object *value, const struct terrain_table *terrains, struct edit *edit,
+               struct problem *problem);
+
+// {size, moves, costs}, without its name
+void pack_profile(struct packer *packer, const struct profile *profile);
+bool read_profile(const msgpack_object *value, struct profile *profile, struct problem *problem);
+
+// [{name, cost_factor?}, ...], by number
+void pack_terrains(struct packer *packer, const struct terrain_table *terrains);
+bool read_terrains(const msgpack_object *value, struct terrain_table *terrains,
+                   struct problem *problem);
