@@ -1,0 +1,192 @@
+#include "common/flags/edit.h"
+
+#include <string.h>
+
+enum {
+    X,
+    Z,
+    LEVEL,
+    ADD,
+    SIZE,
+    WIDTH,
+    LENGTH,
+    SHAPE,
+    ANGLE,
+    BLOCK_RANGE,
+    BREAK_ROUTE,
+    MASK,
+    PLANES
+};
+
+#define AT(member) .offset = offsetof(struct flag_edit, member)
+
+static const struct flag_field FIELDS[] = {
+    [X] = {"x", AT(area.x), .most = FLAG_MAP_SIDE - 1, .required = true},
+    [Z] = {"z", AT(area.y), .most = FLAG_MAP_SIDE - 1, .required = true},
+    [LEVEL] = {"level", AT(level), .most = FLAG_LEVELS - 1},
+    [ADD] = {"add", AT(add), FLAG_FIELD_SWITCH},
+    [SIZE] = {"size", AT(area.width), .least = 1, .most = MAX_FLAG_SIZE},
+    [WIDTH] = {"width", AT(area.width), .least = 1, .most = MAX_FLAG_SIZE},
+    [LENGTH] = {"length", AT(area.height), .least = 1, .most = MAX_FLAG_SIZE},
+    [SHAPE] = {"shape", AT(shape), .most = SHAPE_GROUND_DECOR},
+    [ANGLE] = {"angle", AT(angle), .most = 3},
+    [BLOCK_RANGE] = {"block_range", AT(block_range), FLAG_FIELD_SWITCH},
+    [BREAK_ROUTE] = {"break_route", AT(break_route), FLAG_FIELD_SWITCH},
+    [MASK] = {"mask", AT(mask), FLAG_FIELD_MASK, .required = true},
+    [PLANES] = {"planes", AT(planes), FLAG_FIELD_PLANES},
+};
+
+enum {
+    PLACE = 1 << X | 1 << Z | 1 << LEVEL,
+    CHANGE = PLACE | 1 << ADD,
+    OBSTACLE = CHANGE | 1 << BLOCK_RANGE | 1 << BREAK_ROUTE,
+};
+
+const struct flag_form FLAG_EDIT_FORMS[FLAG_EDIT_KIND_COUNT] = {
+    [FLAG_EDIT_FLOOR] = {"floor", FIELDS, CHANGE},
+    [FLAG_EDIT_ROOF] = {"roof", FIELDS, CHANGE},
+    [FLAG_EDIT_NPC] = {"npc", FIELDS, CHANGE | 1 << SIZE},
+    [FLAG_EDIT_PLAYER] = {"player", FIELDS, CHANGE | 1 << SIZE},
+    [FLAG_EDIT_LOC] = {"loc", FIELDS, OBSTACLE | 1 << WIDTH | 1 << LENGTH},
+    [FLAG_EDIT_WALL] = {"wall", FIELDS, OBSTACLE | 1 << SHAPE | 1 << ANGLE},
+    [FLAG_EDIT_FLAGS] = {"flags", FIELDS, CHANGE | 1 << MASK},
+    [FLAG_EDIT_SET] = {"set", FIELDS, PLACE | 1 << MASK},
+    [FLAG_EDIT_ZONE] = {"zone", FIELDS, CHANGE | 1 << PLANES},
+};
+
+// The version that is being built.
+struct draft {
+    struct flag_map *map;
+    size_t zones_written;
+    struct problem *problem;
+};
+
+static bool store(struct draft *draft, int32_t level, struct point tile, const struct zone *zone) {
+    if (++draft->zones_written > MAX_EDIT_ZONES)
+        return FAIL(draft->problem, PROBLEM_TOO_LARGE,
+                    "the edits of one request may cover %d zones, counting repeats",
+                    MAX_EDIT_ZONES);
+    return flag_map_store(draft->map, level, tile, zone, draft->problem);
+}
+
+// A write allocates its zone, even one that removes flags.
+static struct zone zone_to_write(const struct draft *draft, int32_t level, struct point tile) {
+    const struct zone *zone = flag_map_zone(draft->map, level, tile);
+    return *(zone == &VOID_ZONE ? &EMPTY_ZONE : zone);
+}
+
+// Takes the flags of `clear` from each tile of the area that is on the map, and gives it `set`.
+static bool paint(struct draft *draft, int32_t level, struct rect area, uint32_t clear,
+                  uint32_t set) {
+    area = rect_overlap(area, (struct rect){0, 0, FLAG_MAP_SIDE, FLAG_MAP_SIDE});
+    if (rect_is_empty(area))
+        return true;
+    for (int32_t z = area.y & -ZONE_SIDE; z < area.y + area.height; z += ZONE_SIDE)
+        for (int32_t x = area.x & -ZONE_SIDE; x < area.x + area.width; x += ZONE_SIDE) {
+            struct point corner = {x, z};
+            struct zone zone = zone_to_write(draft, level, corner);
+            uint64_t board = board_of_rect(area, corner);
+            for (uint32_t flags = clear; flags; flags &= flags - 1)
+                zone.planes[__builtin_ctz(flags)] &= ~board;
+            for (uint32_t flags = set; flags; flags &= flags - 1)
+                zone.planes[__builtin_ctz(flags)] |= board;
+            if (!store(draft, level, corner, &zone))
+                return false;
+        }
+    return true;
+}
+
+// Adds or removes flags on a rectangle that lies `offset` from the edit's anchor.
+static bool change(struct draft *draft, const struct flag_edit *edit, struct rect offset,
+                   uint32_t flags) {
+    struct rect area = {edit->area.x + offset.x, edit->area.y + offset.y, offset.width,
+                        offset.height};
+    return paint(draft, edit->level, area, edit->add ? 0 : flags, edit->add ? flags : 0);
+}
+
+static uint32_t in_chosen_families(const struct flag_edit *edit, uint32_t obstacles) {
+    return obstacles | (edit->block_range ? obstacles << SHOT_SHIFT : 0) |
+           (edit->break_route ? obstacles << ROUTE_SHIFT : 0);
+}
+
+// A wall stands between two tiles, and marks them both.
+static bool change_wall(struct draft *draft, const struct flag_edit *edit) {
+    static const uint8_t AT_ANGLE_0[] = {[SHAPE_WALL] = FLAG_W,
+                                         [SHAPE_DIAGONAL_POST] = FLAG_NW,
+                                         [SHAPE_L_WALL] = FLAG_W | FLAG_N,
+                                         [SHAPE_SQUARE_POST] = FLAG_NW};
+    if (edit->shape >= (int32_t)COUNT_OF(AT_ANGLE_0))
+        return true;
+    uint32_t walls = walls_turned(AT_ANGLE_0[edit->shape], 2 * edit->angle);
+    for (int i = 0; i < DIRECTION_COUNT; i++) {
+        uint32_t opposite = walls_turned(walls & wall_toward(STEPS[i]), 4);
+        if (opposite &&
+            !change(draft, edit, rect_of_point(STEPS[i]), in_chosen_families(edit, opposite)))
+            return false;
+    }
+    return change(draft, edit, (struct rect){0, 0, 1, 1}, in_chosen_families(edit, walls));
+}
+
+static bool change_zone(struct draft *draft, const struct flag_edit *edit) {
+    struct point tile = {edit->area.x, edit->area.y};
+    struct zone zone = zone_to_write(draft, edit->level, tile);
+    if (edit->planes)
+        memcpy(&zone, edit->planes, sizeof zone);
+    return store(draft, edit->level, tile, edit->add ? &zone : &VOID_ZONE);
+}
+
+static bool apply(struct draft *draft, const struct flag_edit *edit) {
+    if ((unsigned)edit->kind >= FLAG_EDIT_KIND_COUNT)
+        return FAIL(draft->problem, PROBLEM_INVALID, "kind: there is no number %d", edit->kind);
+    if (!flag_form_check(&FLAG_EDIT_FORMS[edit->kind], edit, draft->problem))
+        return false;
+    struct rect area = edit->area, tile = {0, 0, 1, 1}, square = {0, 0, area.width, area.width};
+    switch (edit->kind) {
+    case FLAG_EDIT_FLOOR:
+        return change(draft, edit, tile, FLAG_FLOOR);
+    case FLAG_EDIT_ROOF:
+        return change(draft, edit, tile, FLAG_ROOF);
+    case FLAG_EDIT_NPC:
+        return change(draft, edit, square, FLAG_NPC);
+    case FLAG_EDIT_PLAYER:
+        return change(draft, edit, square, FLAG_PLAYER);
+    case FLAG_EDIT_LOC:
+        return change(draft, edit, (struct rect){0, 0, area.width, area.height},
+                      in_chosen_families(edit, FLAG_LOC));
+    case FLAG_EDIT_WALL:
+        return change_wall(draft, edit);
+    case FLAG_EDIT_FLAGS:
+        return change(draft, edit, tile, edit->mask);
+    case FLAG_EDIT_SET:
+        return paint(draft, edit->level, (struct rect){area.x, area.y, 1, 1}, UINT32_MAX,
+                     edit->mask);
+    default:
+        return change_zone(draft, edit);
+    }
+}
+
+struct flag_map *flag_map_edit(const struct flag_map *map, const struct flag_edit *edits,
+                               size_t count, struct problem *problem) {
+    struct draft draft = {flag_map_copy(map, problem), 0, problem};
+    for (size_t i = 0; draft.map && i < count; i++)
+        if (!apply(&draft, &edits[i])) {
+            problem_locate(problem, "edits[%zu]", i);
+            flag_map_release(draft.map);
+            return NULL;
+        }
+    return draft.map;
+}
+
+static bool add_difference(void *context, int32_t level, struct point corner,
+                           const struct zone *zone) {
+    struct flag_edits *edits = context;
+    return ARRAY_PUSH(edits, (struct flag_edit){.kind = FLAG_EDIT_ZONE,
+                                                .level = level,
+                                                .area = rect_of_point(corner),
+                                                .add = zone != &VOID_ZONE,
+                                                .planes = zone == &VOID_ZONE ? NULL : zone});
+}
+
+bool flag_map_differences(const struct flag_map *map, struct flag_edits *edits) {
+    return flag_map_visit(map, map->base, add_difference, edits);
+}

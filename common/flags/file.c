@@ -1,0 +1,180 @@
+#include "common/flags/file.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "flag files are used in place");
+
+static const char MAGIC[8] = "WENDFLAG";
+enum { VERSION = 1 };
+
+// The header is followed by an entry for each zone, and those by the flags of the stored zones.
+struct header {
+    char magic[8];
+    uint64_t version;
+    struct hash checksum; // of every byte after this field
+    uint32_t zone_count, stored_count;
+};
+
+struct entry {
+    uint16_t x, z, level;
+    uint16_t stored; // 0 for open ground
+};
+
+static_assert(sizeof(struct header) == 40 && sizeof(struct entry) == 8, "no padding");
+
+static size_t size_of_file(const struct header *header) {
+    return sizeof *header + header->zone_count * sizeof(struct entry) +
+           header->stored_count * sizeof(struct zone);
+}
+
+static struct hash checksum_of(const struct header *header) {
+    size_t skipped = offsetof(struct header, zone_count);
+    return hash_bytes((const char *)header + skipped, size_of_file(header) - skipped);
+}
+
+static bool has_flags(const struct zone *zone) {
+    return zone_having(zone, UINT32_MAX);
+}
+
+static bool count_zone(void *context, int32_t level, struct point corner, const struct zone *zone) {
+    (void)level, (void)corner;
+    struct header *header = context;
+    header->zone_count++;
+    header->stored_count += has_flags(zone);
+    return true;
+}
+
+struct cursor {
+    struct entry *entry;
+    struct zone *zone;
+};
+
+static bool write_zone(void *context, int32_t level, struct point corner, const struct zone *zone) {
+    struct cursor *cursor = context;
+    bool stored = has_flags(zone);
+    *cursor->entry++ =
+        (struct entry){(uint16_t)corner.x, (uint16_t)corner.y, (uint16_t)level, stored};
+    if (stored)
+        *cursor->zone++ = *zone;
+    return true;
+}
+
+void *flag_file_encode(const struct flag_map *map, size_t *size, struct problem *problem) {
+    struct header counted = {.version = VERSION};
+    memcpy(counted.magic, MAGIC, sizeof MAGIC);
+    flag_map_visit(map, NULL, count_zone, &counted);
+    *size = size_of_file(&counted);
+    struct header *header = malloc(*size);
+    if (!header) {
+        (void)FAIL_NO_MEMORY(problem);
+        return NULL;
+    }
+    *header = counted;
+    struct entry *entries = (struct entry *)(header + 1);
+    struct cursor cursor = {entries, (struct zone *)(entries + header->zone_count)};
+    flag_map_visit(map, NULL, write_zone, &cursor);
+    header->checksum = checksum_of(header);
+    return header;
+}
+
+// Sets errno if it fails.
+static bool write_new_file(const char *path, const void *bytes, size_t size) {
+    FILE *file = fopen(path, "wbxe");
+    if (!file)
+        return false;
+    bool written =
+        fwrite(bytes, 1, size, file) == size && fflush(file) == 0 && fsync(fileno(file)) == 0;
+    return (fclose(file) == 0) && written;
+}
+
+bool flag_file_write(const struct flag_map *map, const char *path, struct problem *problem) {
+    size_t size;
+    void *bytes = flag_file_encode(map, &size, problem);
+    if (!bytes)
+        return false;
+    char *draft;
+    if (asprintf(&draft, "%s.%d.part", path, (int)gettid()) < 0) {
+        free(bytes);
+        return FAIL_NO_MEMORY(problem);
+    }
+    unlink(draft); // a crash may have left it
+    bool written = write_new_file(draft, bytes, size) && rename(draft, path) == 0;
+    if (!written) {
+        problem_set(problem, PROBLEM_INVALID, "%s: can't write it: %s", path, strerror(errno));
+        unlink(draft);
+    }
+    free(draft);
+    free(bytes);
+    return written;
+}
+
+static bool check_header(const struct header *header, size_t size, struct problem *problem) {
+    if (size < sizeof *header || memcmp(header->magic, MAGIC, sizeof MAGIC) != 0)
+        return FAIL(problem, PROBLEM_INVALID, "not a flag file: it has no WENDFLAG header");
+    if (header->version != VERSION)
+        return FAIL(problem, PROBLEM_UNSUPPORTED,
+                    "a flag file of version %llu, but this release reads version %d",
+                    (unsigned long long)header->version, VERSION);
+    if (size != size_of_file(header))
+        return FAIL(problem, PROBLEM_INVALID, "the file has %zu bytes, but its header says %zu",
+                    size, size_of_file(header));
+    if (!hash_equal(header->checksum, checksum_of(header)))
+        return FAIL(problem, PROBLEM_INVALID, "the file is damaged: its checksum is wrong");
+    return true;
+}
+
+// Adds the zone of the cursor's entry to the map, and moves on. `end` is that of the file.
+static bool read_zone(struct flag_map *map, struct cursor *cursor, const struct zone *end,
+                      struct problem *problem) {
+    struct entry entry = *cursor->entry++;
+    struct point corner = {entry.x, entry.z};
+    if (!flag_map_contains(corner) || (entry.x | entry.z) % ZONE_SIDE || entry.level >= FLAG_LEVELS)
+        return FAIL(problem, PROBLEM_INVALID, "%d, %d on level %d is not the corner of a zone",
+                    entry.x, entry.z, entry.level);
+    if (flag_map_zone(map, entry.level, corner) != &VOID_ZONE)
+        return FAIL(problem, PROBLEM_INVALID, "%d, %d on level %d is listed twice", entry.x,
+                    entry.z, entry.level);
+    if (entry.stored > 1)
+        return FAIL(problem, PROBLEM_INVALID, "`stored` is %d, not 0 or 1", entry.stored);
+    if (entry.stored && cursor->zone == end)
+        return FAIL(problem, PROBLEM_INVALID, "more zones are stored than the header says");
+    const struct zone *zone = entry.stored ? cursor->zone++ : &EMPTY_ZONE;
+    return flag_map_lend(map, entry.level, corner, zone, problem);
+}
+
+static bool read_zones(struct flag_map *map, struct problem *problem) {
+    struct header *header = map->mapping;
+    struct entry *entries = (struct entry *)(header + 1);
+    struct cursor cursor = {entries, (struct zone *)(entries + header->zone_count)};
+    const struct zone *end = cursor.zone + header->stored_count;
+    for (uint32_t i = 0; i < header->zone_count; i++)
+        if (!read_zone(map, &cursor, end, problem)) {
+            problem_locate(problem, "zone %u", i);
+            return false;
+        }
+    return cursor.zone == end ||
+           FAIL(problem, PROBLEM_INVALID, "fewer zones are stored than the header says");
+}
+
+struct flag_map *flag_file_open(void *mapping, size_t size, struct problem *problem) {
+    struct flag_map *map = flag_map_new(NULL, NULL, problem);
+    if (!map) {
+        munmap(mapping, size);
+        return NULL;
+    }
+    map->mapping = mapping;
+    map->mapping_size = size;
+    if (check_header(mapping, size, problem) && read_zones(map, problem))
+        return map;
+    flag_map_release(map);
+    return NULL;
+}
+
+struct hash flag_file_hash(const struct flag_map *map) {
+    return ((const struct header *)map->mapping)->checksum;
+}

@@ -1,0 +1,16 @@
+// The route search of a flag map.
+#pragma once
+
+#include "common/flags/query.h"
+
+// A search's memory, some 350 KiB of which a search touches only what it needs. One thread uses
+// it at a time.
+struct router;
+
+// NULL when memory is short.
+struct router *router_new(void);
+void router_free(struct router *router);
+
+// The query has passed flag_query_check(). The window bounds the work, so it needs no pausing.
+void router_find(struct router *router, const struct flag_map *map, const struct flag_query *query,
+                 struct flag_route *route);
