@@ -6,5 +6,5 @@ wend_module(wend_cli_parts
 
 add_executable(wend_cli main.c)
 set_target_properties(wend_cli PROPERTIES OUTPUT_NAME wend)
-target_link_libraries(wend_cli PRIVATE wend_cli_parts PkgConfig::ZMQ)
-target_sources(wend_cli PRIVATE keygen.c)
+target_link_libraries(wend_cli PRIVATE wend_cli_parts wend_formats wend_settings PkgConfig::ZMQ)
+target_sources(wend_cli PRIVATE inspect.c keygen.c)

@@ -18,4 +18,5 @@ struct command {
     enum exit_status (*run)(const struct arguments *arguments, struct problem *problem);
 };
 
+extern const struct command INSPECT_COMMAND;
 extern const struct command KEYGEN_COMMAND;

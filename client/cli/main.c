@@ -6,6 +6,7 @@
 #include "client/cli/command.h"
 
 static const struct command *const COMMANDS[] = {
+    &INSPECT_COMMAND,
     &KEYGEN_COMMAND,
 };
 

@@ -22,6 +22,7 @@ void output_warning(const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     make_printable(text);
+    fflush(stdout);
     fprintf(stderr, "wend: warning: %s\n", text);
 }
 

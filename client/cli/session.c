@@ -1,5 +1,6 @@
 #include "client/cli/session.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -156,7 +157,40 @@ struct wend_world *session_world(struct session *session, struct problem *proble
     return session_wait(session, ticket, problem) ? world : NULL;
 }
 
+static int obstacle_at(const struct wend_world *world, struct point at) {
+    return (int)wend_obstacle_at(world, point_to_wend(at)) - WEND_OBSTACLE_NONE;
+}
+
+static int add_terrain(struct terrain_table *table, const char *name, struct problem *problem) {
+    const char *factor = strchr(name, '*');
+    if (!factor)
+        return terrain_add(table, name, strlen(name), problem);
+    return terrain_add_scaled(table, (uint32_t)lround(strtod(factor + 1, NULL) * COST_FACTOR_ONE),
+                              problem);
+}
+
+bool world_copy_tiles(const struct wend_world *world, struct tiles *tiles,
+                      struct problem *problem) {
+    if (!tiles_init(tiles, rect_from_wend(wend_world_bounds(world)), NULL, problem))
+        return false;
+    const char *last_name = NULL;
+    int terrain = 0;
+    uint8_t *cell = tiles->cells;
+    for (int32_t y = 0; y < tiles->bounds.height; y++) {
+        for (int32_t x = 0; x < tiles->bounds.width; x++) {
+            struct point at = tiles_from_local(tiles, (struct point){x, y});
+            const char *name = wend_terrain_at(world, point_to_wend(at));
+            if (name != last_name)
+                terrain = add_terrain(&tiles->terrains, name, problem);
+            if (terrain < 0)
+                return false;
+            last_name = name;
+            *cell++ = tile_make(terrain, obstacle_at(world, at));
+        }
+    }
+    return true;
+}
+
 struct cell ground_of_world(const void *world, struct point at) {
-    return ground_look(wend_terrain_at(world, point_to_wend(at)),
-                       (int)wend_obstacle_at(world, point_to_wend(at)) - WEND_OBSTACLE_NONE);
+    return ground_look(wend_terrain_at(world, point_to_wend(at)), obstacle_at(world, at));
 }

@@ -5,6 +5,7 @@
 #include <wend/embed.h>
 
 #include "client/cli/draw/picture.h"
+#include "common/grid/tiles.h"
 #include "common/keys/key_file.h"
 
 // What the user asked for. All but `map` may be NULL.
@@ -28,6 +29,13 @@ struct source {
                     "the public key of a service that uses CURVE"),                                \
         OPTION_TEXT("--secret-key", "FILE", &(source)->secret_key_file,                            \
                     "this client's secret key, from 'wend keygen'")
+
+#define MAP_OPERAND(source)                                                                        \
+    OPTION_TEXT("MAP", NULL, &(source)->map, "a map file, or with --connect a map's name")
+
+#define SOURCE_OPTIONS(source)                                                                     \
+    OPTION_HEADING("For a map file"), MAP_FILE_OPTIONS(source),                                    \
+        OPTION_HEADING("For a running service"), CONNECT_OPTIONS(source)
 
 struct session {
     struct wend_service *service; // NULL if it runs elsewhere
@@ -59,6 +67,10 @@ struct wend_world *session_world(struct session *session, struct problem *proble
 
 // True if the result is ok, partial or no_path. NULL counts as out of memory.
 bool result_check(const struct wend_result *result, struct problem *problem);
+
+// Copies a world's tiles as they are now, with a table of the terrains on them. Free the tiles
+// even if this fails.
+bool world_copy_tiles(const struct wend_world *world, struct tiles *tiles, struct problem *problem);
 
 // For picture_fill(), with a `struct wend_world` as the map.
 struct cell ground_of_world(const void *world, struct point at);

@@ -34,8 +34,7 @@ static int32_t divide_up(int32_t value, int32_t divisor) {
     return (value + divisor - 1) / divisor;
 }
 
-// The part of `rect` that lies in `bounds`, counted from their corner. Safe for any coordinates.
-static struct rect clip_local(struct rect rect, struct rect bounds) {
+struct rect clip_local(struct rect rect, struct rect bounds) {
     int64_t x = (int64_t)rect.x - bounds.x, y = (int64_t)rect.y - bounds.y;
     int64_t left = CLAMP(x, 0, bounds.width), right = CLAMP(x + rect.width, 0, bounds.width);
     int64_t top = CLAMP(y, 0, bounds.height), bottom = CLAMP(y + rect.height, 0, bounds.height);
