@@ -48,10 +48,6 @@ struct wend_options {
     const char *endpoint;         // "ipc://PATH" or "tcp://HOST:PORT". Default: wendd's own default
     struct wend_context *context; // Default: one for this client alone
 
-    // For a service that uses CURVE, each as 40 characters of Z85.
-    const char *server_key; // the service's public key
-    const char *secret_key; // this client's own
-
     // These two count only time in which the client is polled: a pause counts as a second at most.
     int32_t timeout_ms; // a request with no deadline expires after this. Default 30,000
     int32_t silence_ms; // a service that answers nothing for this long is hung. Default 10,000
@@ -62,7 +58,10 @@ struct wend_options {
     bool keep_replies;  // fill each result's `reply`
     bool never_retry;   // end a query as busy, where the default is to send it again
     bool download_maps; // fetch the tiles even where the service's image could be mapped
-    bool reserved[5];
+
+    // For a service that uses CURVE, each as 40 characters of Z85.
+    const char *server_key; // the service's public key
+    const char *secret_key; // this client's own
 };
 
 enum wend_state {
@@ -340,7 +339,8 @@ WEND_API enum wend_step wend_field_step(const struct wend_field *field, struct w
 // ---- Maps and worlds ----------------------------------------------------------------------------
 //
 // These requests change what the service holds. They take effect in order, so there is no need to
-// wait for one. One that expires because no service can be reached still takes effect later.
+// wait for one. They expire only while no service can be reached: an upload or an open has then
+// failed, while an edit stands, and the next service gets it with the rest of its world.
 
 enum wend_obstacle {
     WEND_OBSTACLE_KEEP, // in an edit: as it was

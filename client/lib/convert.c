@@ -1,0 +1,81 @@
+#include "client/lib/convert.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_STRUCT_SIZE = 4096 };
+
+_Static_assert(WEND_CODE_INVALID + PROBLEM_DENIED == WEND_CODE_DENIED, "the codes run in step");
+
+enum wend_code public_code(enum problem_code code) {
+    return (enum wend_code)(WEND_CODE_INVALID + code);
+}
+
+void *report(struct wend_error *error, const struct problem *problem) {
+    if (error) {
+        error->code = public_code(problem->code);
+        snprintf(error->message, sizeof error->message, "%s", problem->message);
+    }
+    return NULL;
+}
+
+void *report_no_memory(struct wend_error *error) {
+    struct problem problem;
+    (void)FAIL_NO_MEMORY(&problem);
+    return report(error, &problem);
+}
+
+bool copy_sized(void *copy, size_t size, const void *given, const char *name,
+                struct problem *problem) {
+    memset(copy, 0, size);
+    if (!given)
+        return true;
+    size_t given_size = *(const size_t *)given;
+    if (given_size <= sizeof(size_t) || given_size > MAX_STRUCT_SIZE)
+        return FAIL(problem, PROBLEM_INVALID, "struct_size: it is %zu; set it to sizeof(struct %s)",
+                    given_size, name);
+    for (size_t i = size; i < given_size; i++)
+        if (((const char *)given)[i])
+            return FAIL(problem, PROBLEM_UNSUPPORTED,
+                        "struct %s sets a field that libwend " WEND_RELEASE " doesn't have", name);
+    memcpy(copy, given, MIN(size, given_size));
+    return true;
+}
+
+bool check_list(const void *items, size_t count, const char *name, struct problem *problem) {
+    return items || !count ||
+           FAIL(problem, PROBLEM_INVALID, "%s: it is NULL, but its count is %zu", name, count);
+}
+
+bool check_choice(int value, int count, const char *name, struct problem *problem) {
+    return (value >= 0 && value < count) ||
+           FAIL(problem, PROBLEM_INVALID, "%s: %d is not one of its enum's values", name, value);
+}
+
+static bool fill_profile(const struct wend_profile *given, struct profile *profile,
+                         struct problem *problem) {
+    profile_init(profile);
+    if ((given->size && !profile_set_size(profile, given->size, problem)) ||
+        (given->moves && !profile_set_moves(profile, given->moves, problem)) ||
+        !check_list(given->costs, given->cost_count, "costs", problem))
+        return false;
+    for (size_t i = 0; i < given->cost_count; i++) {
+        const struct wend_cost *cost = &given->costs[i];
+        const char *terrain = cost->terrain ? cost->terrain : "";
+        int64_t diagonal = cost->diagonal;
+        if (!profile_set_cost(profile, terrain, strlen(terrain), cost->straight,
+                              diagonal ? &diagonal : NULL, problem))
+            return false;
+    }
+    return true;
+}
+
+bool profile_from(const struct wend_profile *given, struct profile *profile,
+                  struct problem *problem) {
+    struct wend_profile copy;
+    if (copy_sized(&copy, sizeof copy, given, "wend_profile", problem) &&
+        fill_profile(&copy, profile, problem))
+        return true;
+    problem_locate(problem, "profile");
+    return false;
+}

@@ -1,0 +1,44 @@
+// Between the public types and those of common/.
+#pragma once
+
+#include <wend/wend.h>
+
+#include "common/grid/profile.h"
+#include "common/grid/tiles.h"
+
+static inline struct point point_from(struct wend_point point) {
+    return (struct point){point.x, point.y};
+}
+
+static inline struct rect rect_from(struct wend_rect rect) {
+    return (struct rect){rect.x, rect.y, rect.width, rect.height};
+}
+
+static inline struct wend_point public_point(struct point point) {
+    return (struct wend_point){point.x, point.y};
+}
+
+static inline struct wend_rect public_rect(struct rect rect) {
+    return (struct wend_rect){rect.x, rect.y, rect.width, rect.height};
+}
+
+enum wend_code public_code(enum problem_code code);
+
+// `error` may be NULL. Returns NULL, for `return report(error, &problem)`.
+void *report(struct wend_error *error, const struct problem *problem);
+void *report_no_memory(struct wend_error *error);
+
+// Copies a struct that begins with `struct_size`, from a program built against any release. Fields
+// that the program doesn't have become zero, and one that this release doesn't have must be zero.
+// NULL is all zero.
+bool copy_sized(void *copy, size_t size, const void *given, const char *name,
+                struct problem *problem);
+
+// Refuses a list that has a count and no items.
+bool check_list(const void *items, size_t count, const char *name, struct problem *problem);
+
+// Refuses a value of a public enum that is not from 0 up to, but not including, `count`.
+bool check_choice(int value, int count, const char *name, struct problem *problem);
+
+bool profile_from(const struct wend_profile *given, struct profile *profile,
+                  struct problem *problem);

@@ -1,0 +1,23 @@
+// What every query goes through on its way in. A new kind of query needs a body and a reader:
+//
+//     struct request *query = query_new(client, KIND, "op", tag, read_answer);
+//     pack_point(record_key(request_record(query), "from"), from);
+//     return query_submit(query, NULL, world, turn);
+#pragma once
+
+#include "client/lib/request.h"
+
+// As in struct wend_query.
+struct turn {
+    enum wend_priority priority;
+    uint32_t deadline_ms;
+    uint64_t key;
+};
+
+// Follow it with query_submit() or request_refuse(). NULL if memory is short or the client closed.
+struct request *query_new(struct wend_client *client, enum wend_kind kind, const char *op,
+                          uint64_t tag, reply_reader *read);
+
+// At most one of `map` and `world` is given.
+wend_ticket query_submit(struct request *query, const char *map, struct wend_world *world,
+                         struct turn turn);

@@ -1,0 +1,113 @@
+// What every kind of world does: it keeps its versions, stays in step with the service, and is
+// restored after a reconnect.
+//
+// Each request holds the version that it was asked on. So whatever the service has by the time
+// that it is sent, or sent again, that version can be rebuilt there.
+#pragma once
+
+#include "client/lib/request.h"
+
+struct upload;
+
+// A snapshot is a world's content at one version. It never changes, and counts its owners.
+struct world_kind {
+    void (*retain)(void *snapshot);
+    void (*release)(void *snapshot);
+
+    // The snapshot after a change that was given to edit_submit(), or NULL if it is refused.
+    void *(*apply)(void *snapshot, const void *change, size_t size, struct problem *problem);
+
+    // Adds the fields of `world.create` that make this snapshot, which is NULL before the first.
+    // `world`, `map`, `hash` and `start_version` are there already. False when memory is short.
+    bool (*describe)(const struct wend_world *world, void *snapshot, struct record create);
+
+    // Takes one step toward the first snapshot, once the service has made the world: calls
+    // world_loaded(), world_ask(), world_load_later() or world_fail(). It is called again after
+    // each reply, and after a reconnect, when `hash` may have changed.
+    void (*load)(struct wend_world *world);
+
+    // Frees the struct that the world is the first member of. Its snapshots are gone by then.
+    void (*free)(struct wend_world *world);
+};
+
+struct wend_world {
+    const struct world_kind *kind;
+    struct wend_client *client; // NULL for an offline world
+    TAILQ_ENTRY(wend_world) link;
+    uint64_t tag;
+
+    char name[24];         // on the wire
+    char *map;             // on the wire, or NULL if it has none
+    struct upload *upload; // if the map is one
+    struct hash hash;      // of the map, once the service has made the world
+
+    // The snapshots are NULL until the world is loaded.
+    struct version current;   // with every edit so far
+    struct version confirmed; // with those that need not be sent again
+
+    bool on_service;       // this connection has made it
+    uint64_t sent_version; // the service's version, once it has read all that was sent
+
+    struct request_list requests; // untaken, by ticket
+    struct request *opening;      // the game's request, until the world is first ready
+    struct request *chore;        // what it awaits from the service
+    size_t refusals;              // refused edits whose results are untaken
+    struct failure *failure;      // if it is of no more use
+};
+
+// Starts a zeroed world. `map` may be NULL, and so may `client`, for an offline world. A kind that
+// needs nothing from the service calls world_loaded() next. Frees the world and returns NULL if
+// memory is short or the client is closed.
+struct wend_world *world_open(struct wend_world *world, const struct world_kind *kind,
+                              struct wend_client *client, const char *map, uint64_t tag,
+                              wend_ticket *ticket);
+
+// Takes over a reference to the snapshot of version 0, and applies the edits made so far.
+void world_loaded(struct wend_world *world, void *snapshot);
+
+// Sends `op` on the world, with any fields that are added to the chore's body. The world fails if
+// the reply is an error or `read` returns false, and also if this returns NULL.
+struct request *world_ask(struct wend_world *world, const char *op, reply_reader *read);
+
+// For a load that waits on something other than this connection.
+void world_load_later(struct wend_world *world);
+
+// Ends the world's requests, now and from now on, and tells the game.
+void world_fail(struct wend_world *world, const struct failure *failure);
+
+// An edit: add its fields to the body, and then call edit_submit() or edit_refuse(). NULL if memory
+// is short or the client is closed.
+struct request *edit_new(struct wend_world *world, const char *op, uint64_t tag);
+
+// Copies `change`, for the kind's apply().
+wend_ticket edit_submit(struct request *edit, const void *change, size_t size);
+wend_ticket edit_refuse(struct request *edit, const struct problem *problem);
+
+// Edits an offline world. Returns its new version, or 0.
+uint64_t world_edit_offline(struct wend_world *world, const void *change, size_t size);
+
+// The rest is for the client's core.
+
+// Makes a request one of the world's, at its current version. False if that ended the request.
+bool world_admit(struct wend_world *world, struct request *request);
+
+static inline bool world_is_ready(const struct wend_world *world) {
+    return world->on_service && world->confirmed.snapshot;
+}
+
+// Takes the next step toward being ready, if one is due. Only while connected.
+void world_tend(struct wend_world *world);
+
+// A body for `world.create`. Check `failed` afterwards.
+void world_describe(const struct wend_world *world, struct version version, struct packer *body);
+
+// Lets go of a version of the world.
+void world_release_version(const struct wend_world *world, struct version *version);
+
+// The ways in which an edit ends or goes on.
+void edit_confirm(struct request *edit, const struct failure *unless_ok);
+void edit_roll_back(struct request *edit, const struct failure *failure);
+void edit_resend(struct request *edit);
+
+// Whether an edit that was made before the request is still unanswered.
+bool follows_open_edit(const struct request *request);
