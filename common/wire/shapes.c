@@ -169,7 +169,7 @@ static bool read_cost(const msgpack_object_kv *entry, struct profile *profile,
     int64_t costs[2];
     for (int i = 0; i <= is_pair; i++) {
         if (!read_int(&given[i], INT64_MIN, INT64_MAX, &costs[i], problem)) {
-            problem_locate(problem, "%.*s", STRING_ARGUMENTS(terrain));
+            problem_locate(problem, "costs: %.*s", STRING_ARGUMENTS(terrain));
             return false;
         }
     }
@@ -190,7 +190,7 @@ bool read_profile(const msgpack_object *value, struct profile *profile, struct p
         return false;
     for (uint32_t i = 0; i < costs.size; i++)
         if (!read_cost(&costs.ptr[i], profile, problem))
-            return fields_fail(&fields, "costs");
+            return false;
     return true;
 }
 

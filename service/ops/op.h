@@ -1,0 +1,69 @@
+// How an op is written. To add one: a handler, a row in table.c, and a schema.
+#pragma once
+
+#include "common/wire/protocol.h"
+#include "common/wire/shapes.h"
+#include "service/ops/session.h"
+#include "service/ops/workspace.h"
+
+enum op_kind {
+    OP_IMMEDIATE, // answered by the front end, which shows it only the request's top level
+    OP_COMMAND,   // run in order, one at a time for each connection; it may change the session
+    OP_QUERY,     // run on any worker, on the snapshot of its turn; it may only read the session's
+                  // constant members
+};
+
+// Which of `map` and `world` a request names.
+enum subject {
+    SUBJECT_NONE,
+    SUBJECT_MAP_NAME,     // `map`, which need not exist
+    SUBJECT_NEW_WORLD,    // `world`, which need not exist, and maybe `map`
+    SUBJECT_WORLD,        // an existing world, which becomes the call's snapshot
+    SUBJECT_MAP_OR_WORLD, // likewise, or a bare map
+};
+
+// A request in the hands of its op. Already read from `fields`: id, op, map, world, version,
+// deadline_ms, priority and key. Added to the reply afterwards: status, and a world's version.
+struct call {
+    struct session *session;
+    struct workspace *workspace; // the worker's, for this call alone
+    struct fields fields;
+    msgpack_object_str map, world; // `ptr` is NULL if the request has none
+    struct snapshot *snapshot;     // borrowed
+    struct record reply;
+    struct problem *problem;
+
+    // How it went, if not simply `ok`.
+    bool searches; // the workspace's solver has begun, and its answer will be the reply
+    bool waits;    // the command is to be run again once the session is woken
+    bool cancels;  // the front end is to cancel the query `cancelled_id`
+    uint64_t cancelled_id;
+};
+
+// Reads its fields, calls fields_finish(), does the work and packs the fields of the reply. Or it
+// returns false with the problem set, having changed nothing.
+typedef bool op_handler(struct call *call);
+
+struct op {
+    const char *name;
+    enum op_kind kind;
+    enum subject subject;
+    const struct world_kind *world_kind; // that its subject must have; NULL for any
+    op_handler *run;
+};
+
+extern const struct op OPS[];                        // ends with a NULL name
+extern const struct world_kind *const WORLD_KINDS[]; // the default first; ends with NULL
+extern const struct world_kind GRID_WORLD;
+
+// For a command on SUBJECT_WORLD: makes `state` the world's next version. Takes it over, also on
+// failure.
+bool call_advance_world(struct call *call, void *state);
+
+// Holds the list `name` of an edit request to the limit on edits.
+bool call_check_edit_count(struct call *call, const char *name, size_t count);
+
+op_handler op_hello, op_ping, op_cancel, op_stats;
+op_handler op_map_put, op_map_drop, op_map_info, op_map_tiles;
+op_handler op_world_create, op_world_edit, op_world_drop;
+op_handler op_find, op_flee, op_line, op_reach, op_costs, op_field;

@@ -1,0 +1,37 @@
+// Every op, and every kind of world.
+#include <assert.h>
+
+#include "service/ops/op.h"
+#include "service/stats.h"
+
+// They are looked up in this order, so the busiest come first.
+const struct op OPS[] = {
+    {"find", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_find},
+    {"world.edit", OP_COMMAND, SUBJECT_WORLD, &GRID_WORLD, op_world_edit},
+    {"cancel", OP_IMMEDIATE, SUBJECT_NONE, NULL, op_cancel},
+    {"line", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_line},
+    {"flee", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_flee},
+    {"reach", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_reach},
+    {"costs", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_costs},
+    {"field", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_field},
+    {"world.create", OP_COMMAND, SUBJECT_NEW_WORLD, NULL, op_world_create},
+    {"world.drop", OP_COMMAND, SUBJECT_WORLD, NULL, op_world_drop},
+    {"map.put", OP_COMMAND, SUBJECT_MAP_NAME, NULL, op_map_put},
+    {"map.drop", OP_COMMAND, SUBJECT_MAP_NAME, NULL, op_map_drop},
+    {"map.info", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_map_info},
+    {"map.tiles", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_map_tiles},
+    {"hello", OP_COMMAND, SUBJECT_NONE, NULL, op_hello},
+    {"ping", OP_IMMEDIATE, SUBJECT_NONE, NULL, op_ping},
+    {"stats", OP_COMMAND, SUBJECT_NONE, NULL, op_stats},
+    {0},
+};
+
+const struct world_kind *const WORLD_KINDS[] = {&GRID_WORLD, NULL};
+
+static_assert(COUNT_OF(OPS) <= MAX_OPS, "a tally has a row for each op, and one for the unknown");
+
+const char *op_name(size_t row) {
+    if (row >= COUNT_OF(OPS))
+        return NULL;
+    return OPS[row].name ? OPS[row].name : "unknown";
+}

@@ -1,0 +1,68 @@
+// What the service counts.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "common/base/clock.h"
+#include "common/search/query.h"
+#include "common/wire/protocol.h"
+
+// One thread writes it and any may read it, so counting takes no locked instruction.
+typedef _Atomic uint64_t counter;
+
+enum {
+    MAX_OPS = 48,
+    NO_STAGE = STAGE_COUNT, // of every reply but a route's
+    HISTOGRAM_BUCKETS = 25,
+};
+
+// Bucket i counts times above the bound before it, up to histogram_bound_ns(i). The last one has no
+// bound.
+struct histogram {
+    counter buckets[HISTOGRAM_BUCKETS];
+    counter sum_ns;
+};
+
+// Counts since the start. Each thread keeps its own.
+struct tally {
+    counter replies[MAX_OPS][STATUS_COUNT][STAGE_COUNT + 1]; // see op_name()
+    struct histogram queue_wait;                             // from a query's arrival to its start
+    struct histogram search_time;                            // that an answered query ran for
+    counter restarts; // of long searches that found no place to pause
+    counter expelled; // connections ended for passing a limit
+};
+
+// In bytes. All zero if the allocator gives none.
+struct memory_stats {
+    uint64_t allocated, active, resident, mapped;
+};
+
+struct service_stats {
+    uint64_t uptime_ms, workers, connections;
+    uint64_t queued, queued_bytes; // requests that wait for a worker
+    uint64_t paused, paused_bytes; // long searches in progress
+    uint64_t unread_bytes;         // of replies that clients have yet to take
+    uint64_t worlds, world_bytes, uploads;
+    struct memory_stats memory;
+    struct tally tally;
+};
+
+// The op of a row of `replies`: "unknown" for requests that named none, and NULL past the last.
+const char *op_name(size_t row);
+
+static inline int64_t histogram_bound_ns(int bucket) {
+    return NS_PER_US << bucket;
+}
+
+static inline void counter_add(counter *total, uint64_t amount) {
+    uint64_t before = atomic_load_explicit(total, memory_order_relaxed);
+    atomic_store_explicit(total, before + amount, memory_order_relaxed);
+}
+
+void histogram_add(struct histogram *histogram, int64_t time_ns);
+
+// The bound of the bucket that the quantile (0 to 1) falls in, or 0 if the histogram is empty.
+int64_t histogram_quantile_ns(const struct histogram *histogram, double quantile);
+
+void tally_add(struct tally *total, const struct tally *part);
