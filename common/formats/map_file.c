@@ -70,7 +70,7 @@ bool map_files_list(const char *path, const struct map_options *options, struct 
     bool ok = true;
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (text_is(text_of(path_extension(name)), ".map"))
+        if (text_is_like(text_of(path_extension(name)), ".map"))
             ok = ok && add_path(files, path, name);
         else if (name[0] != '.')
             notes_add(skipped, NOTE_INFO, "%s/%s: not a map", path, name);

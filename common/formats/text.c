@@ -152,7 +152,7 @@ static bool same_text(struct text a, struct text b) {
     return a.length == b.length && strncasecmp(a.start, b.start, a.length) == 0;
 }
 
-bool text_is(struct text text, const char *string) {
+bool text_is_like(struct text text, const char *string) {
     return same_text(text, text_of(string));
 }
 

@@ -53,7 +53,7 @@ struct text text_cut(struct text *rest, char separator);
 struct text text_cut_word(struct text *rest);
 
 // These ignore the case of ASCII letters. `words` are separated by spaces.
-bool text_is(struct text text, const char *string);
+bool text_is_like(struct text text, const char *string);
 bool text_is_among(struct text text, const char *words);
 
 // All of the text as a finite decimal number, such as "-2", "2.5" or "1e3", in any locale.

@@ -19,13 +19,14 @@ static bool read_header(struct lines *lines, struct rect *bounds, struct problem
         if (!text_is_among(key, "type width height origin map"))
             break;
         *lines = ahead;
-        if (text_is(key, "map"))
+        if (text_is_like(key, "map"))
             break;
-        if (text_is(key, "width") && !read_numbers(key, line, &bounds->width, NULL, problem))
+        if (text_is_like(key, "width") && !read_numbers(key, line, &bounds->width, NULL, problem))
             return false;
-        if (text_is(key, "height") && !read_numbers(key, line, &bounds->height, NULL, problem))
+        if (text_is_like(key, "height") && !read_numbers(key, line, &bounds->height, NULL, problem))
             return false;
-        if (text_is(key, "origin") && !read_numbers(key, line, &bounds->x, &bounds->y, problem))
+        if (text_is_like(key, "origin") &&
+            !read_numbers(key, line, &bounds->x, &bounds->y, problem))
             return false;
     }
     return true;
