@@ -3,4 +3,12 @@ wend_module(wend_letters SOURCES letters.c LINKS wend_grid)
 
 wend_module(wend_text SOURCES text.c LINKS wend_base)
 
-wend_module(wend_formats SOURCES map_file.c notes.c text_map.c LINKS wend_letters wend_text)
+pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET GLOBAL expat)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
+wend_module(wend_formats
+            SOURCES brush.c csv_map.c document.c ldtk.c legend.c map_file.c map_folder.c notes.c
+                    paint.c png_map.c reader.c text_map.c tiled.c tiled_data.c tiled_marks.c
+                    tiled_objects.c tiled_xml.c usual.c
+            LINKS wend_letters wend_text PkgConfig::EXPAT PkgConfig::JANSSON PkgConfig::PNG
+                  PkgConfig::ZLIB PkgConfig::ZSTD)

@@ -1,41 +1,107 @@
 #include "common/formats/map_file.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "common/formats/readers.h"
+#include "common/formats/document.h"
 
-enum { MAX_FILE_BYTES = 512 << 20 };
-
-bool map_file_read_one(const char *path, const struct map_options *options, struct named_map *map,
-                       struct problem *problem) {
-    struct file file;
-    if (!file_read(path, MAX_FILE_BYTES, &file, problem))
+static bool read_document(struct reader *reader, const struct file *file) {
+    json_t *root = document_parse(file, reader->problem);
+    if (!root)
         return false;
-    struct letters letters;
-    letters_init(&letters, options ? options->terrains : NULL);
-    const char *name = path_file_name(path);
-    *map = (struct named_map){.name = strndup(name, (size_t)(path_extension(path) - name))};
-    bool ok = (map->name || FAIL_NO_MEMORY(problem)) &&
-              text_map_read(file.text, &letters, &map->tiles, problem);
-    file_free(&file);
-    if (!ok) {
-        named_map_free(map);
-        problem_locate(problem, "%s", path);
-    }
+    const char *type = member_string(root, "type");
+    bool ok = false;
+    if (json_object_get(root, "defs"))
+        ok = ldtk_project_read(reader, root);
+    else if (json_object_get(root, "layerInstances"))
+        ok = READER_FAIL(reader, "is one level of an LDtk project; give the .ldtk file instead");
+    else if (strcmp(type, "tileset") == 0 || strcmp(type, "template") == 0)
+        ok = READER_FAIL(reader, "is a Tiled %s, not a map", type);
+    else if (strcmp(type, "map") != 0 && !json_object_get(root, "layers"))
+        ok = READER_FAIL(reader, "is neither a Tiled map nor an LDtk project");
+    else
+        ok = tiled_map_read(reader, root);
+    json_decref(root);
     return ok;
+}
+
+enum format format_of(const char *path, struct text text) {
+    struct text extension = text_of(path_extension(path));
+    if (text_is_like(extension, ".png") || (text.length > 3 && !memcmp(text.start, "\x89PNG", 4)))
+        return FORMAT_PNG;
+    if (text_is_among(extension, ".csv .tsv"))
+        return FORMAT_CSV;
+    if (text_is_among(extension, DOCUMENT_EXTENSIONS))
+        return FORMAT_DOCUMENT;
+    if (text_is_like(extension, ".map"))
+        return FORMAT_TEXT;
+    if (document_is_likely(text))
+        return FORMAT_DOCUMENT;
+    return csv_map_is_likely(text) ? FORMAT_CSV : FORMAT_TEXT;
+}
+
+static bool read_maps(struct reader *reader, const struct file *file) {
+    enum format format = format_of(reader->path, file->text);
+    if (!text_trim(file->text).length)
+        return READER_FAIL(reader, "is empty");
+    if (format == FORMAT_DOCUMENT)
+        return read_document(reader, file);
+    if (reader->options.blocked_layer)
+        return READER_FAIL(reader, "there is no layer \"%.80s\": only Tiled and LDtk have layers",
+                           reader->options.blocked_layer);
+    if (!reader_start_map(reader, NULL))
+        return false;
+    return format == FORMAT_PNG   ? png_map_read(reader, file->text)
+           : format == FORMAT_CSV ? csv_map_read(reader, file->text)
+                                  : text_map_read(reader, file->text);
+}
+
+static bool hand_over(struct reader *reader, struct named_maps *maps) {
+    const struct map_options *options = &reader->options;
+    if (options->level && !strchr(reader->maps.items[0].name, '/'))
+        return READER_FAIL(reader, "there is no level \"%.80s\": only LDtk has levels",
+                           options->level);
+    if (!options->level && !options->blocked_layer)
+        reader_warn_of_unused_lines(reader);
+    if (!ARRAY_RESERVE(maps, maps->count + reader->maps.count))
+        return FAIL_NO_MEMORY(reader->problem);
+    for (size_t i = 0; i < reader->maps.count; i++)
+        maps->items[maps->count++] = reader->maps.items[i];
+    reader->maps.count = 0;
+    return true;
 }
 
 bool map_file_read(const char *path, const struct map_options *options, struct named_maps *maps,
                    struct problem *problem) {
-    if (!ARRAY_RESERVE(maps, maps->count + 1))
-        return FAIL_NO_MEMORY(problem);
-    if (!map_file_read_one(path, options, &maps->items[maps->count], problem))
+    struct file file;
+    if (!file_read(path, MAX_MAP_FILE_BYTES, &file, problem))
         return false;
-    maps->count++;
-    return true;
+    struct reader reader;
+    bool ok = reader_init(&reader, path, options, problem) && read_maps(&reader, &file) &&
+              hand_over(&reader, maps);
+    reader_free(&reader);
+    file_free(&file);
+    if (!ok)
+        problem_locate(problem, "%s", path);
+    return ok;
+}
+
+bool map_file_read_one(const char *path, const struct map_options *options, struct named_map *map,
+                       struct problem *problem) {
+    struct named_maps maps = {0};
+    if (!map_file_read(path, options, &maps, problem))
+        return false;
+    bool is_one = maps.count == 1;
+    if (is_one) {
+        *map = maps.items[--maps.count];
+    } else {
+        struct name_list levels = {0};
+        for (size_t i = 0; i < maps.count; i++)
+            name_list_add(&levels, strchr(maps.items[i].name, '/') + 1);
+        problem_set(problem, PROBLEM_INVALID, "%s: has %zu levels; choose one with --level: %s",
+                    path, maps.count, levels.text);
+    }
+    named_maps_free(&maps);
+    return is_one;
 }
 
 void named_map_free(struct named_map *map) {
@@ -49,39 +115,4 @@ void named_maps_free(struct named_maps *maps) {
     for (size_t i = 0; i < maps->count; i++)
         named_map_free(&maps->items[i]);
     ARRAY_FREE(maps);
-}
-
-static bool add_path(struct paths *paths, const char *folder, const char *name) {
-    char *path;
-    if (asprintf(&path, "%s%s%s", folder, *name ? "/" : "", name) < 0)
-        return false;
-    return ARRAY_PUSH(paths, path) || (free(path), false);
-}
-
-bool map_files_list(const char *path, const struct map_options *options, struct paths *files,
-                    struct notes *skipped, struct problem *problem) {
-    (void)options;
-    struct dirent **entries;
-    int count = scandir(path, &entries, NULL, alphasort);
-    if (count < 0 && errno != ENOTDIR)
-        return FAIL(problem, PROBLEM_INVALID, "%s: %s", path, strerror(errno));
-    if (count < 0)
-        return add_path(files, path, "") || FAIL_NO_MEMORY(problem);
-    bool ok = true;
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (text_is_like(text_of(path_extension(name)), ".map"))
-            ok = ok && add_path(files, path, name);
-        else if (name[0] != '.')
-            notes_add(skipped, NOTE_INFO, "%s/%s: not a map", path, name);
-        free(entries[i]);
-    }
-    free(entries);
-    return ok || FAIL_NO_MEMORY(problem);
-}
-
-void paths_free(struct paths *paths) {
-    for (size_t i = 0; i < paths->count; i++)
-        free(paths->items[i]);
-    ARRAY_FREE(paths);
 }

@@ -1,5 +1,8 @@
 // Text maps: a row of letters on each line, after an optional Moving AI header.
-#include "common/formats/readers.h"
+#include "common/formats/letters.h"
+#include "common/formats/reader.h"
+
+static const char HEADER_KEYS[] = "type width height origin map";
 
 static bool read_numbers(struct text key, struct text rest, int32_t *first, int32_t *second,
                          struct problem *problem) {
@@ -16,7 +19,7 @@ static bool read_header(struct lines *lines, struct rect *bounds, struct problem
     struct text line;
     for (struct lines ahead = *lines; lines_next(&ahead, &line);) {
         struct text key = text_cut_word(&line);
-        if (!text_is_among(key, "type width height origin map"))
+        if (!text_is_among(key, HEADER_KEYS))
             break;
         *lines = ahead;
         if (text_is_like(key, "map"))
@@ -52,20 +55,57 @@ static bool at_line(const struct lines *lines, struct problem *problem) {
     return false;
 }
 
-bool text_map_read(struct text text, const struct letters *letters, struct tiles *tiles,
-                   struct problem *problem) {
+// The standard letters and the legend's.
+static bool choose_letters(struct reader *reader, struct letters *letters) {
+    struct terrain_table *terrains = &reader->draft.map->tiles.terrains;
+    letters_init(letters, terrains);
+    for (size_t i = 0; i < reader->draft.lines.count; i++) {
+        const struct legend_line *line = reader->draft.lines.items[i];
+        uint8_t tile;
+        if (line->kind != MARK_LETTER)
+            continue;
+        if (!meaning_to_tile(&line->meaning, terrains, &tile, reader->problem))
+            return false;
+        letters->tiles[(uint8_t)line->name[0]] = tile;
+        reader_use_line(reader, line);
+    }
+    return true;
+}
+
+bool text_map_read(struct reader *reader, struct text text) {
+    struct problem *problem = reader->problem;
     struct lines lines = lines_of(text);
+    struct letters letters;
     struct rect bounds = {0};
     if (!read_header(&lines, &bounds, problem))
         return at_line(&lines, problem);
-    if (!measure(lines, &bounds, problem) ||
-        !tiles_init(tiles, bounds, &letters->terrains, problem))
+    if (!measure(lines, &bounds, problem) || !choose_letters(reader, &letters) ||
+        !reader_set_bounds(reader, bounds))
         return false;
+    struct tiles *tiles = &reader->draft.map->tiles;
     struct text line;
     for (int32_t row = 0; lines_next(&lines, &line); row++) {
         line = text_trim(line);
-        if (!letters_read_row(letters, line.start, line.length, tiles, row, problem))
+        if (!letters_read_row(&letters, line.start, line.length, tiles, row, problem))
             return at_line(&lines, problem);
     }
     return true;
+}
+
+// It has a header that gives a size, or nine in ten of its characters are a map's letters.
+bool text_map_is_likely(struct reader *reader, struct text text) {
+    struct lines lines = lines_of(text);
+    struct letters letters;
+    struct rect bounds = {0};
+    if (read_header(&lines, &bounds, reader->problem) && bounds.width && bounds.height)
+        return true;
+    if (!choose_letters(reader, &letters))
+        return true; // reading it will tell why
+    size_t known = 0, all = 0;
+    for (struct text line; lines_next(&lines, &line); all += line.length) {
+        line = text_trim(line);
+        for (size_t i = 0; i < line.length; i++)
+            known += letters.tiles[(uint8_t)line.start[i]] >= 0;
+    }
+    return known * 10 > all * 9;
 }

@@ -1,0 +1,40 @@
+// Editors' files as trees of JSON values. Tiled's XML is turned into the shape of its JSON, so one
+// reader serves both. In XML every value is a string, which the accessors here allow for.
+#pragma once
+
+#include "common/formats/reader.h"
+
+enum {
+    MAX_NESTING = 64,
+    MAX_CONTAINERS = 1 << 22, // JSON arrays and objects, or XML elements that we keep
+    MAX_JSON_VALUES = 1 << 25,
+};
+
+// Whether the text starts as XML or a JSON object does.
+bool document_is_likely(struct text text);
+
+// The root object of a file of either kind, which the caller releases; or NULL.
+json_t *document_parse(const struct file *file, struct problem *problem);
+
+// Likewise for a file that the reader's file names by a relative path.
+json_t *document_load(struct reader *reader, const char *relative_path);
+
+// Likewise, but each file is read once, and stays the reader's.
+json_t *document_linked(struct reader *reader, const char *relative_path);
+
+json_t *tiled_xml_parse(const struct file *file, struct problem *problem);
+
+// "" if the member is missing or no string.
+const char *member_string(const json_t *object, const char *key);
+
+// `fallback` if the member is missing or no number.
+double member_number(const json_t *object, const char *key, double fallback);
+
+// Refuses a member that is missing, or no whole number from `least` to `most`.
+bool member_integer(const json_t *object, const char *key, int32_t least, int32_t most,
+                    int32_t *number, struct problem *problem);
+
+// For `for (size_t i = 0; (item = member_item(object, key, i)); i++)`.
+static inline json_t *member_item(const json_t *object, const char *key, size_t index) {
+    return json_array_get(json_object_get(object, key), index);
+}

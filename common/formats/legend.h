@@ -1,0 +1,91 @@
+// What the marks in map files mean, as the [map NAME] sections of a configuration tell it.
+// docs/maps.md has the grammar. A legend doesn't change once maps are read with it.
+#pragma once
+
+#include "common/base/array.h"
+#include "common/grid/terrain.h"
+
+enum mark_kind {
+    MARK_LETTER,
+    MARK_VALUE,
+    MARK_COLOUR,
+    MARK_LAYER,
+    MARK_PROPERTY,
+    MARK_CLASS,
+    MARK_SHAPE, // a collision shape drawn inside a tile
+    MARK_EMPTY, // a cell that holds nothing
+    MARK_FILE,
+    MARK_KIND_COUNT
+};
+
+extern const char *const MARK_NAMES[MARK_KIND_COUNT];
+
+// Something that a map file says about a tile. The texts may be NULL.
+struct mark {
+    enum mark_kind kind;
+    const char *name;
+    const char *value; // of a property
+    const char *layer; // the path of the layer that it is on, such as "Floor 1/Walls"
+    double number;     // of a value or a property, or else NAN
+};
+
+enum ground {
+    GROUND_KEEP,      // leaves the terrain as it is
+    GROUND_TERRAIN,   // `terrain`
+    GROUND_COST,      // open ground at `cost`
+    GROUND_MARK_COST, // open ground at the cost that is the mark's own number
+};
+
+// All zero means nothing.
+struct meaning {
+    enum ground ground;
+    int terrain; // a number in the configured table, with which every map's table starts
+    double cost;
+    enum obstacle obstacle;
+};
+
+// A line such as "value 3..5 in Ground = road".
+struct legend_line {
+    char *maps; // its section's pattern
+    char *text; // the whole line, for notes
+    enum mark_kind kind;
+    char *name, *value, *layer; // NULL where the line doesn't ask for one
+    double low, high;           // the numbers that the name or value stands for, or else NAN
+    bool is_other;              // for the values or colours that no other line names
+    struct meaning meaning;
+};
+
+struct legend {
+    ARRAY_OF(struct legend_line);
+};
+
+// Adds the line "`key` = `meaning`" for the maps that `maps` matches.
+bool legend_add(struct legend *legend, const char *maps, const char *key, const char *meaning,
+                const struct terrain_table *terrains, struct problem *problem);
+void legend_free(struct legend *legend);
+
+// Whether the line's section is for the map of this name, or for its file.
+bool legend_line_is_for(const struct legend_line *line, const char *map, const char *path);
+
+// Whether the line's section names one map or file, as opposed to a pattern.
+bool legend_line_is_specific(const struct legend_line *line);
+
+bool legend_line_matches(const struct legend_line *line, const struct mark *mark);
+
+// Whether the pattern fits the layer or a group around it, in any letter case.
+bool layer_matches(const char *pattern, const char *layer_path);
+
+static inline bool meaning_is_nothing(const struct meaning *meaning) {
+    return meaning->ground == GROUND_KEEP && meaning->obstacle == OBSTACLE_NONE;
+}
+
+static inline bool meaning_is_wall(const struct meaning *meaning) {
+    return meaning->ground == GROUND_TERRAIN && meaning->terrain == TERRAIN_WALL;
+}
+
+static inline bool cost_is_in_range(double cost) {
+    return cost * COST_FACTOR_ONE >= 1 && cost * COST_FACTOR_ONE <= MAX_COST_FACTOR;
+}
+
+// Whether a property's value is false, no or 0.
+bool mark_is_false(const struct mark *mark);

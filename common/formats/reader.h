@@ -1,0 +1,89 @@
+// The state of reading one file, which the readers of all formats share.
+#pragma once
+
+#include <jansson.h>
+
+#include "common/formats/legend.h"
+#include "common/formats/map_file.h"
+#include "common/formats/text.h"
+
+enum { MAX_MAP_FILE_BYTES = 512 << 20 };
+
+enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_PNG, FORMAT_DOCUMENT };
+
+// Of the XML and JSON files that editors save, maps or not.
+#define DOCUMENT_EXTENSIONS ".tmx .tmj .tsx .tsj .json .xml .ldtk .ldtkl"
+
+// The extension decides, and where it tells nothing, the content does.
+enum format format_of(const char *path, struct text text);
+
+// What belongs to the map that is being read.
+struct draft {
+    struct named_map *map;
+    struct {
+        ARRAY_OF(const struct legend_line *);
+    } lines;                                 // those for this map
+    struct name_list names[MARK_KIND_COUNT]; // to list if none of them means anything
+    bool has_marks, has_walls;
+    bool is_guessing;
+    char guess[320];  // a mark that would count if it were
+    uint8_t *is_full; // a byte a tile, if the legend gives empty cells a meaning
+};
+
+struct reader {
+    const char *path;
+    char *name; // the file's, without its extension
+    struct map_options options;
+    struct problem *problem;
+    struct named_maps maps;
+    struct draft draft;
+    int64_t work_left;
+    bool *used_lines;        // by their place in the legend
+    json_t *linked;          // tilesets and templates, by path
+    struct palette *palette; // see paint.c
+};
+
+#define READER_FAIL(reader, ...) FAIL((reader)->problem, PROBLEM_INVALID, __VA_ARGS__)
+#define READER_WARN(reader, ...) notes_add(&(reader)->draft.map->notes, NOTE_WARNING, __VA_ARGS__)
+
+// The caller owes reader_free(), even on failure.
+bool reader_init(struct reader *reader, const char *path, const struct map_options *options,
+                 struct problem *problem);
+void reader_free(struct reader *reader);
+
+// Counts work, in units of about a tile or a byte, against the file's limit. That bounds the time
+// and memory that a small file can ask for.
+bool reader_spend(struct reader *reader, int64_t work);
+
+// Starts a map, with no tiles yet. `level` may be NULL.
+bool reader_start_map(struct reader *reader, const char *level);
+
+// Gives the map its tiles, all open ground.
+bool reader_set_bounds(struct reader *reader, struct rect bounds);
+
+// The legend's last word on a mark of this map, or NULL.
+const struct legend_line *reader_find_line(struct reader *reader, const struct mark *mark);
+
+// The legend's last line of that kind for this map, whatever it names; or NULL.
+const struct legend_line *reader_last_line(const struct reader *reader, enum mark_kind kind);
+
+// Records that a line came into play, and notes it.
+void reader_use_line(struct reader *reader, const struct legend_line *line);
+
+// Warns of lines that were written for this very file and matched nothing in it.
+void reader_warn_of_unused_lines(struct reader *reader);
+
+// The tile that a meaning makes of bare ground. A cost adds a terrain to `terrains`.
+bool meaning_to_tile(const struct meaning *meaning, struct terrain_table *terrains, uint8_t *tile,
+                     struct problem *problem);
+
+// The reader of each format. It starts one map or several, and fills in their tiles.
+bool text_map_read(struct reader *reader, struct text text);
+bool csv_map_read(struct reader *reader, struct text text);
+bool png_map_read(struct reader *reader, struct text bytes);
+bool tiled_map_read(struct reader *reader, json_t *map);
+bool ldtk_project_read(struct reader *reader, json_t *project);
+
+// Whether a file that could be anything is meant as a map of that format, even if a broken one.
+bool text_map_is_likely(struct reader *reader, struct text text);
+bool csv_map_is_likely(struct text text);

@@ -1,0 +1,102 @@
+#include "common/formats/usual.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "common/formats/text.h"
+
+#define COLLISION_WORDS                                                                            \
+    "collision collisions collide collides collider colliders collidable colliding "               \
+    "collisionlayer collisionmap"
+#define BLOCKING_WORDS "blocked blocking impassable unwalkable"
+#define WALL_WORDS "wall walls solid solids obstacle obstacles"
+#define PASSABLE_WORDS "walkable passable"
+#define CLIMBABLE_WORDS "ladder ladders stairs door doors floor"
+#define NEGATIONS "no non not without"
+#define SIDES "up down left right top bottom north south east west"
+#define PREFIXES "ge is has can" // "ge" is Grid Engine's
+#define COST_PREFIXES "ge move movement walk path tile terrain"
+
+static const struct usual GUESSED_WALL = {.meaning = {GROUND_TERRAIN, TERRAIN_WALL, 0, 0},
+                                          .is_guess = true};
+static const struct usual ONE_WAY = {.trouble = "Wend has no one-way tiles"};
+
+// Takes the next word of a name such as "ge_collide", "blockedLayer" or "Walls 2". Empty at the
+// end.
+static struct text next_word(const char **name) {
+    const char *end = *name;
+    while (*end && !isalpha((uint8_t)*end))
+        end++;
+    const char *start = end;
+    while (isalpha((uint8_t)*end) &&
+           !(end > start && isupper((uint8_t)*end) && islower((uint8_t)end[-1])))
+        end++;
+    *name = end;
+    return (struct text){start, (size_t)(end - start)};
+}
+
+static bool has_word(const char *name, const char *words) {
+    for (struct text word; (word = next_word(&name)).length;)
+        if (text_is_among(word, words))
+            return true;
+    return false;
+}
+
+// Whether the name is one of the words, after any of the prefixes.
+static bool is_word(const char *name, const char *prefixes, const char *words) {
+    struct text word = next_word(&name);
+    while (text_is_among(word, prefixes))
+        word = next_word(&name);
+    return text_is_among(word, words) && !next_word(&name).length;
+}
+
+static bool is_one_way(const char *name) {
+    return has_word(name, "oneway") || (has_word(name, "one") && has_word(name, "way"));
+}
+
+struct usual usual_for_name(const char *name) {
+    if (has_word(name, NEGATIONS))
+        return (struct usual){0};
+    if (is_one_way(name))
+        return ONE_WAY;
+    if (has_word(name, COLLISION_WORDS " " BLOCKING_WORDS))
+        return USUAL_WALL;
+    return has_word(name, WALL_WORDS) ? GUESSED_WALL : (struct usual){0};
+}
+
+static bool is_directional(const char *name) {
+    return is_one_way(name) || text_is_among(text_of(name), "enter_from exit_from") ||
+           (has_word(name, SIDES) && has_word(name, COLLISION_WORDS " " BLOCKING_WORDS " cost"));
+}
+
+struct usual usual_for_property(const struct mark *property) {
+    const char *name = property->name;
+    bool is_true = property->number == 1 || text_is_among(text_of(property->value), "true yes");
+    if (is_word(name, COST_PREFIXES, "cost"))
+        return (struct usual){.meaning.ground = GROUND_MARK_COST};
+    if (mark_is_false(property))
+        return is_word(name, PREFIXES, PASSABLE_WORDS) ? GUESSED_WALL : (struct usual){0};
+    if (strcmp(name, "enter_from") == 0 && !*property->value)
+        return USUAL_WALL; // it can be entered from no side
+    if (is_directional(name))
+        return ONE_WAY;
+    if (is_word(name, PREFIXES, COLLISION_WORDS))
+        return is_true ? USUAL_WALL : (struct usual){.trouble = "it is neither true nor false"};
+    if (is_true && is_word(name, PREFIXES, BLOCKING_WORDS " " WALL_WORDS))
+        return GUESSED_WALL;
+    return (struct usual){0};
+}
+
+struct usual usual_for_value_name(const char *name, const struct terrain_table *terrains) {
+    for (uint32_t i = 0; i < terrains->count; i++)
+        if (text_is_like(text_of(name), terrains->terrains[i].name))
+            return (struct usual){.meaning = {GROUND_TERRAIN, (int)i, 0, 0}};
+    if (has_word(name, "platform platforms"))
+        return ONE_WAY;
+    if (has_word(name, CLIMBABLE_WORDS " " PASSABLE_WORDS) && !has_word(name, NEGATIONS))
+        return (struct usual){.meaning = {GROUND_TERRAIN, TERRAIN_OPEN, 0, 0}};
+    struct usual usual = usual_for_name(name);
+    usual.is_guess = false; // unlike a tile layer, a value is never there for its looks
+    return usual;
+}
