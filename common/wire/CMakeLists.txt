@@ -1,2 +1,3 @@
 wend_module(wend_wire SOURCES endpoint.c fields.c frame.c pack.c shapes.c
             LINKS wend_grid PkgConfig::MSGPACK)
+wend_module(wend_wire_json SOURCES json.c LINKS wend_wire PkgConfig::JANSSON)
