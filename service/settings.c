@@ -46,6 +46,8 @@ const struct setting SETTINGS[] = {
     OTHER(TEXT, "http", "HOST:PORT", http, "Serves /healthz, /metrics and the viewer."),
     CHOICE("viewer", "auto|on|off", viewer, "auto",
            "With auto, the viewer is served only if the HTTP address is loopback."),
+    OTHER(NAMES, "viewer-host", "NAME[,NAME]", viewer_hosts,
+          "More host names under which browsers may open the viewer, such as a proxy's."),
 
     NUMBER("workers", "N", workers, "0", 0, MAX_WORKERS,
            "Search threads. 0 means one for each core that the process may use."),

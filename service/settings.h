@@ -29,6 +29,7 @@ struct settings {
     bool insecure;
     char *http;     // HOST:PORT
     int64_t viewer; // an enum viewer_mode
+    struct texts viewer_hosts;
 
     int64_t workers;   // never 0 after settings_finish()
     int64_t cpu_limit; // percent of one core; 0 for none

@@ -1,0 +1,12 @@
+wend_module(wend_daemon SOURCES daemon.c flags.c notify.c LINKS wend_http)
+
+if(NOT TARGET wend_service OR NOT TARGET wend_search)
+    return()
+endif()
+add_executable(wendd allocator.c main.c)
+target_link_libraries(wendd PRIVATE wend_daemon)
+if(NOT WEND_SANITIZE)
+    pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
+    target_link_libraries(wendd PRIVATE PkgConfig::JEMALLOC)
+    target_compile_definitions(wendd PRIVATE WEND_JEMALLOC)
+endif()

@@ -1,0 +1,106 @@
+#include "service/http/metrics.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void print_heading(FILE *out, const char *name, const char *type, const char *help) {
+    fprintf(out, "# HELP wend_%s %s\n# TYPE wend_%s %s\n", name, help, name, type);
+}
+
+static void print_gauge(FILE *out, const char *name, uint64_t value, const char *help) {
+    print_heading(out, name, "gauge", help);
+    fprintf(out, "wend_%s %" PRIu64 "\n", name, value);
+}
+
+static void print_counter(FILE *out, const char *name, uint64_t value, const char *help) {
+    print_heading(out, name, "counter", help);
+    fprintf(out, "wend_%s %" PRIu64 "\n", name, value);
+}
+
+static void print_histogram(FILE *out, const char *name, const struct histogram *histogram,
+                            const char *help) {
+    print_heading(out, name, "histogram", help);
+    uint64_t count = 0;
+    for (int i = 0; i < HISTOGRAM_BUCKETS - 1; i++) {
+        count += histogram->buckets[i];
+        fprintf(out, "wend_%s_bucket{le=\"%.9g\"} %" PRIu64 "\n", name,
+                (double)histogram_bound_ns(i) / NS_PER_S, count);
+    }
+    count += histogram->buckets[HISTOGRAM_BUCKETS - 1];
+    fprintf(out, "wend_%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, count);
+    fprintf(out, "wend_%s_sum %.9f\n", name, (double)histogram->sum_ns / NS_PER_S);
+    fprintf(out, "wend_%s_count %" PRIu64 "\n", name, count);
+}
+
+// Each status of `find` is there from the start, so that Prometheus sees its first rise.
+static void print_requests(FILE *out, const struct tally *tally) {
+    print_heading(out, "requests_total", "counter", "Requests that were answered.");
+    for (size_t op = 0; op_name(op); op++) {
+        for (int status = 0; status < STATUS_COUNT; status++) {
+            for (int stage = 0; stage <= NO_STAGE; stage++) {
+                uint64_t count = tally->replies[op][status][stage];
+                if (count || (stage == NO_STAGE && strcmp(op_name(op), "find") == 0))
+                    fprintf(out,
+                            "wend_requests_total{op=\"%s\",status=\"%s\",stage=\"%s\"} %" PRIu64
+                            "\n",
+                            op_name(op), STATUS_NAMES[status],
+                            stage == NO_STAGE ? "none" : STAGE_NAMES[stage], count);
+            }
+        }
+    }
+}
+
+static void print_work(FILE *out, const struct service_stats *stats) {
+    print_requests(out, &stats->tally);
+    print_histogram(out, "queue_wait_seconds", &stats->tally.queue_wait,
+                    "From a query's arrival to its start.");
+    print_histogram(out, "search_seconds", &stats->tally.search_time, "Time that a query ran for.");
+    print_gauge(out, "queue_depth", stats->queued, "Requests that wait for a worker.");
+    print_gauge(out, "queue_bytes", stats->queued_bytes, "Memory of waiting requests.");
+    print_gauge(out, "paused_searches", stats->paused, "Long searches in progress.");
+    print_gauge(out, "paused_search_bytes", stats->paused_bytes, "Memory of paused searches.");
+    print_counter(out, "search_restarts_total", stats->tally.restarts,
+                  "Long searches that began again, for want of memory to pause in.");
+    print_gauge(out, "workers", stats->workers, "Search threads.");
+}
+
+static void print_clients(FILE *out, const struct service_stats *stats) {
+    print_gauge(out, "connections", stats->connections, "Open connections.");
+    print_counter(out, "connections_expelled_total", stats->tally.expelled,
+                  "Connections that were ended for passing a limit.");
+    print_gauge(out, "unread_bytes", stats->unread_bytes, "Replies that clients have yet to take.");
+    print_gauge(out, "worlds", stats->worlds, "Worlds that exist.");
+    print_gauge(out, "world_bytes", stats->world_bytes, "Memory of worlds.");
+    print_gauge(out, "uploads", stats->uploads, "Uploaded maps.");
+}
+
+static void print_maps(FILE *out, const struct catalog_stats *stats) {
+    print_gauge(out, "upload_bytes", stats->upload_bytes, "Memory of uploaded maps.");
+    print_gauge(out, "uploads_compiling", stats->compiling, "Uploads that are not compiled yet.");
+    print_gauge(out, "maps", stats->maps, "Maps from files.");
+    print_gauge(out, "map_bytes", stats->map_bytes, "Size of their images.");
+    print_gauge(out, "profile_bytes", stats->profile_bytes, "Memory of profiles with no index.");
+    print_counter(out, "reloads_total", stats->reloads, "Reloads that have finished.");
+    print_counter(out, "reload_errors_total", stats->reload_errors,
+                  "Files and folders that a reload could not read.");
+}
+
+static void print_allocator(FILE *out, const struct memory_stats *memory) {
+    print_gauge(out, "jemalloc_allocated_bytes", memory->allocated, "Heap memory in use.");
+    print_gauge(out, "jemalloc_active_bytes", memory->active, "Heap pages in use.");
+    print_gauge(out, "jemalloc_resident_bytes", memory->resident, "Heap pages in physical memory.");
+    print_gauge(out, "jemalloc_mapped_bytes", memory->mapped, "Heap pages that are mapped.");
+}
+
+void metrics_print(FILE *out, const void *metrics) {
+    const struct metrics *all = metrics;
+    print_heading(out, "build_info", "gauge", "The release, and its revision of routes.");
+    fprintf(out, "wend_build_info{release=\"%s\",routes=\"%d\"} 1\n", WEND_RELEASE,
+            ROUTES_REVISION);
+    print_gauge(out, "ready", all->is_ready, "0 while maps load and while draining, else 1.");
+    print_gauge(out, "uptime_seconds", all->service.uptime_ms / 1000, "Time since the start.");
+    print_work(out, &all->service);
+    print_clients(out, &all->service);
+    print_maps(out, &all->catalog);
+    print_allocator(out, &all->service.memory);
+}

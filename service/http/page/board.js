@@ -1,0 +1,216 @@
+// The canvas: where it looks, and what it draws.
+
+import { contextOf } from "./dom.js";
+
+/** @typedef {import("./api.js").Point} Point */
+/** @typedef {import("./api.js").Rect} Rect */
+
+/**
+ * @typedef {object} Scene
+ * @property {Rect} bounds
+ * @property {HTMLCanvasElement[]} layers A pixel a tile, from the bottom up.
+ * @property {number} size Of the footprint.
+ * @property {Point | null} from
+ * @property {Point[]} goals
+ * @property {number} range
+ * @property {Point[]} path
+ * @property {Point[]} obstacles
+ * @property {Rect[]} avoid
+ * @property {Rect[]} stopAt
+ * @property {Rect | null} cursor
+ */
+
+const MAX_SCALE = 96; // pixels a tile
+const GRID_SCALE = 10; // the least at which lines are drawn between tiles
+const COLOURS = {
+  route: "#e8356d",
+  start: "#0f9d58",
+  goal: "#2456e6",
+  obstacle: "#f97316",
+  avoid: "#b91c1c",
+  stopAt: "#7c3aed",
+  cursor: "#ffffff",
+};
+
+export class Board {
+  scale = 1;
+  centre = { x: 0, y: 0 }; // in tiles
+  #fitted = true; // until the user moves the view, it follows the window's size
+  #drawPending = false;
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {() => Scene | null} getScene
+   */
+  constructor(canvas, getScene) {
+    this.canvas = canvas;
+    this.context = contextOf(canvas);
+    this.getScene = getScene;
+    new ResizeObserver(() => (this.#fitted ? this.fit() : this.redraw())).observe(canvas);
+  }
+
+  fit() {
+    const [x, y, width, height] = this.getScene()?.bounds ?? [0, 0, 1, 1];
+    this.scale = this.#fittingScale();
+    this.centre = { x: x + width / 2, y: y + height / 2 };
+    this.#fitted = true;
+    this.redraw();
+  }
+
+  /**
+   * @param {number} right In pixels.
+   * @param {number} down
+   */
+  pan(right, down) {
+    const [x, y, width, height] = this.getScene()?.bounds ?? [0, 0, 1, 1];
+    this.centre.x = Math.min(Math.max(this.centre.x - right / this.scale, x), x + width);
+    this.centre.y = Math.min(Math.max(this.centre.y - down / this.scale, y), y + height);
+    this.#fitted = false;
+    this.redraw();
+  }
+
+  /**
+   * @param {number} factor
+   * @param {Point} [pixel] It stays over the same place on the map.
+   */
+  zoom(factor, pixel = this.toPixel([this.centre.x, this.centre.y])) {
+    const place = this.toPlace(pixel);
+    this.scale = Math.min(Math.max(this.scale * factor, this.#fittingScale() / 2), MAX_SCALE);
+    const moved = this.toPixel(place);
+    this.pan(pixel[0] - moved[0], pixel[1] - moved[1]);
+  }
+
+  /**
+   * @param {Point} place In tiles, with fractions.
+   * @returns {Point}
+   */
+  toPixel([x, y]) {
+    return [
+      (x - this.centre.x) * this.scale + this.canvas.clientWidth / 2,
+      (y - this.centre.y) * this.scale + this.canvas.clientHeight / 2,
+    ];
+  }
+
+  /**
+   * @param {Point} pixel
+   * @returns {Point}
+   */
+  toPlace([x, y]) {
+    return [
+      (x - this.canvas.clientWidth / 2) / this.scale + this.centre.x,
+      (y - this.canvas.clientHeight / 2) / this.scale + this.centre.y,
+    ];
+  }
+
+  /**
+   * @param {Point} position
+   * @param {number} size Of the square there.
+   */
+  middleOf([x, y], size) {
+    return this.toPixel([x + size / 2, y + size / 2]);
+  }
+
+  /** Draws once, before the next frame, however often it is called. */
+  redraw() {
+    if (this.#drawPending) return;
+    this.#drawPending = true;
+    requestAnimationFrame(() => {
+      this.#drawPending = false;
+      this.#draw();
+    });
+  }
+
+  #fittingScale() {
+    const [, , width, height] = this.getScene()?.bounds ?? [0, 0, 1, 1];
+    const { clientWidth, clientHeight } = this.canvas;
+    return Math.min((0.96 * clientWidth) / width, (0.96 * clientHeight) / height, MAX_SCALE) || 1;
+  }
+
+  /**
+   * @param {Rect} rect
+   * @returns {Rect}
+   */
+  #toPixels([x, y, width, height]) {
+    return [...this.toPixel([x, y]), width * this.scale, height * this.scale];
+  }
+
+  #draw() {
+    const { canvas, context } = this;
+    const width = Math.round(canvas.clientWidth * devicePixelRatio);
+    const height = Math.round(canvas.clientHeight * devicePixelRatio);
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, canvas.clientWidth, canvas.clientHeight);
+    const scene = this.getScene();
+    if (!scene) return;
+
+    context.imageSmoothingEnabled = this.scale < 1.5;
+    for (const layer of scene.layers) context.drawImage(layer, ...this.#toPixels(scene.bounds));
+    if (this.scale >= GRID_SCALE) this.#drawGrid(scene.bounds);
+    for (const rect of scene.avoid) this.#drawBox(rect, COLOURS.avoid);
+    for (const rect of scene.stopAt) this.#drawBox(rect, COLOURS.stopAt);
+    for (const [x, y] of scene.obstacles) this.#drawBox([x, y, 1, 1], COLOURS.obstacle);
+    const { range, size } = scene;
+    for (const [x, y] of scene.goals)
+      this.#drawBox([x - range, y - range, 2 * range + 1, 2 * range + 1], COLOURS.goal);
+    if (scene.from) this.#drawBox([...scene.from, size, size], COLOURS.start);
+    if (scene.path.length) this.#drawPath(scene.path, size);
+    if (scene.from) this.#drawDot(this.middleOf(scene.from, size), 7, COLOURS.start);
+    for (const goal of scene.goals) this.#drawDot(this.middleOf(goal, 1), 7, COLOURS.goal);
+    if (scene.cursor) this.#drawBox(scene.cursor, COLOURS.cursor);
+  }
+
+  /** @param {Rect} bounds */
+  #drawGrid(bounds) {
+    const { context, scale, canvas } = this;
+    const [left, top, width, height] = this.#toPixels(bounds);
+    const [right, bottom] = [left + width, top + height];
+    context.fillStyle = "rgb(0 0 0 / 7%)";
+    for (let x = left < 0 ? left % scale : left; x < Math.min(right, canvas.clientWidth); x += scale)
+      context.fillRect(Math.round(x), top, 1, height);
+    for (let y = top < 0 ? top % scale : top; y < Math.min(bottom, canvas.clientHeight); y += scale)
+      context.fillRect(left, Math.round(y), width, 1);
+  }
+
+  /**
+   * @param {Rect} rect
+   * @param {string} colour
+   */
+  #drawBox(rect, colour) {
+    const { context } = this;
+    Object.assign(context, { fillStyle: `${colour}33`, strokeStyle: colour, lineWidth: 1.5 });
+    context.fillRect(...this.#toPixels(rect));
+    context.strokeRect(...this.#toPixels(rect));
+  }
+
+  /**
+   * @param {Point} pixel
+   * @param {number} radius
+   * @param {string} colour
+   */
+  #drawDot(pixel, radius, colour) {
+    const { context } = this;
+    Object.assign(context, { fillStyle: colour, strokeStyle: "#fff", lineWidth: radius / 3 });
+    context.beginPath();
+    context.arc(...pixel, radius, 0, 2 * Math.PI);
+    context.fill();
+    context.stroke();
+  }
+
+  /**
+   * @param {Point[]} path
+   * @param {number} size
+   */
+  #drawPath(path, size) {
+    const { context } = this;
+    const pixels = path.map((position) => this.middleOf(position, size));
+    const line = new Path2D();
+    for (const pixel of pixels) line.lineTo(...pixel);
+    Object.assign(context, { lineJoin: "round", lineCap: "round" });
+    Object.assign(context, { strokeStyle: "#fffc", lineWidth: 6 }).stroke(line);
+    Object.assign(context, { strokeStyle: COLOURS.route, lineWidth: 3 }).stroke(line);
+    this.#drawBox([...path[path.length - 1], size, size], COLOURS.route);
+    for (const pixel of this.scale >= GRID_SCALE ? pixels : pixels.slice(-1))
+      this.#drawDot(pixel, 4, COLOURS.route);
+  }
+}

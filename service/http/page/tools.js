@@ -1,0 +1,109 @@
+// What pressing and dragging on the map does, for each tool.
+
+import { OBSTACLES, makeTile, terrainOf } from "./world.js";
+
+/** @typedef {import("./api.js").Point} Point */
+/** @typedef {import("./api.js").Rect} Rect */
+/** @typedef {import("./gestures.js").Drag} Drag */
+/** @typedef {import("./world.js").World} World */
+/** @typedef {(tile: number, original: number) => number} Brush */
+
+const GRAB_DISTANCE = 10; // pixels from a marker
+
+/** @type {Record<string, string>} */
+export const HINTS = {
+  route: "Click a start and a goal, or drag them. Shift-click adds a goal. Drag to pan, scroll to zoom.",
+  paint: "Drag to paint. Only this page sees it. The right button pans.",
+  avoid: "Drag a rectangle that the route must keep out of.",
+  stop_at: "Drag a rectangle at which the route stops.",
+};
+
+/**
+ * @param {World} world
+ * @returns {Map<string, Brush>} By name.
+ */
+export function brushesFor(world) {
+  /** @type {Map<string, Brush>} */
+  const brushes = new Map();
+  for (const [obstacle, name] of [...OBSTACLES.entries()].reverse())
+    brushes.set(`${obstacle ? name : "no"} obstacle`, (tile) => makeTile(terrainOf(tile), obstacle));
+  brushes.set("erase paint", (_, original) => original);
+  world.info.terrains.forEach((name, terrain) => brushes.set(name, () => makeTile(terrain)));
+  return brushes;
+}
+
+/**
+ * @param {Point} tile
+ * @param {number} size
+ * @returns {Rect}
+ */
+export function squareAround([x, y], size) {
+  const half = (size - 1) >> 1;
+  return [x - half, y - half, size, size];
+}
+
+/**
+ * Paints a stroke with no gaps, however far the pointer jumps.
+ * @param {World} world
+ * @param {Point} start
+ * @param {number} size
+ * @param {(index: number) => void} paintTile
+ * @returns {Drag}
+ */
+export function dragStroke(world, start, size, paintTile) {
+  let last = start;
+  return (tile) => {
+    const [across, down] = [tile[0] - last[0], tile[1] - last[1]];
+    const steps = Math.max(Math.abs(across), Math.abs(down), 1);
+    for (let step = 1; step <= steps; step++) {
+      const [dx, dy] = [across, down].map((distance) => Math.round((distance * step) / steps));
+      const [left, top] = squareAround([last[0] + dx, last[1] + dy], size);
+      for (let i = 0; i < size * size; i++) {
+        const index = world.indexOf([left + (i % size), top + Math.floor(i / size)]);
+        if (index >= 0) paintTile(index);
+      }
+    }
+    last = tile;
+  };
+}
+
+/**
+ * Adds a rectangle to the list, with a corner that follows the pointer.
+ * @param {World} world
+ * @param {Point} start
+ * @param {Rect[]} rects
+ * @returns {Drag}
+ */
+export function dragRectangle(world, start, rects) {
+  const place = rects.length;
+  const [x0, y0] = world.clamp(start);
+  return (tile) => {
+    const [x1, y1] = world.clamp(tile);
+    rects[place] = [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0) + 1, Math.abs(y1 - y0) + 1];
+  };
+}
+
+/**
+ * Moves the start or goal that is under the pointer, if any is.
+ * @param {World} world
+ * @param {import("./trip.js").Trip} trip
+ * @param {import("./board.js").Board} board
+ * @param {number} size Of the footprint.
+ * @param {Point} start The tile that was pressed.
+ * @param {Point} pixel
+ * @returns {Drag | null}
+ */
+export function dragMarker(world, trip, board, size, start, pixel) {
+  /** @type {(marker: Point, side: number) => boolean} */
+  const isHit = (marker, side) => {
+    const [x, y] = board.middleOf(marker, side);
+    return Math.hypot(x - pixel[0], y - pixel[1]) <= GRAB_DISTANCE;
+  };
+  // Until there is a goal, a click near the start sets one.
+  const marker =
+    trip.goals.find((goal) => isHit(goal, 1)) ??
+    (trip.from && trip.goals.length && isHit(trip.from, size) ? trip.from : null);
+  if (!marker) return null;
+  const [dx, dy] = [marker[0] - start[0], marker[1] - start[1]];
+  return ([x, y]) => void Object.assign(marker, world.clamp([x + dx, y + dy]));
+}

@@ -1,0 +1,90 @@
+// The question on the screen: where from, where to, and with which options.
+
+import { find } from "./dom.js";
+
+/** @typedef {import("./api.js").Point} Point */
+/** @typedef {import("./api.js").Rect} Rect */
+
+/** @param {string} id */
+export const isChecked = (id) => find(`#${id}`, HTMLInputElement).checked;
+
+/**
+ * Undefined if the box is empty.
+ * @param {string} id
+ */
+export function numberIn(id) {
+  const { valueAsNumber } = find(`#${id}`, HTMLInputElement);
+  return Number.isNaN(valueAsNumber) ? undefined : valueAsNumber;
+}
+
+export class Trip {
+  /** @type {Point | null} */
+  from = null;
+  /** @type {Point[]} Or threats, when fleeing. */
+  goals = [];
+  /** @type {Rect[]} */
+  avoid = [];
+  /** @type {Rect[]} */
+  stopAt = [];
+
+  /**
+   * Clicks set the start and the goal in turn.
+   * @param {Point} tile
+   * @param {boolean} isExtraGoal
+   */
+  click(tile, isExtraGoal) {
+    if (this.from && (isExtraGoal || !this.goals.length)) this.goals.push(tile);
+    else [this.from, this.goals] = [tile, []];
+  }
+
+  /** The fields of the request. Those that are undefined are left out of it. */
+  fields() {
+    const ifChecked = (/** @type {string} */ id) => isChecked(id) || undefined;
+    const common = {
+      from: this.from,
+      profile: find("#profile", HTMLSelectElement).value,
+      explosives: ifChecked("explosives"),
+      shape: isChecked("smooth") ? "smooth" : undefined,
+      range: numberIn("range"),
+      max_steps: numberIn("max_steps"),
+      seek: ifChecked("seek"),
+      unstick: ifChecked("unstick"),
+      drop_last: ifChecked("drop_last"),
+      avoid: this.avoid.length ? this.avoid : undefined,
+      stop_at: this.stopAt.length ? this.stopAt : undefined,
+    };
+    if (isChecked("flee")) return { op: "flee", threats: this.goals, ...common };
+    return {
+      op: "find",
+      ...(this.goals.length > 1 ? { targets: this.goals } : { to: this.goals[0] }),
+      direct: find("#direct", HTMLSelectElement).value,
+      next_to: ifChecked("next_to"),
+      sight: ifChecked("sight"),
+      nearest: ifChecked("nearest"),
+      ...common,
+    };
+  }
+
+  /**
+   * Puts the trip in the page's address, so that it can be reloaded or passed on.
+   * @param {string} map
+   * @param {string} profile
+   */
+  saveLink(map, profile) {
+    const link = new URLSearchParams({ map, profile });
+    if (this.from) link.set("from", this.from.join());
+    for (const goal of this.goals) link.append("to", goal.join());
+    history.replaceState(null, "", `#${String(link).replaceAll("%2C", ",")}`);
+  }
+
+  /**
+   * @param {URLSearchParams} link
+   * @param {import("./world.js").World} world
+   */
+  loadLink(link, world) {
+    for (const text of link.has("from") ? [link.getAll("from")[0], ...link.getAll("to")] : []) {
+      const [x, y] = text.split(",").map((part) => parseInt(part));
+      if (world.indexOf([x, y]) >= 0) this.click([x, y], true);
+    }
+  }
+}

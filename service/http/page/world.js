@@ -1,0 +1,130 @@
+// The scratch world: a map's tiles with the user's paint over them. It lives in the page alone, and
+// goes to the service with each query.
+
+/** @typedef {import("./api.js").Point} Point */
+/** @typedef {import("./api.js").Rect} Rect */
+
+export const OBSTACLES = ["none", "breakable", "solid"];
+
+// A tile is one byte: its terrain's number, and its obstacle's in the top two bits.
+export const terrainOf = (/** @type {number} */ tile) => tile & 63;
+export const obstacleOf = (/** @type {number} */ tile) => tile >> 6;
+export const makeTile = (/** @type {number} */ terrain, obstacle = 0) => terrain | (obstacle << 6);
+
+export class World {
+  /**
+   * @param {import("./api.js").MapInfo} info
+   * @param {Uint8Array} tiles Row by row.
+   */
+  constructor(info, tiles) {
+    this.info = info;
+    this.tiles = tiles;
+    [this.left, this.top, this.width, this.height] = info.bounds;
+    /** @type {Map<number, number>} The map's own tile at each index that is painted over. */
+    this.covered = new Map();
+  }
+
+  /**
+   * The point's index in `tiles`, or -1 if it is off the map.
+   * @param {Point} point
+   */
+  indexOf(point) {
+    const [x, y] = [point[0] - this.left, point[1] - this.top];
+    return x >= 0 && x < this.width && y >= 0 && y < this.height ? y * this.width + x : -1;
+  }
+
+  /**
+   * The nearest point on the map.
+   * @param {Point} point
+   * @returns {Point}
+   */
+  clamp([x, y]) {
+    return [
+      Math.min(Math.max(x, this.left), this.left + this.width - 1),
+      Math.min(Math.max(y, this.top), this.top + this.height - 1),
+    ];
+  }
+
+  /**
+   * @param {number} index
+   * @param {(tile: number, original: number) => number} brush Gives the new tile.
+   */
+  paint(index, brush) {
+    const original = this.covered.get(index) ?? this.tiles[index];
+    this.tiles[index] = brush(this.tiles[index], original);
+    if (this.tiles[index] === original) this.covered.delete(index);
+    else this.covered.set(index, original);
+  }
+
+  /** The paint as the protocol's edits, one for each run of like tiles in a row. */
+  edits() {
+    /** @type {{rect: Rect, terrain: string, obstacle: string}[]} */
+    const edits = [];
+    for (const index of Uint32Array.from(this.covered.keys()).sort()) {
+      const tile = this.tiles[index];
+      const x = index % this.width;
+      if (x > 0 && this.covered.has(index - 1) && this.tiles[index - 1] === tile) {
+        edits[edits.length - 1].rect[2]++;
+        continue;
+      }
+      edits.push({
+        rect: [this.left + x, this.top + Math.floor(index / this.width), 1, 1],
+        terrain: this.info.terrains[terrainOf(tile)],
+        obstacle: OBSTACLES[obstacleOf(tile)],
+      });
+    }
+    return edits;
+  }
+
+  /**
+   * A 1 for each position where the unit's whole footprint can stand.
+   * @param {import("./api.js").Profile} profile
+   * @param {boolean} explosives
+   */
+  positionsFor({ size, costs }, explosives) {
+    const { width, height, tiles } = this;
+    const isFree = Uint8Array.from({ length: 256 }, (_, tile) =>
+      Number(costs[terrainOf(tile)] > 0 && obstacleOf(tile) <= Number(explosives)),
+    );
+    const stands = new Uint8Array(tiles.length);
+    const freeBelow = new Uint16Array(width);
+    for (let y = height - 1; y >= 0; y--) {
+      for (let x = width - 1, freeRight = 0; x >= 0; x--) {
+        freeRight = isFree[tiles[y * width + x]] ? freeRight + 1 : 0;
+        freeBelow[x] = freeRight >= size ? freeBelow[x] + 1 : 0;
+        stands[y * width + x] = Number(freeBelow[x] >= size);
+      }
+    }
+    return stands;
+  }
+}
+
+/**
+ * Numbers the regions from 1, and gives each position's, or 0 where the unit can't stand. No move
+ * cuts a corner, so neighbours that share a side are all that matter.
+ * @param {Uint8Array} stands
+ * @param {number} width
+ */
+export function labelRegions(stands, width) {
+  const labels = new Uint32Array(stands.length);
+  const queue = new Uint32Array(stands.length);
+  let [count, head, tail] = [0, 0, 0];
+  const visit = (/** @type {number} */ index) => {
+    if (!stands[index] || labels[index]) return;
+    labels[index] = count;
+    queue[tail++] = index;
+  };
+  for (let seed = 0; seed < stands.length; seed++) {
+    if (!stands[seed] || labels[seed]) continue;
+    count++;
+    visit(seed);
+    while (head < tail) {
+      const index = queue[head++];
+      if (index % width > 0) visit(index - 1);
+      if (index % width < width - 1) visit(index + 1);
+      if (index >= width) visit(index - width);
+      if (index + width < stands.length) visit(index + width);
+    }
+  }
+  return labels;
+}
