@@ -8,6 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/formats/legend.h"
+
 enum { MAX_WORKERS = 1024 };
 #define KIB (INT64_C(1) << 10)
 #define GIB (INT64_C(1) << 30)
@@ -265,6 +267,7 @@ void settings_free(struct settings *settings) {
         setting_clear(setting, settings);
     }
     ARRAY_FREE(&settings->profiles);
+    legend_free(settings->legend);
     free(settings->level);
     free(settings->blocked_layer);
     *settings = (struct settings){0};

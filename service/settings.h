@@ -53,6 +53,7 @@ struct settings {
         ARRAY_OF(struct profile);
     } profiles;
     struct terrain_table terrains; // the built-in ones, and then the game's own
+    struct legend *legend;         // NULL if no configuration was read
 
     // For tools that serve one file. See struct map_options.
     char *level, *blocked_layer;

@@ -5,8 +5,7 @@
 #include "client/cli/draw/ground.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
-#include "common/formats/map_file.h"
-#include "service/settings.h"
+#include "service/config.h"
 
 struct census {
     struct named_map map;
@@ -35,10 +34,11 @@ static bool take_census(struct census *census, const struct source *source,
                         struct problem *problem) {
     struct settings settings;
     settings_init(&settings);
-    struct map_options options = {.terrains = &settings.terrains,
-                                  .level = source->level,
-                                  .blocked_layer = source->blocked_layer};
-    bool done = map_file_read_one(source->map, &options, &census->map, problem) &&
+    struct map_options options = config_map_options(&settings);
+    options.level = source->level;
+    options.blocked_layer = source->blocked_layer;
+    bool done = (!source->config || config_read(source->config, &settings, problem)) &&
+                map_file_read_one(source->map, &options, &census->map, problem) &&
                 count_tiles(census, settings_profile(&settings, "walker", 6), problem);
     settings_free(&settings);
     if (done)

@@ -51,8 +51,8 @@ static struct usual usual_for_value(const struct reader *reader, const struct ma
 }
 
 // An auto-layer only dresses up another, whatever its name.
-static struct usual usual_for_layer(const struct layer *layer) {
-    return is_type(layer, "AutoLayer") ? (struct usual){0} : usual_for_name(layer->path);
+static struct usual usual_for_instance(const struct layer *layer) {
+    return is_type(layer, "AutoLayer") ? (struct usual){0} : usual_for_layer(layer->path);
 }
 
 static bool means_something(struct reader *reader, struct mark mark, struct usual usual) {
@@ -69,7 +69,7 @@ static bool layer_matters(struct reader *reader, const struct level *level,
         return false;
     const json_t *values = values_of(level, layer), *definition;
     bool matters = means_something(reader, (struct mark){MARK_LAYER, layer->path, .number = NAN},
-                                   usual_for_layer(layer));
+                                   usual_for_instance(layer));
     for (size_t i = 0; i < MAX_VALUES && (definition = json_array_get(values, i)); i++) {
         struct mark mark = value_mark(definition, member_number(definition, "value", NAN), layer);
         matters |= means_something(reader, mark, usual_for_value(reader, &mark));
@@ -112,7 +112,8 @@ static bool choose_value(struct reader *reader, void *context, double value, str
     // A ladder or a one-way platform is no wall, even on a layer of collisions.
     bool is_passable =
         usual.trouble || (usual.meaning.ground && usual.meaning.terrain == TERRAIN_OPEN);
-    brush_add_layer(reader, brush, is_passable ? (struct usual){0} : usual_for_layer(brush->layer));
+    brush_add_layer(reader, brush,
+                    is_passable ? (struct usual){0} : usual_for_instance(brush->layer));
     return reader_spend(reader, 20 * (int64_t)i);
 }
 
@@ -182,8 +183,8 @@ static bool paint_entities(struct reader *reader, const struct level *level,
         const char *class = member_string(entity, "__identifier");
         struct brush brush = brush_on(reader, layer);
         brush_add(reader, &brush, (struct mark){MARK_CLASS, class, .number = NAN},
-                  usual_for_name(class));
-        brush_add_layer(reader, &brush, usual_for_layer(layer));
+                  usual_for_class(class));
+        brush_add_layer(reader, &brush, usual_for_instance(layer));
         for (size_t j = 0; (field = member_item(entity, "fieldInstances", j)); j++) {
             struct mark mark = property_mark(member_string(field, "__identifier"),
                                              json_object_get(field, "__value"));
@@ -201,7 +202,7 @@ static bool paint_tiles(struct reader *reader, const struct level *level, const 
     const json_t *tile;
     struct brush brush = brush_on(reader, layer);
     if (member_item(layer->json, key, 0))
-        brush_add_layer(reader, &brush, usual_for_layer(layer));
+        brush_add_layer(reader, &brush, usual_for_instance(layer));
     for (size_t i = 0; (tile = member_item(layer->json, key, i)); i++)
         if (!paint_box(reader, level, &brush, tile, side))
             return false;

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "common/formats/letters.h"
-#include "common/formats/text.h"
 
 const char *const MARK_NAMES[MARK_KIND_COUNT] = {"letter", "value", "colour", "layer", "property",
                                                  "class",  "shape", "empty",  "file"};
@@ -117,7 +116,7 @@ static bool read_cost(struct legend_line *line, struct text *rest, struct proble
                 MAX_COST_FACTOR / COST_FACTOR_ONE);
 }
 
-static int find_terrain(const struct terrain_table *terrains, struct text name) {
+int terrain_find_like(const struct terrain_table *terrains, struct text name) {
     int exact = terrain_find(terrains, name.start, name.length);
     for (uint32_t i = 0; exact < 0 && i < terrains->count; i++)
         if (text_is_like(name, terrains->terrains[i].name))
@@ -130,7 +129,7 @@ static bool read_ground(struct legend_line *line, struct text word, struct text 
     if (text_is_like(word, "cost"))
         return read_cost(line, rest, problem);
     line->meaning.ground = GROUND_TERRAIN;
-    line->meaning.terrain = find_terrain(terrains, word);
+    line->meaning.terrain = terrain_find_like(terrains, word);
     return line->meaning.terrain >= 0 ||
            FAIL(problem, PROBLEM_INVALID,
                 "'%.*s' is no terrain or obstacle; list a terrain of your own under [terrains]",
@@ -182,10 +181,17 @@ bool legend_add(struct legend *legend, const char *maps, const char *key, const 
     return false;
 }
 
+struct legend *legend_new(void) {
+    return calloc(1, sizeof(struct legend));
+}
+
 void legend_free(struct legend *legend) {
+    if (!legend)
+        return;
     for (size_t i = 0; i < legend->count; i++)
         line_free(&legend->items[i]);
-    ARRAY_FREE(legend);
+    free(legend->items);
+    free(legend);
 }
 
 // A name that holds brackets is no pattern for itself, hence the plain comparison.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/base/array.h"
+#include "common/formats/text.h"
 #include "common/grid/terrain.h"
 
 enum mark_kind {
@@ -59,10 +60,13 @@ struct legend {
     ARRAY_OF(struct legend_line);
 };
 
+// Empty. NULL when memory is short.
+struct legend *legend_new(void);
+void legend_free(struct legend *legend);
+
 // Adds the line "`key` = `meaning`" for the maps that `maps` matches.
 bool legend_add(struct legend *legend, const char *maps, const char *key, const char *meaning,
                 const struct terrain_table *terrains, struct problem *problem);
-void legend_free(struct legend *legend);
 
 // Whether the line's section is for the map of this name, or for its file.
 bool legend_line_is_for(const struct legend_line *line, const char *map, const char *path);
@@ -71,6 +75,9 @@ bool legend_line_is_for(const struct legend_line *line, const char *map, const c
 bool legend_line_is_specific(const struct legend_line *line);
 
 bool legend_line_matches(const struct legend_line *line, const struct mark *mark);
+
+// As terrain_find(), but a name in another letter case will do too.
+int terrain_find_like(const struct terrain_table *terrains, struct text name);
 
 // Whether the pattern fits the layer or a group around it, in any letter case.
 bool layer_matches(const char *pattern, const char *layer_path);

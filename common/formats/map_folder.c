@@ -80,7 +80,7 @@ static bool has_map_content(const struct folder *folder, struct reader *reader, 
     case FORMAT_PNG:
         return is_mask(folder, reader, text);
     case FORMAT_DOCUMENT:
-        return is_editor_map(text) || READER_FAIL(reader, "neither Tiled nor LDtk saved it as one");
+        return is_editor_map(text) || READER_FAIL(reader, "it is no Tiled map or LDtk project");
     case FORMAT_CSV:
         return csv_map_is_likely(text) || READER_FAIL(reader, "its first row is not all numbers");
     case FORMAT_TEXT:
@@ -115,7 +115,7 @@ static bool sort_out(const struct folder *folder, const char *path, struct paths
     if (ok && is_map(folder, &reader))
         ok = add_path(files, strdup(path)) || FAIL_NO_MEMORY(problem);
     else if (ok)
-        notes_add(skipped, NOTE_INFO, "%s: not taken as a map: %s", path, problem->message);
+        notes_add(skipped, NOTE_INFO, "skipped %s: %s", path_file_name(path), problem->message);
     reader_free(&reader);
     return ok;
 }

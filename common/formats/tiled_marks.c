@@ -148,8 +148,8 @@ bool tiled_add_marks(struct reader *reader, struct brush *brush, const char *cla
                      json_t *properties) {
     if (*class)
         brush_add(reader, brush, (struct mark){MARK_CLASS, class, .number = NAN},
-                  usual_for_name(class));
-    brush_add_layer(reader, brush, usual_for_name(brush->layer->path));
+                  usual_for_class(class));
+    brush_add_layer(reader, brush, usual_for_layer(brush->layer->path));
     json_t *all = json_object(), *value;
     bool ok = tiled_gather_properties(brush->layer->json, all, reader->problem) &&
               (json_object_update(all, properties) == 0 || FAIL_NO_MEMORY(reader->problem));

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/formats/text.h"
-
 #define COLLISION_WORDS                                                                            \
     "collision collisions collide collides collider colliders collidable colliding "               \
     "collisionlayer collisionmap"
@@ -55,7 +53,7 @@ static bool is_one_way(const char *name) {
     return has_word(name, "oneway") || (has_word(name, "one") && has_word(name, "way"));
 }
 
-struct usual usual_for_name(const char *name) {
+struct usual usual_for_layer(const char *name) {
     if (has_word(name, NEGATIONS))
         return (struct usual){0};
     if (is_one_way(name))
@@ -63,6 +61,17 @@ struct usual usual_for_name(const char *name) {
     if (has_word(name, COLLISION_WORDS " " BLOCKING_WORDS))
         return USUAL_WALL;
     return has_word(name, WALL_WORDS) ? GUESSED_WALL : (struct usual){0};
+}
+
+// Stricter than for a layer, so that an event called "Remove collision" blocks nothing.
+struct usual usual_for_class(const char *name) {
+    const char *rest = name;
+    if (is_one_way(name))
+        return ONE_WAY;
+    if (text_is_among(next_word(&rest), COLLISION_WORDS))
+        return USUAL_WALL;
+    return is_word(name, PREFIXES, BLOCKING_WORDS " " WALL_WORDS) ? GUESSED_WALL
+                                                                  : (struct usual){0};
 }
 
 static bool is_directional(const char *name) {
@@ -89,14 +98,14 @@ struct usual usual_for_property(const struct mark *property) {
 }
 
 struct usual usual_for_value_name(const char *name, const struct terrain_table *terrains) {
-    for (uint32_t i = 0; i < terrains->count; i++)
-        if (text_is_like(text_of(name), terrains->terrains[i].name))
-            return (struct usual){.meaning = {GROUND_TERRAIN, (int)i, 0, 0}};
+    int terrain = terrain_find_like(terrains, text_of(name));
+    if (terrain >= 0)
+        return (struct usual){.meaning = {GROUND_TERRAIN, terrain, 0, 0}};
     if (has_word(name, "platform platforms"))
         return ONE_WAY;
     if (has_word(name, CLIMBABLE_WORDS " " PASSABLE_WORDS) && !has_word(name, NEGATIONS))
         return (struct usual){.meaning = {GROUND_TERRAIN, TERRAIN_OPEN, 0, 0}};
-    struct usual usual = usual_for_name(name);
+    struct usual usual = usual_for_layer(name);
     usual.is_guess = false; // unlike a tile layer, a value is never there for its looks
     return usual;
 }

@@ -13,9 +13,8 @@ struct usual {
 
 static const struct usual USUAL_WALL = {.meaning = {GROUND_TERRAIN, TERRAIN_WALL, 0, 0}};
 
-// For a layer's path or an object's class.
-struct usual usual_for_name(const char *name);
-
+struct usual usual_for_layer(const char *name);
+struct usual usual_for_class(const char *name);
 struct usual usual_for_property(const struct mark *property);
 
 // For the name of an LDtk value, which may be that of a terrain.

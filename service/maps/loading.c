@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/formats/map_file.h"
+#include "common/formats/legend.h"
+#include "service/config.h"
 
 // One pass over the files. Its shelf is sorted only at the end.
 struct load {
@@ -153,15 +154,9 @@ static bool load_map(struct load *load, const char *file, struct named_map *map)
     return shelf_add(load->shelf, map->name, file, served, load->problem);
 }
 
-static struct map_options options_of(const struct settings *settings) {
-    return (struct map_options){.terrains = &settings->terrains,
-                                .level = settings->level,
-                                .blocked_layer = settings->blocked_layer};
-}
-
 // All of the file's maps, or none.
 static bool load_file(struct load *load, const char *file) {
-    struct map_options options = options_of(load->loader->settings);
+    struct map_options options = config_map_options(load->loader->settings);
     struct named_maps maps = {0};
     size_t before = load->shelf->count;
     bool loaded = map_file_read(file, &options, &maps, load->problem);
@@ -185,7 +180,7 @@ static bool may_go_on(const struct load *load) {
 
 // Returns whether the path could be listed.
 static bool load_path(struct load *load, const char *path) {
-    struct map_options options = options_of(load->loader->settings);
+    struct map_options options = config_map_options(load->loader->settings);
     struct paths files = {0};
     struct notes skipped = {0};
     bool listed = map_files_list(path, &options, &files, &skipped, load->problem);
@@ -222,6 +217,21 @@ static void keep_unread_maps(struct load *load, bool all_listed) {
     }
 }
 
+// Such a section is most likely a typo, and the map that it meant goes without its legend.
+static void warn_of_stray_sections(const struct load *load) {
+    const struct legend *legend = load->loader->settings->legend;
+    for (size_t i = 0; legend && i < legend->count; i++) {
+        const struct legend_line *line = &legend->items[i];
+        bool is_fine = line->kind == MARK_FILE || (i && strcmp(line[-1].maps, line->maps) == 0);
+        for (size_t j = 0; !is_fine && j < load->shelf->count; j++)
+            is_fine =
+                legend_line_is_for(line, load->shelf->items[j].name, load->shelf->items[j].file);
+        if (!is_fine)
+            log_unlimited(load->loader->log, LOG_WARNING, "the section [map %s] is for no map",
+                          line->maps);
+    }
+}
+
 static int by_name(const void *a, const void *b) {
     return strcmp(((const struct shelved_map *)a)->name, ((const struct shelved_map *)b)->name);
 }
@@ -238,6 +248,8 @@ size_t load_shelf(const struct loader *loader, enum load_purpose purpose, const 
         return load.errors + 1;
     }
     keep_unread_maps(&load, all_listed);
+    if (!load.errors && !loader->settings->level)
+        warn_of_stray_sections(&load);
     if (shelf->count)
         qsort(shelf->items, shelf->count, sizeof shelf->items[0], by_name);
     return load.errors;
