@@ -247,25 +247,32 @@ bool settings_set(struct settings *settings, const char *name, const char *value
     return false;
 }
 
+void settings_reset_table(struct settings *settings) {
+    for (const struct setting *setting = SETTINGS; setting->name; setting++) {
+        void *member = member_of(settings, setting);
+        struct problem problem;
+        setting_clear(setting, settings);
+        if (setting->kind == SETTING_TEXT || setting->kind == SETTING_PATH) {
+            free(*(char **)member);
+            *(char **)member = NULL;
+        } else if (setting->kind == SETTING_SWITCH) {
+            *(bool *)member = false;
+        } else if (setting->initial && !assign(setting, member, setting->initial, NULL, &problem)) {
+            assert(!"a default is out of its own range");
+        }
+    }
+}
+
 void settings_init(struct settings *settings) {
     *settings = (struct settings){0};
     terrain_table_init(&settings->terrains);
-    for (const struct setting *setting = SETTINGS; setting->name; setting++) {
-        struct problem problem;
-        if (setting->initial &&
-            !assign(setting, member_of(settings, setting), setting->initial, NULL, &problem))
-            assert(!"a default is out of its own range");
-    }
+    settings_reset_table(settings);
 }
 
 void settings_free(struct settings *settings) {
     if (!settings)
         return;
-    for (const struct setting *setting = SETTINGS; setting->name; setting++) {
-        if (setting->kind == SETTING_TEXT || setting->kind == SETTING_PATH)
-            free(*(char **)member_of(settings, setting));
-        setting_clear(setting, settings);
-    }
+    settings_reset_table(settings);
     ARRAY_FREE(&settings->profiles);
     legend_free(settings->legend);
     free(settings->level);

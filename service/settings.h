@@ -63,6 +63,9 @@ struct settings {
 void settings_init(struct settings *settings);
 void settings_free(struct settings *settings);
 
+// Puts back the default of every flag. Configured terrains, profiles and legends stay.
+void settings_reset_table(struct settings *settings);
+
 // `name` is a flag without its dashes, in which '_' may stand for '-'. A list gains the value. A
 // relative path is taken from `folder`, unless that is NULL. On failure nothing changes.
 bool settings_set(struct settings *settings, const char *name, const char *value,

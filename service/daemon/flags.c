@@ -1,6 +1,7 @@
 #include "service/daemon/flags.h"
 
 #include "common/base/text.h"
+#include "service/config.h"
 
 enum { HELP_COLUMN = 34, HELP_WIDTH = 100 };
 
@@ -70,8 +71,8 @@ static bool read_words(struct command_line *line, char **words, struct problem *
 
 static bool apply(const struct command_line *line, struct settings *settings,
                   struct problem *problem) {
-    if (line->config)
-        return FAIL(problem, PROBLEM_UNSUPPORTED, "this build reads no configuration file");
+    if (line->config && !config_read(line->config, settings, problem))
+        return false;
     for (size_t i = 0; i < line->count; i++)
         if (line->items[i].setting->kind != SETTING_PATHS)
             setting_clear(line->items[i].setting, settings);
