@@ -32,5 +32,7 @@ function(wend_benchmark name)
     target_link_libraries(bench_${name} PRIVATE ${ARG_LINKS})
 endfunction()
 
+wend_module(test_scratch SOURCES support/scratch.c)
+
 add_subdirectory(unit)
 add_subdirectory(fuzz)

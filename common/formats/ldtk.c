@@ -109,11 +109,8 @@ static bool choose_value(struct reader *reader, void *context, double value, str
     struct mark mark = value_mark(definition, value, brush->layer);
     struct usual usual = usual_for_value(reader, &mark);
     brush_add(reader, brush, mark, usual);
-    // A ladder or a one-way platform is no wall, even on a layer of collisions.
-    bool is_passable =
-        usual.trouble || (usual.meaning.ground && usual.meaning.terrain == TERRAIN_OPEN);
     brush_add_layer(reader, brush,
-                    is_passable ? (struct usual){0} : usual_for_instance(brush->layer));
+                    usual.is_passable ? (struct usual){0} : usual_for_instance(brush->layer));
     return reader_spend(reader, 20 * (int64_t)i);
 }
 

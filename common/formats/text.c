@@ -14,16 +14,25 @@ static bool starts_with(struct text text, const char *prefix) {
     return text.length >= strlen(prefix) && memcmp(text.start, prefix, strlen(prefix)) == 0;
 }
 
-static bool read_all(int descriptor, size_t limit, struct file *file, struct problem *problem) {
+// Looks before it opens, since to open a pipe or a device can hang or have effects.
+static bool open_regular(const char *path, size_t limit, int *descriptor, size_t *size,
+                         struct problem *problem) {
     struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+    if (stat(path, &status) != 0)
         return FAIL(problem, PROBLEM_INVALID, "%s", strerror(errno));
     if (!S_ISREG(status.st_mode))
         return FAIL(problem, PROBLEM_INVALID, "is %s",
                     S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
-    size_t size = (size_t)status.st_size, done = 0;
-    if (size > limit)
-        return FAIL(problem, PROBLEM_TOO_LARGE, "has %zu bytes; the limit is %zu", size, limit);
+    *descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (*descriptor < 0 || fstat(*descriptor, &status) != 0) // it may have been replaced since
+        return FAIL(problem, PROBLEM_INVALID, "%s", strerror(errno));
+    *size = (size_t)status.st_size;
+    return *size <= limit ||
+           FAIL(problem, PROBLEM_TOO_LARGE, "has %zu bytes; the limit is %zu", *size, limit);
+}
+
+static bool read_all(int descriptor, size_t size, struct file *file, struct problem *problem) {
+    size_t done = 0;
     file->memory = malloc(size + 1);
     if (!file->memory)
         return FAIL_NO_MEMORY(problem);
@@ -64,8 +73,10 @@ static bool drop_byte_order_mark(struct file *file, struct problem *problem) {
 
 bool file_read(const char *path, size_t limit, struct file *file, struct problem *problem) {
     *file = (struct file){0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a pipe must not hang us
-    bool ok = read_all(descriptor, limit, file, problem) && drop_byte_order_mark(file, problem);
+    int descriptor = -1;
+    size_t size;
+    bool ok = open_regular(path, limit, &descriptor, &size, problem) &&
+              read_all(descriptor, size, file, problem) && drop_byte_order_mark(file, problem);
     if (descriptor >= 0)
         close(descriptor);
     if (!ok) {

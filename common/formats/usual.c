@@ -10,7 +10,7 @@
 #define BLOCKING_WORDS "blocked blocking impassable unwalkable"
 #define WALL_WORDS "wall walls solid solids obstacle obstacles"
 #define PASSABLE_WORDS "walkable passable"
-#define CLIMBABLE_WORDS "ladder ladders stairs door doors floor"
+#define WAY_WORDS "ladder ladders stairs door doors floor"
 #define NEGATIONS "no non not without"
 #define SIDES "up down left right top bottom north south east west"
 #define PREFIXES "ge is has can" // "ge" is Grid Engine's
@@ -18,7 +18,7 @@
 
 static const struct usual GUESSED_WALL = {.meaning = {GROUND_TERRAIN, TERRAIN_WALL, 0, 0},
                                           .is_guess = true};
-static const struct usual ONE_WAY = {.trouble = "Wend has no one-way tiles"};
+static const struct usual ONE_WAY = {.is_passable = true, .trouble = "Wend has no one-way tiles"};
 
 // Takes the next word of a name such as "ge_collide", "blockedLayer" or "Walls 2". Empty at the
 // end.
@@ -100,11 +100,12 @@ struct usual usual_for_property(const struct mark *property) {
 struct usual usual_for_value_name(const char *name, const struct terrain_table *terrains) {
     int terrain = terrain_find_like(terrains, text_of(name));
     if (terrain >= 0)
-        return (struct usual){.meaning = {GROUND_TERRAIN, terrain, 0, 0}};
+        return (struct usual){.meaning = {GROUND_TERRAIN, terrain, 0, 0},
+                              .is_passable = terrain <= TERRAIN_BRIDGE};
     if (has_word(name, "platform platforms"))
         return ONE_WAY;
-    if (has_word(name, CLIMBABLE_WORDS " " PASSABLE_WORDS) && !has_word(name, NEGATIONS))
-        return (struct usual){.meaning = {GROUND_TERRAIN, TERRAIN_OPEN, 0, 0}};
+    if (has_word(name, WAY_WORDS " " PASSABLE_WORDS) && !has_word(name, NEGATIONS))
+        return (struct usual){.is_passable = true};
     struct usual usual = usual_for_layer(name);
     usual.is_guess = false; // unlike a tile layer, a value is never there for its looks
     return usual;

@@ -7,6 +7,7 @@
 struct usual {
     struct meaning meaning;
     bool is_guess;       // counts only on a map that has no other walls
+    bool is_passable;    // it is no wall, even on a layer of collisions
     const char *subject; // if not NULL: how a note speaks of the mark
     const char *trouble; // if not NULL: why the mark can't be honoured
 };

@@ -31,3 +31,17 @@ function(wend_fuzzer name)
 endfunction()
 
 wend_module(fuzz_replay SOURCES replay.c)
+
+# A fuzzer for the map files that end in `extension`.
+function(wend_map_fuzzer name extension)
+    wend_fuzzer(${name} SOURCES map_file.c LINKS wend_formats test_scratch)
+    target_compile_definitions(fuzz_${name} PRIVATE EXTENSION="${extension}"
+                               LINKED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/seeds/linked")
+endfunction()
+wend_map_fuzzer(text_map .map)
+wend_map_fuzzer(csv_map .csv)
+wend_map_fuzzer(png_map .png)
+wend_map_fuzzer(tiled_xml .tmx)
+wend_map_fuzzer(tiled_json .tmj)
+wend_map_fuzzer(ldtk .ldtk)
+wend_fuzzer(config SOURCES config.c LINKS wend_settings test_scratch)
