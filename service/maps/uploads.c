@@ -192,34 +192,46 @@ static struct content *find_content(struct uploads *uploads, const struct conten
     return content;
 }
 
-static bool enqueue(struct uploads *uploads, struct content *content, struct problem *problem) {
-    struct lane *lane = lane_for(uploads, content->bytes);
-    if (!lane->started && pthread_create(&lane->thread, NULL, run_lane, lane) != 0)
-        return FAIL(problem, PROBLEM_TOO_LARGE, "can't start a thread to compile the map");
-    lane->started = true;
-    if (!budget_take(uploads->budget, content->bytes, problem))
-        return false;
+// Queues a copy of `wanted`, which takes its cells.
+static struct content *add_content(struct uploads *uploads, struct content *wanted,
+                                   struct problem *problem) {
+    if (!budget_take(uploads->budget, wanted->bytes, problem))
+        return NULL;
+    struct lane *lane = lane_for(uploads, wanted->bytes);
+    lane->started = lane->started || pthread_create(&lane->thread, NULL, run_lane, lane) == 0;
+    struct content *content = lane->started ? malloc(sizeof *content) : NULL;
+    if (!content) {
+        budget_give(uploads->budget, wanted->bytes);
+        (void)FAIL_NO_MEMORY(problem);
+        return NULL;
+    }
+    *content = *wanted;
+    wanted->tiles.cells = NULL;
     LIST_INSERT_HEAD(&uploads->contents, content, in_all);
     TAILQ_INSERT_TAIL(&lane->queue, content, in_lane);
     uploads->unfinished++;
     pthread_cond_broadcast(&uploads->work);
-    return true;
+    return content;
 }
 
-// Makes the upload a user of `fresh`, or of an identical content. Returns which, or NULL.
-static struct content *join(struct upload *upload, struct content *fresh, struct problem *problem) {
+// Makes the upload a user of a content like `wanted`, and charges its budget.
+static bool join(struct upload *upload, struct content *wanted, struct problem *problem) {
     struct uploads *uploads = upload->uploads;
+    if (!budget_take(upload->budget, wanted->bytes, problem))
+        return false;
     pthread_mutex_lock(&uploads->lock);
-    struct content *content = find_content(uploads, fresh);
-    if (!content && enqueue(uploads, fresh, problem))
-        content = fresh;
-    if (content) {
+    struct content *content = find_content(uploads, wanted);
+    if (content || (content = add_content(uploads, wanted, problem))) {
         upload->content = content;
         LIST_INSERT_HEAD(&content->users, upload, among_users);
         if (content->progress == READY)
             announce(upload);
     }
     pthread_mutex_unlock(&uploads->lock);
+    if (content)
+        budget_retain(upload->budget);
+    else
+        budget_give(upload->budget, wanted->bytes);
     return content;
 }
 
@@ -256,34 +268,24 @@ struct upload *upload_start(struct uploads *uploads, struct tiles *tiles,
                             upload_callback *on_done, void *context, struct problem *problem) {
     index = index ? index : &uploads->default_index;
     struct compile_input input = {tiles, index->items, index->count};
-    size_t bytes = compile_estimate_size(&input);
+    struct content wanted = {.key = compile_key(&input),
+                             .bytes = compile_estimate_size(&input),
+                             .tiles = *tiles,
+                             .index = *index};
+    tiles->cells = NULL;
     struct upload *upload = malloc(sizeof *upload);
-    struct content *fresh = malloc(sizeof *fresh), *joined = NULL;
-    if (!upload || !fresh) {
-        (void)FAIL_NO_MEMORY(problem);
-    } else if (budget_take(budget, bytes, problem)) {
-        *fresh = (struct content){
-            .key = compile_key(&input), .bytes = bytes, .tiles = *tiles, .index = *index};
+    if (upload)
         *upload = (struct upload){.served = {.owners = 1, .destroy = destroy_upload},
                                   .uploads = uploads,
                                   .budget = budget,
                                   .on_done = on_done,
                                   .context = context};
-        joined = join(upload, fresh, problem);
-        if (!joined)
-            budget_give(budget, bytes);
-    }
-    if (!joined || joined != fresh) {
-        tiles_free(tiles);
-        free(fresh);
-    }
-    tiles->cells = NULL;
-    if (!joined) {
-        free(upload);
-        return NULL;
-    }
-    budget_retain(budget);
-    return upload;
+    bool joined = upload ? join(upload, &wanted, problem) : FAIL_NO_MEMORY(problem);
+    tiles_free(&wanted.tiles);
+    if (joined)
+        return upload;
+    free(upload);
+    return NULL;
 }
 
 bool upload_is_done(struct upload *upload) {

@@ -138,7 +138,8 @@ export class Board {
     const { canvas, context } = this;
     const width = Math.round(canvas.clientWidth * devicePixelRatio);
     const height = Math.round(canvas.clientHeight * devicePixelRatio);
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     context.clearRect(0, 0, canvas.clientWidth, canvas.clientHeight);
     const scene = this.getScene();
@@ -166,7 +167,11 @@ export class Board {
     const [left, top, width, height] = this.#toPixels(bounds);
     const [right, bottom] = [left + width, top + height];
     context.fillStyle = "rgb(0 0 0 / 7%)";
-    for (let x = left < 0 ? left % scale : left; x < Math.min(right, canvas.clientWidth); x += scale)
+    for (
+      let x = left < 0 ? left % scale : left;
+      x < Math.min(right, canvas.clientWidth);
+      x += scale
+    )
       context.fillRect(Math.round(x), top, 1, height);
     for (let y = top < 0 ? top % scale : top; y < Math.min(bottom, canvas.clientHeight); y += scale)
       context.fillRect(left, Math.round(y), width, 1);

@@ -6,7 +6,15 @@ import { obstacleOf, terrainOf } from "./world.js";
 /** @typedef {import("./world.js").World} World */
 
 // The built-in terrains and the obstacles, by number, as `wend find` draws them.
-const TERRAIN_COLOURS = ["#d9e8c5", "#d8be8a", "#b0844c", "#8cc4ec", "#8fae7c", "#3674b8", "#42464d"];
+const TERRAIN_COLOURS = [
+  "#d9e8c5",
+  "#d8be8a",
+  "#b0844c",
+  "#8cc4ec",
+  "#8fae7c",
+  "#3674b8",
+  "#42464d",
+];
 const OBSTACLE_COLOURS = ["", "#9a9088", "#5c4033"];
 
 const GOLDEN_ANGLE = 137.5; // degrees of hue, so that neighbours in number never look alike

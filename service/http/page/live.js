@@ -41,7 +41,8 @@ function total({ samples }, name, bound = NaN) {
  */
 function slowest(before, now, histogram) {
   const name = `${histogram}_bucket`;
-  const gained = (/** @type {number} */ bound) => total(now, name, bound) - total(before, name, bound);
+  const gained = (/** @type {number} */ bound) =>
+    total(now, name, bound) - total(before, name, bound);
   if (gained(Infinity) <= 0) return NaN;
   const bounds = now.samples.filter((sample) => sample.name === name).map(({ bound }) => bound);
   const finite = bounds.filter(Number.isFinite);
@@ -67,7 +68,9 @@ function makeGauge(id, format) {
     context.fillStyle = "#e8356d50";
     context.beginPath();
     context.moveTo(0, height);
-    history.forEach((each, i) => context.lineTo((i * width) / (HISTORY - 1), height * (1 - each / top)));
+    history.forEach((each, i) =>
+      context.lineTo((i * width) / (HISTORY - 1), height * (1 - each / top)),
+    );
     context.lineTo(width, height);
     context.fill();
   };

@@ -36,7 +36,8 @@ let view = null;
 /** @type {Point | null} */
 let pointer = null;
 
-const chosen = (/** @type {string} */ group) => find(`[name=${group}]:checked`, HTMLInputElement).value;
+const chosen = (/** @type {string} */ group) =>
+  find(`[name=${group}]:checked`, HTMLInputElement).value;
 const profileOf = (/** @type {World} */ world) => world.info.profiles[profileMenu.selectedIndex];
 const brushSize = () => (chosen("tool") === "paint" && numberIn("brush-size")) || 1;
 
@@ -80,7 +81,16 @@ async function openMap(name, link = new URLSearchParams()) {
   fillMenu(profileMenu, profiles, link.get("profile") ?? profileMenu.value);
   fillMenu(paintMenu, [...brushesFor(world).keys()]);
   const ground = groundLayer(world);
-  view = { world, trip, tileKinds, ground, overlay: null, regions: null, isOverlayStale: true, reply: null };
+  view = {
+    world,
+    trip,
+    tileKinds,
+    ground,
+    overlay: null,
+    regions: null,
+    isOverlayStale: true,
+    reply: null,
+  };
   document.title = `${name} · Wend`;
   board.fit();
   update();
@@ -96,10 +106,16 @@ async function openLink() {
 /** @param {View} shown */
 function updateOverlay(shown) {
   const { world, tileKinds } = shown;
-  const [profile, explosives, overlay] = [profileOf(world), isChecked("explosives"), chosen("overlay")];
+  const [profile, explosives, overlay] = [
+    profileOf(world),
+    isChecked("explosives"),
+    chosen("overlay"),
+  ];
   const stands = overlay === "none" ? null : world.positionsFor(profile, explosives);
   shown.regions = stands && overlay === "regions" ? labelRegions(stands, world.width) : null;
-  shown.overlay = shown.regions ? regionLayer(world, shown.regions) : stands && footprintLayer(world, stands);
+  shown.overlay = shown.regions
+    ? regionLayer(world, shown.regions)
+    : stands && footprintLayer(world, stands);
   shown.isOverlayStale = false;
   showLegend(world, tileKinds, profile, explosives);
 }
@@ -137,7 +153,11 @@ async function update() {
     isOutdated = false;
     if (view.isOverlayStale) updateOverlay(view);
     const { world, trip } = view;
-    find("#reset", HTMLButtonElement).disabled = !(world.covered.size + trip.avoid.length + trip.stopAt.length);
+    find("#reset", HTMLButtonElement).disabled = !(
+      world.covered.size +
+      trip.avoid.length +
+      trip.stopAt.length
+    );
     await updateRoute(view).catch(showError);
     board.redraw();
   }

@@ -53,17 +53,23 @@ export function showReply(reply) {
  * @param {boolean} explosives
  */
 export function showLegend(world, tiles, profile, explosives) {
-  const kinds = new Set([...tiles].map((tile) => (obstacleOf(tile) ? makeTile(0, obstacleOf(tile)) : tile)));
-  const rows = [...kinds].sort((a, b) => a - b).map((tile) => {
-    const obstacle = obstacleOf(tile);
-    const [row, swatch, name, cost] = ["li", "i", "span", "b"].map((tag) => document.createElement(tag));
-    swatch.style.background = colourOf(world, tile);
-    name.textContent = obstacle ? OBSTACLES[obstacle] : world.info.terrains[tile];
-    if (obstacle) cost.textContent = obstacle <= Number(explosives) ? "+0" : "✕";
-    else cost.textContent = profile.costs[tile] ? formatNumber(profile.costs[tile]) : "✕";
-    row.append(swatch, name, cost);
-    return row;
-  });
+  const kinds = new Set(
+    [...tiles].map((tile) => (obstacleOf(tile) ? makeTile(0, obstacleOf(tile)) : tile)),
+  );
+  const rows = [...kinds]
+    .sort((a, b) => a - b)
+    .map((tile) => {
+      const obstacle = obstacleOf(tile);
+      const [row, swatch, name, cost] = ["li", "i", "span", "b"].map((tag) =>
+        document.createElement(tag),
+      );
+      swatch.style.background = colourOf(world, tile);
+      name.textContent = obstacle ? OBSTACLES[obstacle] : world.info.terrains[tile];
+      if (obstacle) cost.textContent = obstacle <= Number(explosives) ? "+0" : "✕";
+      else cost.textContent = profile.costs[tile] ? formatNumber(profile.costs[tile]) : "✕";
+      row.append(swatch, name, cost);
+      return row;
+    });
   find("#legend", HTMLElement).replaceChildren(...rows);
 }
 

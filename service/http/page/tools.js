@@ -12,7 +12,8 @@ const GRAB_DISTANCE = 10; // pixels from a marker
 
 /** @type {Record<string, string>} */
 export const HINTS = {
-  route: "Click a start and a goal, or drag them. Shift-click adds a goal. Drag to pan, scroll to zoom.",
+  route:
+    "Click a start and a goal, or drag them. Shift-click adds a goal. Drag to pan, scroll to zoom.",
   paint: "Drag to paint. Only this page sees it. The right button pans.",
   avoid: "Drag a rectangle that the route must keep out of.",
   stop_at: "Drag a rectangle at which the route stops.",
@@ -26,7 +27,9 @@ export function brushesFor(world) {
   /** @type {Map<string, Brush>} */
   const brushes = new Map();
   for (const [obstacle, name] of [...OBSTACLES.entries()].reverse())
-    brushes.set(`${obstacle ? name : "no"} obstacle`, (tile) => makeTile(terrainOf(tile), obstacle));
+    brushes.set(`${obstacle ? name : "no"} obstacle`, (tile) =>
+      makeTile(terrainOf(tile), obstacle),
+    );
   brushes.set("erase paint", (_, original) => original);
   world.info.terrains.forEach((name, terrain) => brushes.set(name, () => makeTile(terrain)));
   return brushes;
@@ -79,7 +82,12 @@ export function dragRectangle(world, start, rects) {
   const [x0, y0] = world.clamp(start);
   return (tile) => {
     const [x1, y1] = world.clamp(tile);
-    rects[place] = [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0) + 1, Math.abs(y1 - y0) + 1];
+    rects[place] = [
+      Math.min(x0, x1),
+      Math.min(y0, y1),
+      Math.abs(x1 - x0) + 1,
+      Math.abs(y1 - y0) + 1,
+    ];
   };
 }
 

@@ -19,7 +19,10 @@ export class World {
   constructor(info, tiles) {
     this.info = info;
     this.tiles = tiles;
-    [this.left, this.top, this.width, this.height] = info.bounds;
+    this.left = info.bounds[0];
+    this.top = info.bounds[1];
+    this.width = info.bounds[2];
+    this.height = info.bounds[3];
     /** @type {Map<number, number>} The map's own tile at each index that is painted over. */
     this.covered = new Map();
   }
