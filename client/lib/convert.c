@@ -47,9 +47,25 @@ bool check_list(const void *items, size_t count, const char *name, struct proble
            FAIL(problem, PROBLEM_INVALID, "%s: it is NULL, but its count is %zu", name, count);
 }
 
+bool check_texts(const char *const *texts, size_t count, const char *name,
+                 struct problem *problem) {
+    if (!check_list(texts, count, name, problem))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!texts[i])
+            return FAIL(problem, PROBLEM_INVALID, "%s[%zu]: it is NULL", name, i);
+    return true;
+}
+
 bool check_choice(int value, int count, const char *name, struct problem *problem) {
     return (value >= 0 && value < count) ||
            FAIL(problem, PROBLEM_INVALID, "%s: %d is not one of its enum's values", name, value);
+}
+
+bool check_one_profile(const char *name, const struct wend_profile *definition,
+                       struct problem *problem) {
+    return !name || !definition ||
+           FAIL(problem, PROBLEM_INVALID, "give profile or inline_profile, not both");
 }
 
 static bool fill_profile(const struct wend_profile *given, struct profile *profile,

@@ -37,8 +37,15 @@ bool copy_sized(void *copy, size_t size, const void *given, const char *name,
 // Refuses a list that has a count and no items.
 bool check_list(const void *items, size_t count, const char *name, struct problem *problem);
 
+// Likewise, and a NULL among them.
+bool check_texts(const char *const *texts, size_t count, const char *name, struct problem *problem);
+
 // Refuses a value of a public enum that is not from 0 up to, but not including, `count`.
 bool check_choice(int value, int count, const char *name, struct problem *problem);
+
+// Refuses a profile that is given both by name and inline.
+bool check_one_profile(const char *name, const struct wend_profile *definition,
+                       struct problem *problem);
 
 bool profile_from(const struct wend_profile *given, struct profile *profile,
                   struct problem *problem);

@@ -16,6 +16,10 @@ struct failure {
     struct wend_error error;
 };
 
+static inline bool has_failed(const struct failure *failure) {
+    return failure->status != WEND_OK;
+}
+
 struct failure failure_of(const struct problem *problem);
 struct failure failure_no_memory(void);
 struct failure failure_new(enum wend_status status, enum wend_code code, const char *format, ...)
@@ -56,6 +60,8 @@ struct request {
     int64_t expires_at;
     bool has_deadline; // and so the client's time-out doesn't apply
     bool on_copy;      // sent to a copy of an old version of its world
+
+    size_t source_count, target_count; // of a query for costs
 
     struct wend_world *world;
     struct upload *upload;
@@ -107,6 +113,8 @@ struct request *request_new(struct wend_client *client, enum role role, enum wen
 
 // Queued at once, so fill its body before anything is sent. NULL if memory is short.
 struct request *chore_new(struct wend_client *client, const char *op, reply_reader *read);
+
+// Its world or upload must have let go of it. Accepts NULL.
 void chore_free(struct request *chore);
 
 // A result with no ticket, which goes ahead of the others. NULL if memory is short.
@@ -121,7 +129,8 @@ static inline struct record request_record(struct request *request) {
 // short.
 void *request_alloc(struct request *request, size_t count, size_t size, struct problem *problem);
 
-// Moves it to the end of a queue. A reply that it was awaiting will be ignored.
+// Moves it to the end of a queue, or with NULL out of all. A reply that it was awaiting will be
+// ignored.
 void request_move(struct request *request, struct request_list *queue);
 
 void request_expire_at(struct request *request, int64_t time);

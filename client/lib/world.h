@@ -52,7 +52,7 @@ struct wend_world {
     struct request *opening;      // the game's request, until the world is first ready
     struct request *chore;        // what it awaits from the service
     size_t refusals;              // refused edits whose results are untaken
-    struct failure *failure;      // if it is of no more use
+    struct failure failure;       // if it is of no more use
 };
 
 // Starts a zeroed world. `map` may be NULL, and so may `client`, for an offline world. A kind that
@@ -91,6 +91,9 @@ uint64_t world_edit_offline(struct wend_world *world, const void *change, size_t
 // Makes a request one of the world's, at its current version. False if that ended the request.
 bool world_admit(struct wend_world *world, struct request *request);
 
+// Undoes that, when its result is taken or its world is closed. Harmless if it has no world.
+void world_dismiss(struct request *request);
+
 static inline bool world_is_ready(const struct wend_world *world) {
     return world->on_service && world->confirmed.snapshot;
 }
@@ -98,15 +101,19 @@ static inline bool world_is_ready(const struct wend_world *world) {
 // Takes the next step toward being ready, if one is due. Only while connected.
 void world_tend(struct wend_world *world);
 
-// A body for `world.create`. Check `failed` afterwards.
-void world_describe(const struct wend_world *world, struct version version, struct packer *body);
+// Adds all but `world` to a `world.create` that makes this version. The packer may fail.
+void world_describe(const struct wend_world *world, struct version version, struct record create);
 
 // Lets go of a version of the world.
 void world_release_version(const struct wend_world *world, struct version *version);
 
-// The ways in which an edit ends or goes on.
-void edit_confirm(struct request *edit, const struct failure *unless_ok);
+// Ends an edit that stands, after any before it: as ok, or with `ending` unless that is NULL.
+void edit_confirm(struct request *edit, const struct failure *ending);
+
+// Ends an edit that was refused, and every request that counted on it.
 void edit_roll_back(struct request *edit, const struct failure *failure);
+
+// Parks an edit that had no effect, and every request that counted on it, to be sent again.
 void edit_resend(struct request *edit);
 
 // Whether an edit that was made before the request is still unanswered.

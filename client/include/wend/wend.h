@@ -424,6 +424,9 @@ WEND_API const struct wend_view *wend_world_view(struct wend_world *world, const
                                                  const struct wend_profile *inline_profile,
                                                  bool explosives, struct wend_error *error);
 
+// The view's footprint and moves, and the cost of each of the map's terrains that it can cross.
+WEND_API const struct wend_profile *wend_view_profile(const struct wend_view *view);
+
 WEND_API bool wend_can_stand(const struct wend_view *view, struct wend_point at);
 WEND_API bool wend_line_is_clear(const struct wend_view *view, struct wend_point from,
                                  struct wend_point to);

@@ -1,0 +1,108 @@
+#include "client/lib/query.h"
+
+#include "client/lib/client.h"
+#include "client/lib/convert.h"
+
+struct request *query_new(struct wend_client *client, enum wend_kind kind, const char *op,
+                          uint64_t tag, reply_reader *read) {
+    struct request *query = request_new(client, ROLE_QUERY, kind, op, tag);
+    if (query)
+        query->read = read;
+    return query;
+}
+
+static void cancel(struct request *query, const char *why) {
+    struct failure cancelled = failure_new(WEND_CANCELLED, WEND_CODE_NONE, "%s", why);
+    request_fail(query, &cancelled);
+}
+
+bool wend_cancel(struct wend_client *client, wend_ticket ticket) {
+    struct request *query = table_get(&client->ledger.by_ticket, ticket);
+    if (!query || query->role != ROLE_QUERY)
+        return false;
+    cancel(query, "it was cancelled");
+    client_settle(client);
+    return true;
+}
+
+// Keys are honoured here and never sent. The service couldn't recall an answer that is on its way,
+// and would take a query that is sent again for the newer one.
+static bool take_key(struct request *query, const char *map, uint64_t key,
+                     struct problem *problem) {
+    struct table *by_key = &query->client->ledger.by_key;
+    struct hash hash = {key, (uintptr_t)query->world};
+    hash = hash_extend(hash, query->op, strlen(query->op) + 1);
+    if (map)
+        hash = hash_extend(hash, map, strlen(map));
+    key = hash.low | 1;
+    struct request *older = table_get(by_key, key);
+    if (older) {
+        table_remove(by_key, key);
+        older->key = 0;
+        cancel(older, "a newer query has its key");
+    }
+    if (!table_add(by_key, key, query))
+        return FAIL_NO_MEMORY(problem);
+    query->key = key;
+    return true;
+}
+
+// False if that ended the query.
+static bool take_place(struct request *query, const char *map, struct wend_world *world) {
+    if (world)
+        return world_admit(world, query);
+    if (!map)
+        return true;
+    struct failure failure;
+    if (!upload_resolve(query->client, map, &query->upload, &failure)) {
+        request_fail(query, &failure);
+        return false;
+    }
+    pack_text(record_key(request_record(query), "map"),
+              query->upload ? query->upload->wire_name : map);
+    return true;
+}
+
+static void take_turn(struct request *query, struct turn turn) {
+    struct wend_client *client = query->client;
+    if (turn.priority != WEND_PRIORITY_NORMAL)
+        pack_text(
+            record_key(request_record(query), "priority"),
+            PRIORITY_NAMES[turn.priority == WEND_PRIORITY_HIGH ? PRIORITY_HIGH : PRIORITY_LOW]);
+    if (turn.deadline_ms) {
+        query->has_deadline = true;
+        request_expire_at(query, client->now + turn.deadline_ms * NS_PER_MS);
+    }
+    // It may pass whatever is waiting here, except the edits that it must see.
+    const struct wend_world *world = query->world;
+    if (turn.priority == WEND_PRIORITY_HIGH &&
+        (!world || (world_is_ready(world) && world->sent_version == query->asked_on.number)))
+        request_move(query, &client->ledger.urgent);
+    if (client->ledger.unfinished_count > client->options.max_pending) {
+        struct failure busy = failure_new(WEND_BUSY, WEND_CODE_NONE,
+                                          "the client has max_pending (%u) requests under way",
+                                          client->options.max_pending);
+        request_fail(query, &busy);
+    }
+}
+
+static bool check(const struct request *query, const char *map, const struct wend_world *world,
+                  struct turn turn, struct problem *problem) {
+    if (map && world)
+        return FAIL(problem, PROBLEM_INVALID, "give map or world, not both");
+    if (world && world->client != query->client)
+        return FAIL(problem, PROBLEM_UNKNOWN_WORLD, "world: it is not one of this client's");
+    return check_choice(turn.priority, WEND_PRIORITY_HIGH + 1, "priority", problem);
+}
+
+wend_ticket query_submit(struct request *query, const char *map, struct wend_world *world,
+                         struct turn turn) {
+    struct problem problem;
+    if (!check(query, map, world, turn, &problem))
+        return request_refuse(query, &problem);
+    if (take_place(query, map, world))
+        take_turn(query, turn);
+    if (turn.key && !take_key(query, map, turn.key, &problem))
+        return request_refuse(query, &problem);
+    return request_issue(query);
+}

@@ -1,0 +1,259 @@
+#include "client/lib/request.h"
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#include "client/lib/client.h"
+#include "client/lib/convert.h"
+
+enum { USUAL_BODY_BYTES = 96 };
+
+struct allocation {
+    struct allocation *next;
+    max_align_t memory[];
+};
+
+struct failure failure_of(const struct problem *problem) {
+    struct failure failure = {.status = WEND_ERROR};
+    report(&failure.error, problem);
+    return failure;
+}
+
+struct failure failure_no_memory(void) {
+    struct failure failure = {.status = WEND_ERROR};
+    report_no_memory(&failure.error);
+    return failure;
+}
+
+struct failure failure_new(enum wend_status status, enum wend_code code, const char *format, ...) {
+    struct failure failure = {status, {.code = code}};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(failure.error.message, sizeof failure.error.message, format, arguments);
+    va_end(arguments);
+    make_printable(failure.error.message);
+    return failure;
+}
+
+static struct request *allocate(struct wend_client *client, enum role role, const char *op) {
+    struct request *request = malloc(sizeof *request);
+    if (!request)
+        return NULL;
+    *request = (struct request){.result = {.message = "", .target = -1},
+                                .client = client,
+                                .role = role,
+                                .op = op,
+                                .expires_at = NEVER};
+    if (op) {
+        request->body.failed = !ARRAY_RESERVE(&request->body, USUAL_BODY_BYTES);
+        pack_text(record_key(pack_record(&request->body), "op"), op);
+    }
+    return request;
+}
+
+// Lets go of all that only sending needs.
+static void strip(struct request *request) {
+    ARRAY_FREE(&request->body);
+    free(request->change);
+    request->change = NULL;
+    world_release_version(request->world, &request->asked_on);
+    world_release_version(request->world, &request->made);
+    upload_release(request->upload);
+    request->upload = NULL;
+}
+
+static void request_free(struct request *request) {
+    if (!request)
+        return;
+    for (struct allocation *each = request->allocations, *next; each; each = next) {
+        next = each->next;
+        free(each);
+    }
+    free(request->body.items);
+    free(request);
+}
+
+void *request_alloc(struct request *request, size_t count, size_t size, struct problem *problem) {
+    struct allocation *allocation = malloc(sizeof *allocation + count * size);
+    if (!allocation) {
+        (void)FAIL_NO_MEMORY(problem);
+        return NULL;
+    }
+    allocation->next = request->allocations;
+    request->allocations = allocation;
+    return allocation->memory;
+}
+
+void request_move(struct request *request, struct request_list *queue) {
+    if (request->id)
+        table_remove(&request->client->ledger.by_id, request->id);
+    request->id = 0;
+    if (request->queue)
+        TAILQ_REMOVE(request->queue, request, in_queue);
+    request->queue = queue;
+    if (queue)
+        TAILQ_INSERT_TAIL(queue, request, in_queue);
+}
+
+static void move_to_front(struct request *request, struct request_list *queue) {
+    request_move(request, NULL);
+    request->queue = queue;
+    TAILQ_INSERT_HEAD(queue, request, in_queue);
+}
+
+void request_expire_at(struct request *request, int64_t time) {
+    struct ledger *ledger = &request->client->ledger;
+    request->expires_at = time;
+    ledger->next_expiry = MIN(ledger->next_expiry, time);
+}
+
+struct request *request_new(struct wend_client *client, enum role role, enum wend_kind kind,
+                            const char *op, uint64_t tag) {
+    struct ledger *ledger = &client->ledger;
+    struct request *request =
+        client->session.state == WEND_CLOSED ? NULL : allocate(client, role, op);
+    if (!request || !table_add(&ledger->by_ticket, ledger->last_ticket + 1, request)) {
+        request_free(request);
+        return NULL;
+    }
+    client_read_clock(client);
+    request->result.ticket = ++ledger->last_ticket;
+    request->result.kind = kind;
+    request->result.tag = tag;
+    TAILQ_INSERT_TAIL(&ledger->untaken, request, in_ledger);
+    ledger->unfinished_count++;
+    request_move(request, &ledger->held);
+    request_expire_at(request, client->now + duration_of(client->options.timeout_ms));
+    return request;
+}
+
+struct request *chore_new(struct wend_client *client, const char *op, reply_reader *read) {
+    struct request *chore = allocate(client, ROLE_CHORE, op);
+    if (chore) {
+        chore->read = read;
+        request_move(chore, &client->ledger.urgent);
+    }
+    return chore;
+}
+
+void chore_free(struct request *chore) {
+    if (!chore)
+        return;
+    request_move(chore, NULL);
+    strip(chore);
+    request_free(chore);
+}
+
+// Keeps only what names the request, and the reply if it is the cause.
+static void set_failure(struct request *request, const struct failure *failure) {
+    struct wend_result *result = &request->result;
+    size_t reply_size = request_has_ended(request) ? 0 : result->reply_size;
+    *result = (struct wend_result){.ticket = result->ticket,
+                                   .tag = result->tag,
+                                   .kind = result->kind,
+                                   .status = failure->status,
+                                   .code = failure->error.code,
+                                   .message = "out of memory",
+                                   .version = result->version,
+                                   .target = -1,
+                                   .reply = reply_size ? result->reply : NULL,
+                                   .reply_size = reply_size};
+    struct problem ignored;
+    size_t size = strlen(failure->error.message) + 1;
+    char *message = request_alloc(request, size, 1, &ignored);
+    if (message)
+        result->message = memcpy(message, failure->error.message, size);
+}
+
+struct request *notice_new(struct wend_client *client, enum wend_kind kind, uint64_t tag,
+                           const struct failure *failure) {
+    struct request *notice = allocate(client, ROLE_WAITER, NULL);
+    if (notice) {
+        notice->result.kind = kind;
+        notice->result.tag = tag;
+        set_failure(notice, failure);
+        move_to_front(notice, &client->ledger.ended);
+        client->ledger.ended_count++;
+    }
+    return notice;
+}
+
+bool request_has_ended(const struct request *request) {
+    return request->queue == &request->client->ledger.ended;
+}
+
+void request_end(struct request *request) {
+    struct ledger *ledger = &request->client->ledger;
+    if (request_has_ended(request))
+        return;
+    if (request->role == ROLE_QUERY && request->id) // free the worker
+        pack_unsigned(record_key(outbox_order(request->client, "cancel"), "request"), request->id);
+    request_move(request, &ledger->ended);
+    ledger->unfinished_count--;
+    ledger->ended_count++;
+    strip(request);
+}
+
+void request_fail(struct request *request, const struct failure *failure) {
+    set_failure(request, failure);
+    request_end(request);
+}
+
+wend_ticket request_refuse(struct request *request, const struct problem *problem) {
+    struct failure failure = failure_of(problem);
+    request_fail(request, &failure);
+    return request_issue(request);
+}
+
+wend_ticket request_issue(struct request *request) {
+    struct ledger *ledger = &request->client->ledger;
+    if (request->queue == &ledger->held && request->role != ROLE_WAITER)
+        request_move(request, &ledger->unsent);
+    client_settle(request->client);
+    return request->result.ticket;
+}
+
+void ledger_init(struct ledger *ledger) {
+    *ledger = (struct ledger){.next_expiry = NEVER};
+    struct request_list *lists[] = {&ledger->untaken, &ledger->held,   &ledger->urgent,
+                                    &ledger->unsent,  &ledger->parked, &ledger->sent,
+                                    &ledger->ended};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        TAILQ_INIT(lists[i]);
+}
+
+void ledger_free(struct ledger *ledger) {
+    for (struct request *each = TAILQ_FIRST(&ledger->ended), *next; each; each = next) {
+        next = TAILQ_NEXT(each, in_queue);
+        request_free(each);
+    }
+    ledger_forget_taken(ledger);
+    table_free(&ledger->by_ticket);
+    table_free(&ledger->by_id);
+    table_free(&ledger->by_key);
+}
+
+void ledger_unpark(struct ledger *ledger) {
+    while (!TAILQ_EMPTY(&ledger->parked))
+        move_to_front(TAILQ_LAST(&ledger->parked, request_list), &ledger->unsent);
+}
+
+const struct wend_result *ledger_take(struct ledger *ledger, struct request *request) {
+    if (request->result.ticket) {
+        TAILQ_REMOVE(&ledger->untaken, request, in_ledger);
+        table_remove(&ledger->by_ticket, request->result.ticket);
+    }
+    if (request->key)
+        table_remove(&ledger->by_key, request->key);
+    request->result.world = request->world;
+    world_dismiss(request);
+    request_move(request, NULL);
+    ledger->ended_count--;
+    ledger->taken = request;
+    return &request->result;
+}
+
+void ledger_forget_taken(struct ledger *ledger) {
+    request_free(ledger->taken);
+    ledger->taken = NULL;
+}

@@ -1,0 +1,183 @@
+// The questions that a world's local copy answers.
+#include <inttypes.h>
+
+#include "client/lib/client.h"
+#include "client/lib/convert.h"
+#include "client/lib/grid_world.h"
+#include "common/grid/walk.h"
+
+struct wend_view {
+    struct wend_view *next;
+    const struct wend_world *world;
+    char name[PROFILE_NAME_SIZE]; // empty for an inline profile
+    struct rules rules;
+    struct wend_profile profile; // the rules as the game sees them
+    struct wend_cost costs[MAX_TERRAINS];
+};
+
+struct wend_rect wend_world_bounds(const struct wend_world *world) {
+    const struct grid *grid = current_grid(world);
+    return grid ? public_rect(grid->base->bounds) : (struct wend_rect){0};
+}
+
+// NULL unless there is such a tile.
+static const struct grid *grid_around(const struct wend_world *world, struct wend_point at) {
+    const struct grid *grid = current_grid(world);
+    return grid && rect_contains(grid->base->bounds, point_from(at)) ? grid : NULL;
+}
+
+const char *wend_terrain_at(const struct wend_world *world, struct wend_point at) {
+    const struct grid *grid = grid_around(world, at);
+    if (!grid)
+        return NULL;
+    return grid->base->terrains.terrains[tile_terrain(grid_tile(grid, point_from(at)))].name;
+}
+
+enum wend_obstacle wend_obstacle_at(const struct wend_world *world, struct wend_point at) {
+    const struct grid *grid = grid_around(world, at);
+    if (!grid)
+        return WEND_OBSTACLE_SOLID;
+    return WEND_OBSTACLE_NONE + tile_obstacle(grid_tile(grid, point_from(at)));
+}
+
+void views_free(struct wend_view *views) {
+    for (struct wend_view *next; views; views = next) {
+        next = views->next;
+        free(views);
+    }
+}
+
+static bool find_profile(const struct wend_world *world, const char *name, struct profile *profile,
+                         struct problem *problem) {
+    if (world->client)
+        return session_find_profile(world->client, name, profile, problem);
+    const struct profile *built_in = profile_find(NULL, 0, name, strlen(name));
+    if (!built_in)
+        return FAIL(problem, PROBLEM_INVALID, "profile: none is built in as '%s'", name);
+    *profile = *built_in;
+    return true;
+}
+
+static struct wend_view *add_view(struct grid_world *owner, const struct profile *profile,
+                                  const struct rules *rules) {
+    struct wend_view *view = malloc(sizeof *view);
+    if (!view)
+        return NULL;
+    *view = (struct wend_view){
+        .next = owner->views,
+        .world = &owner->world,
+        .rules = *rules,
+        .profile = {sizeof view->profile, rules->size, rules->moves, view->costs, 0}};
+    memcpy(view->name, profile->name, sizeof view->name);
+    const struct terrain *terrains = current_grid(view->world)->base->terrains.terrains;
+    for (uint32_t i = 0; i < rules->terrain_count; i++)
+        if (rules->costs[i].straight)
+            view->costs[view->profile.cost_count++] = (struct wend_cost){
+                terrains[i].name, rules->costs[i].straight, rules->costs[i].diagonal};
+    return owner->views = view;
+}
+
+static struct wend_view *view_of(struct grid_world *owner, const char *name,
+                                 const struct wend_profile *definition, bool explosives,
+                                 struct problem *problem) {
+    for (struct wend_view *view = owner->views; view && !definition; view = view->next)
+        if (view->rules.explosives == explosives && name[0] && strcmp(view->name, name) == 0)
+            return view;
+
+    struct profile profile;
+    struct rules rules = {0};
+    if (!(definition ? profile_from(definition, &profile, problem)
+                     : find_profile(&owner->world, name, &profile, problem)) ||
+        !rules_init(&rules, &profile, explosives, &current_grid(&owner->world)->base->terrains,
+                    problem))
+        return NULL;
+    for (struct wend_view *view = owner->views; view && definition; view = view->next)
+        if (memcmp(&view->rules, &rules, sizeof rules) == 0)
+            return view;
+    struct wend_view *view = add_view(owner, &profile, &rules);
+    if (!view)
+        (void)FAIL_NO_MEMORY(problem);
+    return view;
+}
+
+const struct wend_view *wend_world_view(struct wend_world *world, const char *profile,
+                                        const struct wend_profile *inline_profile, bool explosives,
+                                        struct wend_error *error) {
+    struct problem problem;
+    struct wend_view *view = NULL;
+    if (!current_grid(world))
+        problem_set(&problem, PROBLEM_INVALID,
+                    "the world has no local copy of terrain: wait for the result of opening it");
+    else if (check_one_profile(profile, inline_profile, &problem))
+        view = view_of((struct grid_world *)world, profile ? profile : BUILT_IN_PROFILES[0].name,
+                       inline_profile, explosives, &problem);
+    return view ? view : report(error, &problem);
+}
+
+const struct wend_profile *wend_view_profile(const struct wend_view *view) {
+    return view ? &view->profile : NULL;
+}
+
+bool wend_can_stand(const struct wend_view *view, struct wend_point at) {
+    return wend_line_is_clear(view, at, at);
+}
+
+bool wend_line_is_clear(const struct wend_view *view, struct wend_point from,
+                        struct wend_point to) {
+    return view && walk_line_is_clear(view->world->current.snapshot, &view->rules, point_from(from),
+                                      point_from(to));
+}
+
+size_t wend_route_walkable(const struct wend_view *view, const struct wend_point *path,
+                           size_t count) {
+    size_t reached = 0;
+    while (reached < count &&
+           wend_line_is_clear(view, path[reached ? reached - 1 : 0], path[reached]))
+        reached++;
+    return reached;
+}
+
+// What is wrong with a leg, or NULL. Adds its steps to `steps`. `from` is on the map.
+static const char *fault_of_leg(const struct wend_view *view, struct wend_point from,
+                                struct wend_point to, enum wend_shape shape, uint64_t *steps) {
+    if (!wend_line_is_clear(view, from, to))
+        return "the way to it is blocked";
+    int32_t across = abs(to.x - from.x), down = abs(to.y - from.y);
+    bool eight_ways = view->rules.moves == 8;
+    int32_t length = eight_ways ? MAX(across, down) : across + down;
+    *steps += (uint64_t)length;
+    if (length == 0)
+        return "it repeats the point before";
+    if (shape == WEND_SHAPE_TILES && length > 1)
+        return "it is more than one step from the point before";
+    if (shape != WEND_SHAPE_SMOOTH && across && down && !(eight_ways && across == down))
+        return "it is not in a direction that the unit can step in";
+    return NULL;
+}
+
+static bool verify(const struct wend_view *view, const struct wend_point *path, size_t count,
+                   enum wend_shape shape, uint32_t max_steps, struct problem *problem) {
+    if (!view || !path || !count)
+        return FAIL(problem, PROBLEM_INVALID, "there is no %s", view ? "path" : "view");
+    if (!check_choice(shape, WEND_SHAPE_SMOOTH + 1, "shape", problem))
+        return false;
+    uint64_t steps = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *fault = i > 0 ? fault_of_leg(view, path[i - 1], path[i], shape, &steps)
+                            : wend_can_stand(view, path[0]) ? NULL
+                                                            : "the unit can't stand there";
+        if (fault)
+            return FAIL(problem, PROBLEM_INVALID, "path[%zu] at %d,%d: %s", i, path[i].x, path[i].y,
+                        fault);
+        if (max_steps && steps > max_steps)
+            return FAIL(problem, PROBLEM_TOO_LARGE, "path[%zu]: it is past %" PRIu32 " steps", i,
+                        max_steps);
+    }
+    return true;
+}
+
+bool wend_route_verify(const struct wend_view *view, const struct wend_point *path, size_t count,
+                       enum wend_shape shape, uint32_t max_steps, struct wend_error *error) {
+    struct problem problem;
+    return verify(view, path, count, shape, max_steps, &problem) || report(error, &problem);
+}

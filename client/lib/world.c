@@ -1,0 +1,331 @@
+#include "client/lib/world.h"
+
+#include <inttypes.h>
+
+#include "client/lib/client.h"
+
+enum { LOAD_AGAIN_MS = 2 };
+
+static struct version retained(const struct wend_world *world, struct version version) {
+    if (version.snapshot)
+        world->kind->retain(version.snapshot);
+    return version;
+}
+
+void world_release_version(const struct wend_world *world, struct version *version) {
+    if (version->snapshot)
+        world->kind->release(version->snapshot);
+    version->snapshot = NULL;
+}
+
+static void set_version(const struct wend_world *world, struct version *version,
+                        struct version value) {
+    value = retained(world, value);
+    world_release_version(world, version);
+    *version = value;
+}
+
+static void enlist(struct wend_world *world, struct request *request) {
+    request->world = world;
+    TAILQ_INSERT_TAIL(&world->requests, request, in_world);
+}
+
+void world_dismiss(struct request *request) {
+    struct wend_world *world = request->world;
+    if (!world)
+        return;
+    TAILQ_REMOVE(&world->requests, request, in_world);
+    world->refusals -= request->refused;
+    request->world = NULL;
+}
+
+// Ends `first` and the world's requests after it.
+static void fail_from(struct request *first, const struct failure *failure) {
+    for (struct request *request = first; request; request = TAILQ_NEXT(request, in_world))
+        if (!request_has_ended(request))
+            request_fail(request, failure);
+}
+
+static struct failure failure_behind_refusal(void) {
+    return failure_new(WEND_ERROR, WEND_CODE_VERSION_MISMATCH,
+                       "it counted on an edit that was refused: see that edit's result");
+}
+
+// False if that ended the request.
+static bool take_current_version(struct request *request) {
+    struct wend_world *world = request->world;
+    request->asked_on = retained(world, world->current);
+    request->result.version = world->current.number;
+    if (has_failed(&world->failure)) {
+        request_fail(request, &world->failure);
+    } else if (world->refusals) {
+        struct failure failure = failure_behind_refusal();
+        request_fail(request, &failure);
+    }
+    return !request_has_ended(request);
+}
+
+bool world_admit(struct wend_world *world, struct request *request) {
+    enlist(world, request);
+    return take_current_version(request);
+}
+
+// ---- Edits
+
+struct request *edit_new(struct wend_world *world, const char *op, uint64_t tag) {
+    struct request *edit = request_new(world->client, ROLE_EDIT, WEND_WORLD_EDIT, op, tag);
+    if (edit)
+        enlist(world, edit);
+    return edit;
+}
+
+// Takes the world to its next version. Until the world is loaded, that is only a number.
+static bool apply(struct request *edit, const void *change, size_t size, struct problem *problem) {
+    struct wend_world *world = edit->world;
+    void *before = edit->asked_on.snapshot;
+    edit->made.number = edit->asked_on.number + 1;
+    if (before && !(edit->made.snapshot = world->kind->apply(before, change, size, problem)))
+        return false;
+    set_version(world, &world->current, edit->made);
+    edit->result.version = edit->made.number;
+    return true;
+}
+
+static bool keep_change(struct request *edit, const void *change, size_t size,
+                        struct problem *problem) {
+    if (edit->asked_on.snapshot || !size)
+        return true;
+    if (!(edit->change = malloc(size)))
+        return FAIL_NO_MEMORY(problem);
+    memcpy(edit->change, change, size);
+    edit->change_size = size;
+    return true;
+}
+
+static void roll_back_for(struct request *edit, const struct problem *problem) {
+    struct failure failure = failure_of(problem);
+    edit_roll_back(edit, &failure);
+}
+
+wend_ticket edit_submit(struct request *edit, const void *change, size_t size) {
+    struct problem problem;
+    if (take_current_version(edit) &&
+        !(keep_change(edit, change, size, &problem) && apply(edit, change, size, &problem)))
+        roll_back_for(edit, &problem);
+    return request_issue(edit);
+}
+
+wend_ticket edit_refuse(struct request *edit, const struct problem *problem) {
+    if (take_current_version(edit))
+        roll_back_for(edit, problem);
+    return request_issue(edit);
+}
+
+uint64_t world_edit_offline(struct wend_world *world, const void *change, size_t size) {
+    struct problem ignored;
+    struct version next = {world->current.number + 1,
+                           world->kind->apply(world->current.snapshot, change, size, &ignored)};
+    if (!next.snapshot)
+        return 0;
+    world_release_version(world, &world->current);
+    world->current = next;
+    return next.number;
+}
+
+bool follows_open_edit(const struct request *request) {
+    return request->world && request->asked_on.number > request->world->confirmed.number;
+}
+
+void edit_confirm(struct request *edit, const struct failure *ending) {
+    struct wend_world *world = edit->world;
+    // Replies come in any order, but the service can't have skipped a version.
+    if (follows_open_edit(edit))
+        for (struct request *before = TAILQ_FIRST(&world->requests); before != edit;
+             before = TAILQ_NEXT(before, in_world))
+            if (before->role == ROLE_EDIT)
+                request_end(before);
+    set_version(world, &world->confirmed, edit->made);
+    if (ending)
+        request_fail(edit, ending);
+    else
+        request_end(edit);
+}
+
+void edit_roll_back(struct request *edit, const struct failure *failure) {
+    struct wend_world *world = edit->world;
+    set_version(world, &world->current, edit->asked_on);
+    world->sent_version = MIN(world->sent_version, world->current.number);
+    world->refusals++;
+    edit->refused = true;
+    edit->result.version = world->current.number;
+    request_fail(edit, failure);
+    struct failure behind = failure_behind_refusal();
+    fail_from(edit, &behind);
+}
+
+void edit_resend(struct request *edit) {
+    edit->world->sent_version = MIN(edit->world->sent_version, edit->asked_on.number);
+    for (struct request *request = edit; request; request = TAILQ_NEXT(request, in_world))
+        if (!request_has_ended(request))
+            request_move(request, &edit->client->ledger.parked);
+}
+
+// ---- Getting ready
+
+static void announce_if_ready(struct wend_world *world) {
+    if (!world_is_ready(world))
+        return;
+    if (world->opening)
+        request_end(world->opening);
+    world->opening = NULL;
+    ledger_unpark(&world->client->ledger);
+}
+
+void world_loaded(struct wend_world *world, void *snapshot) {
+    world->confirmed = (struct version){0, snapshot};
+    world->current = retained(world, world->confirmed);
+    announce_if_ready(world);
+    for (struct request *request = TAILQ_FIRST(&world->requests); request;
+         request = TAILQ_NEXT(request, in_world)) {
+        if (request_has_ended(request) || request->role == ROLE_WAITER)
+            continue;
+        request->asked_on = retained(world, world->current);
+        struct problem problem;
+        if (request->role == ROLE_EDIT &&
+            !apply(request, request->change, request->change_size, &problem))
+            roll_back_for(request, &problem);
+    }
+}
+
+void world_load_later(struct wend_world *world) {
+    struct wend_client *client = world->client;
+    client->tend_at = MIN(client->tend_at, client->now + LOAD_AGAIN_MS * NS_PER_MS);
+}
+
+struct request *world_ask(struct wend_world *world, const char *op, reply_reader *read) {
+    world->chore = chore_new(world->client, op, read);
+    if (world->chore) {
+        world->chore->world = world;
+    } else {
+        struct failure failure = failure_no_memory();
+        world_fail(world, &failure);
+    }
+    return world->chore;
+}
+
+void world_describe(const struct wend_world *world, struct version version, struct record create) {
+    if (world->map)
+        pack_text(record_key(create, "map"), world->map);
+    if (world->map && version.snapshot)
+        pack_hash(record_key(create, "hash"), world->hash);
+    if (version.number)
+        pack_unsigned(record_key(create, "start_version"), version.number);
+    if (!world->kind->describe(world, version.snapshot, create))
+        create.packer->failed = true;
+}
+
+static bool read_created(struct request *chore, struct fields *reply) {
+    struct wend_world *world = chore->world;
+    world->on_service = true;
+    world->sent_version = world->confirmed.number;
+    if (world->map && !world->confirmed.snapshot &&
+        !field_hash(reply, "hash", REQUIRED, &world->hash))
+        return false;
+    announce_if_ready(world);
+    return true;
+}
+
+void world_tend(struct wend_world *world) {
+    if (has_failed(&world->failure) || world->chore || world_is_ready(world))
+        return;
+    if (world->on_service)
+        world->kind->load(world);
+    else if ((!world->upload || world->upload->on_service) &&
+             world_ask(world, "world.create", read_created))
+        world_describe(world, world->confirmed, request_record(world->chore));
+}
+
+// ---- Opening and closing
+
+// Ends its requests, and takes it off the service.
+static void retire(struct wend_world *world, const struct failure *failure) {
+    fail_from(TAILQ_FIRST(&world->requests), failure);
+    bool may_exist = world->on_service || (world->chore && world->chore->id);
+    chore_free(world->chore);
+    world->chore = world->opening = NULL;
+    world->on_service = false;
+    struct request *drop = may_exist ? chore_new(world->client, "world.drop", NULL) : NULL;
+    if (drop)
+        pack_text(record_key(request_record(drop), "world"), world->name);
+    upload_release(world->upload);
+    world->upload = NULL;
+}
+
+void world_fail(struct wend_world *world, const struct failure *failure) {
+    if (has_failed(&world->failure))
+        return;
+    world->failure = *failure;
+    struct request *notice =
+        world->opening ? NULL : notice_new(world->client, WEND_WORLD_LOST, world->tag, failure);
+    if (notice)
+        enlist(world, notice);
+    retire(world, &world->failure);
+}
+
+static bool name_map(struct wend_world *world, const char *map, struct failure *failure) {
+    if (!upload_resolve(world->client, map, &world->upload, failure))
+        return false;
+    if (!(world->map = strdup(world->upload ? world->upload->wire_name : map)))
+        *failure = failure_no_memory();
+    return world->map != NULL;
+}
+
+struct wend_world *world_open(struct wend_world *world, const struct world_kind *kind,
+                              struct wend_client *client, const char *map, uint64_t tag,
+                              wend_ticket *ticket) {
+    *world = (struct wend_world){.kind = kind, .client = client, .tag = tag};
+    TAILQ_INIT(&world->requests);
+    if (!client)
+        return world;
+    struct request *opening = request_new(client, ROLE_WAITER, WEND_WORLD_OPEN, NULL, tag);
+    if (ticket)
+        *ticket = opening ? opening->result.ticket : 0;
+    if (!opening) {
+        kind->free(world);
+        return NULL;
+    }
+    snprintf(world->name, sizeof world->name, "w%" PRIu64, ++client->name_count);
+    TAILQ_INSERT_TAIL(&client->worlds, world, link);
+    world->opening = opening;
+    enlist(world, opening);
+    struct failure failure;
+    if (map && !name_map(world, map, &failure))
+        world_fail(world, &failure);
+    client_tend_soon(client);
+    request_issue(opening);
+    return world;
+}
+
+void wend_world_close(struct wend_world *world) {
+    if (!world)
+        return;
+    struct wend_client *client = world->client;
+    if (client) {
+        struct failure closed = failure_new(WEND_CANCELLED, WEND_CODE_NONE, "its world was closed");
+        retire(world, &closed);
+        while (!TAILQ_EMPTY(&world->requests))
+            world_dismiss(TAILQ_FIRST(&world->requests));
+        if (client->ledger.taken && client->ledger.taken->result.world == world)
+            client->ledger.taken->result.world = NULL;
+        TAILQ_REMOVE(&client->worlds, world, link);
+        client_settle(client);
+    }
+    world_release_version(world, &world->current);
+    world_release_version(world, &world->confirmed);
+    free(world->map);
+    world->kind->free(world);
+}
+
+uint64_t wend_world_version(const struct wend_world *world) {
+    return world->current.number;
+}
