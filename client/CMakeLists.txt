@@ -1,1 +1,13 @@
+include(libraries.cmake)
+
+# All that adds to libwend comes before it is put together.
+add_subdirectory(lib)
+wend_library(wend OBJECTS wend_objects FILE wend EXPORT wend)
+
+if(TARGET wend_service AND TARGET wend_search)
+    add_subdirectory(embed)
+    wend_library(wend_embed OBJECTS wend_embed_objects FILE wend-embed EXPORT embed NEEDS wend)
+endif()
+
 add_subdirectory(cli)
+add_subdirectory(examples)

@@ -1,4 +1,5 @@
-wend_module(wend_daemon SOURCES daemon.c flags.c notify.c LINKS wend_http)
+wend_module(wend_daemon_flags SOURCES flags.c LINKS wend_settings) # the embedded service's too
+wend_module(wend_daemon SOURCES daemon.c notify.c LINKS wend_daemon_flags wend_http)
 
 if(NOT TARGET wend_service OR NOT TARGET wend_search)
     return()

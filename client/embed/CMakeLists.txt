@@ -1,0 +1,2 @@
+add_library(wend_embed_objects OBJECT embed.c)
+target_link_libraries(wend_embed_objects PUBLIC wend_convert wend_daemon_flags wend_service)
