@@ -36,3 +36,4 @@ wend_module(test_scratch SOURCES support/scratch.c)
 
 add_subdirectory(unit)
 add_subdirectory(fuzz)
+add_subdirectory(bench/tiles)

@@ -9,6 +9,7 @@
 
 // The zones hang from a tree, four nodes deep. A lowest node is a map square of 64x64 tiles.
 enum { FLAG_NODE_BITS = 6, FLAG_NODE_CHILDREN = 1 << FLAG_NODE_BITS, FLAG_TREE_DEPTH = 4 };
+enum { SQUARE_SIDE = 64 };
 
 struct flag_node {
     // A bit for each child that this node holds a reference to. The others are borrowed from what
@@ -48,19 +49,38 @@ static inline bool flag_map_contains(struct point tile) {
     return rect_contains((struct rect){0, 0, FLAG_MAP_SIDE, FLAG_MAP_SIDE}, tile);
 }
 
-// The tile's zone, or &VOID_ZONE. The level is in range; the tile may be anywhere.
+// The node of the tile's map square, or NULL. The level is in range; the tile may be anywhere.
+static inline const struct flag_node *flag_map_square(const struct flag_map *map, int32_t level,
+                                                      struct point tile) {
+    const struct flag_node *node = flag_map_contains(tile) ? &map->root : NULL;
+    for (int depth = 0; node && depth < FLAG_TREE_DEPTH - 1; depth++)
+        node = node->children[flag_node_slot(zone_key(level, tile), depth)];
+    return node;
+}
+
+static inline const struct zone *flag_square_zone(const struct flag_node *square,
+                                                  struct point tile) {
+    const struct zone *zone =
+        square ? square->children[flag_node_slot(zone_key(0, tile), FLAG_TREE_DEPTH - 1)] : NULL;
+    return zone ? zone : &VOID_ZONE;
+}
+
+// The tile's zone, or &VOID_ZONE.
 static inline const struct zone *flag_map_zone(const struct flag_map *map, int32_t level,
                                                struct point tile) {
-    if (!flag_map_contains(tile))
-        return &VOID_ZONE;
-    uint32_t key = zone_key(level, tile);
-    const void *child = &map->root;
-    for (int depth = 0; depth < FLAG_TREE_DEPTH; depth++) {
-        child = ((const struct flag_node *)child)->children[flag_node_slot(key, depth)];
-        if (!child)
-            return &VOID_ZONE;
+    return flag_square_zone(flag_map_square(map, level, tile), tile);
+}
+
+// The tile's zone and those east of it.
+static inline void flag_map_zones_eastward(const struct flag_map *map, int32_t level,
+                                           struct point tile, const struct zone **zones,
+                                           size_t count) {
+    const struct flag_node *square = NULL;
+    for (size_t i = 0; i < count; i++, tile.x += ZONE_SIDE) {
+        if (i == 0 || (tile.x & (SQUARE_SIDE - 1)) < ZONE_SIDE)
+            square = flag_map_square(map, level, tile);
+        zones[i] = flag_square_zone(square, tile);
     }
-    return child;
 }
 
 // Whether the tile has any flag of the mask. Void has all but the roof.
