@@ -56,3 +56,32 @@ void grid_read(const struct grid *grid, struct rect local, uint8_t *rows, size_t
         }
     }
 }
+
+static struct rect block_changes(const struct patch *a, const struct patch *b,
+                                 const struct tiles *base, struct rect block) {
+    struct rect changes = {0};
+    for (struct point at = {block.x, block.y}; at.y < block.y + block.height; at.y++) {
+        const uint8_t *in_a = patch_tile(a, base, at), *in_b = patch_tile(b, base, at);
+        if (in_a == in_b)
+            break; // both are the map's own
+        if (memcmp(in_a, in_b, (size_t)block.width) == 0)
+            continue;
+        for (int32_t x = 0; x < block.width; x++)
+            if (in_a[x] != in_b[x])
+                changes = rect_around(changes, (struct rect){block.x + x, at.y, 1, 1});
+    }
+    return changes;
+}
+
+struct rect patch_changes(const struct patch *a, const struct patch *b, const struct tiles *base,
+                          uint32_t chunk) {
+    struct rect area = rect_overlap(chunk_rect(base, chunk), tiles_local_bounds(base));
+    struct rect changes = {0};
+    for (int32_t y = area.y; y < area.y + area.height; y += BLOCK_SIDE) {
+        for (int32_t x = area.x; x < area.x + area.width; x += BLOCK_SIDE) {
+            struct rect block = rect_overlap((struct rect){x, y, BLOCK_SIDE, BLOCK_SIDE}, area);
+            changes = rect_around(changes, block_changes(a, b, base, block));
+        }
+    }
+    return changes;
+}

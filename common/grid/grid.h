@@ -73,6 +73,10 @@ void grid_read(const struct grid *grid, struct rect local, uint8_t *rows, size_t
 // NULL if the chunk is as on the map.
 struct patch *grid_patch(const struct grid *grid, uint32_t chunk);
 
+// The rectangle around the tiles in which two patches of a chunk differ. Either may be NULL.
+struct rect patch_changes(const struct patch *a, const struct patch *b, const struct tiles *base,
+                          uint32_t chunk);
+
 static inline int32_t chunks_over(int32_t tiles) {
     return (tiles + CHUNK_SIDE - 1) >> CHUNK_SHIFT;
 }

@@ -135,3 +135,11 @@ bool rules_init(struct rules *rules, const struct profile *profile, bool explosi
     }
     return true;
 }
+
+int rules_compare(const struct rules *a, const struct rules *b) {
+    if (a->size != b->size)
+        return a->size < b->size ? -1 : 1;
+    if (a->moves != b->moves)
+        return a->moves < b->moves ? -1 : 1;
+    return memcmp(a->costs, b->costs, a->terrain_count * sizeof *a->costs);
+}

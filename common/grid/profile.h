@@ -15,6 +15,10 @@ struct step_cost {
     uint32_t straight, diagonal;
 };
 
+static inline bool step_cost_equal(struct step_cost a, struct step_cost b) {
+    return a.straight == b.straight && a.diagonal == b.diagonal;
+}
+
 // Plain data that belongs to no map.
 struct profile {
     char name[PROFILE_NAME_SIZE]; // empty if it came inline
@@ -56,6 +60,9 @@ bool profile_set_cost(struct profile *profile, const char *terrain, size_t lengt
 // Refuses an inline profile that prices a terrain which the map doesn't know: that is a typo.
 bool rules_init(struct rules *rules, const struct profile *profile, bool explosives,
                 const struct terrain_table *terrains, struct problem *problem);
+
+// Orders the rules of one map, explosives aside. Zero if they are the same.
+int rules_compare(const struct rules *a, const struct rules *b);
 
 static inline bool rules_allow(const struct rules *rules, uint8_t tile) {
     return rules->costs[tile_terrain(tile)].straight &&

@@ -57,6 +57,19 @@ struct hash tiles_hash(const struct tiles *tiles) {
     return hash_extend(hash, tiles->cells, tiles_count(tiles));
 }
 
+struct tile_census tiles_census(const struct tiles *tiles) {
+    bool seen[UINT8_MAX + 1] = {false};
+    const uint8_t *cells = tiles->cells;
+    for (size_t i = 0, count = tiles_count(tiles); i < count; i++)
+        seen[cells[i]] = true;
+    struct tile_census census = {0};
+    for (int tile = 0; tile <= UINT8_MAX; tile++) {
+        census.terrains |= (uint64_t)seen[tile] << tile_terrain((uint8_t)tile);
+        census.has_breakables |= seen[tile] && tile_obstacle((uint8_t)tile) == OBSTACLE_BREAKABLE;
+    }
+    return census;
+}
+
 static bool fail_outside(const struct tiles *tiles, struct rect rect, const char *field,
                          struct problem *problem) {
     struct rect map = tiles->bounds;

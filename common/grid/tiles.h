@@ -27,6 +27,14 @@ bool tiles_check(const struct tiles *tiles, struct problem *problem);
 // Of the bounds, the terrains and the cells: a map's `hash` on the wire.
 struct hash tiles_hash(const struct tiles *tiles);
 
+// What occurs on a map.
+struct tile_census {
+    uint64_t terrains; // a bit for each
+    bool has_breakables;
+};
+
+struct tile_census tiles_census(const struct tiles *tiles);
+
 // These refuse what is not wholly on the map, as "FIELD: ... is outside the map ...".
 bool tiles_check_point(const struct tiles *tiles, struct point point, const char *field,
                        struct problem *problem);

@@ -9,14 +9,15 @@
 enum { ROUTES_REVISION = 1 };
 
 enum {
-    MAX_QUERY_PLACES = 1024,    // entries in any one list of a query
-    MAX_RANGE = 16384,          // tiles
-    MAX_SIGHT_RANGE = 255,      // tiles
-    MAX_UNSTICK_STEPS = 16,     //
+    MAX_QUERY_PLACES = 1024, // entries in any one list of a query
+    MAX_RANGE = 16384,
+    MAX_SIGHT_RANGE = 255,
+    MAX_UNSTICK_STEPS = 16,
+    MAX_AVOID_TILES = 1 << 24,  // in all of its rectangles together
     MAX_ROUTE_POINTS = 1 << 20, // in `path`, and in `obstacles`
-    MAX_REACH_TILES = 1 << 18,  //
-    MAX_COST_PAIRS = 1 << 16,   // sources times targets
-    MAX_FIELD_TILES = 1 << 22,  //
+    MAX_REACH_TILES = 1 << 18,
+    MAX_COST_PAIRS = 1 << 16, // sources times targets
+    MAX_FIELD_TILES = 1 << 22,
 };
 
 enum query_kind { QUERY_FIND, QUERY_FLEE, QUERY_LINE, QUERY_REACH, QUERY_COSTS, QUERY_FIELD };

@@ -12,6 +12,9 @@ struct solver;
 struct solver *solver_new(void);
 void solver_free(struct solver *solver);
 
+// Keeps it to the code that runs on any processor. The answers are the same.
+void solver_use_portable_code(struct solver *solver);
+
 // Ends the query before, if any. The query, its lists and the world must outlive solver_end().
 void solver_begin(struct solver *solver, const struct query *query, struct world *world);
 

@@ -6,6 +6,9 @@
 #include "common/grid/grid.h"
 #include "common/map/map.h"
 
+struct landmarks;
+struct lens;
+struct view;
 struct world;
 
 // Retains the map. The edits of this version and its successors, and what search derives from
@@ -20,3 +23,9 @@ struct world *world_edit(const struct world *world, const struct edit *edits, si
 
 struct map *world_map(const struct world *world);
 struct grid *world_grid(const struct world *world);
+
+// The versions of a world share the latest view through each of a few lenses, to derive the next
+// from. This gives the caller a reference to one, of whichever version, or NULL.
+struct view *world_recall_view(const struct world *world, const struct lens *lens,
+                               const struct landmarks *landmarks);
+void world_remember_view(const struct world *world, struct view *view);

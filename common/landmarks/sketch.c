@@ -1,0 +1,113 @@
+#include "common/landmarks/sketch.h"
+
+enum { MOST_SITES = 6000, LEAST_SPACING = 4 };
+
+// The open position closest to the middle of a square, so that no pattern of walls hides them all.
+static bool add_site(struct sketch *sketch, const struct flood_map *map, struct rect square) {
+    struct point middle = {square.x + square.width / 2, square.y + square.height / 2};
+    uint32_t best = 0;
+    int32_t best_steps = INT32_MAX;
+    for (struct point at = {0, square.y}; at.y < square.y + square.height; at.y++) {
+        for (at.x = square.x; at.x < square.x + square.width; at.x++) {
+            uint32_t index = (uint32_t)(at.y * map->width + at.x);
+            if (map->moves[index] && steps_between(at, middle) < best_steps) {
+                best = index;
+                best_steps = steps_between(at, middle);
+            }
+        }
+    }
+    return best_steps == INT32_MAX || ARRAY_PUSH(&sketch->sites, best);
+}
+
+static bool add_sites(struct sketch *sketch, const struct flood_map *map) {
+    int32_t spacing = LEAST_SPACING;
+    while (flood_map_size(map) > (size_t)spacing * spacing * MOST_SITES)
+        spacing++;
+    struct rect whole = {0, 0, map->width, map->height};
+    for (int32_t y = 0; y < map->height; y += spacing)
+        for (int32_t x = 0; x < map->width; x += spacing)
+            if (!add_site(sketch, map, rect_overlap((struct rect){x, y, spacing, spacing}, whole)))
+                return false;
+    return true;
+}
+
+// Keeps the shortest edge between two sites. `last` and `earlier` chain each site's edges.
+struct edge_chains {
+    uint32_t *last; // by site: 1 + an index in the edges, or 0
+    struct flood_sources earlier;
+};
+
+static bool add_edge(struct sketch *sketch, struct edge_chains *chains, struct sketch_edge edge) {
+    for (uint32_t link = chains->last[edge.from]; link; link = chains->earlier.items[link - 1]) {
+        struct sketch_edge *known = &sketch->edges.items[link - 1];
+        if (known->to == edge.to) {
+            known->length = MIN(known->length, edge.length);
+            return true;
+        }
+    }
+    if (!ARRAY_PUSH(&sketch->edges, edge) || !ARRAY_PUSH(&chains->earlier, chains->last[edge.from]))
+        return false;
+    chains->last[edge.from] = (uint32_t)sketch->edges.count;
+    return true;
+}
+
+// Two sites are joined where the positions nearest to each of them touch.
+static bool add_edges(struct sketch *sketch, const struct flood_map *map, const uint32_t *distances,
+                      const uint32_t *nearest) {
+    struct edge_chains chains = {.last = calloc(sketch->sites.count + 1, sizeof *chains.last)};
+    bool good = chains.last;
+    for (uint32_t from = 0; good && from < flood_map_size(map); from++) {
+        unsigned moves = distances[from] == UNFLOODED ? 0 : map->moves[from];
+        for (; good && moves; moves &= moves - 1) {
+            uint32_t to = flood_neighbour(map, from, lowest_bit(moves));
+            if (nearest[from] == nearest[to])
+                continue;
+            uint64_t length = (uint64_t)distances[from] + distances[to] +
+                              flood_step(map, from, to, lowest_bit(moves));
+            good =
+                add_edge(sketch, &chains, (struct sketch_edge){nearest[from], nearest[to], length});
+        }
+    }
+    free(chains.last);
+    ARRAY_FREE(&chains.earlier);
+    return good;
+}
+
+static int compare_edges(const void *left, const void *right) {
+    const struct sketch_edge *a = left, *b = right;
+    if (a->from != b->from)
+        return a->from < b->from ? -1 : 1;
+    return a->to < b->to ? -1 : a->to > b->to;
+}
+
+static bool index_edges(struct sketch *sketch) {
+    sketch->first_edge = calloc(sketch->sites.count + 1, sizeof *sketch->first_edge);
+    if (!sketch->first_edge)
+        return false;
+    if (sketch->edges.count)
+        qsort(sketch->edges.items, sketch->edges.count, sizeof *sketch->edges.items, compare_edges);
+    for (size_t i = 0; i < sketch->edges.count; i++)
+        sketch->first_edge[sketch->edges.items[i].from + 1]++;
+    for (size_t site = 0; site < sketch->sites.count; site++)
+        sketch->first_edge[site + 1] += sketch->first_edge[site];
+    return true;
+}
+
+bool sketch_init(struct sketch *sketch, const struct flood_map *map,
+                 const struct flood_watch *watch) {
+    *sketch = (struct sketch){0};
+    uint32_t *distances = calloc(flood_map_size(map), sizeof *distances);
+    uint32_t *nearest = calloc(flood_map_size(map), sizeof *nearest);
+    bool good = distances && nearest && add_sites(sketch, map) &&
+                flood(map, &sketch->sites, distances, nearest, watch) &&
+                add_edges(sketch, map, distances, nearest) && index_edges(sketch);
+    free(distances);
+    free(nearest);
+    return good;
+}
+
+void sketch_free(struct sketch *sketch) {
+    ARRAY_FREE(&sketch->sites);
+    ARRAY_FREE(&sketch->edges);
+    free(sketch->first_edge);
+}

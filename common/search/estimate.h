@@ -1,0 +1,86 @@
+// A lower bound on what it costs to get from a position to the goal.
+//
+// The goal's zones are gathered into a few groups, each with a beacon. A route gets to one of those
+// either without passing a gate (see gate.h) or by way of a first gate, from which the rest is
+// bounded once for each query. Rounding in the tables can make the bound drop by a little more than
+// a step costs, so the search is ready to settle a position again.
+#pragma once
+
+#include "common/search/goal.h"
+#include "common/world/scene.h"
+
+enum { MAX_GROUPS = 16 };
+
+struct group {
+    struct beacon beacon;
+    uint32_t first_zone, end_zone;
+};
+
+// Somewhere to head for.
+struct lead {
+    const struct beacon *beacon;
+    uint64_t onward; // at least this much from there to the goal
+};
+
+struct estimate {
+    const struct goal *goal;
+    const struct landmarks *landmarks; // may be NULL
+    struct step_cost least;            // what it takes to move by one along an axis, or along both
+    struct rect goal_area;             // around all groups
+    uint32_t group_count, lead_count;
+    struct lead leads[MAX_GROUPS + MAX_GATES]; // by ascending `onward`
+    struct group groups[MAX_GROUPS];
+};
+
+// Sorts the goal's zones by group. Only positions in the regions can be reached.
+void estimate_init(struct estimate *estimate, struct goal *goal, const struct scene *scene,
+                   struct region_set regions, int64_t *effort);
+
+// Whether an open position is a goal.
+bool estimate_is_goal(const struct estimate *estimate, struct point at, int64_t *effort);
+
+// The bound for a goal that is to be out of danger.
+uint64_t estimate_escape(const struct estimate *estimate, struct point at);
+
+// Two diagonal steps can stand in for two straight ones, and two straight ones for a diagonal.
+static inline struct step_cost least_steps(const struct board *board) {
+    struct step_cost cost = board->cheapest;
+    if (board->rules->moves == 4)
+        return (struct step_cost){cost.straight, 2 * MIN(cost.straight, UINT32_MAX / 2)};
+    return (struct step_cost){MIN(cost.straight, cost.diagonal),
+                              (uint32_t)MIN(cost.diagonal, 2 * (uint64_t)cost.straight)};
+}
+
+// The least that it costs to cover these x and y distances.
+ALWAYS_INLINE uint64_t least_cost_across(struct step_cost least, struct point gap) {
+    uint64_t diagonal = (uint32_t)MIN(gap.x, gap.y), steps = (uint32_t)MAX(gap.x, gap.y);
+    return diagonal * least.diagonal + (steps - diagonal) * least.straight;
+}
+
+// From an area whose table entries are `low` to `high`, by way of one lead.
+ALWAYS_INLINE uint64_t estimate_by_way_of(const struct estimate *estimate, struct lead lead,
+                                          struct rect area, const uint16_t *low,
+                                          const uint16_t *high, uint32_t potential) {
+    int64_t bound = (int64_t)least_cost_across(estimate->least, rect_gap(area, lead.beacon->area));
+    if (estimate->landmarks && bound) {
+        int64_t measured =
+            beacon_bound(lead.beacon, estimate->landmarks->unit, low, high, potential);
+        bound = MAX(bound, measured);
+    }
+    return (uint64_t)bound + lead.onward;
+}
+
+// `cost` is that of the position itself.
+ALWAYS_INLINE uint64_t estimate_from(const struct estimate *estimate, struct point at,
+                                     struct step_cost cost) {
+    if (estimate->goal->threatened.count)
+        return estimate_escape(estimate, at);
+    const uint16_t *entries = estimate->landmarks ? landmarks_at(estimate->landmarks, at) : NULL;
+    uint64_t least = UINT64_MAX;
+    for (uint32_t i = 0; i < estimate->lead_count && estimate->leads[i].onward < least; i++) {
+        uint64_t bound = estimate_by_way_of(estimate, estimate->leads[i], rect_of_point(at),
+                                            entries, entries, potential_of(cost));
+        least = MIN(least, bound);
+    }
+    return least;
+}

@@ -1,0 +1,74 @@
+#include "common/search/unstick.h"
+
+#include "common/search/query.h"
+
+enum { REACH = MAX_UNSTICK_STEPS, SIDE = 2 * REACH + 1 };
+
+// A breadth-first search over the square around the unit.
+struct escape {
+    const struct board *board;
+    struct point stuck;
+    uint64_t crossable; // a bit for each terrain
+    enum { UNKNOWN, BARRED, CROSSABLE, QUEUED } states[SIDE][SIDE];
+    struct point queue[SIDE * SIDE];
+    size_t queued;
+};
+
+// A bit for each terrain under the footprint. Past the edge of the map there are walls.
+static uint64_t terrains_under(const struct board *board, struct point at) {
+    uint64_t terrains = 0;
+    int32_t size = (int32_t)board->rules->size;
+    for (struct point tile = at; tile.y < at.y + size; tile.y++) {
+        for (tile.x = at.x; tile.x < at.x + size; tile.x++) {
+            bool on_map = board_contains(board, tile);
+            terrains |= UINT64_C(1)
+                        << (on_map ? tile_terrain(board_tile(board, tile)) : TERRAIN_WALL);
+        }
+    }
+    return terrains;
+}
+
+static int state_of(struct escape *escape, struct point at) {
+    int32_t x = at.x - escape->stuck.x + REACH, y = at.y - escape->stuck.y + REACH;
+    if (escape->states[y][x] == UNKNOWN) {
+        bool barred = !board_contains(escape->board, at) ||
+                      terrains_under(escape->board, at) & ~escape->crossable;
+        escape->states[y][x] = barred ? BARRED : CROSSABLE;
+    }
+    return escape->states[y][x];
+}
+
+static void enqueue(struct escape *escape, struct point at) {
+    escape->states[at.y - escape->stuck.y + REACH][at.x - escape->stuck.x + REACH] = QUEUED;
+    escape->queue[escape->queued++] = at;
+}
+
+static void spread(struct escape *escape, struct point from) {
+    int stride = escape->board->rules->moves == 8 ? 1 : 2;
+    for (int direction = 0; direction < DIRECTION_COUNT; direction += stride) {
+        struct point to = point_along(from, direction, 1);
+        if (state_of(escape, to) == CROSSABLE &&
+            state_of(escape, (struct point){to.x, from.y}) != BARRED &&
+            state_of(escape, (struct point){from.x, to.y}) != BARRED)
+            enqueue(escape, to);
+    }
+}
+
+bool unstick(const struct board *board, struct point stuck, struct points *freed, int64_t *effort) {
+    struct escape escape = {board, stuck, .crossable = terrains_under(board, stuck)};
+    for (uint32_t terrain = 0; terrain < board->rules->terrain_count; terrain++)
+        if (board->rules->costs[terrain].straight)
+            escape.crossable |= UINT64_C(1) << terrain;
+    enqueue(&escape, stuck);
+    size_t next = 0;
+    for (int steps = 1; steps <= REACH && !freed->count; steps++) {
+        size_t end = escape.queued;
+        while (next < end)
+            spread(&escape, escape.queue[next++]);
+        for (size_t i = end; i < escape.queued; i++)
+            if (board_is_open(board, escape.queue[i]) && !ARRAY_PUSH(freed, escape.queue[i]))
+                return false;
+    }
+    *effort -= (int64_t)escape.queued * board->rules->size;
+    return true;
+}
