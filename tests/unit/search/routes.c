@@ -1,0 +1,226 @@
+// Plain routes against Dijkstra's algorithm, on seeded random maps and worlds.
+#include <string.h>
+
+#include "tests/unit/search/yard.h"
+
+static void judge(const struct model *model, const struct query *query, const struct answer *answer,
+                  const uint64_t *least) {
+    uint64_t cost = least[model_index(model, query->to)];
+    enum reason reason = !model_stands(model, query->from) ? REASON_BLOCKED_START
+                         : !model_stands(model, query->to) ? REASON_BLOCKED_GOAL
+                         : cost == NO_ROUTE                ? REASON_UNREACHABLE
+                                                           : REASON_NONE;
+    assert_int_equal(answer->reason, reason);
+    assert_int_equal(answer->outcome, reason ? OUTCOME_NO_PATH : OUTCOME_OK);
+    if (reason) {
+        assert_int_equal(answer->stage, STAGE_REGION);
+        assert_int_equal(answer->expanded, 0);
+        return;
+    }
+    int64_t steps = assert_walkable(model, answer, query->from);
+    assert_true(point_equal(last_of(&answer->path), query->to));
+    assert_int_equal(answer->cost, cost);
+    if (query->shape == SHAPE_TILES)
+        assert_int_equal(answer->path.count, steps + 1);
+    if (answer->stage == STAGE_DIRECT)
+        assert_true(model_line_is_clear(model, query->from, query->to));
+}
+
+static void compare(struct yard *yard, uint64_t *seed, const struct profile *profile,
+                    bool explosives, int starts) {
+    struct model model;
+    model_init(&model, &yard->tiles, profile, explosives);
+    for (int start = 0; start < starts; start++) {
+        struct point from = random_position(seed, &model);
+        uint64_t *least = model_costs(&model, &from, 1, false);
+        for (int goal = 0; goal < 24; goal++) {
+            struct query query = trip(from, random_position(seed, &model), profile);
+            query.explosives = explosives;
+            query.shape = goal % 4 ? SHAPE_CORNERS : SHAPE_TILES;
+            query.direct = goal % 3 ? DIRECT_CHEAPEST : DIRECT_NEVER;
+            judge(&model, &query, yard_ask(yard, &query), least);
+        }
+        free(least);
+    }
+    model_free(&model);
+}
+
+static void routes_are_cheapest_on_maps(void **state) {
+    (void)state;
+    static const struct {
+        int32_t width, height, sparseness;
+        const char *letters;
+    } MAPS[] = {{1, 70, 60, "@=~"},     {140, 1, 90, "@=~"}, {64, 64, 30, "@@==~r"},
+                {129, 65, 25, "@@=~r"}, {70, 131, 40, "@"},  {150, 90, 400, "@=~"},
+                {63, 40, 6, "=~."}};
+    uint64_t seed = 1;
+    for (size_t map = 0; map < COUNT_OF(MAPS); map++) {
+        for (size_t profile = 0; profile < TEST_PROFILE_COUNT; profile++) {
+            struct yard yard;
+            yard_open(&yard,
+                      random_tiles(&seed, MAPS[map].width, MAPS[map].height, MAPS[map].letters,
+                                   MAPS[map].sparseness),
+                      (map + profile) % 3 ? test_profile(profile) : NULL);
+            compare(&yard, &seed, test_profile(profile), false, 2);
+            compare(&yard, &seed, test_profile(profile), true, 2);
+            yard_close(&yard);
+        }
+    }
+}
+
+static void routes_are_cheapest_after_edits(void **state) {
+    (void)state;
+    uint64_t seed = 2;
+    for (size_t profile = 0; profile < TEST_PROFILE_COUNT; profile++) {
+        struct yard yard;
+        yard_open(&yard, random_tiles(&seed, 134, 70, profile % 4 ? "@@@==~r" : "@@r", 32),
+                  test_profile(profile));
+        for (int edit = 0; edit < (profile < BUILT_IN_PROFILE_COUNT ? 40 : 10); edit++) {
+            yard_edit(&yard, random_edit(&seed, &yard.tiles));
+            compare(&yard, &seed, test_profile(profile), edit % 3 == 0, 1);
+        }
+        yard_close(&yard);
+    }
+}
+
+// Long walls with holes made in them: the tables overrate nearly every route, but for the gates.
+static void routes_take_breaches(void **state) {
+    (void)state;
+    uint64_t seed = 3;
+    for (size_t profile = 0; profile < 3; profile++) {
+        struct tiles tiles = random_tiles(&seed, 520, 400, "=", 900);
+        for (int32_t y = 20; y < 400; y += 40)
+            memset(&tiles.cells[y * 520 + (y % 80 == 20 ? 0 : 4)], TERRAIN_WALL, 516);
+        struct yard yard;
+        yard_open(&yard, tiles, test_profile(profile));
+        for (int holes = 1; holes <= 240; holes++) { // by the end there are more gates than count
+            struct rect hole = {random_between(&seed, 0, 517), 0, 3, 1};
+            hole.y = 20 + 40 * random_between(&seed, 0, 9);
+            yard_edit(&yard, (struct edit){hole, TERRAIN_OPEN, EDIT_KEEP});
+            if (holes == 2 || holes == 12 || holes == 240)
+                compare(&yard, &seed, test_profile(profile), false, 1);
+        }
+        yard_close(&yard);
+    }
+}
+
+static void jumps_cross_wide_open_ground(void **state) {
+    (void)state;
+    uint64_t seed = 4;
+    struct yard yard;
+    yard_open(&yard, random_tiles(&seed, 2560, 80, "@", 9000), NULL);
+    compare(&yard, &seed, WALKER, false, 2);
+    yard_close(&yard);
+}
+
+// One world gets its tiles by a long history with queries between, and the other in one go. The
+// second is searched by the portable code, in the smallest slices.
+static void answers_depend_on_tiles_alone(void **state) {
+    (void)state;
+    uint64_t seed = 5;
+    for (size_t profile = 0; profile < BUILT_IN_PROFILE_COUNT; profile++) {
+        struct yard yard;
+        yard_open(&yard, random_tiles(&seed, 140, 100, "@@==~r", 35), test_profile(profile));
+        struct query query = trip(AT(0, 0), AT(139, 99), test_profile(profile));
+        for (int edit = 0; edit < 30; edit++) {
+            yard_edit(&yard, random_edit(&seed, &yard.tiles));
+            yard_ask(&yard, &query);
+        }
+        struct problem problem;
+        struct edits edits = {0};
+        assert_true(grid_differences(world_grid(yard.world), &edits));
+        struct world *bare = world_new(yard.map, NULL, &problem);
+        struct world *twin = world_edit(bare, edits.items, edits.count, &problem);
+        struct solver *other = solver_new();
+        solver_use_portable_code(other);
+        struct model model;
+        model_init(&model, &yard.tiles, query.profile, true);
+        for (int i = 0; i < 240; i++) {
+            query = (struct query){.profile = query.profile, .explosives = i % 2};
+            query.from = random_position(&seed, &model);
+            struct rect place = rect_of_point(random_position(&seed, &model));
+            query.kind = i % 12 < QUERY_FIELD + 1 ? (enum query_kind)(i % 12) : QUERY_FIND;
+            query.has_to = query.kind == QUERY_LINE;
+            query.targets = query.sources = query.threats = (struct places){&place, 1};
+            query.avoid = PLACES({60, 40, i % 5 ? 1 : 30, 9});
+            query.has_range = i % 4 || query.kind == QUERY_FLEE;
+            query.range = query.has_range ? i % 7 : 0;
+            query.sight = query.has_range && i % 5 == 1;
+            query.nearest = query.unstick = query.kind == QUERY_FIND;
+            query.shape = (enum shape)(i / 12 % SHAPE_COUNT);
+            query.max_cost = 3000;
+            const struct answer *sliced = NULL;
+            for (solver_begin(other, &query, twin); !sliced;)
+                sliced = solver_run(other, 1);
+            assert_int_not_equal(sliced->outcome, OUTCOME_ERROR);
+            assert_same_answer(sliced, yard_ask(&yard, &query));
+        }
+        model_free(&model);
+        solver_free(other);
+        world_release(twin);
+        world_release(bare);
+        ARRAY_FREE(&edits);
+        yard_close(&yard);
+    }
+}
+
+static void open_ground_takes_one_turn_at_most(void **state) {
+    (void)state;
+    uint64_t seed = 6;
+    for (size_t profile = 0; profile < TEST_PROFILE_COUNT; profile++) {
+        struct step_cost open = test_profile(profile)->built_in[TERRAIN_OPEN];
+        if (open.diagonal < open.straight)
+            continue; // there a zig-zag really is cheaper
+        struct yard yard;
+        yard_open(&yard, random_tiles(&seed, 90, 90, ".", 1000),
+                  profile % 2 ? NULL : test_profile(profile));
+        for (int i = 0; i < 60; i++) {
+            struct query query =
+                trip(AT(i, 70 - i), AT(i * 37 % 71, i * 53 % 73), test_profile(profile));
+            query.direct = i % 4 ? DIRECT_NEVER : DIRECT_CHEAPEST;
+            assert_in_range(yard_ask(&yard, &query)->path.count, 1, 3);
+        }
+        yard_close(&yard);
+    }
+}
+
+static void a_clear_line_on_uniform_ground_needs_no_search(void **state) {
+    (void)state;
+    uint64_t seed = 7;
+    struct yard yard;
+    yard_open(&yard, random_tiles(&seed, 80, 80, "@", 150), NULL);
+    for (int i = 0; i < 1200; i++) {
+        struct model model;
+        model_init(&model, &yard.tiles, i % 2 ? WALKER : WESTWARD, false);
+        struct query query =
+            trip(random_position(&seed, &model), AT(0, 0), i % 2 ? WALKER : WESTWARD);
+        query.to = random_position(&seed, &model);
+        bool clear = model_line_is_clear(&model, query.from, query.to);
+        assert_int_equal(yard_ask(&yard, &query)->stage == STAGE_DIRECT, clear);
+        query.direct = DIRECT_ALWAYS;
+        if (clear) {
+            assert_in_range(yard_ask(&yard, &query)->path.count, 1, 2);
+            query.shape = SHAPE_TILES;
+            const struct answer *answer = yard_ask(&yard, &query);
+            assert_walkable(&model, answer, query.from);
+            assert_true(point_equal(last_of(&answer->path), query.to));
+        }
+        query.kind = QUERY_LINE;
+        assert_int_equal(yard_ask(&yard, &query)->clear, clear);
+        model_free(&model);
+    }
+    yard_close(&yard);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(routes_are_cheapest_on_maps),
+        cmocka_unit_test(routes_are_cheapest_after_edits),
+        cmocka_unit_test(routes_take_breaches),
+        cmocka_unit_test(jumps_cross_wide_open_ground),
+        cmocka_unit_test(answers_depend_on_tiles_alone),
+        cmocka_unit_test(open_ground_takes_one_turn_at_most),
+        cmocka_unit_test(a_clear_line_on_uniform_ground_needs_no_search),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
