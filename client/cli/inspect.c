@@ -34,12 +34,12 @@ static bool take_census(struct census *census, const struct source *source,
                         struct problem *problem) {
     struct settings settings;
     settings_init(&settings);
+    bool done = !source->config || config_read(source->config, &settings, problem);
     struct map_options options = config_map_options(&settings);
     options.level = source->level;
     options.blocked_layer = source->blocked_layer;
-    bool done = (!source->config || config_read(source->config, &settings, problem)) &&
-                map_file_read_one(source->map, &options, &census->map, problem) &&
-                count_tiles(census, settings_profile(&settings, "walker", 6), problem);
+    done = done && map_file_read_one(source->map, &options, &census->map, problem) &&
+           count_tiles(census, settings_profile(&settings, "walker", 6), problem);
     settings_free(&settings);
     if (done)
         make_printable(census->map.name);

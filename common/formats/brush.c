@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-// What looking at a mark and noting it costs, in the units of reader_spend().
-enum { MARK_WORK = 500, LINE_WORK = 10 };
+// For reader_spend(): what a mark costs, and each line of the legend or letter of its name.
+enum { MARK_WORK = 500, ITEM_WORK = 10 };
 
 static bool block_layers(struct layers *layers, const char *wanted, bool exactly) {
     bool found = false;
@@ -121,10 +121,11 @@ static void add_usual(struct reader *reader, struct brush *brush, const struct m
 }
 
 void brush_add(struct reader *reader, struct brush *brush, struct mark mark, struct usual usual) {
+    size_t length = (mark.name ? strlen(mark.name) : 0) + (mark.value ? strlen(mark.value) : 0);
+    // If that is too much, painting with the brush fails.
+    reader->work_left -= MARK_WORK + ITEM_WORK * (int64_t)(reader->draft.lines.count + length);
     if (brush->is_settled)
         return;
-    // This can't refuse, so the next stroke of paint will.
-    reader->work_left -= MARK_WORK + LINE_WORK * (int64_t)reader->draft.lines.count;
     if (brush->layer && mark.kind != MARK_LAYER)
         mark.layer = brush->layer->path;
     if (mark.name)

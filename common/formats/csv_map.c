@@ -9,21 +9,31 @@ struct csv {
     char separator; // a space stands for any run of white space
 };
 
-// The separator is the one that a "sep=" line gives, or else the likeliest in the file.
-static struct csv csv_of(struct text text) {
-    struct csv csv = {lines_of(text), ' '};
-    struct lines ahead = csv.lines;
-    struct text line;
-    if (lines_next(&ahead, &line) && line.length == 5 && strncasecmp(line.start, "sep=", 4) == 0)
-        return (struct csv){ahead, line.start[4]};
-    // With semicolons, a comma is a decimal one. With commas, a tab may be mere padding.
-    for (const char *separator = ";,\t"; *separator && csv.separator == ' '; separator++)
+// With semicolons, a comma is a decimal one. With commas, a tab may be mere padding.
+static char likeliest_separator(struct text text) {
+    for (const char *separator = ";,\t"; *separator; separator++)
         if (memchr(text.start, *separator, text.length))
-            csv.separator = *separator;
+            return *separator;
+    return ' ';
+}
+
+// Reads past what may come before the rows: "# " comments, and a spreadsheet's "sep=;".
+static struct csv csv_of(struct text text) {
+    struct csv csv = {lines_of(text), '\0'};
+    struct text line;
+    for (struct lines ahead = csv.lines; lines_next(&ahead, &line); csv.lines = ahead) {
+        if (line.length == 5 && strncasecmp(line.start, "sep=", 4) == 0)
+            csv.separator = line.start[4];
+        else if (!text_is_like(text_cut_word(&line), "#"))
+            break;
+    }
+    if (!csv.separator)
+        csv.separator = likeliest_separator(csv.lines.rest);
+    csv.lines.tabs_count = csv.separator == '\t';
     return csv;
 }
 
-// The cells of one line. Its `rest` starts at NULL after the last.
+// Takes the next cell out of a line. After the last, `rest->start` is NULL.
 static bool next_cell(const struct csv *csv, struct text *rest, struct text *cell) {
     if (!rest->start)
         return false;

@@ -108,7 +108,8 @@ const char *path_extension(const char *path) {
 }
 
 struct lines lines_of(struct text text) {
-    return (struct lines){text, memchr(text.start, '\n', text.length) ? '\n' : '\r', 0};
+    return (struct lines){.rest = text,
+                          .ending = memchr(text.start, '\n', text.length) ? '\n' : '\r'};
 }
 
 bool lines_next(struct lines *lines, struct text *line) {
@@ -117,7 +118,8 @@ bool lines_next(struct lines *lines, struct text *line) {
         lines->number++;
         while (line->length && line->start[line->length - 1] == '\r')
             line->length--;
-        if (text_trim(*line).length)
+        if (text_trim(*line).length ||
+            (lines->tabs_count && memchr(line->start, '\t', line->length)))
             return true;
     }
     return false;

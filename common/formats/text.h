@@ -34,7 +34,8 @@ const char *path_extension(const char *path);
 struct lines {
     struct text rest;
     char ending;
-    size_t number; // of the line last given, from 1
+    bool tabs_count; // a line that holds a tab is not blank
+    size_t number;   // of the line last given, from 1
 };
 
 struct lines lines_of(struct text text);
