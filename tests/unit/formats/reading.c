@@ -1,0 +1,86 @@
+#include "tests/unit/formats/reading.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/formats/legend.h"
+
+static struct named_map last;
+
+const struct map_options *options_for(struct how how) {
+    static struct terrain_table terrains;
+    static struct legend *legend;
+    static struct map_options options;
+    struct problem problem;
+    terrain_table_init(&terrains);
+    terrain_add(&terrains, "lava", strlen("lava"), &problem);
+    legend_free(legend);
+    legend = legend_new();
+    for (struct text rest = text_of(how.legend ? how.legend : ""); rest.length;) {
+        struct text line = text_cut(&rest, '\n');
+        char key[128];
+        snprintf(key, sizeof key, "%.*s", (int)line.length, line.start);
+        char *equals = strrchr(key, '=');
+        equals[-1] = '\0';
+        if (!legend_add(legend, how.section ? how.section : "*", key, equals + 2, &terrains,
+                        &problem))
+            fail_msg("%s: %s", key, problem.message);
+    }
+    options = (struct map_options){&terrains, legend, how.level, how.blocked_layer};
+    return &options;
+}
+
+const char *write_quoted(const char *name, const char *format, ...) {
+    static char text[1 << 16];
+    va_list arguments;
+    va_start(arguments, format);
+    assert_in_range(vsnprintf(text, sizeof text, format, arguments), 0, sizeof text - 1);
+    va_end(arguments);
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return scratch_write(name, text, strlen(text));
+}
+
+static char letter_of(const struct tiles *tiles, uint8_t tile) {
+    uint32_t factor = tiles->terrains.terrains[tile_terrain(tile)].cost_factor;
+    if (tile_obstacle(tile) && tile_terrain(tile) != TERRAIN_WALL)
+        return " rX"[tile_obstacle(tile)];
+    if (factor)
+        return "0123456789"[MIN(factor / COST_FACTOR_ONE, 9)];
+    return ".=B~SW#L"[tile_terrain(tile)];
+}
+
+const struct named_map *assert_tiles(const char *path, struct how how, const char *rows) {
+    struct problem problem;
+    named_map_free(&last);
+    if (!map_file_read_one(path, options_for(how), &last, &problem))
+        fail_msg("%s", problem.message);
+    assert_true(tiles_check(&last.tiles, &problem));
+    static char found[1 << 14];
+    size_t length = 0, width = (size_t)last.tiles.bounds.width;
+    assert_in_range(tiles_count(&last.tiles), 1, sizeof found / 2);
+    for (size_t i = 0; i < tiles_count(&last.tiles); i++) {
+        if (i && i % width == 0)
+            found[length++] = '/';
+        found[length++] = letter_of(&last.tiles, last.tiles.cells[i]);
+    }
+    found[length] = '\0';
+    assert_string_equal(found, rows);
+    return &last;
+}
+
+void assert_refused(const char *path, struct how how, const char *cause) {
+    struct named_map map;
+    struct problem problem;
+    if (map_file_read_one(path, options_for(how), &map, &problem))
+        fail_msg("%s was read, but should be refused for: %s", path, cause);
+    if (!strstr(problem.message, path) || !strstr(problem.message, cause))
+        fail_msg("\"%s\" should name the file and say: %s", problem.message, cause);
+}
+
+bool has_note(enum note_level level, const char *part) {
+    for (size_t i = 0; i < last.notes.count; i++)
+        if (last.notes.items[i].level == level && strstr(last.notes.items[i].text, part))
+            return true;
+    return false;
+}
