@@ -2,6 +2,7 @@ include(libraries.cmake)
 
 # All that adds to libwend comes before it is put together.
 add_subdirectory(lib)
+add_subdirectory(motion)
 wend_library(wend OBJECTS wend_objects FILE wend EXPORT wend)
 
 if(TARGET wend_service AND TARGET wend_search)

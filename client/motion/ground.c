@@ -1,0 +1,58 @@
+#include "client/motion/ground.h"
+
+#include <string.h>
+
+// How terrain_add_scaled() names open ground with an editor's cost.
+static const char SCALED_OPEN[] = "open*";
+
+void ground_init(struct ground *ground, const struct wend_ground *source) {
+    *ground = (struct ground){.source = *source};
+    terrain_table_init(&ground->terrains);
+}
+
+int ground_add_terrain(struct ground *ground, const char *name, struct problem *problem) {
+    memset(ground->recent, 0, sizeof ground->recent);
+    return terrain_add(&ground->terrains, name, strlen(name), problem);
+}
+
+static uint8_t terrain_named(const struct ground *ground, const char *name) {
+    if (strncmp(name, SCALED_OPEN, strlen(SCALED_OPEN)) == 0)
+        return TERRAIN_OPEN;
+    int terrain = terrain_find(&ground->terrains, name, strlen(name));
+    return terrain < 0 ? TERRAIN_WALL : (uint8_t)terrain;
+}
+
+int ground_terrain(struct ground *ground, struct point local) {
+    const char *name =
+        ground->source.terrain_at(ground->source.context, ground_from_local(ground, local));
+    if (!name)
+        return TERRAIN_WALL;
+    size_t slot = (uintptr_t)name / 4 % COUNT_OF(ground->recent);
+    if (ground->recent[slot].name != name) {
+        ground->recent[slot].name = name;
+        ground->recent[slot].terrain = terrain_named(ground, name);
+    }
+    return ground->recent[slot].terrain;
+}
+
+uint8_t ground_tile(struct ground *ground, struct point local) {
+    const struct wend_ground *source = &ground->source;
+    enum wend_obstacle obstacle =
+        source->obstacle_at ? source->obstacle_at(source->context, ground_from_local(ground, local))
+                            : WEND_OBSTACLE_NONE;
+    return tile_make(ground_terrain(ground, local), obstacle == WEND_OBSTACLE_SOLID ? OBSTACLE_SOLID
+                                                    : obstacle == WEND_OBSTACLE_BREAKABLE
+                                                        ? OBSTACLE_BREAKABLE
+                                                        : OBSTACLE_NONE);
+}
+
+bool ground_to_local(const struct ground *ground, struct wend_point point, const char *field,
+                     struct point *local, struct problem *problem) {
+    struct wend_rect bounds = ground->source.bounds;
+    if (!rect_contains(rect_from(bounds), point_from(point)))
+        return FAIL(problem, PROBLEM_INVALID,
+                    "%s: %d,%d is outside the map, which is %dx%d from %d,%d", field, point.x,
+                    point.y, bounds.width, bounds.height, bounds.x, bounds.y);
+    *local = (struct point){point.x - bounds.x, point.y - bounds.y};
+    return true;
+}

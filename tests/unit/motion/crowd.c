@@ -1,0 +1,181 @@
+// Units with bodies: corridors, crowds and the failsafe.
+#include "tests/support/testing.h"
+
+#include "tests/support/arena.h"
+
+static const struct wend_body SHIP = {3, 10}, BARGE = {9, 3}, CRATE = {2, 2};
+
+static struct arena *open_sea(int32_t width, int32_t height, bool long_bodies) {
+    struct wend_motion_options options = {.struct_size = sizeof options,
+                                          .long_bodies = long_bodies};
+    return arena_random(&(uint64_t){0}, (struct rect){0, 0, width, height}, ".", 0, &options);
+}
+
+static wend_unit launch(struct arena *arena, uint32_t size, struct wend_body body, int32_t x,
+                        int32_t y) {
+    wend_unit unit = arena_add(arena, "jeep", x, y);
+    assert_true(wend_unit_set_shape(arena->motion, unit, size, body, NULL));
+    return unit;
+}
+
+static struct wend_vector centre(struct arena *arena, wend_unit unit) {
+    return wend_unit_get(arena->motion, unit)->centre;
+}
+
+// Runs until all have arrived, and gives the worst collapse on the way.
+static enum wend_collapse see_arrive(struct arena *arena, const wend_unit *units, size_t count,
+                                     uint32_t seconds) {
+    enum wend_collapse worst = WEND_COLLAPSE_NONE;
+    while (arena->story.count < count && arena->tick < seconds * arena->rate) {
+        arena_tick(arena);
+        for (size_t i = 0; i < count; i++)
+            worst = MAX(worst, wend_unit_get(arena->motion, units[i])->collapse);
+    }
+    for (size_t i = 0; i < count; i++)
+        assert_string_equal(arena_story(arena, units[i]), "arrived");
+    return worst;
+}
+
+// A passage 3 wide along the top and down the right side, into open water.
+static struct arena *corner_passage(void) {
+    struct arena *arena = open_sea(45, 48, true);
+    arena_set_obstacle(arena, (struct rect){0, 3, 42, 30}, OBSTACLE_SOLID);
+    return arena;
+}
+
+static void ships_in_line_round_a_corner(void **state) {
+    (void)state;
+    struct arena *arena = corner_passage();
+    wend_unit ships[4];
+    for (int i = 0; i < 4; i++) {
+        ships[i] = launch(arena, 3, SHIP, 9 * i, 0);
+        arena_move(arena, ships[i], 2 + 12 * (i % 2), 36 + 7 * (i / 2));
+    }
+    see_arrive(arena, ships, 4, 130);
+    arena_free(arena);
+}
+
+static void ships_that_meet_in_a_passage_collapse_and_grow_back(void **state) {
+    (void)state;
+    struct arena *arena = corner_passage();
+    wend_unit ships[] = {launch(arena, 3, SHIP, 0, 0), launch(arena, 3, SHIP, 42, 40)};
+    arena_move(arena, ships[0], 42, 40);
+    arena_move(arena, ships[1], 0, 0);
+    assert_int_equal(see_arrive(arena, ships, 2, 90), WEND_COLLAPSE_THROUGH);
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(wend_unit_get(arena->motion, ships[i])->collapse, WEND_COLLAPSE_NONE);
+    arena_free(arena);
+}
+
+static void ships_that_meet_at_sea_slide_past(void **state) {
+    (void)state;
+    struct arena *arena = open_sea(60, 30, true);
+    wend_unit ships[] = {launch(arena, 3, SHIP, 0, 12), launch(arena, 3, SHIP, 57, 12)};
+    arena_move(arena, ships[0], 57, 12);
+    arena_move(arena, ships[1], 0, 12);
+    assert_true(see_arrive(arena, ships, 2, 65) < WEND_COLLAPSE_THROUGH);
+    assert_true(arena_last(arena, ships[0]).seconds > 57 * 16 / 17.0 + 0.2);
+    arena_free(arena);
+}
+
+static void wide_bodies_get_through_a_crowd(void **state) {
+    (void)state;
+    struct arena *arena = open_sea(90, 40, true);
+    wend_unit crowd[100];
+    for (int i = 0; i < 100; i++)
+        crowd[i] = launch(arena, 2, CRATE, 30 + i % 10 * 3, i / 10 * 4);
+    wend_unit barges[] = {launch(arena, 9, BARGE, 0, 8), launch(arena, 9, BARGE, 0, 20),
+                          launch(arena, 9, BARGE, 81, 15)};
+    for (int i = 0; i < 3; i++)
+        arena_move(arena, barges[i], i < 2 ? 81 : 0, 6 + 9 * i);
+    see_arrive(arena, barges, 3, 130);
+    int shoved = 0;
+    for (int i = 0; i < 100; i++)
+        shoved += centre(arena, crowd[i]).x != (31 + i % 10 * 3) * WEND_TILE;
+    assert_in_range(shoved, 20, 100);
+    arena_free(arena);
+}
+
+static void a_fleet_from_one_spot_reaches_one_goal(void **state) {
+    (void)state;
+    struct arena *arena = open_sea(60, 40, true);
+    wend_unit ships[12];
+    for (int i = 0; i < 12; i++) {
+        ships[i] = launch(arena, 3, SHIP, 5, 20);
+        arena_move(arena, ships[i], 50, 20);
+    }
+    see_arrive(arena, ships, 12, 90);
+    arena_free(arena);
+}
+
+static void the_long_side_counts_only_with_the_switch(void **state) {
+    (void)state;
+    for (int on = 0; on < 2; on++) {
+        struct arena *arena = open_sea(40, 9, on);
+        launch(arena, 3, (struct wend_body){3, 30}, 10, 3);
+        wend_unit robot = arena_add(arena, "grunt", 24, 4);
+        arena_run(arena, 1);
+        assert_int_equal(centre(arena, robot).x != 49 * WEND_TILE / 2, on);
+        arena_free(arena);
+    }
+}
+
+static uint64_t hash_of_square_crowd(bool long_bodies, struct wend_body body) {
+    struct arena *arena = open_sea(30, 30, long_bodies);
+    for (int i = 0; i < 20; i++)
+        arena_move(arena, launch(arena, 2, body, i, i % 2 * 28), 28 - i, 28 - i % 2 * 28);
+    arena_run(arena, 20);
+    uint64_t hash = wend_motion_hash(arena->motion);
+    arena_free(arena);
+    return hash;
+}
+
+static void square_units_ignore_the_switch(void **state) {
+    (void)state;
+    const struct wend_body nearly_square = {5, 6}, none = {0, 0};
+    assert_int_equal(hash_of_square_crowd(true, CRATE), hash_of_square_crowd(false, CRATE));
+    assert_int_equal(hash_of_square_crowd(true, nearly_square), hash_of_square_crowd(false, CRATE));
+    assert_int_not_equal(hash_of_square_crowd(true, CRATE), hash_of_square_crowd(true, none));
+}
+
+static void cannons_and_unfinished_units_stand_firm(void **state) {
+    (void)state;
+    struct arena *arena = open_sea(40, 12, true);
+    wend_unit gun = arena_add(arena, "gun", 12, 5), hulk = launch(arena, 2, CRATE, 24, 5);
+    wend_unit_set_unfinished(arena->motion, hulk, true);
+    wend_unit ships[] = {launch(arena, 3, SHIP, 0, 4), launch(arena, 2, CRATE, 38, 5)};
+    wend_unit_set_unfinished(arena->motion, ships[1], true);
+    arena_move(arena, ships[0], 37, 4);
+    arena_move(arena, ships[1], 0, 5);
+    see_arrive(arena, ships, 2, 60);
+    assert_int_equal(centre(arena, gun).x, 13 * WEND_TILE);
+    assert_int_equal(centre(arena, hulk).y, 6 * WEND_TILE);
+    arena_free(arena);
+}
+
+static void the_push_limit_holds_a_push_to_the_top_speed(void **state) {
+    (void)state;
+    struct wend_motion_options options = {.struct_size = sizeof options, .push_limit = 1000};
+    struct arena *arena =
+        arena_random(&(uint64_t){0}, (struct rect){0, 0, 30, 30}, ".", 0, &options);
+    wend_unit unit = launch(arena, 9, BARGE, 10, 10);
+    launch(arena, 9, BARGE, 10, 9);
+    arena_tick(arena);
+    assert_int_equal(centre(arena, unit).y - 29 * WEND_TILE / 2, 17 * WEND_TILE / 16 / 30);
+    arena_free(arena);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ships_in_line_round_a_corner),
+        cmocka_unit_test(ships_that_meet_in_a_passage_collapse_and_grow_back),
+        cmocka_unit_test(ships_that_meet_at_sea_slide_past),
+        cmocka_unit_test(wide_bodies_get_through_a_crowd),
+        cmocka_unit_test(a_fleet_from_one_spot_reaches_one_goal),
+        cmocka_unit_test(the_long_side_counts_only_with_the_switch),
+        cmocka_unit_test(square_units_ignore_the_switch),
+        cmocka_unit_test(cannons_and_unfinished_units_stand_firm),
+        cmocka_unit_test(the_push_limit_holds_a_push_to_the_top_speed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
