@@ -18,8 +18,12 @@ struct service_options {
     void (*read_memory)(struct memory_stats *memory); // the allocator's figures; may be NULL
 };
 
+// Holds the endpoints and the key files to the rules, and binds nothing.
+bool service_check(const struct settings *settings, struct problem *problem);
+
 // Listens, and queues requests until service_start(). A service on ipc or TCP raises the process's
 // soft limit of descriptors, and takes the context's one ZAP endpoint. Its threads block signals.
+// The problem is `invalid` if a setting is wrong, and anything else if the host is in the way.
 struct service *service_new(const struct service_options *options, struct problem *problem);
 
 // Starts the workers, once the catalog is loaded.

@@ -37,8 +37,8 @@ struct settings {
     int64_t search_bytes; // of paused searches
 
     int64_t connections;
-    int64_t frame_bytes, unread_bytes;
-    int64_t edits_per_request;
+    int64_t frame_bytes, unread_bytes, total_unread_bytes;
+    int64_t commands_per_connection, edits_per_request;
     int64_t worlds, worlds_per_connection;
     int64_t world_bytes, world_bytes_per_connection;
     int64_t uploads, uploads_per_connection;

@@ -13,6 +13,7 @@ typedef _Atomic uint64_t counter;
 
 enum {
     MAX_OPS = 48,
+    UNKNOWN_OP_ROW = 0,     // of a tally's `replies`. The ops follow it.
     NO_STAGE = STAGE_COUNT, // of every reply but a route's
     HISTOGRAM_BUCKETS = 25,
 };

@@ -10,12 +10,10 @@ static bool is_float(const msgpack_object *value) {
 }
 
 static void describe(const msgpack_object *value, char *text, size_t size) {
-    static const char *const KINDS[] = {[MSGPACK_OBJECT_NIL] = "nil",
-                                        [MSGPACK_OBJECT_BOOLEAN] = "a boolean",
-                                        [MSGPACK_OBJECT_ARRAY] = "an array",
-                                        [MSGPACK_OBJECT_MAP] = "a map",
-                                        [MSGPACK_OBJECT_BIN] = "binary data",
-                                        [MSGPACK_OBJECT_EXT] = "an extension type"};
+    static const char *const KINDS[] = {
+        [MSGPACK_OBJECT_NIL] = "nil",         [MSGPACK_OBJECT_BOOLEAN] = "a boolean",
+        [MSGPACK_OBJECT_ARRAY] = "an array",  [MSGPACK_OBJECT_MAP] = "a map",
+        [MSGPACK_OBJECT_BIN] = "binary data", [MSGPACK_OBJECT_EXT] = "an extension type"};
     if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
         snprintf(text, size, "%" PRIu64, value->via.u64);
     else if (value->type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
@@ -161,6 +159,12 @@ bool fields_finish(struct fields *fields) {
 
 bool fields_fail(struct fields *fields, const char *name) {
     problem_locate(fields->problem, "%s", name);
+    fields->failed = true;
+    return false;
+}
+
+bool fields_fail_at(struct fields *fields, const char *name, size_t index) {
+    problem_locate(fields->problem, "%s[%zu]", name, index);
     fields->failed = true;
     return false;
 }

@@ -65,8 +65,10 @@ struct fields fields_open(const msgpack_object *map, struct problem *problem);
 // of replies, which must bear with new fields, looks at `failed` instead.
 bool fields_finish(struct fields *fields);
 
-// Returns false, after putting `name` in front of the problem, which the caller has set.
+// These return false, after putting "NAME" or "NAME[INDEX]" in front of the problem, which the
+// caller has set.
 bool fields_fail(struct fields *fields, const char *name);
+bool fields_fail_at(struct fields *fields, const char *name, size_t index);
 
 // NULL if the field is absent, or if something has failed. A field can be read only once.
 const msgpack_object *field_value(struct fields *fields, const char *name, enum presence presence);

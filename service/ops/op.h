@@ -63,6 +63,16 @@ bool call_advance_world(struct call *call, void *state);
 // Holds the list `name` of an edit request to the limit on edits.
 bool call_check_edit_count(struct call *call, const char *name, size_t count);
 
+// The profile that a string names, or NULL with the problem set.
+const struct profile *call_named_profile(struct call *call, const msgpack_object *value);
+
+// Adds `image` to the reply, if the snapshot's map has a file and the peer could open it.
+void call_pack_image(struct call *call);
+
+// The kind's of_map(), with a problem for a map of another kind.
+void *map_state(struct served_map *map, msgpack_object_str name, const struct world_kind *kind,
+                struct problem *problem);
+
 op_handler op_hello, op_ping, op_cancel, op_stats;
 op_handler op_map_put, op_map_drop, op_map_info, op_map_tiles;
 op_handler op_world_create, op_world_edit, op_world_drop;

@@ -4,7 +4,7 @@
 
 #include <msgpack.h>
 
-#include "service/containers/table.h"
+#include "common/base/lookup.h"
 #include "service/maps/uploads.h"
 #include "service/ops/snapshot.h"
 #include "service/service.h"
@@ -36,8 +36,8 @@ struct session {
     upload_callback *wake; // any thread may call it, to have the commands that wait run again
     void *wake_context;
 
-    struct table worlds, maps;
-    struct table held_worlds, held_maps; // names whose requests wait behind an earlier one
+    struct lookup worlds, maps;
+    struct lookup held_worlds, held_maps; // names whose requests wait behind an earlier one
 };
 
 bool session_init(struct session *session, struct resources *resources, bool is_local,

@@ -33,5 +33,5 @@ static_assert(COUNT_OF(OPS) <= MAX_OPS, "a tally has a row for each op, and one 
 const char *op_name(size_t row) {
     if (row >= COUNT_OF(OPS))
         return NULL;
-    return OPS[row].name ? OPS[row].name : "unknown";
+    return row == UNKNOWN_OP_ROW ? "unknown" : OPS[row - 1].name;
 }

@@ -1,19 +1,19 @@
-#include "service/containers/table.h"
+#include "common/base/lookup.h"
 
 #include <stdlib.h>
 
 enum { FIRST_BUCKETS = 8 };
 
-void table_free(struct table *table) {
+void lookup_free(struct lookup *table) {
     free(table->buckets);
-    *table = (struct table){0};
+    *table = (struct lookup){0};
 }
 
-static size_t bucket_of(const struct table *table, uint64_t hash) {
+static size_t bucket_of(const struct lookup *table, uint64_t hash) {
     return hash & (table->bucket_count - 1);
 }
 
-static void insert(struct table *table, struct entry *entry) {
+static void insert(struct lookup *table, struct entry *entry) {
     entry->back = &table->buckets[bucket_of(table, entry->hash)];
     entry->next = *entry->back;
     if (entry->next)
@@ -22,21 +22,21 @@ static void insert(struct table *table, struct entry *entry) {
 }
 
 // When memory is short, the chains just get longer.
-static void grow(struct table *table) {
-    struct table old = *table;
+static void grow(struct lookup *table) {
+    struct lookup old = *table;
     size_t bucket_count = old.bucket_count ? 2 * old.bucket_count : FIRST_BUCKETS;
     struct entry **buckets = calloc(bucket_count, sizeof(struct entry *));
     if (!buckets)
         return;
-    *table = (struct table){buckets, bucket_count, old.count};
-    for (struct entry *entry = table_next(&old, NULL), *next; entry; entry = next) {
-        next = table_next(&old, entry);
+    *table = (struct lookup){buckets, bucket_count, old.count};
+    for (struct entry *entry = lookup_next(&old, NULL), *next; entry; entry = next) {
+        next = lookup_next(&old, entry);
         insert(table, entry);
     }
     free(old.buckets);
 }
 
-bool table_add(struct table *table, struct entry *entry, uint64_t hash) {
+bool lookup_add(struct lookup *table, struct entry *entry, uint64_t hash) {
     if (table->count >= table->bucket_count)
         grow(table);
     if (!table->buckets)
@@ -47,7 +47,7 @@ bool table_add(struct table *table, struct entry *entry, uint64_t hash) {
     return true;
 }
 
-void table_remove(struct table *table, struct entry *entry) {
+void lookup_remove(struct lookup *table, struct entry *entry) {
     if (!entry->back)
         return;
     *entry->back = entry->next;
@@ -63,15 +63,15 @@ static struct entry *first_with(struct entry *entry, uint64_t hash) {
     return entry;
 }
 
-struct entry *table_find(const struct table *table, uint64_t hash) {
+struct entry *lookup_find(const struct lookup *table, uint64_t hash) {
     return table->count ? first_with(table->buckets[bucket_of(table, hash)], hash) : NULL;
 }
 
-struct entry *table_find_next(const struct entry *entry) {
+struct entry *lookup_find_next(const struct entry *entry) {
     return first_with(entry->next, entry->hash);
 }
 
-struct entry *table_next(const struct table *table, const struct entry *entry) {
+struct entry *lookup_next(const struct lookup *table, const struct entry *entry) {
     if (entry && entry->next)
         return entry->next;
     for (size_t i = entry ? bucket_of(table, entry->hash) + 1 : 0; i < table->bucket_count; i++)

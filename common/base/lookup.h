@@ -12,23 +12,23 @@ struct entry {
 };
 
 // All zero is empty.
-struct table {
+struct lookup {
     struct entry **buckets;
     size_t bucket_count, count;
 };
 
 // Frees the buckets, not the items.
-void table_free(struct table *table);
+void lookup_free(struct lookup *table);
 
 // False only if there is no memory for a table's first buckets.
-bool table_add(struct table *table, struct entry *entry, uint64_t hash);
+bool lookup_add(struct lookup *table, struct entry *entry, uint64_t hash);
 
 // Harmless if it is in no table.
-void table_remove(struct table *table, struct entry *entry);
+void lookup_remove(struct lookup *table, struct entry *entry);
 
 // The entries with this hash, one after another, and then NULL.
-struct entry *table_find(const struct table *table, uint64_t hash);
-struct entry *table_find_next(const struct entry *entry);
+struct entry *lookup_find(const struct lookup *table, uint64_t hash);
+struct entry *lookup_find_next(const struct entry *entry);
 
 // Every entry, starting from a NULL `entry`, and then NULL. To remove one, get its next first.
-struct entry *table_next(const struct table *table, const struct entry *entry);
+struct entry *lookup_next(const struct lookup *table, const struct entry *entry);

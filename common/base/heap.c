@@ -1,4 +1,4 @@
-#include "service/containers/heap.h"
+#include "common/base/heap.h"
 
 #include <assert.h>
 

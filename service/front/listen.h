@@ -1,0 +1,22 @@
+// The endpoints that the service listens on, and who may reach each.
+#pragma once
+
+#include "service/front/ipc.h"
+#include "service/log.h"
+#include "service/settings.h"
+
+// What the gate is told of an ipc peer, as its ZAP domain.
+#define LOCAL_DOMAIN "ipc"
+
+struct listeners {
+    ARRAY_OF(struct ipc_file);
+};
+
+bool listen_check(const struct settings *settings, struct problem *problem);
+
+// Binds the socket to the endpoints of the settings, or if there are none to the default one.
+bool listen_all(struct listeners *listeners, void *router, const struct settings *settings,
+                struct log *log, struct problem *problem);
+
+// Removes the sockets' files.
+void listeners_free(struct listeners *listeners);

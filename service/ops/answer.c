@@ -1,0 +1,73 @@
+#include "service/ops/answer.h"
+
+#include "common/wire/shapes.h"
+#include "service/stats.h"
+
+static struct verdict pack_route(struct record reply, const struct query *query,
+                                 const struct answer *answer) {
+    pack_text(record_key(reply, "stage"), STAGE_NAMES[answer->stage]);
+    if (answer->reason != REASON_NONE)
+        pack_text(record_key(reply, "reason"), REASON_NAMES[answer->reason]);
+    if (answer->outcome == OUTCOME_NO_PATH)
+        return (struct verdict){STATUS_NO_PATH, (int)answer->stage};
+
+    pack_points(record_key(reply, "path"), answer->path.items, answer->path.count);
+    pack_unsigned(record_key(reply, "cost"), answer->cost);
+    if (query->explosives)
+        pack_points(record_key(reply, "obstacles"), answer->obstacles.items,
+                    answer->obstacles.count);
+    if (answer->target >= 0)
+        pack_int(record_key(reply, "target"), answer->target);
+    if (answer->moved)
+        pack_bool(record_key(reply, "moved"), true);
+    return (struct verdict){answer->outcome == OUTCOME_OK ? STATUS_OK : STATUS_PARTIAL,
+                            (int)answer->stage};
+}
+
+static void pack_reached(struct packer *packer, const struct reached *tiles, size_t count) {
+    pack_array(packer, count);
+    for (size_t i = 0; i < count; i++) {
+        pack_array(packer, 3);
+        pack_int(packer, tiles[i].at.x);
+        pack_int(packer, tiles[i].at.y);
+        pack_unsigned(packer, tiles[i].cost);
+    }
+}
+
+static void pack_costs(struct packer *packer, const uint64_t *costs, size_t rows, size_t columns) {
+    pack_array(packer, rows);
+    for (size_t row = 0; row < rows; row++) {
+        pack_array(packer, columns);
+        for (size_t column = 0; column < columns; column++, costs++) {
+            if (*costs == NO_ROUTE)
+                pack_nil(packer);
+            else
+                pack_unsigned(packer, *costs);
+        }
+    }
+}
+
+struct verdict pack_answer(struct record reply, const struct query *query,
+                           const struct answer *answer) {
+    switch (query->kind) {
+    case QUERY_FIND:
+    case QUERY_FLEE:
+        return pack_route(reply, query, answer);
+    case QUERY_LINE:
+        pack_bool(record_key(reply, "clear"), answer->clear);
+        break;
+    case QUERY_REACH:
+        pack_reached(record_key(reply, "tiles"), answer->reached.items, answer->reached.count);
+        break;
+    case QUERY_COSTS:
+        pack_costs(record_key(reply, "costs"), answer->costs.items, query->sources.count,
+                   query->targets.count);
+        break;
+    case QUERY_FIELD:
+        pack_rect(record_key(reply, "rect"), answer->rect);
+        pack_binary(record_key(reply, "directions"), answer->directions.items,
+                    answer->directions.count);
+        break;
+    }
+    return (struct verdict){STATUS_OK, NO_STAGE};
+}

@@ -1,0 +1,71 @@
+// The life of one request, apart from when and where each step of it runs: that is the queue's.
+#pragma once
+
+#include "common/wire/frame.h"
+#include "service/ops/op.h"
+
+enum { NO_DEADLINE = -1 };
+
+// What is needed to queue a request. The rest is left packed until its op runs.
+struct request {
+    const struct op *op; // NULL if it names none that we have
+    const char *bytes;
+    size_t size;
+    uint64_t unread; // the fields that are left for the op
+    uint64_t id, version, key;
+    msgpack_object_str map, world; // `ptr` is NULL if the request has none
+    int64_t deadline_ms;
+    enum priority priority;
+    bool has_id, has_version, has_key;
+    struct snapshot
+        *snapshot; // a query's, from its turn on. Whoever holds the request releases it.
+};
+
+// Reads the frame's next request, which then points into the frame. Even a request that is refused
+// has its id and op, if those were readable.
+bool request_read(struct frame_reader *reader, struct message *message, struct request *request,
+                  struct problem *problem);
+
+// Copies the request's bytes to `room`, and points it there.
+void request_move(struct request *request, char *room);
+
+static const struct problem OUT_OF_MEMORY = {PROBLEM_TOO_LARGE, "out of memory"};
+
+// Where one thread serves a run of one connection's requests.
+struct desk {
+    struct session *session;
+    struct workspace *workspace;
+    struct packer *replies;
+    struct tally *tally;
+
+    struct snapshot *last_map; // spares the catalog's lock when requests name the same map
+    msgpack_object_str last_map_name;
+};
+
+// Ends the run. Until then, its requests must stay in memory.
+void desk_clear(struct desk *desk);
+
+enum progress {
+    PROGRESS_NONE,
+    PROGRESS_WAITING,   // it must take its turn again once the session is woken
+    PROGRESS_BOUND,     // a query has its snapshot, and may start at any time
+    PROGRESS_SEARCHING, // the desk's workspace holds its search
+    PROGRESS_ANSWERED,  // one reply has been packed
+};
+
+// A request's place in its connection's order: runs a command, or binds a query.
+enum progress request_take_turn(struct desk *desk, struct request *request);
+
+// Run a bound query for about `effort` (see solver_run), from the start or from where it paused.
+enum progress request_start(struct desk *desk, const struct request *request, int64_t effort);
+enum progress request_resume(struct desk *desk, const struct request *request, int64_t effort);
+
+// Answers an OP_IMMEDIATE. Returns whether the query `cancelled_id` is then to be cancelled.
+bool request_answer_at_once(struct desk *desk, const struct request *request,
+                            const struct message *message, uint64_t *cancelled_id);
+
+// These answer a request without running it. `retry_after_ms` goes with STATUS_BUSY.
+void request_refuse(struct desk *desk, const struct request *request,
+                    const struct problem *problem);
+void request_end(struct desk *desk, const struct request *request, enum status status,
+                 int64_t retry_after_ms);

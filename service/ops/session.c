@@ -1,0 +1,242 @@
+#include "service/ops/session.h"
+
+#include <inttypes.h>
+
+#include "common/base/list.h"
+#include "common/wire/fields.h"
+#include "common/wire/protocol.h"
+
+// An item of any of a session's tables.
+struct named {
+    struct entry entry;
+    union {
+        struct snapshot *world;
+        struct own_map *map;
+    };
+    uint32_t length;
+    char name[]; // with a terminator
+};
+
+static uint64_t name_hash(msgpack_object_str name) {
+    return hash_bytes(name.ptr, name.size).low;
+}
+
+static struct named *named_of(struct entry *entry) {
+    return entry ? CONTAINER_OF(entry, struct named, entry) : NULL;
+}
+
+static struct named *find_name(const struct lookup *table, msgpack_object_str name) {
+    if (!name.ptr || table->count == 0)
+        return NULL;
+    struct named *named = named_of(lookup_find(table, name_hash(name)));
+    while (named && !string_equal(name, (msgpack_object_str){named->length, named->name}))
+        named = named_of(lookup_find_next(&named->entry));
+    return named;
+}
+
+static struct named *add_name(struct lookup *table, msgpack_object_str name,
+                              struct problem *problem) {
+    struct named *named = calloc(1, sizeof *named + name.size + 1);
+    if (!named || !lookup_add(table, &named->entry, name_hash(name))) {
+        free(named);
+        (void)FAIL_NO_MEMORY(problem);
+        return NULL;
+    }
+    named->length = name.size;
+    memcpy(named->name, name.ptr, name.size);
+    return named;
+}
+
+static void remove_name(struct lookup *table, struct named *named) {
+    lookup_remove(table, &named->entry);
+    free(named);
+}
+
+static void remove_world(struct session *session, struct named *named) {
+    snapshot_release(named->world);
+    remove_name(&session->worlds, named);
+    session->resources->worlds--;
+}
+
+static void remove_map(struct session *session, struct named *named) {
+    if (named->map) {
+        tiles_free(&named->map->tiles);
+        upload_free(named->map->upload);
+        served_map_release(named->map->served);
+        free(named->map);
+    }
+    remove_name(&session->maps, named);
+    session->resources->uploads--;
+}
+
+// `remove` may be NULL for items that own nothing.
+static void empty(struct session *session, struct lookup *table,
+                  void (*remove)(struct session *session, struct named *named)) {
+    for (struct entry *entry = lookup_next(table, NULL), *next; entry; entry = next) {
+        next = lookup_next(table, entry);
+        if (remove)
+            remove(session, named_of(entry));
+        else
+            remove_name(table, named_of(entry));
+    }
+    lookup_free(table);
+}
+
+bool session_init(struct session *session, struct resources *resources, bool is_local,
+                  upload_callback *wake, void *wake_context) {
+    const struct settings *settings = resources->settings;
+    *session = (struct session){
+        .resources = resources,
+        .is_local = is_local,
+        .world_budget = budget_new((size_t)settings->world_bytes_per_connection,
+                                   "one connection's worlds", resources->world_budget),
+        .upload_budget = budget_new((size_t)settings->upload_bytes_per_connection,
+                                    "one connection's uploads", NULL),
+        .wake = wake,
+        .wake_context = wake_context};
+    if (session->world_budget && session->upload_budget)
+        return true;
+    session_free(session);
+    return false;
+}
+
+void session_free(struct session *session) {
+    empty(session, &session->worlds, remove_world);
+    empty(session, &session->maps, remove_map);
+    session_release_holds(session);
+    budget_release(session->world_budget);
+    budget_release(session->upload_budget);
+}
+
+static bool is_good_name(msgpack_object_str name) {
+    char printable[MAX_NAME_BYTES + 1] = "";
+    if (name.size == 0 || name.size > MAX_NAME_BYTES)
+        return false;
+    memcpy(printable, name.ptr, name.size);
+    make_printable(printable);
+    return string_is(name, printable);
+}
+
+// What worlds and uploads have in common: a new name, within two limits on their number.
+struct quota {
+    const char *field, *plural;
+    atomic_int_fast64_t *existing;
+    int64_t most, most_per_connection;
+};
+
+static struct named *claim_name(struct lookup *table, msgpack_object_str name, struct quota quota,
+                                struct problem *problem) {
+    struct named *named = NULL;
+    int64_t existing = (*quota.existing)++;
+    if (!is_good_name(name))
+        problem_set(problem, PROBLEM_INVALID,
+                    "%s: a name is 1 to %d bytes of UTF-8 without control characters", quota.field,
+                    MAX_NAME_BYTES);
+    else if (find_name(table, name))
+        problem_set(problem, PROBLEM_EXISTS, "there is a %s named '%.*s' already", quota.field,
+                    STRING_ARGUMENTS(name));
+    else if ((int64_t)table->count >= quota.most_per_connection)
+        problem_set(problem, PROBLEM_TOO_LARGE, "a connection may have %" PRId64 " %s, and no more",
+                    quota.most_per_connection, quota.plural);
+    else if (existing >= quota.most)
+        problem_set(problem, PROBLEM_TOO_LARGE, "the service may hold %" PRId64 " %s, and no more",
+                    quota.most, quota.plural);
+    else
+        named = add_name(table, name, problem);
+    if (!named)
+        (*quota.existing)--;
+    return named;
+}
+
+struct snapshot **session_world(struct session *session, msgpack_object_str name,
+                                struct problem *problem) {
+    struct named *named = find_name(&session->worlds, name);
+    if (named)
+        return &named->world;
+    problem_set(problem, PROBLEM_UNKNOWN_WORLD, "this connection has no world named '%.*s'",
+                STRING_ARGUMENTS(name));
+    return NULL;
+}
+
+struct snapshot **session_add_world(struct session *session, msgpack_object_str name,
+                                    struct problem *problem) {
+    struct resources *resources = session->resources;
+    struct quota quota = {"world", "worlds", &resources->worlds, resources->settings->worlds,
+                          resources->settings->worlds_per_connection};
+    struct named *named = claim_name(&session->worlds, name, quota, problem);
+    return named ? &named->world : NULL;
+}
+
+void session_drop_world(struct session *session, msgpack_object_str name) {
+    struct named *named = find_name(&session->worlds, name);
+    if (named)
+        remove_world(session, named);
+}
+
+struct served_map *session_map(struct session *session, msgpack_object_str name,
+                               struct problem *problem) {
+    struct own_map *own = session_own_map(session, name);
+    struct served_map *map = own && own->served
+                                 ? served_map_retain(own->served)
+                                 : catalog_find(session->resources->catalog, name.ptr, name.size);
+    if (!map)
+        problem_set(problem, PROBLEM_UNKNOWN_MAP, "there is no map named '%.*s'",
+                    STRING_ARGUMENTS(name));
+    return map;
+}
+
+struct own_map *session_own_map(struct session *session, msgpack_object_str name) {
+    struct named *named = find_name(&session->maps, name);
+    return named ? named->map : NULL;
+}
+
+struct own_map *session_add_map(struct session *session, msgpack_object_str name,
+                                struct problem *problem) {
+    struct resources *resources = session->resources;
+    struct quota quota = {"map", "uploads", &resources->uploads, resources->settings->uploads,
+                          resources->settings->uploads_per_connection};
+    struct named *named = claim_name(&session->maps, name, quota, problem);
+    if (!named)
+        return NULL;
+    named->map = calloc(1, sizeof *named->map);
+    if (named->map)
+        return named->map;
+    remove_map(session, named);
+    (void)FAIL_NO_MEMORY(problem);
+    return NULL;
+}
+
+void session_drop_map(struct session *session, msgpack_object_str name) {
+    struct named *named = find_name(&session->maps, name);
+    if (named)
+        remove_map(session, named);
+}
+
+void session_each_map(struct session *session,
+                      void (*visit)(void *context, const char *name, struct served_map *map),
+                      void *context) {
+    for (struct entry *entry = NULL; (entry = lookup_next(&session->maps, entry));) {
+        struct named *named = named_of(entry);
+        if (named->map->served)
+            visit(context, named->name, named->map->served);
+    }
+}
+
+static bool hold(struct lookup *held, msgpack_object_str name, struct problem *problem) {
+    return !name.ptr || find_name(held, name) || add_name(held, name, problem);
+}
+
+bool session_hold(struct session *session, msgpack_object_str world, msgpack_object_str map,
+                  struct problem *problem) {
+    return hold(&session->held_worlds, world, problem) && hold(&session->held_maps, map, problem);
+}
+
+bool session_holds(const struct session *session, msgpack_object_str world,
+                   msgpack_object_str map) {
+    return find_name(&session->held_worlds, world) || find_name(&session->held_maps, map);
+}
+
+void session_release_holds(struct session *session) {
+    empty(session, &session->held_worlds, NULL);
+    empty(session, &session->held_maps, NULL);
+}

@@ -1,0 +1,58 @@
+// A request, from its arrival to its reply.
+#pragma once
+
+#include <zmq.h>
+
+#include "common/base/heap.h"
+#include "service/ops/request.h"
+#include "service/queue/replies.h"
+
+#define NEVER INT64_MAX
+
+struct job {
+    struct link link; // in one list of its account, or in a turn
+    struct request request;
+    struct destination destination;
+    int64_t arrived_ns, deadline_ns;
+    size_t bytes;     // what it counts as in the queue
+    zmq_msg_t *frame; // holds a large request's bytes. A small one's are in `room`.
+
+    // Under the queue's lock.
+    struct account *account; // NULL when it is not counted: before admission, and once it has ended
+    struct link by_age;
+    struct entry by_id, by_key;
+    struct heap_node by_deadline;
+    bool taken; // it is in a turn
+    bool has_berth;
+    struct workspace *paused; // its search
+    size_t search_bytes;      // how large that was when it last paused
+    uint32_t slices;          // that it has run for
+
+    // STATUS_OK, or how the queue has ended it. A worker that has it looks here before each slice.
+    _Atomic(enum status) ending;
+
+    // The worker's, while it is taken.
+    enum progress progress;
+    int64_t ran_ns;
+
+    char room[];
+};
+
+// The request lies in `frame`, and the job does not depend on the caller keeping that. NULL when
+// memory is short.
+struct job *job_new(const struct request *request, zmq_msg_t *frame, struct destination destination,
+                    int64_t now);
+void job_free(struct job *job);
+void jobs_free(struct list *jobs);
+
+static inline struct job *job_of(struct link *link) {
+    return link ? CONTAINER_OF(link, struct job, link) : NULL;
+}
+
+static inline bool job_is_query(const struct job *job) {
+    return job->request.op->kind == OP_QUERY;
+}
+
+static inline enum status job_ending(const struct job *job) {
+    return atomic_load_explicit(&job->ending, memory_order_relaxed);
+}

@@ -1,0 +1,102 @@
+// The queue between the front end and the workers. docs/scheduling.md gives its rules.
+//
+// One lock guards it. The front end takes that once for a batch and a worker twice for a turn, and
+// nobody holds it while a request runs.
+#pragma once
+
+#include "service/queue/job.h"
+
+struct queue;
+struct account; // one connection's standing in the queue
+
+struct queue *queue_new(struct resources *resources, struct problem *problem);
+
+// After its accounts are closed, its mail is collected and its workers have ended.
+void queue_free(struct queue *queue);
+
+// Fills in what the queue knows. Any thread may call it.
+void queue_stats(struct queue *queue, struct service_stats *stats);
+
+// For the front end.
+
+// `owner` comes back with the account's mail. NULL when memory is short.
+struct account *account_open(struct queue *queue, void *owner, bool is_local);
+
+// Its jobs are dropped unanswered. Its session goes once no worker uses it.
+void account_close(struct account *account);
+
+// Only its constant members are the front end's to read.
+struct session *account_session(struct account *account);
+
+// Takes the jobs, in order. Those that it refuses, and those that they displace, come back as mail.
+void account_admit(struct account *account, struct list *jobs);
+
+void account_cancel(struct account *account, uint64_t id);
+
+// Ends all of its jobs that no worker has.
+void account_end_jobs(struct account *account, enum status status);
+
+// While its peer is behind with reading, its queries wait.
+void account_set_congested(struct account *account, bool congested);
+
+// Ends the queries whose time has come, and returns the next deadline, or NEVER.
+int64_t queue_expire(struct queue *queue, int64_t now);
+
+// What is due to one connection.
+struct mail {
+    void *owner;
+    struct list parcels;
+    struct list ended; // jobs to be answered with their `ending`
+    int64_t retry_after_ms;
+    bool lost; // a reply is gone, so the connection must end
+};
+
+// An eventfd that workers signal when there is mail. The front end reads it before it collects.
+int queue_mail_descriptor(const struct queue *queue);
+
+// False when there is none. The caller empties the lists.
+bool queue_collect(struct queue *queue, struct mail *mail);
+
+// Frees the search memory that has gone unused since the last call. Returns whether a later call
+// could free more.
+bool queue_trim(struct queue *queue);
+
+// From now on, new queries are busy.
+void queue_drain(struct queue *queue);
+
+bool queue_is_empty(struct queue *queue);
+
+// For workers.
+
+enum { SLICE_NS = 250 * NS_PER_US }; // a turn starts no job after this long
+
+enum turn_kind {
+    TURN_LANE,   // give each job its place in the connection's order
+    TURN_START,  // start each query, and stop at one that does not finish
+    TURN_RESUME, // go on with the one search that is in the workspace
+};
+
+struct turn {
+    enum turn_kind kind;
+    struct list jobs;
+    struct account *account;
+    struct session *session;
+    struct workspace *workspace; // NULL if memory is short
+    bool woken;     // the jobs that waited are back in the lane, so their holds are over
+    int64_t effort; // for each search
+    int64_t began_ns;
+
+    // The worker fills these in, and each job's progress.
+    int64_t ended_ns;
+    int64_t cpu_ns; // only under a CPU limit
+    bool restarts;  // set by turn_end(): a search has lost its work
+};
+
+// Sleeps until there is one. False once the queue has stopped.
+bool turn_begin(struct queue *queue, struct turn *turn);
+
+// Takes the sealed replies, and frees the jobs that they answer.
+void turn_end(struct turn *turn, struct replies *replies);
+
+// Any thread may call it.
+void queue_stop(struct queue *queue);

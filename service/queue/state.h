@@ -1,0 +1,140 @@
+// What the queue's files share. All of it is under the queue's lock.
+#pragma once
+
+#include <pthread.h>
+
+#include "service/queue/queue.h"
+
+// An account's queries of one priority.
+struct rank {
+    struct list by_age;  // all of them, wherever they are
+    struct list fresh;   // bound, and not begun
+    struct list berthed; // long searches that have a berth, and take turns
+    struct list dropped; // long searches that wait for a berth, to begin again
+    size_t berths;
+    int64_t trial_debt; // grows with each search that is dropped, and shrinks with useful slices
+    bool started_last;  // its last turn was for fresh queries
+};
+
+struct load {
+    size_t count, bytes;
+};
+
+struct account {
+    struct queue *queue;
+    refcount owners; // the front end, and each turn
+    void *owner;     // NULL once it is closed
+    struct session session;
+
+    struct list lane;    // jobs before their turn in the connection's order
+    struct list waiting; // those that wait there for a map
+    struct rank ranks[PRIORITY_COUNT];
+    struct lookup by_id, by_key; // queries
+    struct load queries, commands;
+    bool lane_taken, lane_went_last, woken, congested;
+
+    int64_t used_ns; // of workers' time, on the queue's clock
+    size_t pace;     // how many fresh queries fit in a turn
+    struct heap_node by_use, by_load;
+    struct link wants_berth;
+
+    struct link has_mail;
+    struct list parcels, ended;
+    bool lost_reply;
+};
+
+struct spare {
+    struct workspace *workspace;
+    size_t bytes;
+    bool stale; // unused since the last trim
+};
+
+// A search that outlasts its first slice needs a berth, to keep its workspace between turns.
+struct berths {
+    size_t used, most, most_per_rank;
+    size_t bytes;          // of the paused searches, but for the oversized one
+    struct job *oversized; // the one search that may pass the memory limit, so that it can finish
+    struct list wanted_by; // accounts, first come first served
+    struct {
+        ARRAY_OF(struct spare);
+    } spares; // the last used is last
+    size_t spare_bytes;
+};
+
+struct queue {
+    pthread_mutex_t lock;
+    pthread_cond_t work_due;
+    struct resources *resources;
+    const struct settings *settings;
+    bool draining, stopped;
+
+    size_t accounts;
+    struct load queries, commands;
+    size_t taken;            // jobs in turns
+    struct heap by_use;      // accounts with work to do, the least served first
+    struct heap by_load;     // accounts with queries, the heaviest first
+    struct heap by_deadline; // jobs
+    int64_t clock_ns;        // the `used_ns` of the accounts that are being served
+    int64_t resume_ns;       // under a CPU limit, no turn begins before this time
+    struct berths berths;
+
+    struct list mail; // accounts
+    int64_t mail_since_ns;
+    bool mail_announced;
+    int mail_descriptor;
+};
+
+static inline struct rank *rank_of(struct account *account, const struct job *job) {
+    return &account->ranks[job->request.priority];
+}
+
+// queue.c
+
+void account_release(struct account *account); // not under the lock
+void account_post(struct account *account);    // it has mail
+
+// Call it after any change to an account's jobs.
+void account_refresh(struct account *account);
+
+// Unlocks, and wakes a worker if there is work.
+void queue_unlock_and_wake(struct queue *queue);
+
+// admission.c
+
+// Stops counting the job. Harmless if it is not counted.
+void job_withdraw(struct job *job);
+
+// Hands a job that has its `ending`, and that no worker has, to the front end.
+void job_dismiss(struct account *account, struct job *job);
+
+// Its share of whichever of the queue's limits it fills more, in bytes.
+int64_t load_weight(const struct queue *queue, struct load load);
+
+// turns.c
+
+bool account_has_work(const struct account *account);
+
+// The next query to begin, of a list that is in order of arrival.
+struct job *job_to_begin(const struct list *jobs, int64_t now);
+
+// berths.c
+
+bool berths_init(struct berths *berths, size_t workers);
+void berths_free(struct berths *berths);
+bool rank_wants_berth(const struct queue *queue, const struct rank *rank);
+
+// Keeps the unfinished search that is in `workspace`, or else drops it and returns false.
+bool berths_pause(struct account *account, struct job *job, struct workspace *workspace);
+
+// Gives up the job's berth and workspace, if it has them.
+void berths_leave(struct account *account, struct job *job);
+
+// Gives the free berths to dropped searches.
+void berths_hand_out(struct queue *queue);
+
+// NULL when memory is short.
+struct workspace *spares_take(struct berths *berths);
+void spares_put(struct berths *berths, struct workspace *workspace);
+
+// A spare that is not worth its memory, for the caller to free; or NULL.
+struct workspace *spares_take_surplus(struct queue *queue);

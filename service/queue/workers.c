@@ -1,0 +1,138 @@
+#include "service/queue/workers.h"
+
+#include <stdalign.h>
+
+#include "service/thread.h"
+
+enum { CACHE_LINE_PAIR = 128 };
+
+struct worker {
+    alignas(CACHE_LINE_PAIR) struct tally tally;
+    struct replies replies;
+    struct workers *pool;
+    pthread_t thread;
+};
+
+struct workers {
+    struct queue *queue;
+    bool measures_cpu;
+    size_t count, started;
+    struct worker items[];
+};
+
+// `now` is when the job begins, and becomes when it is over.
+static enum progress run_query(struct desk *desk, const struct turn *turn, struct job *job,
+                               int64_t *now) {
+    int64_t began = *now;
+    if (job->deadline_ns <= began) {
+        request_end(desk, &job->request, STATUS_EXPIRED, 0);
+        return PROGRESS_ANSWERED;
+    }
+    if (job->ran_ns == 0)
+        histogram_add(&desk->tally->queue_wait, began - job->arrived_ns);
+    enum progress progress = turn->kind == TURN_RESUME
+                                 ? request_resume(desk, &job->request, turn->effort)
+                                 : request_start(desk, &job->request, turn->effort);
+    *now = now_ns();
+    job->ran_ns += *now - began;
+    if (progress == PROGRESS_ANSWERED)
+        histogram_add(&desk->tally->search_time, job->ran_ns);
+    return progress;
+}
+
+static enum progress run_job(struct desk *desk, const struct turn *turn, struct job *job,
+                             int64_t *now) {
+    if (!desk->workspace) {
+        request_refuse(desk, &job->request, &OUT_OF_MEMORY);
+        return PROGRESS_ANSWERED;
+    }
+    if (turn->kind != TURN_LANE)
+        return run_query(desk, turn, job, now);
+    enum progress progress = request_take_turn(desk, &job->request);
+    if (progress != PROGRESS_BOUND) // binding takes less time than reading the clock
+        *now = now_ns();
+    return progress;
+}
+
+static void run_turn(struct worker *worker, struct turn *turn) {
+    struct replies *replies = &worker->replies;
+    struct desk desk = {.session = turn->session,
+                        .workspace = turn->workspace,
+                        .replies = &replies->packer,
+                        .tally = &worker->tally};
+    if (turn->woken)
+        session_release_holds(turn->session);
+    int64_t now = turn->began_ns;
+    for (struct link *link = list_first(&turn->jobs); link && now - turn->began_ns < SLICE_NS;
+         link = list_after(&turn->jobs, link)) {
+        struct job *job = job_of(link);
+        if (job_ending(job) != STATUS_OK)
+            continue;
+        replies_aim(replies, job->destination);
+        job->progress = run_job(&desk, turn, job, &now);
+        if (job->progress == PROGRESS_ANSWERED)
+            replies_count(replies);
+        else if (job->progress == PROGRESS_SEARCHING)
+            break;
+    }
+    desk_clear(&desk);
+    replies_seal(replies);
+    turn->ended_ns = now_ns();
+}
+
+static void *work(void *context) {
+    struct worker *worker = context;
+    int64_t charged_cpu_ns = 0;
+    for (struct turn turn; turn_begin(worker->pool->queue, &turn);) {
+        run_turn(worker, &turn);
+        if (worker->pool->measures_cpu) { // this clock takes a system call
+            turn.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - charged_cpu_ns;
+            charged_cpu_ns += turn.cpu_ns;
+        }
+        turn_end(&turn, &worker->replies);
+        counter_add(&worker->tally.restarts, turn.restarts);
+    }
+    return NULL;
+}
+
+struct workers *workers_new(struct queue *queue, const struct settings *settings) {
+    size_t count = (size_t)settings->workers;
+    size_t size = sizeof(struct workers) + count * sizeof(struct worker);
+    struct workers *workers = aligned_alloc(alignof(struct workers), size);
+    if (!workers)
+        return NULL;
+    memset(workers, 0, size);
+    *workers =
+        (struct workers){.queue = queue, .measures_cpu = settings->cpu_limit, .count = count};
+    for (size_t i = 0; i < count; i++) {
+        workers->items[i].pool = workers;
+        replies_init(&workers->items[i].replies);
+    }
+    return workers;
+}
+
+void workers_free(struct workers *workers) {
+    for (size_t i = 0; workers && i < workers->count; i++)
+        replies_free(&workers->items[i].replies);
+    free(workers);
+}
+
+bool workers_start(struct workers *workers, struct problem *problem) {
+    for (; workers->started < workers->count; workers->started++) {
+        struct worker *worker = &workers->items[workers->started];
+        if (!thread_start(&worker->thread, "wend-worker", work, worker, problem))
+            return false;
+    }
+    return true;
+}
+
+void workers_stop(struct workers *workers) {
+    queue_stop(workers->queue);
+    for (; workers->started > 0; workers->started--)
+        pthread_join(workers->items[workers->started - 1].thread, NULL);
+}
+
+void workers_add_tallies(const struct workers *workers, struct tally *total) {
+    for (size_t i = 0; i < workers->count; i++)
+        tally_add(total, &workers->items[i].tally);
+}

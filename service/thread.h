@@ -1,0 +1,10 @@
+// Starts the service's threads.
+#pragma once
+
+#include <pthread.h>
+
+#include "common/base/problem.h"
+
+// The thread blocks every signal, and so leaves them to the program. `name` is at most 15 bytes.
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *context), void *context,
+                  struct problem *problem);
