@@ -35,5 +35,6 @@ endfunction()
 wend_module(test_scratch SOURCES support/scratch.c)
 
 add_subdirectory(unit)
+add_subdirectory(client)
 add_subdirectory(fuzz)
 add_subdirectory(bench/tiles)

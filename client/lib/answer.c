@@ -56,7 +56,7 @@ bool read_route(struct request *request, struct fields *reply) {
     field_points(request, reply, "obstacles", OPTIONAL, &result->obstacles,
                  &result->obstacle_count);
     int64_t target = -1;
-    field_int(reply, "target", OPTIONAL, 0, INT32_MAX, &target);
+    field_int(reply, "target", OPTIONAL, 0, (int64_t)MAX(request->target_count, 1) - 1, &target);
     result->target = (int32_t)target;
     field_bool(reply, "moved", OPTIONAL, &result->moved);
     return !reply->failed &&

@@ -61,7 +61,7 @@ struct request {
     bool has_deadline; // and so the client's time-out doesn't apply
     bool on_copy;      // sent to a copy of an old version of its world
 
-    size_t source_count, target_count; // of a query for costs
+    size_t source_count, target_count; // which its answer is held to
 
     struct wend_world *world;
     struct upload *upload;

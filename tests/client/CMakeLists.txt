@@ -1,0 +1,28 @@
+wend_module(test_results SOURCES results.c LINKS wend::wend PkgConfig::CMOCKA)
+wend_module(test_mock SOURCES mock.c LINKS test_results test_scratch wend_wire_json PkgConfig::ZMQ)
+
+wend_test(client_local SOURCES test_local.c LINKS test_results)
+wend_test(client_requests SOURCES test_requests.c LINKS test_mock LABELS threads)
+wend_test(client_versions SOURCES test_versions.c LINKS test_mock LABELS threads)
+
+if(NOT TARGET wend::embed)
+    return()
+endif()
+wend_test(client_embedded SOURCES test_embedded.c
+          LINKS test_results test_scratch wend::embed Threads::Threads LABELS threads)
+wend_test(client_restarts SOURCES test_restarts.c
+          LINKS test_results test_scratch PkgConfig::ZMQ LABELS threads)
+add_dependencies(test_client_restarts wendd)
+
+wend_pytest(client_libraries test_libraries.py)
+add_test(NAME client_game_loop COMMAND game_loop)
+set_tests_properties(client_game_loop PROPERTIES TIMEOUT 300)
+
+wend_test(client_c99 SOURCES use_headers.c LINKS wend::embed_static)
+set_target_properties(test_client_c99 PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(test_client_c99 PRIVATE -pedantic-errors)
+
+enable_language(CXX)
+wend_test(client_cxx SOURCES use_headers.cpp LINKS wend::embed)
+set_target_properties(test_client_cxx PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
+target_compile_options(test_client_cxx PRIVATE -pedantic-errors)

@@ -1,0 +1,277 @@
+// libwend against a real wendd, which is killed, stopped, overloaded and locked with keys.
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <zmq.h>
+
+#include "common/base/random.h"
+#include "tests/client/results.h"
+#include "tests/support/scratch.h"
+
+enum { LANE = 24 }; // tiles in the map "lane", which is one row of open ground
+
+static pid_t wendd;
+static char endpoint[256];
+static struct wend_client *client;
+
+// Takes further flags, which end with NULL.
+static void start_wendd(const char *flag, ...) {
+    char program[4096];
+    snprintf(program, sizeof program, "%s/bin/wendd", getenv("WEND_BUILD"));
+    const char *words[24] = {program,
+                             scratch_path("lane.map"),
+                             "--cache",
+                             scratch_path("cache"),
+                             "--listen",
+                             endpoint,
+                             "--workers",
+                             "1",
+                             "--log-level=error"};
+    va_list flags;
+    va_start(flags, flag);
+    for (int count = 9; flag; flag = va_arg(flags, const char *))
+        words[count++] = flag;
+    va_end(flags);
+    if ((wendd = fork()) == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        execv(program, (char **)words);
+        _exit(1);
+    }
+    assert_true(wendd > 0);
+}
+
+static void kill_wendd(void) {
+    if (wendd > 0) {
+        kill(wendd, SIGKILL);
+        waitpid(wendd, NULL, 0);
+    }
+    wendd = 0;
+}
+
+static void connect_client(struct wend_options *options) {
+    wend_client_free(client);
+    options->endpoint = endpoint;
+    options->timeout_ms = PATIENCE_MS;
+    client = wend_client_new(options, NULL);
+    assert_non_null(client);
+}
+
+static int prepare(void **state) {
+    (void)state;
+    snprintf(endpoint, sizeof endpoint, "ipc://%s", scratch_path("wendd.sock"));
+    scratch_print("lane.map", "........................\n");
+    return 0;
+}
+
+static int clean_up(void **state) {
+    (void)state;
+    wend_client_free(client);
+    client = NULL;
+    kill_wendd();
+    return 0;
+}
+
+// A game whose every answer shows which tiles it was answered on: each has a cost of its own.
+struct game {
+    uint64_t seed;
+    struct wend_world *worlds[2];
+    int grounds[2][LANE];
+    size_t ending_count;
+    bool has_ended[1 << 14];
+};
+
+static const struct wend_cost GROUNDS[] = {{"open", 1, 1}, {"road", 30, 30}, {"water", 900, 900}};
+
+// The tag is the cost that the query must have.
+static void play_tick(struct game *game) {
+    for (int move = 0; move < 40; move++) {
+        int world = move % 2, *grounds = game->grounds[world];
+        int32_t x = random_between(&game->seed, 1, LANE - 1);
+        if (random_between(&game->seed, 0, 2) == 0) {
+            grounds[x] = random_between(&game->seed, 0, 2);
+            struct wend_edit edit = {.rect = {x, 0, 1, 1}, .terrain = GROUNDS[grounds[x]].terrain};
+            wend_world_edit(game->worlds[world], &edit, 1, 0);
+            continue;
+        }
+        uint64_t cost = 0;
+        for (int i = 1; i < LANE; i++)
+            cost += GROUNDS[grounds[i]].straight;
+        SUBMIT(client, .world = game->worlds[world], .to = {LANE - 1, 0}, .tag = cost,
+               .inline_profile = SIZED(wend_profile, .costs = GROUNDS, .cost_count = 3));
+    }
+    wend_flush(client);
+}
+
+static void take_results(struct game *game, size_t leave) {
+    while (wend_pending(client) > leave) {
+        const struct wend_result *result = wend_wait(client, 0, PATIENCE_MS);
+        assert_non_null(result);
+        assert_string_equal(result->message, "");
+        assert_int_equal(result->status, WEND_OK);
+        assert_int_equal(result->cost, result->tag);
+        assert_false(game->has_ended[result->ticket]);
+        game->has_ended[result->ticket] = true;
+        game->ending_count++;
+    }
+}
+
+// One world is over a file, and the other over an upload that has been dropped.
+static void play(int ticks, void (*between_ticks)(int tick)) {
+    static struct game game;
+    game = (struct game){.seed = 7};
+    connect_client(SIZED(wend_options, .context = NULL));
+    const char *row = "........................";
+    wend_map_put(client, SIZED(wend_map, .name = "own", .rows = &row, .row_count = 1), 0);
+    game.worlds[0] = wend_world_open(client, "lane", 0, NULL);
+    game.worlds[1] = wend_world_open(client, "own", 0, NULL);
+    wend_map_drop(client, "own", 0);
+    for (int tick = 0; tick < ticks; tick++) {
+        play_tick(&game);
+        take_results(&game, (size_t)random_between(&game.seed, 0, 100));
+        if (between_ticks)
+            between_ticks(tick);
+    }
+    take_results(&game, 0);
+    assert_int_equal(game.ending_count, wend_flush(client));
+}
+
+static void restart_now_and_then(int tick) {
+    if (tick % 10 != 9)
+        return;
+    if (tick % 20 == 9) {
+        kill_wendd();
+    } else {
+        kill(wendd, SIGTERM);
+        waitpid(wendd, NULL, 0);
+    }
+    start_wendd(NULL);
+}
+
+TEST(kills_and_restarts_lose_nothing) {
+    start_wendd(NULL);
+    play(100, restart_now_and_then);
+}
+
+TEST(a_tiny_queue_loses_nothing) {
+    start_wendd("--queue=8", NULL);
+    play(10, NULL);
+    RUN_UNTIL(client, service_stat(client, "worlds") == 2); // no copy is left behind
+}
+
+TEST(a_changed_map_is_reported) {
+    start_wendd(NULL);
+    connect_client(SIZED(wend_options, .context = NULL));
+    struct wend_world *world = open_world(client, "lane");
+    kill_wendd();
+    scratch_print("lane.map", "..=.....................\n");
+    start_wendd(NULL);
+    expect_error(client, SUBMIT(client, .world = world), WEND_CODE_MAP_CHANGED, "lane");
+    assert_int_equal(wend_poll(client)->kind, WEND_WORLD_LOST);
+    world = open_world(client, "lane");
+    assert_string_equal(wend_terrain_at(world, (struct wend_point){2, 0}), "road");
+}
+
+TEST(an_edit_past_the_services_limit_is_rolled_back) {
+    start_wendd("--max-edits=1", NULL);
+    connect_client(SIZED(wend_options, .context = NULL));
+    struct wend_world *world = open_world(client, "lane");
+    struct wend_edit walls[] = {{{1, 0, 1, 1}, "wall", 0}, {{2, 0, 1, 1}, "wall", 0}};
+    wend_ticket edit = wend_world_edit(world, walls, 2, 0);
+    assert_string_equal(wend_terrain_at(world, (struct wend_point){1, 0}), "wall");
+    expect_error(client, SUBMIT(client, .world = world, .to = {4, 0}), WEND_CODE_VERSION_MISMATCH,
+                 "refused");
+    expect_error(client, edit, WEND_CODE_TOO_LARGE, "edits");
+    assert_string_equal(wend_terrain_at(world, (struct wend_point){1, 0}), "open");
+    assert_int_equal(ASK(client, WEND_OK, .world = world, .to = {4, 0})->version, 0);
+}
+
+TEST(a_stopped_service_is_only_a_delay) {
+    start_wendd(NULL);
+    connect_client(SIZED(wend_options, .silence_ms = 500));
+    struct wend_world *world = open_world(client, "lane");
+    kill(wendd, SIGSTOP);
+    waitpid(wendd, NULL, WUNTRACED);
+    set_obstacle(world, 2, 0, WEND_OBSTACLE_SOLID);
+    wend_ticket query = SUBMIT(client, .world = world, .to = {4, 0});
+    RUN_UNTIL(client, state_of(client) == WEND_RECONNECTING);
+    kill(wendd, SIGCONT);
+    assert_int_equal(expect_result(client, query, WEND_NO_PATH)->version, 1);
+}
+
+static bool has_image_mapped(void) {
+    FILE *maps = fopen("/proc/self/maps", "r");
+    assert_non_null(maps);
+    bool found = false;
+    for (char line[4096]; fgets(line, sizeof line, maps);)
+        found |= strstr(line, scratch_path("cache")) != NULL;
+    fclose(maps);
+    return found;
+}
+
+TEST(on_one_host_the_image_is_mapped) {
+    start_wendd(NULL);
+    for (int download = 0; download < 2; download++) {
+        connect_client(SIZED(wend_options, .download_maps = download));
+        assert_int_equal(wend_world_bounds(open_world(client, "lane")).width, LANE);
+        assert_int_equal(has_image_mapped(), !download);
+    }
+}
+
+static void choose_tcp_endpoint(void) {
+    int probe = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    assert_int_equal(bind(probe, (struct sockaddr *)&address, sizeof address), 0);
+    getsockname(probe, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    snprintf(endpoint, sizeof endpoint, "tcp://127.0.0.1:%d", ntohs(address.sin_port));
+    close(probe);
+}
+
+static void expect_denial(const char *server_key, const char *secret_key, const char *words) {
+    connect_client(SIZED(wend_options, .server_key = server_key, .secret_key = secret_key));
+    expect_error(client, SUBMIT(client, .map = "lane"), WEND_CODE_DENIED, words);
+    assert_int_equal(state_of(client), WEND_DENIED);
+}
+
+TEST(a_wrong_key_gives_a_clear_error) {
+    struct {
+        char public[41], secret[41];
+    } server, friend, stranger;
+    zmq_curve_keypair(server.public, server.secret);
+    zmq_curve_keypair(friend.public, friend.secret);
+    zmq_curve_keypair(stranger.public, stranger.secret);
+    choose_tcp_endpoint();
+    umask(077);
+    start_wendd("--secret-key", scratch_print("server.key", "%s\n", server.secret), "--client-keys",
+                scratch_print("clients.pub", "%s\n", friend.public), NULL);
+
+    connect_client(SIZED(wend_options, .server_key = server.public, .secret_key = friend.secret));
+    ASK(client, WEND_OK, .world = open_world(client, "lane"), .to = {4, 0});
+    expect_denial(server.public, stranger.secret, "not on the service's list");
+    expect_denial(stranger.public, friend.secret, "server key");
+    expect_denial(NULL, NULL, "has none");
+
+    kill_wendd();
+    start_wendd(NULL);
+    RUN_UNTIL(client, state_of(client) == WEND_CONNECTED); // it has kept trying
+    expect_denial(server.public, friend.secret, "key");
+}
+
+#define CASE(name) cmocka_unit_test_setup_teardown(name, prepare, clean_up)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(kills_and_restarts_lose_nothing),
+        CASE(a_tiny_queue_loses_nothing),
+        CASE(a_changed_map_is_reported),
+        CASE(an_edit_past_the_services_limit_is_rolled_back),
+        CASE(a_stopped_service_is_only_a_delay),
+        CASE(on_one_host_the_image_is_mapped),
+        CASE(a_wrong_key_gives_a_clear_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

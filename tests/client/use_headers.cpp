@@ -1,0 +1,1 @@
+#include "use_headers.c" // NOLINT(bugprone-suspicious-include)
