@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-// For reader_spend(): what a mark costs, and each line of the legend or letter of its name.
-enum { MARK_WORK = 500, ITEM_WORK = 10 };
-
 static bool block_layers(struct layers *layers, const char *wanted, bool exactly) {
     bool found = false;
     for (size_t i = 0; i < layers->count; i++) {
@@ -79,11 +76,6 @@ static void merge(struct meaning *sum, struct meaning added) {
         *sum = added;
 }
 
-// A wall gives way to the caller's `blocked_layer`, whose cells are the only walls.
-static bool is_overruled(const struct reader *reader, const struct meaning *meaning) {
-    return reader->options.blocked_layer && meaning_is_wall(meaning);
-}
-
 // Puts in the mark's number where that is the cost. False if it can't be one.
 static bool resolve_cost(struct meaning *meaning, const struct mark *mark) {
     if (meaning->ground != GROUND_MARK_COST)
@@ -99,8 +91,8 @@ static void add_configured(struct reader *reader, struct brush *brush, const str
                            const struct legend_line *line) {
     struct meaning meaning = line->meaning;
     brush->is_settled = mark->kind == MARK_VALUE || mark->kind == MARK_CLASS;
-    if (is_overruled(reader, &meaning))
-        return;
+    if (reader->options.blocked_layer && meaning_is_wall(&meaning))
+        return; // that layer's cells are the only walls
     reader_use_line(reader, line);
     if (resolve_cost(&meaning, mark))
         merge(&brush->configured, meaning);
@@ -113,7 +105,7 @@ static void add_usual(struct reader *reader, struct brush *brush, const struct m
     if (!resolve_cost(&usual.meaning, mark))
         usual.trouble = BAD_COST;
     if ((meaning_is_nothing(&usual.meaning) && !usual.trouble) ||
-        is_overruled(reader, &usual.meaning))
+        (reader->options.blocked_layer && usual.meaning.ground == GROUND_TERRAIN))
         return;
     note_usual(reader, mark, &usual);
     if (!usual.trouble && (!usual.is_guess || reader->draft.is_guessing))

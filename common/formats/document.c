@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { FILE_WORK = 10000, BYTE_WORK = 2 };
-
 bool document_is_likely(struct text text) {
     text = text_trim(text);
     return text.length && (text.start[0] == '<' || text.start[0] == '{');
@@ -62,10 +60,11 @@ json_t *document_parse(const struct file *file, struct problem *problem) {
 
 static json_t *load(struct reader *reader, const char *path) {
     struct file file;
-    if (!file_read(path, MAX_MAP_FILE_BYTES, &file, reader->problem))
+    if (!reader_spend(reader, FILE_WORK) ||
+        !file_read(path, MAX_MAP_FILE_BYTES, &file, reader->problem))
         return NULL;
     json_t *root = NULL;
-    if (reader_spend(reader, FILE_WORK + BYTE_WORK * (int64_t)file.text.length) &&
+    if (reader_spend(reader, (int64_t)file.text.length) &&
         !(root = document_parse(&file, reader->problem)))
         problem_locate(reader->problem, "%s", path);
     file_free(&file);
@@ -85,14 +84,20 @@ json_t *document_load(struct reader *reader, const char *relative_path) {
     return root;
 }
 
-json_t *document_linked(struct reader *reader, const char *relative_path) {
+bool document_link(struct reader *reader, const char *relative_path, json_t **root) {
     if (!reader->linked)
         reader->linked = json_object();
-    json_t *root = json_object_get(reader->linked, relative_path);
-    if (root || !(root = document_load(reader, relative_path)))
-        return root;
-    bool kept = json_object_set_new(reader->linked, relative_path, root) == 0;
-    return kept || FAIL_NO_MEMORY(reader->problem) ? root : NULL;
+    *root = json_object_get(reader->linked, relative_path);
+    if (*root)
+        return true;
+    *root = document_load(reader, relative_path);
+    if (*root)
+        return json_object_set_new(reader->linked, relative_path, *root) == 0 ||
+               FAIL_NO_MEMORY(reader->problem);
+    if (!reader->options.blocked_layer)
+        return false;
+    READER_WARN(reader, "not read: %s", reader->problem->message);
+    return true;
 }
 
 const char *member_string(const json_t *object, const char *key) {

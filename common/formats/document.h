@@ -19,8 +19,9 @@ json_t *document_parse(const struct file *file, struct problem *problem);
 // Likewise for a file that the reader's file names by a relative path.
 json_t *document_load(struct reader *reader, const char *relative_path);
 
-// Likewise, but each file is read once, and stays the reader's.
-json_t *document_linked(struct reader *reader, const char *relative_path);
+// Likewise for a tileset or a template, which is read once and stays the reader's. To go without
+// one could lose walls, unless a `blocked_layer` gives them all: then it is a warning, and NULL.
+bool document_link(struct reader *reader, const char *relative_path, json_t **root);
 
 json_t *tiled_xml_parse(const struct file *file, struct problem *problem);
 

@@ -85,7 +85,7 @@ static bool choose_grid(struct reader *reader, struct level *level) {
         const struct layer *layer = &level->layers.items[i];
         struct cells cells;
         int64_t value_count = (int64_t)json_array_size(values_of(level, layer));
-        if (!reader_spend(reader, 1000 * (1 + value_count)) ||
+        if (!reader_spend(reader, MARK_WORK * (1 + value_count)) ||
             !read_cells(layer, &cells, reader->problem)) {
             problem_locate(reader->problem, "layer \"%s\"", layer->path);
             return false;
@@ -111,7 +111,7 @@ static bool choose_value(struct reader *reader, void *context, double value, str
     brush_add(reader, brush, mark, usual);
     brush_add_layer(reader, brush,
                     usual.is_passable ? (struct usual){0} : usual_for_instance(brush->layer));
-    return reader_spend(reader, 20 * (int64_t)i);
+    return reader_spend(reader, ITEM_WORK * (int64_t)i);
 }
 
 // The layer's cell under the centre of the map's tile, on one axis; or -1.
@@ -132,7 +132,7 @@ static bool paint_int_grid(struct reader *reader, struct level *level, const str
                            json_array_size(values), count);
     struct cells map = level->grid;
     level->values = values_of(level, layer);
-    if (!reader_spend(reader, 4 * (int64_t)map.width * map.height) ||
+    if (!reader_spend(reader, (int64_t)map.width * map.height) ||
         !paint_start_grid(reader, layer, choose_value, level))
         return false;
     for (int32_t y = 0; y < map.height; y++) {

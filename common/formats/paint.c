@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { PALETTE_BITS = 14, EDGE_WORK = 4 };
+enum { PALETTE_BITS = 14 };
 
 // A meaning, ready to put on tiles.
 struct stroke {
@@ -64,7 +64,8 @@ static bool fill_swatch(struct reader *reader, struct swatch *swatch, double val
     struct brush brush = palette->layer ? brush_on(reader, palette->layer) : (struct brush){0};
     *swatch = (struct swatch){.value = value, .grid = palette->grid};
     return (brush.is_settled || palette->choose(reader, palette->context, value, &brush)) &&
-           reader_spend(reader, 100) && make_stroke(reader, brush_meaning(&brush), &swatch->stroke);
+           reader_spend(reader, ITEM_WORK) &&
+           make_stroke(reader, brush_meaning(&brush), &swatch->stroke);
 }
 
 bool paint_cell(struct reader *reader, struct point at, double value) {
@@ -123,7 +124,7 @@ static bool fill_polygon(struct reader *reader, struct stroke stroke, const stru
         for (size_t i = 0; i + 1 < crossings; i += 2)
             for (int32_t x = columns[i]; x < columns[i + 1]; x++, ++*painted)
                 put_stroke(stroke, &tiles->cells[(size_t)y * (size_t)width + (size_t)x]);
-        if (!reader_spend(reader, *painted - before + EDGE_WORK * (int64_t)count))
+        if (!reader_spend(reader, *painted - before + ITEM_WORK * (int64_t)count))
             return false;
     }
     return true;

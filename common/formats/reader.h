@@ -51,8 +51,10 @@ bool reader_init(struct reader *reader, const char *path, const struct map_optio
                  struct problem *problem);
 void reader_free(struct reader *reader);
 
-// Counts work, in units of about a tile or a byte, against the file's limit. That bounds the time
-// and memory that a small file can ask for.
+// What work costs, where a tile or a byte is 1: a step through a list, a mark, opening a file.
+enum { ITEM_WORK = 10, MARK_WORK = 500, FILE_WORK = 10000 };
+
+// Counts work against the file's limit, which bounds the time and memory that it can ask for.
 bool reader_spend(struct reader *reader, int64_t work);
 
 // Starts a map, with no tiles yet. `level` may be NULL.

@@ -68,7 +68,7 @@ static bool visit_rect(struct reader *reader, const json_t *layer, const json_t 
     if (count > MAX_LAYER_TILES)
         return FAIL(reader->problem, PROBLEM_TOO_LARGE, "is %dx%d; the limit is %d tiles",
                     rect.width, rect.height, MAX_LAYER_TILES);
-    if (!reader_spend(reader, 2 * (int64_t)count))
+    if (!reader_spend(reader, (int64_t)count))
         return false;
     uint32_t *ids = tiled_decode(layer, chunk, count, reader->problem);
     const uint32_t *id = ids;
@@ -80,11 +80,16 @@ static bool visit_rect(struct reader *reader, const json_t *layer, const json_t 
     return ok;
 }
 
+static bool has_data(const json_t *layer) {
+    return member_item(layer, "data", 0) || text_trim(text_of(member_string(layer, "data"))).length;
+}
+
+// A layer has its tiles in one piece or in chunks. An empty one of an infinite map has neither.
 static bool visit_tiles(struct reader *reader, const struct tiled *tiled, const json_t *layer,
                         tile_visitor *visit, void *context) {
     struct problem *problem = reader->problem;
     struct rect rect = {0};
-    if (!is_infinite(tiled) && !json_object_get(layer, "chunks"))
+    if (!json_object_get(layer, "chunks") && (!is_infinite(tiled) || has_data(layer)))
         return read_size(json_object_get(layer, "width") ? layer : tiled->map, &rect, problem) &&
                visit_rect(reader, layer, layer, rect, visit, context);
     const json_t *chunk;

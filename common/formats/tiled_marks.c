@@ -5,7 +5,7 @@
 
 #include "common/formats/tiled.h"
 
-enum { MAX_TILESETS = 1024, ID_TEXT_SIZE = 32, TILE_WORK = 200 };
+enum { MAX_TILESETS = 1024, ID_TEXT_SIZE = 32 };
 
 const char *tiled_class(const json_t *owner) {
     const char *type = member_string(owner, "type");
@@ -74,7 +74,7 @@ static bool index_tiles(const json_t *tileset, json_t *index) {
 static bool list_properties(struct reader *reader, json_t *tiles) {
     json_t *properties = json_object(), *item;
     const char *key;
-    bool ok = reader_spend(reader, TILE_WORK * (int64_t)json_object_size(tiles));
+    bool ok = reader_spend(reader, MARK_WORK * (int64_t)json_object_size(tiles));
     json_object_foreach(tiles, key, item) {
         ok = ok && tiled_gather_properties(item, properties, reader->problem);
     }
@@ -85,18 +85,10 @@ static bool list_properties(struct reader *reader, json_t *tiles) {
     return ok;
 }
 
-// Follows "source". Without its tileset a map would lose walls, unless a layer gives them all.
-static bool resolve_source(struct reader *reader, struct tileset *tileset) {
+static bool follow_source(struct reader *reader, struct tileset *tileset) {
     const char *source = member_string(tileset->json, "source");
-    if (!*source || source[0] == ':') // such as ":/automap-tiles.tsx", which is built into Tiled
-        return true;
-    tileset->json = document_linked(reader, source);
-    if (tileset->json)
-        return true;
-    problem_locate(reader->problem, "tileset");
-    if (reader->options.blocked_layer)
-        READER_WARN(reader, "not read: %s", reader->problem->message);
-    return reader->options.blocked_layer;
+    bool is_built_in = source[0] == ':'; // into Tiled, as ":/automap-tiles.tsx" is
+    return !*source || is_built_in || document_link(reader, source, &tileset->json);
 }
 
 bool tiled_load_tilesets(struct reader *reader, struct tiled *tiled) {
@@ -110,7 +102,7 @@ bool tiled_load_tilesets(struct reader *reader, struct tiled *tiled) {
         tileset->tiles = json_object();
         if (!member_integer(json, "firstgid", 0, TILE_ID_MASK, &tileset->first_id,
                             reader->problem) ||
-            !resolve_source(reader, tileset))
+            !follow_source(reader, tileset))
             return false;
         if (!index_tiles(tileset->json, tileset->tiles))
             return FAIL_NO_MEMORY(reader->problem);

@@ -15,7 +15,7 @@ struct outline {
 struct object {
     json_t *json; // its own members, and the template's
     json_t *properties;
-    const json_t *tileset, *tile; // if it shows a tile
+    json_t *tileset, *tile; // if it shows a tile
 };
 
 static bool add_corner(struct outline *outline, double x, double y) {
@@ -112,30 +112,31 @@ static bool take_template_tile(struct reader *reader, const char *path, const js
     if (!*source)
         return true;
     char *beside = path_beside(path, source);
-    object->tileset =
-        beside || FAIL_NO_MEMORY(reader->problem) ? document_linked(reader, beside) : NULL;
+    bool ok = (beside || FAIL_NO_MEMORY(reader->problem)) &&
+              document_link(reader, beside, &object->tileset);
     free(beside);
+    if (!ok)
+        return false;
     double id =
         fmod(member_number(json_object_get(template, "object"), "gid", 0), TILE_ID_MASK + 1.0) -
         member_number(tileset, "firstgid", 1);
-    const json_t *tile;
+    json_t *tile;
     size_t i = 0;
     for (; (tile = member_item(object->tileset, "tiles", i)); i++)
         if (member_number(tile, "id", NAN) == id)
             object->tile = tile;
-    return object->tileset && reader_spend(reader, 20 * (int64_t)i);
+    return reader_spend(reader, ITEM_WORK * (int64_t)i);
 }
 
 static bool take_template(struct reader *reader, const char *path, struct object *object) {
-    const json_t *template = document_linked(reader, path);
-    if (!template || !take_template_tile(reader, path, template, object)) {
-        problem_locate(reader->problem, "template");
+    json_t *template;
+    if (!document_link(reader, path, &template) ||
+        !take_template_tile(reader, path, template, object))
         return false;
-    }
     json_t *model = json_object_get(template, "object");
     if (json_is_object(model) && json_object_update_missing(object->json, model) != 0)
         return FAIL_NO_MEMORY(reader->problem);
-    return reader_spend(reader, 20 * (int64_t)json_object_size(model)) &&
+    return reader_spend(reader, ITEM_WORK * (int64_t)json_object_size(model)) &&
            tiled_gather_properties(model, object->properties, reader->problem);
 }
 
@@ -199,7 +200,7 @@ static bool paint_shape(struct reader *reader, const struct tiled *tiled,
     struct outline outline = {0};
     bool ok = trace(object, &outline) || FAIL_NO_MEMORY(reader->problem);
     place(tiled, brush->layer, object->json, reader->draft.map->tiles.bounds, &outline);
-    ok = ok && reader_spend(reader, 20 * (int64_t)outline.count) &&
+    ok = ok && reader_spend(reader, ITEM_WORK * (int64_t)outline.count) &&
          paint_polygon(reader, brush, outline.items, outline.count);
     free(outline.items);
     return ok;

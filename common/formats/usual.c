@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <string.h>
 
 #define COLLISION_WORDS                                                                            \
     "collision collisions collide collides collider colliders collidable colliding "               \
@@ -86,8 +85,10 @@ struct usual usual_for_property(const struct mark *property) {
         return (struct usual){.meaning.ground = GROUND_MARK_COST};
     if (mark_is_false(property))
         return is_word(name, PREFIXES, PASSABLE_WORDS) ? GUESSED_WALL : (struct usual){0};
-    if (strcmp(name, "enter_from") == 0 && !*property->value)
-        return USUAL_WALL; // it can be entered from no side
+    // Tuxemon's tile that can be entered from no side, and BrowserQuest's that collides.
+    if (!*property->value && isnan(property->number) &&
+        text_is_among(text_of(name), "enter_from c"))
+        return USUAL_WALL;
     if (is_directional(name))
         return ONE_WAY;
     if (is_word(name, PREFIXES, COLLISION_WORDS))

@@ -11,8 +11,7 @@ static void spellings_of_one_grid_agree(void **state) {
     (void)state;
     static const char *const SPELLINGS[] = {
         "0,1,0\n1,0,0\n",
-        "\xEF\xBB\xBF"
-        "0;1;0\r\n1;0;0\r\n;;\r\n",
+        "\uFEFF0;1;0\r\n1;0;0\r\n;;\r\n",
         "0\t1\t0\n1\t0\t0",
         "0, 1,\t0,\n\n1, 0, 0\n",
         "sep=|\n\"0\"|\"1\"|\"0\"\n1|0|0\n",

@@ -1,88 +1,101 @@
 // LDtk projects.
+#include <stdio.h>
+
 #include "tests/unit/formats/reading.h"
 
-#define LAYER(name, type, side, width, height, members)                                            \
-    "{'__identifier': '" name "', '__type': '" type "', '__gridSize': " #side                      \
-    ", '__cWid': " #width ", '__cHei': " #height ", " members "}"
-#define INT_GRID(name, side, width, height, values)                                                \
-    LAYER(name, "IntGrid", side, width, height, "'intGridCsv': [" values "]")
-#define LEVEL(name, layers) "{'identifier': '" name "', 'layerInstances': [" layers "]}"
-#define LEVELS(levels) "'levels': [" levels "]"
+// A piece of JSON, which lasts until 32 more have been made.
+__attribute__((format(printf, 1, 2))) static const char *piece(const char *format, ...) {
+    static char pieces[32][2048];
+    static size_t next;
+    char *text = pieces[next++ % COUNT_OF(pieces)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof pieces[0], format, arguments);
+    va_end(arguments);
+    return text;
+}
 
-static const char *project(const char *members) {
+static const char *layer(const char *name, const char *type, int side, int width, int height,
+                         const char *members) {
+    return piece("{'__identifier': '%s', '__type': '%s', '__gridSize': %d, "
+                 "'__cWid': %d, '__cHei': %d, %s}",
+                 name, type, side, width, height, members);
+}
+
+static const char *int_grid(const char *name, int side, int width, int height, const char *values) {
+    return layer(name, "IntGrid", side, width, height, piece("'intGridCsv': [%s]", values));
+}
+
+static const char *level(const char *name, const char *layers) {
+    return piece("{'identifier': '%s', 'layerInstances': [%s]}", name, layers);
+}
+
+static const char *project(const char *levels, const char *worlds) {
     return write_quoted(
         "game.ldtk",
-        "{'jsonVersion': '1.5.3', 'defs': {'layers': ["
+        "{'jsonVersion': '1.5.3', 'levels': [%s], 'worlds': [%s], 'defs': {'layers': ["
         "{'identifier': 'Collisions', 'intGridValues': [{'value': 1, 'identifier': 'dirt'}, "
         "{'value': 2, 'identifier': 'ladder'}, {'value': 3, 'identifier': 'one_way'}]},"
         "{'identifier': 'Ground', 'intGridValues': [{'value': 1, 'identifier': 'Water'}, "
         "{'value': 2, 'identifier': 'walls'}, {'value': 3, 'identifier': 'dirt'}]},"
-        "{'identifier': 'Zones', 'intGridValues': [{'value': 1, 'identifier': null}]}]}, %s}",
-        members);
+        "{'identifier': 'Zones', 'intGridValues': [{'value': 1, 'identifier': null}]}]}}",
+        levels, worlds);
+}
+
+static const char *one_level(const char *layers) {
+    return project(level("One", layers), "");
 }
 
 static void values_are_known_by_their_names(void **state) {
     (void)state;
-    const char *path =
-        project(LEVELS(LEVEL("One", INT_GRID("Collisions", 16, 4, 1, "0, 1, 2, 3"))));
+    const char *path = one_level(int_grid("Collisions", 16, 4, 1, "0, 1, 2, 3"));
     assert_string_equal(assert_tiles(path, PLAINLY, ".#..")->name, "game/One");
     assert_true(has_note(NOTE_WARNING, "value \"one_way\" in \"Collisions\": Wend has no one-way"));
     assert_tiles(path, BY_LEGEND("value dirt = breakable\nvalue 2 in Collisions = cost 5"), ".r5.");
     assert_tiles(path, (struct how){.blocked_layer = "Collisions"}, ".###");
-    assert_tiles(project(LEVELS(LEVEL("One", INT_GRID("Ground", 16, 4, 1, "0, 1, 2, 3")))), PLAINLY,
-                 ".~#.");
+    assert_tiles(one_level(int_grid("Ground", 16, 4, 1, "0, 1, 2, 3")), PLAINLY, ".~#.");
 }
 
 static void a_level_without_marks_lists_what_it_has(void **state) {
     (void)state;
-    assert_tiles(project(LEVELS(LEVEL("One", INT_GRID("Ground", 16, 2, 1, "3, 0")))), PLAINLY,
-                 "..");
-    assert_true(
-        has_note(NOTE_WARNING, "values: \"Water\", \"walls\", \"dirt\"; its layers: \"Ground\""));
+    assert_tiles(one_level(int_grid("Ground", 16, 2, 1, "3, 0")), PLAINLY, "..");
+    assert_true(has_note(NOTE_WARNING, "values: \"Water\", \"walls\", \"dirt\""));
+    assert_true(has_note(NOTE_WARNING, "layers: \"Ground\""));
 }
 
 static void the_finest_grid_that_matters_is_the_maps(void **state) {
     (void)state;
-    const char *path = project(
-        LEVELS(LEVEL("One", INT_GRID("Zones", 8, 4, 2, "0, 0, 0, 0, 0, 0, 0, 1") "," INT_GRID(
-                                "Ground", 16, 2, 1, "2, 1"))));
+    const char *fine = int_grid("Zones", 8, 4, 2, "0, 0, 0, 0, 0, 0, 0, 1");
+    const char *coarse = int_grid("Ground", 16, 2, 1, "2, 1");
+    const char *path = one_level(piece("%s, %s", fine, coarse));
     assert_tiles(path, PLAINLY, "#~");
     assert_tiles(path, BY_LEGEND("layer Zones = bridge"), "##~~/##~B");
-    assert_tiles(path, (struct how){.blocked_layer = "Zones"}, "..~~/..~#");
+    assert_tiles(path, (struct how){.blocked_layer = "Zones"}, "..../...#");
 }
 
 static void entities_and_tiles_count_too(void **state) {
     (void)state;
-    const char *path =
-        project(LEVELS(LEVEL(
-            "One", LAYER("Things", "Entities", 16, 3, 2,
-                         "'entityInstances': [{'__identifier': 'Door', 'px': [24, 32], '__pivot': "
-                         "[0.5, 1], "
-                         "'width': 16, 'height': 32}]") "," LAYER("Collision_shadows", "AutoLayer",
-                                                                  16, 3, 2,
-                                                                  "'autoLayerTiles': [{'px': [0, "
-                                                                  "0]}]") "," LAYER("Blocked",
-                                                                                    "Tiles", 16, 3,
-                                                                                    2,
-                                                                                    "'gridTiles': "
-                                                                                    "[{'px': [32, "
-                                                                                    "16]}]"))));
+    const char *door = layer("Things", "Entities", 16, 3, 2,
+                             "'entityInstances': [{'__identifier': 'Door', 'px': [24, 32], "
+                             "'__pivot': [0.5, 1], 'width': 16, 'height': 32}]");
+    const char *shadow =
+        layer("Collision_shadows", "AutoLayer", 16, 3, 2, "'autoLayerTiles': [{'px': [0, 0]}]");
+    const char *block = layer("Blocked", "Tiles", 16, 3, 2, "'gridTiles': [{'px': [32, 16]}]");
+    const char *path = one_level(piece("%s, %s, %s", door, shadow, block));
     assert_tiles(path, PLAINLY, ".../..#");
     assert_tiles(path, BY_LEGEND("class Door = breakable"), ".r./.r#");
 }
 
 static void each_level_of_each_world_is_a_map(void **state) {
     (void)state;
-    write_quoted("game/Cave.ldtkl", LEVEL("Cave", INT_GRID("Collisions", 16, 2, 1, "1, 1")));
-    const char *path = project("'levels': [], 'worlds': [{'identifier': 'Day', " LEVELS(
-        LEVEL("Town",
-              INT_GRID("Collisions", 16, 2, 1,
-                       "1, 0")) ","
-                                "{'identifier': 'Cave', 'layerInstances': null, 'externalRelPath': "
-                                "'game/Cave.ldtkl'}") "},"
-                                                      "{'identifier': 'Night', " LEVELS(LEVEL(
-                                                          "Town", INT_GRID("Collisions", 16, 2, 1,
-                                                                           "0, 1"))) "}]");
+    write_quoted("game/Cave.ldtkl", "%s", level("Cave", int_grid("Collisions", 16, 2, 1, "1, 1")));
+    const char *cave =
+        "{'identifier': 'Cave', 'layerInstances': null, 'externalRelPath': 'game/Cave.ldtkl'}";
+    const char *by_day = level("Town", int_grid("Collisions", 16, 2, 1, "1, 0"));
+    const char *by_night = level("Town", int_grid("Collisions", 16, 2, 1, "0, 1"));
+    const char *path = project("", piece("{'identifier': 'Day', 'levels': [%s, %s]},"
+                                         "{'identifier': 'Night', 'levels': [%s]}",
+                                         by_day, cave, by_night));
     struct named_maps maps = {0};
     struct problem problem;
     assert_true(map_file_read(path, NULL, &maps, &problem));
@@ -103,25 +116,22 @@ static void each_level_of_each_world_is_a_map(void **state) {
 
 static void mistakes_are_named(void **state) {
     (void)state;
-    static const char *const CASES[][2] = {
-        {LEVELS(""), "has no levels"},
-        {LEVELS(LEVEL("A", "")), "level \"A\": has no layers"},
-        {LEVELS(LEVEL("A", INT_GRID("B", 16, 2, 2, "0"))),
-         "layer \"B\": \"intGridCsv\" holds 1 cells, not 4"},
-        {LEVELS(LEVEL("A", INT_GRID("B", 16, 1, 1, "null"))), "the cell at 0,0 is not a number"},
-        {LEVELS(LEVEL("A", INT_GRID("B", 0, 1, 1, "0"))), "\"__gridSize\" is 0"},
-        {LEVELS("{'identifier': 'A', 'externalRelPath': 'gone.ldtkl'}"),
-         "gone.ldtkl: No such file"},
-    };
-    for (size_t i = 0; i < COUNT_OF(CASES); i++)
-        assert_refused(project(CASES[i][0]), PLAINLY, CASES[i][1]);
+    assert_refused(project("", ""), PLAINLY, "has no levels");
+    assert_refused(one_level(""), PLAINLY, "level \"One\": has no layers");
+    assert_refused(one_level(int_grid("A", 16, 2, 2, "0, 0")), PLAINLY,
+                   "layer \"A\": \"intGridCsv\" holds 2 cells, not 4");
+    assert_refused(one_level(int_grid("A", 16, 1, 1, "null")), PLAINLY, "0,0 is not a number");
+    assert_refused(one_level(int_grid("A", 0, 1, 1, "0")), PLAINLY, "\"__gridSize\" is 0");
+    assert_refused(project("{'identifier': 'A', 'externalRelPath': 'gone.ldtkl'}", ""), PLAINLY,
+                   "gone.ldtkl: No such file");
 }
 
 static void a_small_file_cannot_ask_for_endless_work(void **state) {
     (void)state;
-#define HUGE_LEVEL LEVEL("A", LAYER("B", "Tiles", 1, 16384, 16384, "'gridTiles': []"))
-#define THRICE(item) item "," item "," item
-    assert_refused(project(LEVELS(THRICE(THRICE(HUGE_LEVEL)))), PLAINLY, "2^31 tiles of work");
+    const char *huge = level("A", layer("B", "Tiles", 1, 16384, 16384, "'gridTiles': []"));
+    const char *three = piece("%s, %s, %s", huge, huge, huge);
+    const char *nine = piece("%s, %s, %s", three, three, three);
+    assert_refused(project(nine, ""), PLAINLY, "2^31 tiles of work");
 }
 
 int main(void) {

@@ -218,6 +218,36 @@ static void a_blocked_layer_gives_the_only_walls(void **state) {
                    "no layer \"Prop\"; the layers are \"Ground\", \"Props\", \"Collision\"");
 }
 
+static void a_blocked_layer_needs_no_other_file(void **state) {
+    (void)state;
+    const char *path = xml(2, 1,
+                           "<tileset firstgid='1' source='gone.tsx'/>"
+                           "<layer name='Props'><data encoding='csv'>0,1</data></layer>"
+                           "<objectgroup><object template='gone.tx'/></objectgroup>");
+    assert_tiles(path, (struct how){.blocked_layer = "Props"}, ".#");
+    assert_true(has_note(NOTE_WARNING, "gone.tsx") && has_note(NOTE_WARNING, "gone.tx"));
+}
+
+static void properties_are_known_by_their_names(void **state) {
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"'collides': true", "#"},  {"'isSolid': 'Yes'", "#"},    {"'collision': 1", "#"},
+        {"'walkable': false", "#"}, {"'walkable': true", "."},    {"'collides': 0", "."},
+        {"'c': ''", "#"},           {"'enter_from': ''", "#"},    {"'enter_from': 'up'", "."},
+        {"'ge_cost': 2", "2"},      {"'moveCost': '4.5'", "4"},   {"'build_cost': 5", "."},
+        {"'cost': -1", "."},        {"'collisionGroup': 1", "."}, {"'collides': 'maybe'", "."},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        char members[256];
+        snprintf(members, sizeof members,
+                 "'tilesets': [{'firstgid': 1, 'tileproperties': {'0': {%s}}}],"
+                 "'layers': [{'type': 'tilelayer', 'data': [1]}]",
+                 CASES[i][0]);
+        assert_tiles(json(1, 1, members), PLAINLY, CASES[i][1]);
+    }
+    assert_true(has_note(NOTE_WARNING, "neither true nor false"));
+}
+
 static void what_cannot_be_honoured_is_warned_of(void **state) {
     (void)state;
     assert_tiles(
@@ -362,6 +392,8 @@ int main(void) {
         cmocka_unit_test(layers_are_known_by_their_names),
         cmocka_unit_test(a_legend_goes_before_the_usual_marks),
         cmocka_unit_test(a_blocked_layer_gives_the_only_walls),
+        cmocka_unit_test(a_blocked_layer_needs_no_other_file),
+        cmocka_unit_test(properties_are_known_by_their_names),
         cmocka_unit_test(what_cannot_be_honoured_is_warned_of),
         cmocka_unit_test(a_map_without_marks_lists_what_it_has),
         cmocka_unit_test(objects_take_the_tiles_whose_centres_they_cover),
