@@ -1,6 +1,8 @@
 // The service, started and stopped from a game's own process.
 #include <wend/embed.h>
 
+#include <string.h>
+
 #include "client/lib/convert.h"
 #include "service/config.h"
 #include "service/daemon/flags.h"
