@@ -1,10 +1,16 @@
-# What the commands share is a library, so that unit tests can link it.
+# What the commands are made of is a library, so that unit tests can link it.
 wend_module(wend_cli_parts
-            SOURCES options.c output.c session.c
+            SOURCES options.c output.c reply.c scenario.c session.c unit.c
                     draw/ground.c draw/picture.c draw/png.c draw/terminal.c
-            LINKS wend_grid wend_keys PkgConfig::JANSSON PkgConfig::PNG)
+                    load/board.c load/durations.c load/referee.c load/sweep.c load/workload.c
+            LINKS wend_embed_static wend_static wend_grid wend_keys wend_wire_json
+                  PkgConfig::JANSSON PkgConfig::PNG)
 
 add_executable(wend_cli main.c)
 set_target_properties(wend_cli PROPERTIES OUTPUT_NAME wend)
 target_link_libraries(wend_cli PRIVATE wend_cli_parts wend_formats wend_settings PkgConfig::ZMQ)
-target_sources(wend_cli PRIVATE inspect.c keygen.c)
+target_sources(wend_cli PRIVATE
+               inspect.c keygen.c scen.c stats.c
+               find/describe.c find/draw.c find/find.c find/question.c
+               load/chart.c load/crowd.c load/driver.c load/instance.c load/load.c load/plan.c
+               load/report.c load/score.c load/verify.c)

@@ -18,5 +18,9 @@ struct command {
     enum exit_status (*run)(const struct arguments *arguments, struct problem *problem);
 };
 
+extern const struct command FIND_COMMAND;
 extern const struct command INSPECT_COMMAND;
+extern const struct command SCEN_COMMAND;
+extern const struct command LOAD_COMMAND;
+extern const struct command STATS_COMMAND;
 extern const struct command KEYGEN_COMMAND;

@@ -6,8 +6,7 @@
 #include "client/cli/command.h"
 
 static const struct command *const COMMANDS[] = {
-    &INSPECT_COMMAND,
-    &KEYGEN_COMMAND,
+    &FIND_COMMAND, &INSPECT_COMMAND, &SCEN_COMMAND, &LOAD_COMMAND, &STATS_COMMAND, &KEYGEN_COMMAND,
 };
 
 static void print_usage(FILE *stream) {

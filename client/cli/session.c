@@ -19,8 +19,7 @@ static bool fail_as(const struct wend_error *error, struct problem *problem) {
 bool result_check(const struct wend_result *result, struct problem *problem) {
     if (!result)
         return FAIL_NO_MEMORY(problem);
-    if (result->status == WEND_OK || result->status == WEND_PARTIAL ||
-        result->status == WEND_NO_PATH)
+    if (result_is_answer(result))
         return true;
     if (result->status == WEND_ERROR)
         return FAIL(problem, PROBLEM_INVALID, "%s", result->message);
@@ -113,16 +112,18 @@ static const struct wend_result *greet(struct session *session, struct problem *
     return NULL;
 }
 
-// A file must hold one map. A running service must have the one that was named.
+// A file must hold one map. A running service must have the one that was named, if any was.
 static bool choose_map(struct session *session, const char *wanted, const struct wend_result *hello,
                        struct problem *problem) {
     char known[300] = "";
     for (size_t i = 0; i < hello->map_count; i++) {
-        if (session->service ? hello->map_count == 1 : !strcmp(hello->maps[i], wanted))
+        if (session->service || !wanted ? hello->map_count == 1 : !strcmp(hello->maps[i], wanted))
             return (session->map = strdup(hello->maps[i])) || FAIL_NO_MEMORY(problem);
         size_t used = strlen(known);
         snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", hello->maps[i]);
     }
+    if (!wanted)
+        return true;
     if (!session->service)
         return FAIL(problem, PROBLEM_UNKNOWN_MAP, "the service has no map '%s'; it has %s", wanted,
                     *known ? known : "none");
@@ -141,7 +142,7 @@ bool session_open(struct session *session, const struct source *source, const ch
     struct wend_options options = {.keep_replies = true, .timeout_ms = REQUEST_MS};
     session->client = session_connect(session, options, problem);
     const struct wend_result *hello = session->client ? greet(session, problem) : NULL;
-    return hello && (!source->map || choose_map(session, source->map, hello, problem));
+    return hello && choose_map(session, source->map, hello, problem);
 }
 
 void session_close(struct session *session) {

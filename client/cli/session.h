@@ -8,7 +8,7 @@
 #include "common/grid/tiles.h"
 #include "common/keys/key_file.h"
 
-// What the user asked for. All but `map` may be NULL.
+// What the user asked for. Any may be NULL, but not both `map` and `endpoint`.
 struct source {
     const char *map; // a file, or with `endpoint` a name
     const char *config, *level, *blocked_layer;
@@ -41,7 +41,7 @@ struct session {
     struct wend_service *service; // NULL if it runs elsewhere
     struct wend_context *context; // NULL if it runs here
     struct wend_client *client;   // keeps replies
-    char *map;                    // the service's name for it, or NULL if the source has none
+    char *map;                    // its name there. If the source has none: the only map, or NULL
     const char *endpoint;
     struct key server_key, secret_key;
 };
@@ -58,14 +58,19 @@ void session_close(struct session *session);
 struct wend_client *session_connect(const struct session *session, struct wend_options options,
                                     struct problem *problem);
 
-// Waits for a result of the session's own client. NULL unless it is ok, partial or no_path.
+// Waits for a result of the session's own client. NULL unless it is an answer.
 const struct wend_result *session_wait(struct session *session, wend_ticket ticket,
                                        struct problem *problem);
 
 // A world over the session's map, with its local copy there. It goes with the session.
 struct wend_world *session_world(struct session *session, struct problem *problem);
 
-// True if the result is ok, partial or no_path. NULL counts as out of memory.
+static inline bool result_is_answer(const struct wend_result *result) {
+    return result->status == WEND_OK || result->status == WEND_PARTIAL ||
+           result->status == WEND_NO_PATH;
+}
+
+// Fails unless the result is an answer. NULL counts as out of memory.
 bool result_check(const struct wend_result *result, struct problem *problem);
 
 // Copies a world's tiles as they are now, with a table of the terrains on them. Free the tiles

@@ -1,0 +1,129 @@
+// Draws an answer over its map.
+#include "client/cli/find/answer.h"
+
+enum { CHEAP_COLOUR = 0xFFE94D, DEAR_COLOUR = 0xF0552B };
+
+// Marks are gathered before the picture is made, since they decide what it shows.
+struct sketch {
+    struct {
+        ARRAY_OF(struct mark);
+    } marks;
+    bool is_incomplete;
+    int32_t footprint;
+    struct rect bounds;
+    struct rect focus; // counted from the corner of `bounds`
+};
+
+static void attend_to(struct sketch *sketch, struct rect rect) {
+    sketch->focus = rect_around(sketch->focus, clip_local(rect, sketch->bounds));
+}
+
+static void mark(struct sketch *sketch, enum mark_kind kind, struct rect rect) {
+    attend_to(sketch, rect);
+    sketch->is_incomplete |= !ARRAY_PUSH(&sketch->marks, (struct mark){kind, rect});
+}
+
+static void mark_all(struct sketch *sketch, enum mark_kind kind, const struct rects *rects) {
+    for (size_t i = 0; i < rects->count; i++)
+        mark(sketch, kind, rects->items[i]);
+}
+
+static void mark_unit(struct sketch *sketch, enum mark_kind kind, struct point at) {
+    mark(sketch, kind, (struct rect){at.x, at.y, sketch->footprint, sketch->footprint});
+}
+
+static void sketch_question(struct sketch *sketch, const struct question *question) {
+    const struct wend_query *query = &question->query;
+    mark_all(sketch, MARK_AVOID, &question->avoid);
+    mark_all(sketch, MARK_STOP, &question->stop_at);
+    mark_all(sketch, MARK_GOAL, &question->targets);
+    if (question->has_to && (query->range || query->next_to))
+        mark(sketch, MARK_GOAL, rect_of_point(point_from_wend(query->to)));
+    else if (question->has_to && question->targets.count == 0)
+        mark_unit(sketch, MARK_GOAL, point_from_wend(query->to));
+    for (size_t i = 0; i < question->threats.count; i++)
+        mark(sketch, MARK_THREAT, rect_of_point(question->threats.items[i]));
+    for (size_t i = 0; i < question->sources.count; i++)
+        mark_unit(sketch, MARK_START, question->sources.items[i]);
+    if (question->has_from && query->kind != WEND_COSTS)
+        mark_unit(sketch, MARK_START, point_from_wend(query->from));
+}
+
+static bool is_on_goal(const struct question *question, struct point at) {
+    for (size_t i = 0; i < question->targets.count; i++)
+        if (rect_contains(question->targets.items[i], at))
+            return true;
+    return question->has_to && point_equal(at, point_from_wend(question->query.to));
+}
+
+static void sketch_answer(struct sketch *sketch, const struct answer_view *answer) {
+    const struct wend_result *result = answer->result;
+    const struct points *route = &answer->route;
+    for (size_t i = 0; i < route->count; i++)
+        attend_to(sketch, rect_of_point(route->items[i]));
+    for (size_t i = 0; i < result->reached_count; i++)
+        attend_to(sketch, rect_of_point(point_from_wend(result->reached[i].at)));
+    if (answer->question->query.rect.width > 0)
+        attend_to(sketch, rect_from_wend(result->field.rect));
+    for (size_t i = 0; i < result->obstacle_count; i++)
+        mark(sketch, MARK_OBSTACLE, rect_of_point(point_from_wend(result->obstacles[i])));
+    if (route->count > 1 && !is_on_goal(answer->question, route->items[route->count - 1]))
+        mark_unit(sketch, MARK_END, route->items[route->count - 1]);
+}
+
+// Each position shows its cost as a digit: tenths of the most that was allowed.
+static void paint_reach(struct picture *picture, const struct wend_result *result, uint64_t most) {
+    for (size_t i = result->reached_count; i-- > 0;) {
+        struct point at = point_from_wend(result->reached[i].at);
+        struct cell *cell = picture_cell(picture, at);
+        double share = (double)result->reached[i].cost / ((double)most + 1);
+        if (!cell)
+            continue;
+        uint32_t heat = colour_mix(CHEAP_COLOUR, DEAR_COLOUR, share);
+        cell->colour = colour_mix(cell->colour, heat, 0.7);
+        cell->letter = (char)('0' + (int)(share * 10));
+    }
+}
+
+static void paint_field(struct picture *picture, const struct wend_field *field) {
+    for (int32_t row = 0; row < picture->rows; row++) {
+        for (int32_t column = 0; column < picture->columns; column++) {
+            struct point at = picture_tile(picture, column, row);
+            struct wend_point next;
+            struct cell *cell = picture_cell(picture, at);
+            enum wend_step step = wend_field_step(field, point_to_wend(at), &next);
+            if (step == WEND_STEP_MOVE)
+                cell->arrow = (uint8_t)(1 + direction_toward(at, point_from_wend(next)));
+            else if (step == WEND_STEP_ARRIVED)
+                *cell = (struct cell){.colour = CHEAP_COLOUR, .letter = '0'};
+        }
+    }
+}
+
+bool answer_draw(const struct answer_view *answer, const struct wend_world *world,
+                 int32_t footprint, struct problem *problem) {
+    const struct question *question = answer->question;
+    struct sketch sketch = {.footprint = footprint,
+                            .bounds = rect_from_wend(wend_world_bounds(world))};
+    sketch_question(&sketch, question);
+    sketch_answer(&sketch, answer);
+    struct rect focus = sketch.focus;
+    focus.x += sketch.bounds.x;
+    focus.y += sketch.bounds.y;
+    struct picture picture;
+    bool drawn = picture_init(&picture, &question->picture, sketch.bounds, focus, problem) &&
+                 (!sketch.is_incomplete || FAIL_NO_MEMORY(problem));
+    if (drawn) {
+        picture_fill(&picture, ground_of_world, world);
+        paint_reach(&picture, answer->result, question->query.max_cost);
+        if (question->query.kind == WEND_FIELD)
+            paint_field(&picture, &answer->result->field);
+        picture_path(&picture, answer->route.items, answer->route.count, footprint);
+        for (size_t i = 0; i < sketch.marks.count; i++)
+            picture_mark(&picture, sketch.marks.items[i].kind, sketch.marks.items[i].rect);
+        drawn = picture_show(&picture, problem);
+    }
+    picture_free(&picture);
+    ARRAY_FREE(&sketch.marks);
+    return drawn;
+}

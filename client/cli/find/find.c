@@ -1,0 +1,125 @@
+// wend find: asks one query of any kind, and shows its answer.
+#include "client/cli/command.h"
+#include "client/cli/find/answer.h"
+#include "client/cli/reply.h"
+
+// Empty if the field doesn't lead from there to a target.
+static bool follow_field(const struct wend_field *field, struct wend_point at,
+                         struct points *route) {
+    size_t most = (size_t)field->rect.width * (size_t)field->rect.height;
+    enum wend_step step = WEND_STEP_MOVE;
+    while (step == WEND_STEP_MOVE && route->count <= most) {
+        if (!ARRAY_PUSH(route, point_from_wend(at)))
+            return false;
+        step = wend_field_step(field, at, &at);
+    }
+    if (step != WEND_STEP_ARRIVED)
+        route->count = 0;
+    return true;
+}
+
+static bool find_route(struct answer_view *answer) {
+    const struct wend_query *query = &answer->question->query;
+    if (query->kind == WEND_FIELD && answer->question->has_from)
+        return follow_field(&answer->result->field, query->from, &answer->route);
+    const struct wend_point line[] = {query->from, query->to};
+    const struct wend_point *path = query->kind == WEND_LINE ? line : answer->result->path;
+    size_t count = query->kind == WEND_LINE ? COUNT_OF(line) : answer->result->path_count;
+    for (size_t i = 0; i < count; i++)
+        if (!ARRAY_PUSH(&answer->route, point_from_wend(path[i])))
+            return false;
+    return true;
+}
+
+static bool found_a_way(const struct answer_view *answer) {
+    const struct wend_result *result = answer->result;
+    switch (result->kind) {
+    case WEND_LINE:
+        return result->clear;
+    case WEND_REACH:
+        return result->reached_count > 0;
+    case WEND_COSTS:
+        for (size_t i = 0; i < result->cost_count; i++)
+            if (result->costs[i] != WEND_NO_ROUTE)
+                return true;
+        return false;
+    case WEND_FIELD:
+        return !answer->question->has_from || answer->route.count > 0;
+    default:
+        return result->status != WEND_NO_PATH;
+    }
+}
+
+static bool is_drawn(const struct question *question) {
+    return question->picture.png || !question->json;
+}
+
+static bool show(struct answer_view *answer, struct wend_world *world, struct problem *problem) {
+    const struct question *question = answer->question;
+    if (!find_route(answer))
+        return FAIL_NO_MEMORY(problem);
+    if (is_drawn(question)) {
+        const struct wend_view *view = unit_view(&question->unit, world, problem);
+        if (!view || !answer_draw(answer, world, (int32_t)wend_view_profile(view)->size, problem))
+            return false;
+    }
+    if (question->json)
+        return reply_print(answer->result, problem);
+    answer_describe(answer);
+    return true;
+}
+
+// A world holds the edits, and its local copy gives the tiles to draw.
+static bool open_world(struct session *session, const struct question *question,
+                       struct wend_world **world, struct problem *problem) {
+    size_t count = question->edits.count;
+    if (count == 0 && !is_drawn(question))
+        return true;
+    *world = session_world(session, problem);
+    return *world &&
+           (count == 0 ||
+            session_wait(session, wend_world_edit(*world, question->edits.items, count, 0),
+                         problem));
+}
+
+static enum exit_status ask(struct session *session, const struct question *question,
+                            struct problem *problem) {
+    struct wend_world *world = NULL;
+    if (!open_world(session, question, &world, problem))
+        return EXIT_BAD_INPUT;
+    struct wend_query query = question->query;
+    if (question->edits.count > 0)
+        query.world = world;
+    else
+        query.map = session->map;
+    struct answer_view answer = {
+        .question = question,
+        .result = session_wait(session, wend_submit(session->client, &query), problem)};
+    enum exit_status status = EXIT_BAD_INPUT;
+    if (answer.result && show(&answer, world, problem))
+        status = found_a_way(&answer) ? EXIT_DONE : EXIT_NEGATIVE;
+    ARRAY_FREE(&answer.route);
+    return status;
+}
+
+static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
+    struct question question = {0};
+    struct session session = {0};
+    enum exit_status status = EXIT_BAD_INPUT;
+    if (question_read(&question, arguments, problem) &&
+        session_open(&session, &question.source, NULL, problem))
+        status = ask(&session, &question, problem);
+    session_close(&session);
+    question_free(&question);
+    return status;
+}
+
+const struct command FIND_COMMAND = {
+    .name = "find",
+    .summary = "Find a route, or ask any other query, and draw the answer",
+    .examples = "  wend find valley.map 20,16 52,16 --profile vehicle\n"
+                "  wend find valley.map 20,16 --target 2,1,6,4 --next-to --png route.png\n"
+                "  wend find valley.map 20,16 --reach 900 --profile robot\n"
+                "  wend find valley 20,16 52,16 --connect default --json\n",
+    .run = run,
+};

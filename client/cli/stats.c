@@ -1,0 +1,47 @@
+// wend stats: a running service's counters.
+#include <stdio.h>
+#include <string.h>
+
+#include "client/cli/command.h"
+#include "client/cli/reply.h"
+#include "client/cli/session.h"
+
+static void print_stats(const struct wend_result *result) {
+    size_t width = 0;
+    for (size_t i = 0; i < result->stat_count; i++)
+        width = MAX(width, strlen(result->stats[i].name));
+    for (size_t i = 0; i < result->stat_count; i++)
+        printf("%-*s  %.15g\n", (int)width, result->stats[i].name, result->stats[i].value);
+}
+
+static bool ask(struct session *session, bool json, struct problem *problem) {
+    struct wend_query query = {.struct_size = sizeof query, .kind = WEND_STATS};
+    const struct wend_result *result =
+        session_wait(session, wend_submit(session->client, &query), problem);
+    if (result && !json)
+        print_stats(result);
+    return result && (!json || reply_print(result, problem));
+}
+
+static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
+    struct source source = {.endpoint = "default"};
+    bool json = false;
+    const struct option_row options[] = {
+        CONNECT_OPTIONS(&source),
+        OPTION_SWITCH("--json", &json, "print the service's reply as JSON"),
+        {0},
+    };
+    struct session session = {0};
+    bool done = options_read(arguments, options, problem) &&
+                session_open(&session, &source, NULL, problem) && ask(&session, json, problem);
+    session_close(&session);
+    return done ? EXIT_DONE : EXIT_BAD_INPUT;
+}
+
+const struct command STATS_COMMAND = {
+    .name = "stats",
+    .summary = "Print a running service's counters",
+    .examples = "  wend stats\n"
+                "  wend stats --connect tcp://127.0.0.1:7410 --json\n",
+    .run = run,
+};
