@@ -35,6 +35,7 @@ endfunction()
 wend_module(test_scratch SOURCES support/scratch.c)
 
 add_subdirectory(unit)
+add_subdirectory(integration)
 add_subdirectory(client)
 add_subdirectory(fuzz)
 add_subdirectory(bench/tiles)

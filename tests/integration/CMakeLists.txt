@@ -1,0 +1,1 @@
+wend_pytest(schemas test_schemas.py)

@@ -1,0 +1,118 @@
+"""The service, the schemas and the manual say the same."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+
+import schemas
+from harness import ROOT, trip, write_map
+
+MANUAL = (ROOT / "docs/protocol.md").read_text()
+YARD = ["......", ".@@r..", "==..~.", "....@@", "....@."]
+SPOT = {"map": "yard", "from": [0, 0]}
+SCHEDULED = {"deadline_ms": 600000, "priority": "high", "key": 7}
+INLINE = {"size": 1, "moves": 4, "costs": {"open": [10, 14], "road": 3}}
+
+# Between them they use every field of every op that is not a tile.* one, in an order that works.
+REQUESTS = [
+    {"op": "hello"},
+    {"op": "ping"},
+    {"op": "stats"},
+    {"op": "cancel", "request": 1},
+    {"op": "map.put", "map": "up", "rows": ["m."], "origin": [-1, -1], "index": ["robot"]}
+    | {"legend": {"m": {"terrain": "mud", "obstacle": "breakable"}}},
+    {"op": "map.drop", "map": "up"},
+    {"op": "map.info", "map": "yard"},
+    {"op": "map.tiles", "map": "yard", "first_row": 1, "row_count": 2},
+    {"op": "world.create", "world": "w", "map": "yard", "kind": "grid", "start_version": 4}
+    | {"edits": [{"rect": [0, 4, 1, 1], "terrain": "wall"}]},
+    {"op": "world.edit", "world": "w", "version": 4}
+    | {"edits": [{"rect": [0, 4, 1, 1], "terrain": "open", "obstacle": "solid"}]},
+    {"op": "find", **trip([0, 0], [5, 2], world="w", version=5, profile=INLINE, **SCHEDULED)},
+    {"op": "find", **trip([3, 0], [3, 2], map="yard", explosives=True, shape="tiles")},
+    {"op": "find", **trip([1, 1], [5, 4], map="yard", unstick=True, nearest=True)},
+    {"op": "find", **SPOT, "to": [5, 4], "direct": "never", "avoid": [[2, 2], [3, 3, 1, 1]]},
+    {"op": "find", **SPOT, "targets": [[5, 0], [0, 4, 2, 1]], "range": 1, "sight": True},
+    {"op": "find", **SPOT, "to": [5, 2], "next_to": True, "stop_at": [[4, 0, 1, 5]]},
+    {"op": "find", **SPOT, "to": [5, 2], "max_steps": 3, "seek": True, "drop_last": True},
+    {"op": "flee", **SPOT, "threats": [[1, 0]], "range": 2},
+    {"op": "line", **SPOT, "to": [5, 0]},
+    {"op": "reach", **SPOT, "max_cost": 2000},
+    {"op": "costs", "map": "yard", "sources": [[0, 0]], "targets": [[5, 0], [5, 4]]},
+    {"op": "field", "map": "yard", "targets": [[1, 1, 2, 1]], "range": 1, "rect": [0, 0, 4, 3]},
+    {"op": "world.drop", "world": "w"},
+]
+
+
+@pytest.fixture(scope="module")
+def service(serve_module, tmp_path_factory):
+    return serve_module(write_map(tmp_path_factory.mktemp("maps") / "yard.map", YARD))
+
+
+def test_each_op_has_a_sound_schema(service):
+    files = {path.stem: json.loads(path.read_text()) for path in schemas.FOLDER.glob("*.json")}
+    ops = set(service.connect().must("hello")["features"])
+    assert set(files) - {"common", "tile.common"} == ops
+    assert {op for op in ops if not op.startswith("tile.")} == {r["op"] for r in REQUESTS}
+    for schema in files.values():
+        jsonschema.Draft202012Validator.check_schema(schema)
+
+
+def test_requests_and_their_answers_fit(service):
+    for request, reply in zip(REQUESTS, service.connect().call_batch(REQUESTS)):
+        assert reply["status"] not in schemas.REFUSALS, (request, reply)
+        schemas.check_request({"id": 1, **request})
+        schemas.check_reply(request["op"], reply)
+
+
+def test_the_service_refuses_what_the_schemas_refuse(service):
+    client = service.connect()
+    for request in REQUESTS:
+        wrong = [request | {"surprise": 1}]
+        wrong += [request | {name: [[[0.5]]]} for name in request if name != "op"]
+        for each in wrong:
+            reply = client.call(**each)
+            assert reply["status"] == "error", (each, reply)
+            assert not schemas.validator(each["op"], "request").is_valid({"id": 1, **each})
+        schemas.check_reply(request["op"], reply)
+        client.call(**request)
+
+
+def test_a_reply_with_a_stray_field_is_caught():
+    with pytest.raises(jsonschema.ValidationError):
+        schemas.check_reply("line", {"id": 1, "status": "ok", "clear": True, "stray": 1})
+
+
+def test_busy_expired_and_cancelled_fit(serve):
+    client = serve("--queue", 2).connect()
+    client.must("map.put", map="yard", rows=YARD)
+    find = {"op": "find", **SPOT, "to": [5, 2]}
+    replies = client.call_batch([find | {"key": 1}] * 2 + [find | {"deadline_ms": 0}, find])
+    assert [reply["status"] for reply in replies] == ["cancelled", "ok", "expired", "busy"]
+    for reply in replies:
+        schemas.check_reply("find", reply)
+
+
+def test_the_manuals_exchanges_are_true(serve):
+    client = serve().connect()
+    exchanges = re.findall(r"^> (\{.*)\n< (\{.*)$", MANUAL, re.MULTILINE)
+    assert len(exchanges) > 10
+    for sent, shown in ([json.loads(line) for line in lines] for lines in exchanges):
+        (reply,) = client.call_batch([sent])
+        assert reply | shown == reply
+        schemas.check_reply(sent["op"], reply)
+        if reply["status"] != "error":
+            schemas.check_request(sent)
+
+
+def test_the_manual_has_every_limit_and_figure(service):
+    client = service.connect()
+    units = {"": 1, " MiB": 2**20, " GiB": 2**30}
+    rows = re.findall(r"^\| `(max_\w+)`[^|]*\| ([\d,]+)( \w+)? \|", MANUAL, re.MULTILINE)
+    stated = {name: int(number.replace(",", "")) * units[unit] for name, number, unit in rows}
+    limits = client.must("hello")["limits"]
+    assert limits.pop("max_connections") <= stated.pop("max_connections")  # by the host's limit
+    assert stated == limits
+    assert [name for name in client.must("stats") if f"`{name}`" not in MANUAL] == []
