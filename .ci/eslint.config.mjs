@@ -4,7 +4,7 @@ import typescript from "typescript-eslint";
 
 export default [
   js.configs.recommended,
-  { files: ["service/**"], languageOptions: { globals: globals.browser } },
-  { ignores: ["service/**"], languageOptions: { globals: globals.node } },
+  { files: ["service/**", "client/cli/**"], languageOptions: { globals: globals.browser } },
+  { ignores: ["service/**", "client/cli/**"], languageOptions: { globals: globals.node } },
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
 ];

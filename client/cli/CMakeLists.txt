@@ -14,3 +14,4 @@ target_sources(wend_cli PRIVATE
                find/describe.c find/draw.c find/find.c find/question.c
                load/chart.c load/crowd.c load/driver.c load/instance.c load/load.c load/plan.c
                load/report.c load/score.c load/verify.c)
+add_subdirectory(simulate)

@@ -91,13 +91,13 @@ static struct point free_position(struct trial *trial, const struct rules *rules
     return at;
 }
 
-static void add_unit(struct trial *trial, bool with_body) {
+static void add_unit(struct trial *trial, int number, bool with_body) {
     uint64_t *seed = &trial->seed;
     struct problem problem;
     struct wend_unit_type type = {.struct_size = sizeof type};
     assert_true(wend_unit_type_preset(random_between(seed, 0, 1) ? "grunt" : "jeep", &type));
-    char name[8];
-    snprintf(name, sizeof name, "%d", (int)trial->count);
+    char name[12];
+    snprintf(name, sizeof name, "%d", number);
     type.name = name;
     type.speed = random_between(seed, WEND_TILE, 6 * WEND_TILE);
     type.mass = random_between(seed, 1, 1000);
@@ -167,7 +167,7 @@ static size_t run_trials(uint64_t count, bool with_bodies) {
         struct trial trial = {.seed = seed, .solver = solver};
         open_map(&trial);
         for (int i = random_between(&trial.seed, 2, MOST_UNITS); i > 0; i--)
-            add_unit(&trial, with_bodies && i % 4);
+            add_unit(&trial, i, with_bodies && i % 4);
         arrived += run_trial(&trial);
         world_release(trial.world);
         arena_free(trial.arena);

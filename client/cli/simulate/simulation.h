@@ -1,0 +1,103 @@
+// A small game that plays a scenario: scenario.c sets it up, and simulation.c runs it.
+#pragma once
+
+#include <jansson.h>
+#include <wend/motion.h>
+
+#include "client/cli/session.h"
+
+enum { TICKS_PER_SECOND = 30 };
+
+// One of the scenario's units: a unit of the motion, or else a tile walker.
+struct actor {
+    json_t *id;
+    const char *type;
+    wend_unit unit;
+    struct wend_walker *walker;
+    bool is_minion;
+
+    // Of a walker.
+    bool seeks;                 // it goes in hops to a goal at any distance
+    bool wants_path, under_way; //
+    bool hop_falls_short;       //
+    struct wend_point goal;
+    const struct actor *quarry; // that it chases, in place of a goal
+};
+
+// Something that is to happen at a tick: an order if it has an actor, and else an edit.
+struct cue {
+    uint32_t tick;
+    size_t number; // in the order of reading
+    struct actor *actor;
+    struct wend_point goal;
+    const struct actor *quarry;
+    bool stops, running;
+    struct wend_edit edit;
+};
+
+struct cues {
+    ARRAY_OF(struct cue);
+    size_t next;
+};
+
+struct prize {
+    struct wend_point at;
+    const char *vehicle;
+};
+
+struct happening {
+    const struct actor *actor;
+    const char *event;
+    struct wend_point at;
+};
+
+struct simulation {
+    json_t *document; // every text here is borrowed from it
+    const char *title;
+    uint32_t tick, last_tick;
+
+    struct session session;
+    struct wend_world *world;
+    struct wend_motion *motion;
+
+    struct {
+        ARRAY_OF(struct actor);
+    } actors; // an actor's index is the tag of its unit, and of a walker's queries
+    struct {
+        ARRAY_OF(struct prize);
+    } prizes;
+    struct {
+        ARRAY_OF(struct wend_rect);
+    } battles;
+    struct cues cues;        // the scenario's, in order
+    struct cues demolitions; // of the obstacles under attack
+
+    // What the last tick did.
+    struct {
+        ARRAY_OF(struct happening);
+    } happenings;
+    struct rects edited;
+};
+
+// Reads the file, serves its map and places its units. The problem starts with the path. Close the
+// simulation even if this fails.
+bool scenario_load(struct simulation *simulation, const char *path, struct source source,
+                   struct problem *problem);
+void simulation_close(struct simulation *simulation);
+
+// An id is a text or an integer. This gives either as text.
+struct id_text {
+    char digits[24];
+};
+const char *actor_id_text(json_t *id, struct id_text *room);
+
+// How many actors have an order.
+size_t simulation_busy_count(struct simulation *simulation);
+
+// Whether time is up, or nothing more can happen.
+bool simulation_is_over(struct simulation *simulation);
+bool simulation_tick(struct simulation *simulation, struct problem *problem);
+
+static inline int64_t simulation_ms(const struct simulation *simulation) {
+    return ((int64_t)simulation->tick * 1000 + TICKS_PER_SECOND / 2) / TICKS_PER_SECOND;
+}
