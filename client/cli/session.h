@@ -62,6 +62,11 @@ struct wend_client *session_connect(const struct session *session, struct wend_o
 const struct wend_result *session_wait(struct session *session, wend_ticket ticket,
                                        struct problem *problem);
 
+static inline const struct wend_result *
+session_ask(struct session *session, const struct wend_query *query, struct problem *problem) {
+    return session_wait(session, wend_submit(session->client, query), problem);
+}
+
 // A world over the session's map, with its local copy there. It goes with the session.
 struct wend_world *session_world(struct session *session, struct problem *problem);
 

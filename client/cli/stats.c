@@ -16,8 +16,7 @@ static void print_stats(const struct wend_result *result) {
 
 static bool ask(struct session *session, bool json, struct problem *problem) {
     struct wend_query query = {.struct_size = sizeof query, .kind = WEND_STATS};
-    const struct wend_result *result =
-        session_wait(session, wend_submit(session->client, &query), problem);
+    const struct wend_result *result = session_ask(session, &query, problem);
     if (result && !json)
         print_stats(result);
     return result && (!json || reply_print(result, problem));

@@ -44,7 +44,7 @@ struct rect clip_local(struct rect rect, struct rect bounds) {
 
 // Grows a stretch about its middle to `least`, and keeps it between 0 and `limit`.
 static void widen(int32_t *start, int32_t *length, int32_t least, int32_t limit) {
-    int32_t wider = CLAMP(*length + 2 * FOCUS_MARGIN, MIN(least, limit), limit);
+    int32_t wider = CLAMP(*length + 2 * (FOCUS_MARGIN + *length / 32), MIN(least, limit), limit);
     *start = CLAMP(*start - (wider - *length) / 2, 0, limit - wider);
     *length = wider;
 }

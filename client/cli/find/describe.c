@@ -65,7 +65,7 @@ static void describe_field(const struct answer_view *answer) {
     for (size_t i = 0; i < count; i++)
         leading += field->directions[i] != UINT8_MAX;
     printf("%zu of the field's %zu positions lead to a target\n", leading, count);
-    struct wend_point from = answer->question->query.from;
+    struct point from = answer->question->from;
     if (answer->route.count > 0)
         printf("from %d,%d it takes %zu steps\n", from.x, from.y, answer->route.count - 1);
     else if (answer->question->has_from)

@@ -1,5 +1,6 @@
 // Draws an answer over its map.
 #include "client/cli/find/answer.h"
+#include "common/grid/sweep.h"
 
 enum { CHEAP_COLOUR = 0xFFE94D, DEAR_COLOUR = 0xF0552B };
 
@@ -16,6 +17,11 @@ struct sketch {
 
 static void attend_to(struct sketch *sketch, struct rect rect) {
     sketch->focus = rect_around(sketch->focus, clip_local(rect, sketch->bounds));
+}
+
+static void attend_to_path(struct sketch *sketch, const struct points *path) {
+    for (size_t i = 0; i < path->count; i++)
+        attend_to(sketch, rect_of_point(path->items[i]));
 }
 
 static void mark(struct sketch *sketch, enum mark_kind kind, struct rect rect) {
@@ -37,38 +43,52 @@ static void sketch_question(struct sketch *sketch, const struct question *questi
     mark_all(sketch, MARK_AVOID, &question->avoid);
     mark_all(sketch, MARK_STOP, &question->stop_at);
     mark_all(sketch, MARK_GOAL, &question->targets);
-    if (question->has_to && (query->range || query->next_to))
-        mark(sketch, MARK_GOAL, rect_of_point(point_from_wend(query->to)));
+    if (question->has_to && question->targets.count == 0 && (query->range || query->next_to))
+        mark(sketch, MARK_GOAL, rect_of_point(question->to));
     else if (question->has_to && question->targets.count == 0)
-        mark_unit(sketch, MARK_GOAL, point_from_wend(query->to));
+        mark_unit(sketch, MARK_GOAL, question->to);
     for (size_t i = 0; i < question->threats.count; i++)
         mark(sketch, MARK_THREAT, rect_of_point(question->threats.items[i]));
     for (size_t i = 0; i < question->sources.count; i++)
         mark_unit(sketch, MARK_START, question->sources.items[i]);
     if (question->has_from && query->kind != WEND_COSTS)
-        mark_unit(sketch, MARK_START, point_from_wend(query->from));
+        mark_unit(sketch, MARK_START, question->from);
 }
 
 static bool is_on_goal(const struct question *question, struct point at) {
     for (size_t i = 0; i < question->targets.count; i++)
         if (rect_contains(question->targets.items[i], at))
             return true;
-    return question->has_to && point_equal(at, point_from_wend(question->query.to));
+    return question->has_to && point_equal(at, question->to);
 }
 
 static void sketch_answer(struct sketch *sketch, const struct answer_view *answer) {
     const struct wend_result *result = answer->result;
     const struct points *route = &answer->route;
-    for (size_t i = 0; i < route->count; i++)
-        attend_to(sketch, rect_of_point(route->items[i]));
+    attend_to_path(sketch, route);
     for (size_t i = 0; i < result->reached_count; i++)
         attend_to(sketch, rect_of_point(point_from_wend(result->reached[i].at)));
-    if (answer->question->query.rect.width > 0)
+    for (size_t i = 0; i < answer->ways.count; i++)
+        attend_to_path(sketch, &answer->ways.items[i]);
+    if (answer->question->query.rect.width > 0 || !answer->question->has_from)
         attend_to(sketch, rect_from_wend(result->field.rect));
     for (size_t i = 0; i < result->obstacle_count; i++)
         mark(sketch, MARK_OBSTACLE, rect_of_point(point_from_wend(result->obstacles[i])));
     if (route->count > 1 && !is_on_goal(answer->question, route->items[route->count - 1]))
         mark_unit(sketch, MARK_END, route->items[route->count - 1]);
+}
+
+// Marks the positions on a line where the unit can't stand.
+static void sketch_blockers(struct sketch *sketch, const struct wend_view *view, struct point from,
+                            struct point to) {
+    for (int64_t y = MIN(from.y, to.y); y <= MAX(from.y, to.y); y++) {
+        struct span span = sweep_row(from, to, (int32_t)y);
+        for (int64_t x = span.first; x <= span.last; x++) {
+            struct point at = {(int32_t)x, (int32_t)y};
+            if (!wend_can_stand(view, point_to_wend(at)))
+                mark(sketch, MARK_OBSTACLE, rect_of_point(at));
+        }
+    }
 }
 
 // Each position shows its cost as a digit: tenths of the most that was allowed.
@@ -101,10 +121,13 @@ static void paint_field(struct picture *picture, const struct wend_field *field)
 }
 
 bool answer_draw(const struct answer_view *answer, const struct wend_world *world,
-                 int32_t footprint, struct problem *problem) {
+                 const struct wend_view *view, struct problem *problem) {
+    int32_t footprint = (int32_t)wend_view_profile(view)->size;
     const struct question *question = answer->question;
     struct sketch sketch = {.footprint = footprint,
                             .bounds = rect_from_wend(wend_world_bounds(world))};
+    if (question->query.kind == WEND_LINE)
+        sketch_blockers(&sketch, view, question->from, question->to);
     sketch_question(&sketch, question);
     sketch_answer(&sketch, answer);
     struct rect focus = sketch.focus;
@@ -119,6 +142,9 @@ bool answer_draw(const struct answer_view *answer, const struct wend_world *worl
         if (question->query.kind == WEND_FIELD)
             paint_field(&picture, &answer->result->field);
         picture_path(&picture, answer->route.items, answer->route.count, footprint);
+        for (size_t i = 0; i < answer->ways.count; i++)
+            picture_path(&picture, answer->ways.items[i].items, answer->ways.items[i].count,
+                         footprint);
         for (size_t i = 0; i < sketch.marks.count; i++)
             picture_mark(&picture, sketch.marks.items[i].kind, sketch.marks.items[i].rect);
         drawn = picture_show(&picture, problem);

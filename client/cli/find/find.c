@@ -21,12 +21,29 @@ static bool follow_field(const struct wend_field *field, struct wend_point at,
 static bool find_route(struct answer_view *answer) {
     const struct wend_query *query = &answer->question->query;
     if (query->kind == WEND_FIELD && answer->question->has_from)
-        return follow_field(&answer->result->field, query->from, &answer->route);
+        return follow_field(&answer->result->field, point_to_wend(answer->question->from),
+                            &answer->route);
     const struct wend_point line[] = {query->from, query->to};
     const struct wend_point *path = query->kind == WEND_LINE ? line : answer->result->path;
     size_t count = query->kind == WEND_LINE ? COUNT_OF(line) : answer->result->path_count;
     for (size_t i = 0; i < count; i++)
         if (!ARRAY_PUSH(&answer->route, point_from_wend(path[i])))
+            return false;
+    return true;
+}
+
+// Costs come without routes, so a field toward the same targets supplies some to draw. A map that
+// is too large for a field goes without.
+static bool find_ways(struct session *session, const struct wend_query *costs,
+                      struct answer_view *answer) {
+    struct wend_query query = *costs;
+    query.kind = WEND_FIELD;
+    query.source_count = 0;
+    struct problem ignored;
+    const struct wend_result *result = session_ask(session, &query, &ignored);
+    for (size_t i = 0; result && i < costs->source_count; i++)
+        if (!ARRAY_PUSH(&answer->ways, (struct points){0}) ||
+            !follow_field(&result->field, costs->sources[i], &answer->ways.items[i]))
             return false;
     return true;
 }
@@ -60,7 +77,7 @@ static bool show(struct answer_view *answer, struct wend_world *world, struct pr
         return FAIL_NO_MEMORY(problem);
     if (is_drawn(question)) {
         const struct wend_view *view = unit_view(&question->unit, world, problem);
-        if (!view || !answer_draw(answer, world, (int32_t)wend_view_profile(view)->size, problem))
+        if (!view || !answer_draw(answer, world, view, problem))
             return false;
     }
     if (question->json)
@@ -82,33 +99,36 @@ static bool open_world(struct session *session, const struct question *question,
                          problem));
 }
 
-static enum exit_status ask(struct session *session, const struct question *question,
-                            struct problem *problem) {
+static bool ask(struct session *session, struct answer_view *answer, struct problem *problem) {
+    const struct question *question = answer->question;
     struct wend_world *world = NULL;
     if (!open_world(session, question, &world, problem))
-        return EXIT_BAD_INPUT;
+        return false;
     struct wend_query query = question->query;
     if (question->edits.count > 0)
         query.world = world;
     else
         query.map = session->map;
-    struct answer_view answer = {
-        .question = question,
-        .result = session_wait(session, wend_submit(session->client, &query), problem)};
-    enum exit_status status = EXIT_BAD_INPUT;
-    if (answer.result && show(&answer, world, problem))
-        status = found_a_way(&answer) ? EXIT_DONE : EXIT_NEGATIVE;
-    ARRAY_FREE(&answer.route);
-    return status;
+    if (query.kind == WEND_COSTS && is_drawn(question) && !find_ways(session, &query, answer))
+        return FAIL_NO_MEMORY(problem);
+    answer->result = session_ask(session, &query, problem);
+    if (!answer->result)
+        problem_locate(problem, "%s", question->kind);
+    return answer->result && show(answer, world, problem);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
     struct question question = {0};
     struct session session = {0};
+    struct answer_view answer = {.question = &question};
     enum exit_status status = EXIT_BAD_INPUT;
     if (question_read(&question, arguments, problem) &&
-        session_open(&session, &question.source, NULL, problem))
-        status = ask(&session, &question, problem);
+        session_open(&session, &question.source, NULL, problem) && ask(&session, &answer, problem))
+        status = found_a_way(&answer) ? EXIT_DONE : EXIT_NEGATIVE;
+    for (size_t i = 0; i < answer.ways.count; i++)
+        ARRAY_FREE(&answer.ways.items[i]);
+    ARRAY_FREE(&answer.ways);
+    ARRAY_FREE(&answer.route);
     session_close(&session);
     question_free(&question);
     return status;

@@ -10,7 +10,6 @@ _Static_assert(sizeof(struct rect) == sizeof(struct wend_rect), "rectangles are 
 
 // The options that a query holds in another form.
 struct given {
-    struct point from, to;
     struct rect rect;
     int64_t range, max_steps, max_cost, deadline_ms;
     int shape, direct;
@@ -39,8 +38,8 @@ static bool read_options(struct question *question, struct given *given,
     struct wend_query *query = &question->query;
     const struct option_row options[] = {
         MAP_OPERAND(&question->source),
-        OPTION_POINT("[FROM]", &given->from, "the start, as X,Y", .given = &question->has_from),
-        OPTION_POINT("[TO]", &given->to, "the goal, as X,Y", .given = &question->has_to),
+        OPTION_POINT("[FROM]", &question->from, "the start, as X,Y", .given = &question->has_from),
+        OPTION_POINT("[TO]", &question->to, "the goal, as X,Y", .given = &question->has_to),
 
         OPTION_HEADING("The unit and its world"),
         UNIT_OPTIONS(&question->unit),
@@ -98,7 +97,8 @@ static bool choose_kind(struct question *question, const struct given *given,
     const struct {
         bool is_given;
         const char *flag;
-    } kinds[] = {[WEND_FLEE] = {question->threats.count > 0, "--flee"},
+    } kinds[] = {[WEND_FIND] = {false, "find"},
+                 [WEND_FLEE] = {question->threats.count > 0, "--flee"},
                  [WEND_LINE] = {given->line, "--line"},
                  [WEND_REACH] = {given->reach, "--reach"},
                  [WEND_COSTS] = {given->costs, "--costs"},
@@ -110,6 +110,7 @@ static bool choose_kind(struct question *question, const struct given *given,
                         kinds[*chosen].flag, kinds[kind].flag);
         *chosen = kinds[kind].is_given ? kind : *chosen;
     }
+    question->kind = kinds[*chosen].flag;
     return true;
 }
 
@@ -132,18 +133,21 @@ static const char *missing_or_spare(const struct question *question, const struc
     return has_goal ? NULL : "TO or a --target is missing; see 'wend find --help'";
 }
 
+// Whether the query has lists in place of `from` and `to`.
+static bool has_lists(const struct question *question) {
+    return question->query.kind == WEND_COSTS || question->query.kind == WEND_FIELD;
+}
+
 #define PUSH_FRONT(array, item)                                                                    \
     (ARRAY_PUSH(array, item) &&                                                                    \
-     memmove((array)->items + 1, (array)->items, ((array)->count - 1) * sizeof *(array)->items) && \
-     ((array)->items[0] = (item), true))
+     (memmove((array)->items + 1, (array)->items, ((array)->count - 1) * sizeof(item)),            \
+      (array)->items[0] = (item), true))
 
-// Where a query has lists in place of `from` and `to`, those come first in them.
-static bool join_lists(struct question *question, const struct given *given) {
-    enum wend_kind kind = question->query.kind;
-    if (kind == WEND_COSTS && question->has_from && !PUSH_FRONT(&question->sources, given->from))
-        return false;
-    return !((kind == WEND_COSTS || kind == WEND_FIELD) && question->has_to) ||
-           PUSH_FRONT(&question->targets, rect_of_point(given->to));
+static bool join_lists(struct question *question) {
+    bool from_joins = question->has_from && question->query.kind == WEND_COSTS;
+    bool to_joins = question->has_to && has_lists(question);
+    return (!from_joins || PUSH_FRONT(&question->sources, question->from)) &&
+           (!to_joins || PUSH_FRONT(&question->targets, rect_of_point(question->to)));
 }
 
 static void fill_query(struct question *question, const struct given *given) {
@@ -152,8 +156,10 @@ static void fill_query(struct question *question, const struct given *given) {
     query->profile = question->unit.name;
     query->inline_profile = question->unit.inline_profile;
     query->explosives = question->unit.explosives;
-    query->from = point_to_wend(given->from);
-    query->to = point_to_wend(given->to);
+    if (!has_lists(question)) {
+        query->from = point_to_wend(question->from);
+        query->to = point_to_wend(question->to);
+    }
     query->targets = (const struct wend_rect *)question->targets.items;
     query->target_count = question->targets.count;
     query->sources = (const struct wend_point *)question->sources.items;
@@ -182,7 +188,7 @@ bool question_read(struct question *question, const struct arguments *arguments,
     const char *mistake = missing_or_spare(question, &given);
     if (mistake)
         return FAIL(problem, PROBLEM_INVALID, "%s", mistake);
-    if (!join_lists(question, &given))
+    if (!join_lists(question))
         return FAIL_NO_MEMORY(problem);
     fill_query(question, &given);
     return true;

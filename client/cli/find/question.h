@@ -14,6 +14,8 @@ struct question {
     } edits;
 
     struct wend_query query; // with no map or world. It borrows the lists below
+    const char *kind;        // as the user named it, like "--line"
+    struct point from, to;
     bool has_from, has_to;
     struct rects targets, avoid, stop_at;
     struct points sources, threats;
