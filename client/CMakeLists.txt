@@ -5,10 +5,8 @@ add_subdirectory(lib)
 add_subdirectory(motion)
 wend_library(wend OBJECTS wend_objects FILE wend EXPORT wend)
 
-if(TARGET wend_service AND TARGET wend_search)
-    add_subdirectory(embed)
-    wend_library(wend_embed OBJECTS wend_embed_objects FILE wend-embed EXPORT embed NEEDS wend)
-endif()
+add_subdirectory(embed)
+wend_library(wend_embed OBJECTS wend_embed_objects FILE wend-embed EXPORT embed NEEDS wend)
 
 add_subdirectory(cli)
 add_subdirectory(examples)

@@ -34,7 +34,7 @@ function(wend_library name)
     list(TRANSFORM modules REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
     add_custom_command(
         OUTPUT ${object}
-        COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${object}
+        COMMAND ${CMAKE_LINKER} -r -o ${object}
                 $<TARGET_OBJECTS:${ARG_OBJECTS}> --start-group ${archives} --end-group
         COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${object}
         DEPENDS ${ARG_OBJECTS} $<TARGET_OBJECTS:${ARG_OBJECTS}> ${modules}

@@ -2,6 +2,6 @@ wend_module(wend_convert SOURCES convert.c LINKS wend_grid) # the embedded servi
 
 add_library(wend_objects OBJECT
             answer.c client.c context.c expiry.c grid_world.c inbox.c link.c names.c outbox.c
-            query.c request.c session.c shared_map.c submit.c table.c upload.c view.c wakeup.c
+            query.c request.c session.c shared_map.c submit.c upload.c view.c wakeup.c
             world.c)
 target_link_libraries(wend_objects PUBLIC wend_convert wend_letters wend_wire PkgConfig::ZMQ)

@@ -177,7 +177,7 @@ wend_ticket wend_flush(struct wend_client *client) {
 // The request with this ticket, or any if that is 0, once it has ended.
 static struct request *find_ended(const struct ledger *ledger, wend_ticket ticket) {
     struct request *request =
-        ticket ? table_get(&ledger->by_ticket, ticket) : TAILQ_FIRST(&ledger->ended);
+        ticket ? ledger_find_ticket(ledger, ticket) : TAILQ_FIRST(&ledger->ended);
     return request && request_has_ended(request) ? request : NULL;
 }
 
@@ -199,7 +199,7 @@ const struct wend_result *wend_wait(struct wend_client *client, wend_ticket tick
             give_up_at = client->now + duration_of(timeout_ms);
         request = find_ended(ledger, ticket);
         bool will_come =
-            ticket ? table_get(&ledger->by_ticket, ticket) != NULL : ledger->unfinished_count > 0;
+            ticket ? ledger_find_ticket(ledger, ticket) != NULL : ledger->unfinished_count > 0;
         if (request || !will_come || client->now >= give_up_at)
             break;
         sleep_until(client, give_up_at);

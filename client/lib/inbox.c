@@ -131,7 +131,7 @@ static bool take_reply(struct wend_client *client, const struct message *message
     if (!client_is_connected(client))
         return session_read_greeting(client, &reply);
 
-    struct request *request = table_get(&client->ledger.by_id, id);
+    struct request *request = ledger_find_id(&client->ledger, id);
     if (!request)
         return true; // it was cancelled, or was only an order
     if (client->options.keep_replies && !keep_reply(request, message, problem))

@@ -121,11 +121,10 @@ static bool add_request(struct request *request, struct copy *copy, struct probl
     if (!check_body(&client->outbox, &request->body, problem) ||
         (request->on_copy && !make_copy(request, copy, problem)))
         return false;
-    if (!table_add(&client->ledger.by_id, client->outbox.last_id + 1, request))
+    request_move(request, &client->ledger.sent);
+    if (!lookup_add(&client->ledger.by_id, &request->by_id, client->outbox.last_id + 1))
         return FAIL_NO_MEMORY(problem);
     add_envelope(request, copy, add_body(client, &request->body));
-    request_move(request, &client->ledger.sent);
-    request->id = client->outbox.last_id;
     return true;
 }
 

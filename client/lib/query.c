@@ -17,7 +17,7 @@ static void cancel(struct request *query, const char *why) {
 }
 
 bool wend_cancel(struct wend_client *client, wend_ticket ticket) {
-    struct request *query = table_get(&client->ledger.by_ticket, ticket);
+    struct request *query = ledger_find_ticket(&client->ledger, ticket);
     if (!query || query->role != ROLE_QUERY)
         return false;
     cancel(query, "it was cancelled");
@@ -29,22 +29,17 @@ bool wend_cancel(struct wend_client *client, wend_ticket ticket) {
 // and would take a query that is sent again for the newer one.
 static bool take_key(struct request *query, const char *map, uint64_t key,
                      struct problem *problem) {
-    struct table *by_key = &query->client->ledger.by_key;
+    struct ledger *ledger = &query->client->ledger;
     struct hash hash = {key, (uintptr_t)query->world};
     hash = hash_extend(hash, query->op, strlen(query->op) + 1);
     if (map)
         hash = hash_extend(hash, map, strlen(map));
-    key = hash.low | 1;
-    struct request *older = table_get(by_key, key);
+    struct request *older = ledger_find_key(ledger, hash.low);
     if (older) {
-        table_remove(by_key, key);
-        older->key = 0;
+        lookup_remove(&ledger->by_key, &older->by_key);
         cancel(older, "a newer query has its key");
     }
-    if (!table_add(by_key, key, query))
-        return FAIL_NO_MEMORY(problem);
-    query->key = key;
-    return true;
+    return lookup_add(&ledger->by_key, &query->by_key, hash.low) || FAIL_NO_MEMORY(problem);
 }
 
 // False if that ended the query.

@@ -85,9 +85,7 @@ void *request_alloc(struct request *request, size_t count, size_t size, struct p
 }
 
 void request_move(struct request *request, struct request_list *queue) {
-    if (request->id)
-        table_remove(&request->client->ledger.by_id, request->id);
-    request->id = 0;
+    lookup_remove(&request->client->ledger.by_id, &request->by_id);
     if (request->queue)
         TAILQ_REMOVE(request->queue, request, in_queue);
     request->queue = queue;
@@ -112,7 +110,7 @@ struct request *request_new(struct wend_client *client, enum role role, enum wen
     struct ledger *ledger = &client->ledger;
     struct request *request =
         client->session.state == WEND_CLOSED ? NULL : allocate(client, role, op);
-    if (!request || !table_add(&ledger->by_ticket, ledger->last_ticket + 1, request)) {
+    if (!request || !lookup_add(&ledger->by_ticket, &request->by_ticket, ledger->last_ticket + 1)) {
         request_free(request);
         return NULL;
     }
@@ -186,8 +184,9 @@ void request_end(struct request *request) {
     struct ledger *ledger = &request->client->ledger;
     if (request_has_ended(request))
         return;
-    if (request->role == ROLE_QUERY && request->id) // free the worker
-        pack_unsigned(record_key(outbox_order(request->client, "cancel"), "request"), request->id);
+    uint64_t id = request->by_id.hash;
+    if (request->role == ROLE_QUERY && id) // free the worker
+        pack_unsigned(record_key(outbox_order(request->client, "cancel"), "request"), id);
     request_move(request, &ledger->ended);
     ledger->unfinished_count--;
     ledger->ended_count++;
@@ -228,9 +227,27 @@ void ledger_free(struct ledger *ledger) {
         request_free(each);
     }
     ledger_forget_taken(ledger);
-    table_free(&ledger->by_ticket);
-    table_free(&ledger->by_id);
-    table_free(&ledger->by_key);
+    lookup_free(&ledger->by_ticket);
+    lookup_free(&ledger->by_id);
+    lookup_free(&ledger->by_key);
+}
+
+// `offset` is that of the table's entry in a request.
+static struct request *find(const struct lookup *table, uint64_t number, size_t offset) {
+    char *entry = (char *)lookup_find(table, number);
+    return entry ? (struct request *)(entry - offset) : NULL;
+}
+
+struct request *ledger_find_ticket(const struct ledger *ledger, wend_ticket ticket) {
+    return find(&ledger->by_ticket, ticket, offsetof(struct request, by_ticket));
+}
+
+struct request *ledger_find_id(const struct ledger *ledger, uint64_t id) {
+    return find(&ledger->by_id, id, offsetof(struct request, by_id));
+}
+
+struct request *ledger_find_key(const struct ledger *ledger, uint64_t key) {
+    return find(&ledger->by_key, key, offsetof(struct request, by_key));
 }
 
 void ledger_unpark(struct ledger *ledger) {
@@ -239,12 +256,10 @@ void ledger_unpark(struct ledger *ledger) {
 }
 
 const struct wend_result *ledger_take(struct ledger *ledger, struct request *request) {
-    if (request->result.ticket) {
+    if (request->result.ticket)
         TAILQ_REMOVE(&ledger->untaken, request, in_ledger);
-        table_remove(&ledger->by_ticket, request->result.ticket);
-    }
-    if (request->key)
-        table_remove(&ledger->by_key, request->key);
+    lookup_remove(&ledger->by_ticket, &request->by_ticket);
+    lookup_remove(&ledger->by_key, &request->by_key);
     request->result.world = request->world;
     world_dismiss(request);
     request_move(request, NULL);

@@ -4,7 +4,7 @@
 #include <sys/queue.h>
 #include <wend/wend.h>
 
-#include "client/lib/table.h"
+#include "common/base/lookup.h"
 #include "common/wire/shapes.h"
 
 // A time or a duration in nanoseconds that never comes, and to which another can still be added.
@@ -55,8 +55,10 @@ struct request {
     struct request_list *queue; // the one of the ledger's that it is in
     TAILQ_ENTRY(request) in_queue, in_ledger, in_world;
 
-    uint64_t id;  // on the wire, while its reply is awaited; else 0
-    uint64_t key; // a hash of its key, op and place; or 0
+    struct entry by_ticket;
+    struct entry by_id;  // its id on the wire, while its reply is awaited; else 0
+    struct entry by_key; // a hash of its key, op and place; or 0
+
     int64_t expires_at;
     bool has_deadline; // and so the client's time-out doesn't apply
     bool on_copy;      // sent to a copy of an old version of its world
@@ -86,7 +88,7 @@ struct ledger {
     struct request_list ended;
 
     struct request *taken; // whose result the game may be reading
-    struct table by_ticket, by_id, by_key;
+    struct lookup by_ticket, by_id, by_key;
     wend_ticket last_ticket;
     size_t unfinished_count, ended_count; // chores don't count
     int64_t next_expiry;                  // no request expires before this
@@ -96,6 +98,11 @@ void ledger_init(struct ledger *ledger);
 
 // After every world and upload is gone.
 void ledger_free(struct ledger *ledger);
+
+// Each gives NULL if there is no such request.
+struct request *ledger_find_ticket(const struct ledger *ledger, wend_ticket ticket);
+struct request *ledger_find_id(const struct ledger *ledger, uint64_t id);
+struct request *ledger_find_key(const struct ledger *ledger, uint64_t key);
 
 // Gives the parked requests another turn, ahead of the unsent ones.
 void ledger_unpark(struct ledger *ledger);

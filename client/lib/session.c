@@ -16,6 +16,12 @@ enum {
     LEAST_FRAME_BYTES = 256,
 };
 
+static void explain(struct wend_client *client, const char *cause) {
+    struct session *session = &client->session;
+    snprintf(session->why, sizeof session->why, "%s: %.250s", client->link.endpoint, cause);
+    make_printable(session->why);
+}
+
 bool session_connect(struct wend_client *client, struct problem *problem) {
     if (!link_open(&client->link, problem))
         return false;
@@ -24,6 +30,8 @@ bool session_connect(struct wend_client *client, struct problem *problem) {
     outbox_reset(client);
     outbox_order(client, "hello");
     client->session.probed_at = client->now;
+    if (!client->session.why[0])
+        explain(client, "no service has answered yet");
     return true;
 }
 
@@ -77,8 +85,7 @@ void session_close(struct wend_client *client) {
 void session_fail(struct wend_client *client, const char *cause) {
     struct session *session = &client->session;
     disconnect(client, session->has_connected ? WEND_RECONNECTING : WEND_CONNECTING);
-    snprintf(session->why, sizeof session->why, "%s: %.250s", client->link.endpoint, cause);
-    make_printable(session->why);
+    explain(client, cause);
     int64_t wait = (FIRST_RETRY_MS * NS_PER_MS) << session->failed_attempts;
     session->retry_at = client->now + client_jitter(client, wait);
     session->failed_attempts = MIN(session->failed_attempts + 1, MAX_RETRY_DOUBLINGS);

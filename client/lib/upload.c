@@ -145,7 +145,7 @@ static void pack_put(struct upload *upload, const struct wend_map *map) {
     pack_point(record_key(put, "origin"), point_from(map->origin));
     if (map->legend_count)
         pack_legend(record_key(put, "legend"), map->legend, map->legend_count);
-    if (map->index_count)
+    if (map->index)
         pack_texts(record_key(put, "index"), map->index, map->index_count);
     pack_texts(record_key(put, "rows"), map->rows, map->row_count);
 }

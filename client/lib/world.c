@@ -250,7 +250,7 @@ void world_tend(struct wend_world *world) {
 // Ends its requests, and takes it off the service.
 static void retire(struct wend_world *world, const struct failure *failure) {
     fail_from(TAILQ_FIRST(&world->requests), failure);
-    bool may_exist = world->on_service || (world->chore && world->chore->id);
+    bool may_exist = world->on_service || (world->chore && world->chore->by_id.hash);
     chore_free(world->chore);
     world->chore = world->opening = NULL;
     world->on_service = false;

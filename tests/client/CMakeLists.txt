@@ -4,10 +4,6 @@ wend_module(test_mock SOURCES mock.c LINKS test_results test_scratch wend_wire_j
 wend_test(client_local SOURCES test_local.c LINKS test_results)
 wend_test(client_requests SOURCES test_requests.c LINKS test_mock LABELS threads)
 wend_test(client_versions SOURCES test_versions.c LINKS test_mock LABELS threads)
-
-if(NOT TARGET wend::embed)
-    return()
-endif()
 wend_test(client_embedded SOURCES test_embedded.c
           LINKS test_results test_scratch wend::embed Threads::Threads LABELS threads)
 wend_test(client_restarts SOURCES test_restarts.c

@@ -14,7 +14,7 @@ static int start(void **state) {
     (void)state;
     const char *map = scratch_print("loop.map", ".....\n.@r@.\n.....\n");
     const char *config = scratch_print("wendd.ini",
-                                       "[service]\nlisten = ipc://%s\n"
+                                       "[wendd]\nlisten = ipc://%s\n"
                                        "[profile crab]\nmoves = 4\nopen = 7\n",
                                        scratch_path("none/unused.sock"));
     struct wend_error error;
@@ -153,7 +153,7 @@ TEST(local_answers_agree_with_the_service) {
     }
     wend_map_put(client,
                  SIZED(wend_map, .name = "wide", .rows = rows, .row_count = HEIGHT,
-                       .index = (const char *[]){"none"}, .index_count = 1),
+                       .index = profiles, .index_count = 0),
                  0);
     struct wend_world *world = open_world(client, "wide");
     struct wend_rect area = {60, 345, 10, 10};

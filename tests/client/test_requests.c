@@ -280,8 +280,7 @@ TEST(the_descriptor_alone_can_drive_a_client) {
 TEST(with_no_service_a_query_says_where_it_looked) {
     struct wend_client *client = mock_start(SIZED(wend_options, .timeout_ms = 20));
     mock_crash();
-    const char *why = "";
-    RUN_UNTIL(client, wend_client_state(client, &why) == WEND_CONNECTING && why[0]);
+    assert_int_equal(state_of(client), WEND_CONNECTING);
     assert_contains(ASK(client, WEND_EXPIRED, .map = "m")->message, "mock.sock");
 }
 

@@ -364,7 +364,7 @@ struct wend_map {
     struct wend_point origin; // of the top-left tile
     const struct wend_letter *legend;
     size_t legend_count;
-    const char *const *index; // profiles to precompute for. Default: the service's choice
+    const char *const *index; // profiles to precompute for. NULL: the service's choice
     size_t index_count;
 };
 
