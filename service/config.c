@@ -17,6 +17,7 @@ static const char *const SECTION_WORDS[SECTION_COUNT] = {"terrains", "profile", 
 struct config {
     struct settings *settings;
     struct problem *problem;
+    const char *path;
     char *folder;                  // the file's, or NULL for the working one
     const struct ini_entry *entry; // that is being read
     enum section section;
@@ -181,6 +182,8 @@ static bool read_setting(struct config *config) {
     key += strspn(key, "-"); // pasted from a command line
     return settings_set(config->settings, key, config->entry->value, config->folder,
                         config->problem) &&
+           settings_note_place(config->settings, key, config->path, config->entry->line,
+                               config->problem) &&
            (!text_is_like(text_of(key), "index") || check_index(config));
 }
 
@@ -205,9 +208,9 @@ static bool read_sections(struct config *config, const struct ini_entry *entries
 }
 
 // False when memory is short.
-static bool prepare(struct config *config, const char *path, struct ini_entries *entries) {
-    const char *slash = strrchr(path, '/');
-    config->folder = slash ? strndup(path, (size_t)(slash - path)) : NULL;
+static bool prepare(struct config *config, struct ini_entries *entries) {
+    const char *slash = strrchr(config->path, '/');
+    config->folder = slash ? strndup(config->path, (size_t)(slash - config->path)) : NULL;
     if (!config->settings->legend)
         config->settings->legend = legend_new();
     return (config->folder || !slash) && config->settings->legend &&
@@ -215,10 +218,10 @@ static bool prepare(struct config *config, const char *path, struct ini_entries 
 }
 
 bool config_read(const char *path, struct settings *settings, struct problem *problem) {
-    struct config config = {.settings = settings, .problem = problem};
+    struct config config = {.settings = settings, .problem = problem, .path = path};
     struct ini_entries entries = {0};
     bool ok = ini_file_read(path, &entries, problem) &&
-              (prepare(&config, path, &entries) || FAIL_NO_MEMORY(problem));
+              (prepare(&config, &entries) || FAIL_NO_MEMORY(problem));
     if (ok && !read_sections(&config, entries.items)) {
         problem_locate(problem, "%s: line %zu", path, config.entry->line);
         ok = false;

@@ -232,12 +232,14 @@ const struct setting *setting_find(const char *name, size_t length) {
     return NULL;
 }
 
-void setting_clear(const struct setting *setting, struct settings *settings) {
-    if (setting->kind < SETTING_TEXTS)
-        return;
-    struct texts *texts = member_of(settings, setting);
+static void free_texts(struct texts *texts) {
     shorten_texts(texts, 0);
     ARRAY_FREE(texts);
+}
+
+void setting_clear(const struct setting *setting, struct settings *settings) {
+    if (setting->kind >= SETTING_TEXTS)
+        free_texts(member_of(settings, setting));
 }
 
 bool settings_set(struct settings *settings, const char *name, const char *value,
@@ -267,6 +269,31 @@ void settings_reset_table(struct settings *settings) {
     }
 }
 
+bool settings_note_place(struct settings *settings, const char *name, const char *file, size_t line,
+                         struct problem *problem) {
+    const struct setting *setting = setting_find(name, strlen(name));
+    if (setting->kind < SETTING_TEXT)
+        return true;
+    void *member = member_of(settings, setting);
+    const struct texts *list = member;
+    const char *text =
+        setting->kind < SETTING_TEXTS ? *(char **)member : list->items[list->count - 1];
+    char *place;
+    return add_text(&settings->places,
+                    asprintf(&place, "%s: line %zu", file, line) < 0 ? NULL : place, problem) &&
+           add_text(&settings->given, strdup(text), problem);
+}
+
+bool settings_blame(const struct settings *settings, const char *text, struct problem *problem) {
+    for (size_t i = settings->given.count; i-- > 0;) {
+        if (strcmp(settings->given.items[i], text) == 0) {
+            problem_locate(problem, "%s", settings->places.items[i]);
+            break;
+        }
+    }
+    return false;
+}
+
 void settings_init(struct settings *settings) {
     *settings = (struct settings){0};
     terrain_table_init(&settings->terrains);
@@ -278,6 +305,8 @@ void settings_free(struct settings *settings) {
         return;
     settings_reset_table(settings);
     ARRAY_FREE(&settings->profiles);
+    free_texts(&settings->given);
+    free_texts(&settings->places);
     legend_free(settings->legend);
     free(settings->level);
     free(settings->blocked_layer);

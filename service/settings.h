@@ -53,6 +53,7 @@ struct settings {
         ARRAY_OF(struct profile);
     } profiles;
     struct terrain_table terrains; // the built-in ones, and then the game's own
+    struct texts given, places;    // each text that it gave a setting, and "FILE: line N" for each
     struct legend *legend;         // NULL if no configuration was read
 
     // For tools that serve one file. See struct map_options.
@@ -70,6 +71,14 @@ void settings_reset_table(struct settings *settings);
 // relative path is taken from `folder`, unless that is NULL. On failure nothing changes.
 bool settings_set(struct settings *settings, const char *name, const char *value,
                   const char *folder, struct problem *problem);
+
+// For a problem with a setting's text: if the configuration file gave that text, puts its file and
+// line in front. Returns false.
+bool settings_blame(const struct settings *settings, const char *text, struct problem *problem);
+
+// Records for settings_blame() where the setting has just got its value.
+bool settings_note_place(struct settings *settings, const char *name, const char *file, size_t line,
+                         struct problem *problem);
 
 // Call it last. Checks what depends on several settings, and counts the cores.
 bool settings_finish(struct settings *settings, struct problem *problem);

@@ -6,13 +6,19 @@
 #include "service/daemon/flags.h"
 #include "service/http/address.h"
 #include "service/maps/catalog.h"
+#include "service/service.h"
+
+static bool check_http(const struct settings *settings, struct problem *problem) {
+    struct address address;
+    return !settings->http || address_parse(settings->http, &address, problem) ||
+           settings_blame(settings, settings->http, problem);
+}
 
 // Reads all that a start would, but opens no socket and writes nothing.
 static int check(const struct settings *settings, struct log *log) {
     struct problem problem;
-    struct address address;
     struct catalog *catalog = NULL;
-    if ((settings->http && !address_parse(settings->http, &address, &problem)) ||
+    if (!check_http(settings, &problem) || !service_check(settings, &problem) ||
         !(catalog = catalog_new(settings, log, &problem))) {
         log_write(log, LOG_ERROR, "%s", problem.message);
         return DAEMON_BAD_INPUT;

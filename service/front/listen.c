@@ -47,8 +47,11 @@ static bool read_access(const struct settings *settings, struct access *access,
         return FAIL(problem, PROBLEM_INVALID,
                     "--socket-group needs --listen, as the default socket's folder is private");
     return (!settings->socket_group ||
-            find_group(settings->socket_group, &access->group, problem)) &&
-           (!settings->secret_key || key_file_read(settings->secret_key, &access->secret, problem));
+            find_group(settings->socket_group, &access->group, problem) ||
+            settings_blame(settings, settings->socket_group, problem)) &&
+           (!settings->secret_key ||
+            key_file_read(settings->secret_key, &access->secret, problem) ||
+            settings_blame(settings, settings->secret_key, problem));
 }
 
 static bool is_port(const char *text) {
@@ -100,11 +103,13 @@ bool listen_check(const struct settings *settings, struct problem *problem) {
     struct keys keys = {0};
     bool keys_are_good =
         read_access(settings, &access, problem) &&
-        (!settings->client_keys || key_file_read_list(settings->client_keys, &keys, problem));
+        (!settings->client_keys || key_file_read_list(settings->client_keys, &keys, problem) ||
+         settings_blame(settings, settings->client_keys, problem));
     ARRAY_FREE(&keys);
     for (size_t i = 0; keys_are_good && i < settings->listen.count; i++)
         if (!check_endpoint(settings->listen.items[i], &access, &address, problem))
-            return name_endpoint(settings->listen.items[i], problem);
+            return name_endpoint(settings->listen.items[i], problem) ||
+                   settings_blame(settings, settings->listen.items[i], problem);
     return keys_are_good;
 }
 

@@ -142,7 +142,7 @@ static bool start_daemon(struct http *http, void *zmq, struct problem *problem) 
     int listener =
         address_parse(settings->http, address, problem) ? address_listen(address, problem) : -1;
     if (listener < 0)
-        return false;
+        return settings_blame(settings, settings->http, problem);
     snprintf(http->url, sizeof http->url,
              strchr(address->host, ':') ? "http://[%s]:%d/" : "http://%s:%d/", address->host,
              address->port);

@@ -183,7 +183,8 @@ static bool load_path(struct load *load, const char *path) {
     struct map_options options = config_map_options(load->loader->settings);
     struct paths files = {0};
     struct notes skipped = {0};
-    bool listed = map_files_list(path, &options, &files, &skipped, load->problem);
+    bool listed = map_files_list(path, &options, &files, &skipped, load->problem) ||
+                  settings_blame(load->loader->settings, path, load->problem);
     if (!listed)
         count_error(load);
     else if (!files.count)
