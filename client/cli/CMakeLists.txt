@@ -8,9 +8,9 @@ wend_module(wend_cli_parts
 
 add_executable(wend_cli main.c)
 set_target_properties(wend_cli PROPERTIES OUTPUT_NAME wend)
-target_link_libraries(wend_cli PRIVATE wend_cli_parts wend_formats wend_settings PkgConfig::ZMQ)
+target_link_libraries(wend_cli PRIVATE wend_cli_parts wend_daemon PkgConfig::ZMQ)
 target_sources(wend_cli PRIVATE
-               inspect.c keygen.c scen.c stats.c
+               inspect.c keygen.c scen.c stats.c view.c
                find/describe.c find/draw.c find/find.c find/question.c
                load/chart.c load/crowd.c load/driver.c load/instance.c load/load.c load/plan.c
                load/report.c load/score.c load/verify.c)

@@ -131,8 +131,9 @@ static bool run_file(struct comparison *comparison, const struct source *source,
     // Tables are for a named profile, so only one that was chosen gets them.
     const char *const flags[] = {"--index", unit->name ? unit->name : "none", NULL};
     struct session session;
-    struct wend_world *world =
-        session_open(&session, source, flags, problem) ? session_world(&session, problem) : NULL;
+    struct wend_world *world = session_open(&session, source, flags, problem)
+                                   ? session_open_world(&session, problem)
+                                   : NULL;
     bool done = world &&
                 scenario_read(path, rect_from_wend(wend_world_bounds(world)), &comparison->trips,
                               problem) &&

@@ -152,7 +152,7 @@ void session_close(struct session *session) {
     free(session->map);
 }
 
-struct wend_world *session_world(struct session *session, struct problem *problem) {
+struct wend_world *session_open_world(struct session *session, struct problem *problem) {
     wend_ticket ticket = 0;
     struct wend_world *world = wend_world_open(session->client, session->map, 0, &ticket);
     return session_wait(session, ticket, problem) ? world : NULL;

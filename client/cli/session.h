@@ -68,7 +68,7 @@ session_ask(struct session *session, const struct wend_query *query, struct prob
 }
 
 // A world over the session's map, with its local copy there. It goes with the session.
-struct wend_world *session_world(struct session *session, struct problem *problem);
+struct wend_world *session_open_world(struct session *session, struct problem *problem);
 
 static inline bool result_is_answer(const struct wend_result *result) {
     return result->status == WEND_OK || result->status == WEND_PARTIAL ||

@@ -92,7 +92,7 @@ static bool open_world(struct session *session, const struct question *question,
     size_t count = question->edits.count;
     if (count == 0 && !is_drawn(question))
         return true;
-    *world = session_world(session, problem);
+    *world = session_open_world(session, problem);
     return *world &&
            (count == 0 ||
             session_wait(session, wend_world_edit(*world, question->edits.items, count, 0),

@@ -4,8 +4,8 @@
 
 #include "client/cli/session.h"
 
-bool board_init(struct board *board, const struct wend_world *world, const struct wend_view *view,
-                bool explosives, struct problem *problem) {
+bool board_from_world(struct board *board, const struct wend_world *world,
+                      const struct wend_view *view, bool explosives, struct problem *problem) {
     if (!world_copy_tiles(world, &board->tiles, problem))
         return false;
     const struct wend_profile *profile = wend_view_profile(view);

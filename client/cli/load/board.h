@@ -13,8 +13,8 @@ struct board {
 };
 
 // The world as it is now, for the unit of `view`. Free the board even if this fails.
-bool board_init(struct board *board, const struct wend_world *world, const struct wend_view *view,
-                bool explosives, struct problem *problem);
+bool board_from_world(struct board *board, const struct wend_world *world,
+                      const struct wend_view *view, bool explosives, struct problem *problem);
 void board_free(struct board *board);
 
 // `at` is on the map.

@@ -83,9 +83,10 @@ static bool write_script(struct test *test, struct problem *problem) {
                               .edit_every = plan->edit_every,
                               .verify = plan->verify};
     script->query.deadline_ms = (uint32_t)plan->deadline_ms;
-    struct wend_world *world = session_world(&test->session, problem);
+    struct wend_world *world = session_open_world(&test->session, problem);
     const struct wend_view *view = world ? unit_view(&plan->unit, world, problem) : NULL;
-    bool copied = view && board_init(&script->board, world, view, plan->unit.explosives, problem);
+    bool copied =
+        view && board_from_world(&script->board, world, view, plan->unit.explosives, problem);
     wend_world_close(world);
     if (copied && plan->scenario)
         return scenario_read(plan->scenario, script->board.tiles.bounds, &script->trips, problem);

@@ -272,7 +272,7 @@ static bool read_order(struct loader *loader, json_t *entry, size_t number) {
 
 static bool try_edit(struct loader *loader, const struct wend_edit *edit) {
     struct session *session = &loader->simulation->session;
-    if (!loader->scratch && !(loader->scratch = session_world(session, loader->problem)))
+    if (!loader->scratch && !(loader->scratch = session_open_world(session, loader->problem)))
         return false;
     if (session_wait(session, wend_world_edit(loader->scratch, edit, 1, 0), loader->problem))
         return true;
@@ -335,7 +335,7 @@ static bool open_map(struct loader *loader, const char *path, struct source sour
         return FAIL_NO_MEMORY(loader->problem);
     source.map = map;
     if (session_open(&simulation->session, &source, NULL, loader->problem))
-        simulation->world = session_world(&simulation->session, loader->problem);
+        simulation->world = session_open_world(&simulation->session, loader->problem);
     if (!simulation->world)
         problem_locate(loader->problem, "map");
     free(map);

@@ -1,0 +1,175 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "service/daemon/flags.h"
+#include "service/log.h"
+#include "tests/support/testing.h"
+
+static struct settings settings;
+static struct problem problem;
+static enum action action;
+
+static int set_up(void **state) {
+    (void)state;
+    settings_init(&settings);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    settings_free(&settings);
+    return 0;
+}
+
+static bool parse(char **argv) {
+    settings_reset_table(&settings);
+    return flags_parse(1, argv, &settings, &action, &problem);
+}
+
+#define PARSE(...) parse((char *[]){"wendd", __VA_ARGS__, NULL})
+
+static bool set(const char *name, const char *value) {
+    return settings_set(&settings, name, value, NULL, &problem);
+}
+
+static void assert_refused(bool accepted, const char *message) {
+    assert_false(accepted);
+    assert_string_equal(problem.message, message);
+}
+
+static void defaults_keep_the_promises_of_the_protocol(void **state) {
+    (void)state;
+    assert_true(settings_finish(&settings, &problem));
+    assert_true(settings.workers >= 1);
+    assert_true(settings.queue >= 4096 && settings.connections >= 2000);
+    assert_true(settings.worlds_per_connection >= 2048 && settings.worlds >= 8192);
+    assert_true(settings.edits_per_request >= 4096);
+    assert_int_equal(settings.log_level, LOG_INFO);
+    struct indexed_profiles index = settings_indexed_profiles(&settings);
+    assert_int_equal(index.count, 1);
+    assert_string_equal(index.items[0]->name, "walker");
+}
+
+static void every_number_takes_its_range_and_no_more(void **state) {
+    (void)state;
+    for (const struct setting *row = SETTINGS; row->name; row++) {
+        assert_ptr_equal(setting_find(row->name, strlen(row->name)), row);
+        if (row->kind != SETTING_NUMBER && row->kind != SETTING_BYTES)
+            continue;
+        const int64_t values[] = {row->least, row->most, row->least - 1, row->most + 1};
+        for (int i = 0; i < 4; i++) {
+            char text[32];
+            snprintf(text, sizeof text, "%lld", (long long)values[i]);
+            assert_int_equal(set(row->name, text), i < 2);
+            assert_int_equal(*(int64_t *)((char *)&settings + row->offset), values[MIN(i, 1)]);
+        }
+    }
+}
+
+static void sizes_take_units(void **state) {
+    (void)state;
+    const char *const SPELLINGS[] = {"3145728", "3072K", "3M", "3m", "3MB", "3 MiB"};
+    for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++) {
+        settings.cache_bytes = 0;
+        assert_true(set("Cache_Size", SPELLINGS[i]));
+        assert_int_equal(settings.cache_bytes, 3 << 20);
+    }
+    const char *const WRONG[] = {"M",          "1.5G", "3X", "3MM", "-1K", "9999999999999999999999",
+                                 "9999999999T"};
+    for (size_t i = 0; i < COUNT_OF(WRONG); i++)
+        assert_false(set("cache-size", WRONG[i]));
+}
+
+static void a_refusal_names_the_setting_and_the_value(void **state) {
+    (void)state;
+    assert_refused(set("workers", "4K"), "workers: '4K' is not a whole number");
+    assert_refused(set("queue", "0"), "queue: 0 is not from 1 to 16777216");
+    assert_refused(set("viewer", "o"), "viewer: 'o' is not one of auto|on|off");
+    assert_refused(set("insecure", "maybe"), "insecure: 'maybe' is neither true nor false");
+    assert_refused(set("cache", ""), "cache: the value is empty");
+    assert_refused(set("index", " ,"), "index: ' ,' names nothing");
+    assert_refused(set("worker", "1"), "there is no setting 'worker'");
+}
+
+static void relative_paths_start_from_the_given_folder(void **state) {
+    (void)state;
+    assert_true(settings_set(&settings, "maps", "maps", "/etc/wend", &problem));
+    assert_true(settings_set(&settings, "maps", "/srv/maps", "/etc/wend", &problem));
+    assert_true(settings_set(&settings, "cache", "none", "/etc/wend", &problem));
+    assert_string_equal(settings.maps.items[0], "/etc/wend/maps");
+    assert_string_equal(settings.maps.items[1], "/srv/maps");
+    assert_string_equal(settings.cache, "none");
+}
+
+static void flags_and_maps_come_in_any_order(void **state) {
+    (void)state;
+    assert_true(PARSE("a.map", "--workers", "3", "--listen=ipc://a", "--insecure", "b", "--listen",
+                      "ipc://b", "--index", "robot, vehicle", "--check", "--", "--c.map"));
+    assert_int_equal(action, ACTION_CHECK);
+    assert_int_equal(settings.workers, 3);
+    assert_true(settings.insecure);
+    assert_int_equal(settings.listen.count, 2);
+    assert_int_equal(settings.maps.count, 3);
+    assert_string_equal(settings.maps.items[2], "--c.map");
+    assert_string_equal(settings_indexed_profiles(&settings).items[1]->name, "vehicle");
+
+    assert_true(PARSE("--insecure=no", "--index=none"));
+    assert_false(settings.insecure);
+    assert_int_equal(settings_indexed_profiles(&settings).count, 0);
+    assert_true(PARSE("--workers=many", "--help", "--check"));
+    assert_int_equal(action, ACTION_HELP);
+}
+
+static void wrong_flags_are_named(void **state) {
+    (void)state;
+    assert_refused(PARSE("--wrokers", "2"), "there is no flag --wrokers; see wendd --help");
+    assert_refused(PARSE("-w"), "there is no flag -w; see wendd --help");
+    assert_refused(PARSE("--=1"), "there is no flag --=1; see wendd --help");
+    assert_refused(PARSE("--cache"), "--cache needs a value");
+    assert_refused(PARSE("--cache", "--insecure"), "--cache needs a value");
+    assert_refused(PARSE("--index", "boat"), "index: there is no profile 'boat'");
+    assert_refused(PARSE("--index", "robot,none"), "index: there is no profile 'none'");
+}
+
+// The row that docs/service.md should have for a setting.
+static void describe(const struct setting *row, char *text, size_t size) {
+    FILE *out = fmemopen(text, size, "w");
+    fprintf(out, "| `--%s%s", row->name, row->value_name ? " " : "");
+    for (const char *letter = row->value_name; letter && *letter; letter++)
+        fprintf(out, "%s%c", *letter == '|' ? "\\" : "", *letter);
+    fprintf(out, "` | %s | %s |\n", row->initial ? row->initial : "", row->help);
+    fclose(out);
+}
+
+static void the_manual_has_the_same_table(void **state) {
+    (void)state;
+    FILE *manual = fopen("docs/service.md", "r");
+    assert_non_null(manual);
+    char line[1024], expected[1024];
+    while (fgets(line, sizeof line, manual) && strcmp(line, "| Flag | Default | Meaning |\n") != 0)
+        continue;
+    assert_non_null(fgets(line, sizeof line, manual));
+    for (const struct setting *row = SETTINGS; row->name; row++) {
+        describe(row, expected, sizeof expected);
+        assert_non_null(fgets(line, sizeof line, manual));
+        assert_string_equal(line, expected);
+    }
+    assert_string_equal(fgets(line, sizeof line, manual), "\n");
+    fclose(manual);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(defaults_keep_the_promises_of_the_protocol),
+        TEST(every_number_takes_its_range_and_no_more),
+        TEST(sizes_take_units),
+        TEST(a_refusal_names_the_setting_and_the_value),
+        TEST(relative_paths_start_from_the_given_folder),
+        TEST(flags_and_maps_come_in_any_order),
+        TEST(wrong_flags_are_named),
+        TEST(the_manual_has_the_same_table),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
