@@ -5,3 +5,6 @@ add_library(wend_objects OBJECT
             query.c request.c session.c shared_map.c submit.c upload.c view.c wakeup.c
             world.c)
 target_link_libraries(wend_objects PUBLIC wend_convert wend_letters wend_wire PkgConfig::ZMQ)
+
+target_sources(wend_objects PRIVATE tile/shared_flags.c tile/tile_query.c tile/tile_world.c)
+target_link_libraries(wend_objects PUBLIC wend_wire_flags)

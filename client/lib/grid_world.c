@@ -115,11 +115,8 @@ static bool start_on(struct wend_world *world, const struct tiles *tiles, struct
 // False when memory is short.
 static bool try_to_load(struct grid_world *self) {
     struct wend_world *world = &self->world;
-    if (!self->map || !hash_equal(shared_map_hash(self->map), world->hash)) {
-        shared_map_release(self->map);
-        if (!(self->map = shared_map_get(&world->client->context->maps, world->hash)))
-            return false;
-    }
+    if (!shared_map_follow(&world->client->context->maps, world->hash, &self->map))
+        return false;
     struct problem ignored;
     struct map_need need = shared_map_need(self->map, self, world->client->now);
     if (need.kind == NEED_NOTHING)
@@ -134,10 +131,8 @@ static bool try_to_load(struct grid_world *self) {
 }
 
 static void load(struct wend_world *world) {
-    if (!try_to_load(grid_world_of(world))) {
-        struct failure failure = failure_no_memory();
-        world_fail(world, &failure);
-    }
+    if (!try_to_load(grid_world_of(world)))
+        world_fail_no_memory(world);
 }
 
 static void free_world(struct wend_world *world) {
@@ -256,7 +251,7 @@ static wend_ticket submit_edits(struct wend_world *world, const struct named_edi
                                 uint64_t tag, const struct problem *problem) {
     size_t size = edits->count * sizeof *edits->items;
     if (!world->client)
-        return problem ? 0 : world_edit_offline(world, edits->items, size);
+        return problem ? 0 : world_edit_offline(world, edits->items, size, &(struct problem){0});
     struct request *edit = edit_new(world, "world.edit", tag);
     if (!edit)
         return 0;

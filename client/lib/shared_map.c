@@ -15,26 +15,12 @@ enum {
     TURN_MS = 500,         // how long a fetcher may be silent
 };
 
-struct shared_map {
-    struct shared_maps *maps;
-    TAILQ_ENTRY(shared_map) link;
-    size_t owners;
-    struct hash hash;
-
-    pthread_mutex_t lock; // guards the rest
-    struct tiles tiles;   // no cells until it has an outline
-    int32_t rows_done;
-    void *image; // the mapping that the cells lie in, if they do
-    size_t image_size;
-    const void *fetcher;
-    int64_t turn_ends_at;
-};
-
 static void map_free(struct shared_map *map) {
     if (map->image)
         munmap(map->image, map->image_size);
     else
         tiles_free(&map->tiles);
+    shared_flags_free(&map->flags);
     pthread_mutex_destroy(&map->lock);
     free(map);
 }
@@ -52,7 +38,7 @@ void shared_maps_free(struct shared_maps *maps) {
     pthread_mutex_destroy(&maps->lock);
 }
 
-struct shared_map *shared_map_get(struct shared_maps *maps, struct hash hash) {
+static struct shared_map *get_map(struct shared_maps *maps, struct hash hash) {
     pthread_mutex_lock(&maps->lock);
     struct shared_map *map = TAILQ_FIRST(&maps->all);
     while (map && !hash_equal(map->hash, hash))
@@ -94,18 +80,28 @@ void shared_map_release(struct shared_map *map) {
         map_free(surplus);
 }
 
-struct hash shared_map_hash(const struct shared_map *map) {
-    return map->hash;
+bool shared_map_follow(struct shared_maps *maps, struct hash hash, struct shared_map **map) {
+    if (!*map || !hash_equal((*map)->hash, hash)) {
+        shared_map_release(*map);
+        *map = get_map(maps, hash);
+    }
+    return *map != NULL;
+}
+
+bool shared_map_take_turn(struct shared_map *map, const void *fetcher, int64_t now) {
+    if (fetcher != map->fetcher && now < map->turn_ends_at)
+        return false;
+    map->fetcher = fetcher;
+    map->turn_ends_at = now + TURN_MS * NS_PER_MS;
+    return true;
 }
 
 static struct map_need need_of(struct shared_map *map, const void *fetcher, int64_t now) {
     struct rect bounds = map->tiles.bounds;
     if (map->tiles.cells && map->rows_done == bounds.height)
         return (struct map_need){.kind = NEED_NOTHING, .tiles = &map->tiles};
-    if (fetcher != map->fetcher && now < map->turn_ends_at)
+    if (!shared_map_take_turn(map, fetcher, now))
         return (struct map_need){.kind = NEED_PATIENCE};
-    map->fetcher = fetcher;
-    map->turn_ends_at = now + TURN_MS * NS_PER_MS;
     if (!map->tiles.cells)
         return (struct map_need){.kind = NEED_OUTLINE};
     return (struct map_need){.kind = NEED_ROWS,
@@ -123,8 +119,7 @@ struct map_need shared_map_need(struct shared_map *map, const void *fetcher, int
     return need;
 }
 
-// NULL for all but a regular file that can be read.
-static void *map_file(const char *path, size_t *size) {
+void *map_image_file(const char *path, size_t *size) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
@@ -142,7 +137,7 @@ static void *map_file(const char *path, size_t *size) {
 
 static bool adopt_image(struct shared_map *map, const char *path) {
     size_t size;
-    void *image = map_file(path, &size);
+    void *image = map_image_file(path, &size);
     if (!image)
         return false;
     struct hash content;

@@ -7,9 +7,24 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "client/lib/tile/shared_flags.h"
 #include "common/grid/tiles.h"
 
-struct shared_map;
+struct shared_map {
+    struct shared_maps *maps;
+    TAILQ_ENTRY(shared_map) link;
+    size_t owners;
+    struct hash hash;
+
+    pthread_mutex_t lock; // guards the rest
+    struct tiles tiles;   // no cells until it has an outline
+    int32_t rows_done;
+    void *image; // the mapping that the cells lie in, if they do
+    size_t image_size;
+    struct shared_flags flags; // in place of all that, for a flag file
+    const void *fetcher;
+    int64_t turn_ends_at;
+};
 
 struct shared_maps {
     pthread_mutex_t lock;                        // guards the list, and each map's count of owners
@@ -19,13 +34,18 @@ struct shared_maps {
 void shared_maps_init(struct shared_maps *maps);
 void shared_maps_free(struct shared_maps *maps);
 
-// The map with this content, which has no tiles yet if it is new. NULL when memory is short.
-struct shared_map *shared_map_get(struct shared_maps *maps, struct hash hash);
+// Makes `*map`, which may be NULL, the map with this content. That has no tiles yet if it is new.
+// False when memory is short.
+bool shared_map_follow(struct shared_maps *maps, struct hash hash, struct shared_map **map);
 
 // The last few maps that nobody uses are kept, for the next match. Accepts NULL.
 void shared_map_release(struct shared_map *map);
 
-struct hash shared_map_hash(const struct shared_map *map);
+// Under the map's lock: whether it is this fetcher's turn.
+bool shared_map_take_turn(struct shared_map *map, const void *fetcher, int64_t now);
+
+// Maps a service's image for reading. NULL for all but a regular file that can be read.
+void *map_image_file(const char *path, size_t *size);
 
 // What the caller should do next.
 struct map_need {

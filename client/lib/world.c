@@ -121,10 +121,10 @@ wend_ticket edit_refuse(struct request *edit, const struct problem *problem) {
     return request_issue(edit);
 }
 
-uint64_t world_edit_offline(struct wend_world *world, const void *change, size_t size) {
-    struct problem ignored;
+uint64_t world_edit_offline(struct wend_world *world, const void *change, size_t size,
+                            struct problem *problem) {
     struct version next = {world->current.number + 1,
-                           world->kind->apply(world->current.snapshot, change, size, &ignored)};
+                           world->kind->apply(world->current.snapshot, change, size, problem)};
     if (!next.snapshot)
         return 0;
     world_release_version(world, &world->current);
@@ -204,12 +204,10 @@ void world_load_later(struct wend_world *world) {
 
 struct request *world_ask(struct wend_world *world, const char *op, reply_reader *read) {
     world->chore = chore_new(world->client, op, read);
-    if (world->chore) {
+    if (world->chore)
         world->chore->world = world;
-    } else {
-        struct failure failure = failure_no_memory();
-        world_fail(world, &failure);
-    }
+    else
+        world_fail_no_memory(world);
     return world->chore;
 }
 
@@ -270,6 +268,11 @@ void world_fail(struct wend_world *world, const struct failure *failure) {
     if (notice)
         enlist(world, notice);
     retire(world, &world->failure);
+}
+
+void world_fail_no_memory(struct wend_world *world) {
+    struct failure failure = failure_no_memory();
+    world_fail(world, &failure);
 }
 
 static bool name_map(struct wend_world *world, const char *map, struct failure *failure) {

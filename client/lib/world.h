@@ -74,6 +74,7 @@ void world_load_later(struct wend_world *world);
 
 // Ends the world's requests, now and from now on, and tells the game.
 void world_fail(struct wend_world *world, const struct failure *failure);
+void world_fail_no_memory(struct wend_world *world);
 
 // An edit: add its fields to the body, and then call edit_submit() or edit_refuse(). NULL if memory
 // is short or the client is closed.
@@ -84,7 +85,8 @@ wend_ticket edit_submit(struct request *edit, const void *change, size_t size);
 wend_ticket edit_refuse(struct request *edit, const struct problem *problem);
 
 // Edits an offline world. Returns its new version, or 0.
-uint64_t world_edit_offline(struct wend_world *world, const void *change, size_t size);
+uint64_t world_edit_offline(struct wend_world *world, const void *change, size_t size,
+                            struct problem *problem);
 
 // The rest is for the client's core.
 

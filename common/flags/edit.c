@@ -57,15 +57,14 @@ const struct flag_form FLAG_EDIT_FORMS[FLAG_EDIT_KIND_COUNT] = {
 // The version that is being built.
 struct draft {
     struct flag_map *map;
-    size_t zones_written;
+    size_t zones_left;
     struct problem *problem;
 };
 
 static bool store(struct draft *draft, int32_t level, struct point tile, const struct zone *zone) {
-    if (++draft->zones_written > MAX_EDIT_ZONES)
+    if (draft->zones_left-- == 0)
         return FAIL(draft->problem, PROBLEM_TOO_LARGE,
-                    "the edits of one request may cover %d zones, counting repeats",
-                    MAX_EDIT_ZONES);
+                    "the edits of one request may touch %d zones beyond one each", MAX_EDIT_ZONES);
     return flag_map_store(draft->map, level, tile, zone, draft->problem);
 }
 
@@ -135,11 +134,11 @@ static bool change_zone(struct draft *draft, const struct flag_edit *edit) {
     return store(draft, edit->level, tile, edit->add ? &zone : &VOID_ZONE);
 }
 
+bool flag_edit_check(const struct flag_edit *edit, struct problem *problem) {
+    return flag_form_check(&FLAG_EDIT_FORMS[edit->kind], edit, problem);
+}
+
 static bool apply(struct draft *draft, const struct flag_edit *edit) {
-    if ((unsigned)edit->kind >= FLAG_EDIT_KIND_COUNT)
-        return FAIL(draft->problem, PROBLEM_INVALID, "kind: there is no number %d", edit->kind);
-    if (!flag_form_check(&FLAG_EDIT_FORMS[edit->kind], edit, draft->problem))
-        return false;
     struct rect area = edit->area, tile = {0, 0, 1, 1}, square = {0, 0, area.width, area.width};
     switch (edit->kind) {
     case FLAG_EDIT_FLOOR:
@@ -167,9 +166,9 @@ static bool apply(struct draft *draft, const struct flag_edit *edit) {
 
 struct flag_map *flag_map_edit(const struct flag_map *map, const struct flag_edit *edits,
                                size_t count, struct problem *problem) {
-    struct draft draft = {flag_map_copy(map, problem), 0, problem};
+    struct draft draft = {flag_map_copy(map, problem), count + MAX_EDIT_ZONES, problem};
     for (size_t i = 0; draft.map && i < count; i++)
-        if (!apply(&draft, &edits[i])) {
+        if (!flag_edit_check(&edits[i], problem) || !apply(&draft, &edits[i])) {
             problem_locate(problem, "edits[%zu]", i);
             flag_map_release(draft.map);
             return NULL;
@@ -177,16 +176,25 @@ struct flag_map *flag_map_edit(const struct flag_map *map, const struct flag_edi
     return draft.map;
 }
 
+struct differences {
+    const struct flag_map *base;
+    struct flag_edits *edits;
+};
+
 static bool add_difference(void *context, int32_t level, struct point corner,
                            const struct zone *zone) {
-    struct flag_edits *edits = context;
-    return ARRAY_PUSH(edits, (struct flag_edit){.kind = FLAG_EDIT_ZONE,
-                                                .level = level,
-                                                .area = rect_of_point(corner),
-                                                .add = zone != &VOID_ZONE,
-                                                .planes = zone == &VOID_ZONE ? NULL : zone});
+    const struct differences *differences = context;
+    bool is_new =
+        !differences->base || flag_map_zone(differences->base, level, corner) == &VOID_ZONE;
+    struct flag_edit edit = flag_edit_of(FLAG_EDIT_ZONE);
+    edit.level = level;
+    edit.area = rect_of_point(corner);
+    edit.add = zone != &VOID_ZONE;
+    if (edit.add && !(is_new && zone == &EMPTY_ZONE))
+        edit.planes = zone;
+    return ARRAY_PUSH(differences->edits, edit);
 }
 
 bool flag_map_differences(const struct flag_map *map, struct flag_edits *edits) {
-    return flag_map_visit(map, map->base, add_difference, edits);
+    return flag_map_visit(map, map->base, add_difference, &(struct differences){map->base, edits});
 }

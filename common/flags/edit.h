@@ -4,7 +4,7 @@
 #include "common/flags/fields.h"
 #include "common/flags/flag_map.h"
 
-// The most zones that the edits of one call may add up to, counting repeats. It bounds its time.
+// The most zones that the edits of one call may touch beyond one each. It bounds its time.
 enum { MAX_EDIT_ZONES = 1 << 18 };
 
 enum flag_edit_kind {
@@ -42,10 +42,12 @@ static inline struct flag_edit flag_edit_of(enum flag_edit_kind kind) {
     return (struct flag_edit){.kind = kind, .area = {0, 0, 1, 1}, .add = true};
 }
 
+bool flag_edit_check(const struct flag_edit *edit, struct problem *problem);
+
 // The version after all of the edits, in order; or NULL, naming the edit that was refused.
 struct flag_map *flag_map_edit(const struct flag_map *map, const struct flag_edit *edits,
                                size_t count, struct problem *problem);
 
-// Appends an edit for each zone in which the map differs from its base. They borrow from the map.
-// False when memory is short.
+// Appends an edit for each zone in which the map differs from its base. They borrow from the map,
+// and have no planes where allocating or freeing the zone is enough. False when memory is short.
 bool flag_map_differences(const struct flag_map *map, struct flag_edits *edits);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "flag files are used in place");
@@ -89,7 +90,7 @@ static bool write_new_file(const char *path, const void *bytes, size_t size) {
         return false;
     bool written =
         fwrite(bytes, 1, size, file) == size && fflush(file) == 0 && fsync(fileno(file)) == 0;
-    return (fclose(file) == 0) && written;
+    return fclose(file) == 0 && written;
 }
 
 bool flag_file_write(const struct flag_map *map, const char *path, struct problem *problem) {
@@ -113,19 +114,28 @@ bool flag_file_write(const struct flag_map *map, const char *path, struct proble
     return written;
 }
 
+bool flag_file_is_named(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, FLAG_FILE_EXTENSION) == 0;
+}
+
+bool flag_file_has_magic(const void *bytes, size_t size) {
+    return size >= sizeof MAGIC && memcmp(bytes, MAGIC, sizeof MAGIC) == 0;
+}
+
+// `size` is that of the whole file.
 static bool check_header(const struct header *header, size_t size, struct problem *problem) {
-    if (size < sizeof *header || memcmp(header->magic, MAGIC, sizeof MAGIC) != 0)
-        return FAIL(problem, PROBLEM_INVALID, "not a flag file: it has no WENDFLAG header");
+    if (!flag_file_has_magic(header, size))
+        return FAIL(problem, PROBLEM_INVALID, "not a flag file: it doesn't begin with WENDFLAG");
+    if (size < sizeof *header)
+        return FAIL(problem, PROBLEM_INVALID, "the file is cut off in its header");
     if (header->version != VERSION)
         return FAIL(problem, PROBLEM_UNSUPPORTED,
                     "a flag file of version %llu, but this release reads version %d",
                     (unsigned long long)header->version, VERSION);
-    if (size != size_of_file(header))
-        return FAIL(problem, PROBLEM_INVALID, "the file has %zu bytes, but its header says %zu",
-                    size, size_of_file(header));
-    if (!hash_equal(header->checksum, checksum_of(header)))
-        return FAIL(problem, PROBLEM_INVALID, "the file is damaged: its checksum is wrong");
-    return true;
+    return size == size_of_file(header) ||
+           FAIL(problem, PROBLEM_INVALID, "the file has %zu bytes, but its header says %zu", size,
+                size_of_file(header));
 }
 
 // Adds the zone of the cursor's entry to the map, and moves on. `end` is that of the file.
@@ -149,6 +159,8 @@ static bool read_zone(struct flag_map *map, struct cursor *cursor, const struct 
 
 static bool read_zones(struct flag_map *map, struct problem *problem) {
     struct header *header = map->mapping;
+    if (!hash_equal(header->checksum, checksum_of(header)))
+        return FAIL(problem, PROBLEM_INVALID, "the file is damaged: its checksum is wrong");
     struct entry *entries = (struct entry *)(header + 1);
     struct cursor cursor = {entries, (struct zone *)(entries + header->zone_count)};
     const struct zone *end = cursor.zone + header->stored_count;
@@ -173,6 +185,48 @@ struct flag_map *flag_file_open(void *mapping, size_t size, struct problem *prob
         return map;
     flag_map_release(map);
     return NULL;
+}
+
+static bool read_bytes(FILE *file, void *bytes, size_t size, struct problem *problem) {
+    rewind(file);
+    return fread(bytes, 1, size, file) == size ||
+           FAIL(problem, PROBLEM_INVALID, "%s",
+                ferror(file) ? strerror(errno) : "it shrank while it was read");
+}
+
+// The header comes first, so that a large file of another kind is refused at once.
+static struct flag_map *read_file(FILE *file, size_t size, struct problem *problem) {
+    struct header header;
+    if (!read_bytes(file, &header, MIN(size, sizeof header), problem) ||
+        !check_header(&header, size, problem))
+        return NULL;
+    void *copy =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (copy == MAP_FAILED) {
+        (void)FAIL_NO_MEMORY(problem);
+        return NULL;
+    }
+    if (read_bytes(file, copy, size, problem))
+        return flag_file_open(copy, size, problem);
+    munmap(copy, size);
+    return NULL;
+}
+
+struct flag_map *flag_file_read(const char *path, struct problem *problem) {
+    struct stat status;
+    struct flag_map *map = NULL;
+    FILE *file = NULL;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        problem_set(problem, PROBLEM_INVALID, "not a regular file");
+    else if (!(file = fopen(path, "rbe")) || fstat(fileno(file), &status) != 0)
+        problem_set(problem, PROBLEM_INVALID, "%s", strerror(errno));
+    else
+        map = read_file(file, (size_t)status.st_size, problem);
+    if (file)
+        fclose(file);
+    if (!map)
+        problem_locate(problem, "%s", path);
+    return map;
 }
 
 struct hash flag_file_hash(const struct flag_map *map) {

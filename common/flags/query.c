@@ -1,9 +1,11 @@
 #include "common/flags/query.h"
 
+#include <string.h>
+
 const char *const COLLISION_NAMES[COLLISION_COUNT] = {"normal", "blocked", "indoors", "outdoors",
                                                       "line_of_sight"};
 const char *const ROUTE_OUTCOME_NAMES[ROUTE_OUTCOME_COUNT] = {"arrived", "near", "none"};
-static const char *const TARGET_NAMES[FLAG_TARGET_COUNT] = {"creature", "loc", "item"};
+static const char *const TARGET_NAMES[FLAG_TARGET_COUNT] = {"item", "creature", "loc"};
 
 // clang-format off
 enum {
@@ -40,7 +42,7 @@ static const struct flag_field FIELDS[] = {
     [SHAPE] = {"shape", AT(shape), .least = SHAPE_CREATURE, .most = SHAPE_GROUND_DECOR},
     [BLOCK_ACCESS] = {"block_access", AT(block_access), .most = 15},
     [TARGET] = {"target", AT(target), FLAG_FIELD_CHOICE, .most = FLAG_TARGET_COUNT - 1,
-                .names = TARGET_NAMES},
+                .required = true, .names = TARGET_NAMES},
     [EXTRA] = {"extra", AT(extra), FLAG_FIELD_MASK},
     [COLLISION] = {"collision", AT(collision), FLAG_FIELD_CHOICE, .most = COLLISION_COUNT - 1,
                    .names = COLLISION_NAMES},
@@ -81,3 +83,10 @@ const struct flag_form FLAG_QUERY_FORMS[FLAG_QUERY_KIND_COUNT] = {
                              ENDS | 1 << SRC_SIZE | INTERACTION | 1 << RANGE | LINE_OPTIONS},
     [FLAG_QUERY_DISTANCE] = {"tile.distance", FIELDS, RECTS},
 };
+
+enum flag_query_kind flag_query_kind_named(const char *op) {
+    enum flag_query_kind kind = 0;
+    while (strcmp(FLAG_QUERY_FORMS[kind].name, op) != 0)
+        kind++;
+    return kind;
+}

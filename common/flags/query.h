@@ -6,12 +6,10 @@
 #include "common/flags/flag_map.h"
 
 enum flag_query_kind {
-    FLAG_QUERY_FLAGS_AT,
-    FLAG_QUERY_FLAGGED,
-    FLAG_QUERY_STEP,
-    FLAG_QUERY_REACHED,
     FLAG_QUERY_FIND,
     FLAG_QUERY_NAIVE,
+    FLAG_QUERY_STEP,
+    FLAG_QUERY_REACHED,
     FLAG_QUERY_SIGHT,
     FLAG_QUERY_WALK_LINE,
     FLAG_QUERY_SIGHT_TILES,
@@ -19,6 +17,8 @@ enum flag_query_kind {
     FLAG_QUERY_CAN_OPERATE,
     FLAG_QUERY_IN_RANGE,
     FLAG_QUERY_DISTANCE,
+    FLAG_QUERY_FLAGS_AT,
+    FLAG_QUERY_FLAGGED,
     FLAG_QUERY_KIND_COUNT
 };
 
@@ -31,9 +31,9 @@ enum collision {
     COLLISION_COUNT
 };
 
-enum flag_target { TARGET_CREATURE, TARGET_LOC, TARGET_ITEM, FLAG_TARGET_COUNT };
+enum flag_target { TARGET_ITEM, TARGET_CREATURE, TARGET_LOC, FLAG_TARGET_COUNT };
 
-enum { MAX_WAYPOINTS = 255 };
+enum { DEFAULT_WAYPOINTS = 25, MAX_WAYPOINTS = 255 };
 
 // Each kind reads the members that its form names.
 struct flag_query {
@@ -53,6 +53,9 @@ struct flag_query {
 // Their names are those of the ops.
 extern const struct flag_form FLAG_QUERY_FORMS[FLAG_QUERY_KIND_COUNT];
 
+// `op` is one of those names.
+enum flag_query_kind flag_query_kind_named(const char *op);
+
 extern const char *const COLLISION_NAMES[COLLISION_COUNT];
 
 // With every default.
@@ -61,7 +64,7 @@ static inline struct flag_query flag_query_of(enum flag_query_kind kind) {
                                .src = {0, 0, 1, 1},
                                .dest = {0, 0, 1, 1},
                                .shape = SHAPE_BARE_TILE,
-                               .max_waypoints = 25,
+                               .max_waypoints = DEFAULT_WAYPOINTS,
                                .move_near = true};
 }
 

@@ -25,9 +25,6 @@ struct rect flag_reach_bounds(const struct flag_query *query);
 
 bool flag_can_operate(const struct flag_map *map, const struct flag_query *query);
 
-// The most tiles that a line enters.
-enum { MAX_LINE_TILES = 2 * (FLAG_MAP_SIDE - 1) };
-
 // Whether the line of any of the four line queries is clear.
 bool flag_line_is_clear(const struct flag_map *map, const struct flag_query *query);
 

@@ -43,6 +43,8 @@ static bool read_maps(struct reader *reader, const struct file *file) {
     enum format format = format_of(reader->path, file->text);
     if (!text_trim(file->text).length)
         return READER_FAIL(reader, "is empty");
+    if (text_is_like(text_of(path_extension(reader->path)), ".flags"))
+        return READER_FAIL(reader, "holds tile flags, but a map of terrain is needed here");
     if (format == FORMAT_DOCUMENT)
         return read_document(reader, file);
     if (reader->options.blocked_layer)

@@ -8,7 +8,7 @@
 
 #include "common/formats/reader.h"
 
-#define MAP_EXTENSIONS ".map .tmx .tmj .ldtk"
+#define MAP_EXTENSIONS ".map .tmx .tmj .ldtk .flags"
 #define DOUBTFUL_EXTENSIONS ".json .xml .png .csv .tsv .txt"
 
 struct folder {

@@ -1,2 +1,2 @@
 wend_module(wend_maps SOURCES cache.c catalog.c compiler.c loading.c served_map.c uploads.c
-            LINKS wend_settings wend_formats wend_search)
+            LINKS wend_settings wend_flags wend_formats wend_search)

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/flags/file.h"
 
 #define IMAGE_SUFFIX ".wendmap"
 #define DRAFT_SUFFIX ".XXXXXX"
@@ -104,8 +105,9 @@ static bool is_trusted(const struct cache *cache, const struct stat *file) {
     return S_ISREG(file->st_mode) && known_owner && !(file->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static struct map *map_file(const struct cache *cache, int file, struct hash key,
-                            struct budget *profile_budget, struct problem *problem) {
+static struct served_map *map_file(const struct cache *cache, int file, const char *path,
+                                   struct hash key, struct budget *profile_budget,
+                                   struct problem *problem) {
     struct stat status;
     if (fstat(file, &status) != 0 || !is_trusted(cache, &status)) {
         problem_set(problem, PROBLEM_DENIED, "another user could have written it");
@@ -117,11 +119,15 @@ static struct map *map_file(const struct cache *cache, int file, struct hash key
         problem_set(problem, PROBLEM_INVALID, "%s", image.size ? strerror(errno) : "it is empty");
         return NULL;
     }
-    struct map *map = map_open(image, profile_budget, problem);
-    if (!map || hash_equal(map_key(map), key))
-        return map;
+    struct served_map *served =
+        flag_file_has_magic(image.bytes, image.size)
+            ? served_flags_new(flag_file_open(image.bytes, image.size, problem), strdup(path),
+                               problem)
+            : served_map_new(map_open(image, profile_budget, problem), strdup(path), problem);
+    if (!served || hash_equal(served_map_key(served), key))
+        return served;
     problem_set(problem, PROBLEM_INVALID, "it is the image of another map");
-    map_release(map);
+    served_map_release(served);
     return NULL;
 }
 
@@ -134,17 +140,17 @@ struct served_map *cache_find(struct cache *cache, struct hash key, struct budge
     if (file < 0 && (errno == ENOENT || errno == ENOTDIR))
         return NULL;
     struct problem problem;
-    struct map *map = NULL;
+    struct served_map *served = NULL;
     if (file < 0) {
         problem_set(&problem, PROBLEM_INVALID, "%s", strerror(errno));
     } else {
         flock(file, LOCK_SH | LOCK_NB);
         futimens(file, NULL);
-        map = map_file(cache, file, key, profile_budget, &problem);
+        served = map_file(cache, file, path, key, profile_budget, &problem);
         close(file);
     }
-    if (map)
-        return served_map_new(map, strdup(path), &problem);
+    if (served)
+        return served;
     log_write(cache->log, LOG_WARNING, "cache: rebuilding %s: %s", path, problem.message);
     unlink(path);
     return NULL;

@@ -13,7 +13,7 @@ struct cache;
 struct cache *cache_open(const struct settings *settings, struct log *log);
 void cache_close(struct cache *cache);
 
-// The map with that compile_key(), or NULL. An image that is not sound is deleted.
+// The map with that served_map_key(), or NULL. An image that is not sound is deleted.
 struct served_map *cache_find(struct cache *cache, struct hash key, struct budget *profile_budget);
 
 // Whether the cache now has an image for the key: this one, or that of a service that was quicker.

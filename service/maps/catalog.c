@@ -112,7 +112,7 @@ static void count_map(void *context, const char *name, struct served_map *served
     (void)name;
     struct catalog_stats *stats = context;
     stats->maps++;
-    stats->map_bytes += served->map ? map_image_size(served->map) : 0;
+    stats->map_bytes += served_map_size(served);
 }
 
 struct catalog_stats catalog_stats(struct catalog *catalog) {

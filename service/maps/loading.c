@@ -1,10 +1,13 @@
 #include "service/maps/loading.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/flags/file.h"
 #include "common/formats/legend.h"
 #include "service/config.h"
 
@@ -77,7 +80,7 @@ static bool scan_for_file(const struct shelf *shelf, const char *file) {
 static struct served_map *scan_for_key(const struct shelf *shelf, struct hash key) {
     for (size_t i = 0; i < shelf->count; i++) {
         struct served_map *served = shelf->items[i].served;
-        if (served->map && hash_equal(map_key(served->map), key))
+        if (hash_equal(served_map_key(served), key))
             return served_map_retain(served);
     }
     return NULL;
@@ -154,8 +157,48 @@ static bool load_map(struct load *load, const char *file, struct named_map *map)
     return shelf_add(load->shelf, map->name, file, served, load->problem);
 }
 
+// Takes over `flags`, a private copy of a flag file. It is served from the cache if it can be, and
+// never from the file itself, which somebody might overwrite in place.
+static struct served_map *serve_flags(const struct load *load, const char *name,
+                                      struct flag_map *flags) {
+    const struct loader *loader = load->loader;
+    struct hash key = flag_file_hash(flags);
+    struct served_map *served = scan_for_key(load->old, key);
+    if (!served) {
+        log_unlimited(loader->log, LOG_INFO, "map %s: tile flags, %zu KiB", name,
+                      flags->mapping_size >> 10);
+        served = cache_find(loader->cache, key, NULL);
+    }
+    if (!served &&
+        cache_store(loader->cache, key, (struct image){flags->mapping, flags->mapping_size}))
+        served = cache_find(loader->cache, key, NULL);
+    if (!served)
+        return served_flags_new(flags, NULL, load->problem);
+    flag_map_release(flags);
+    return served;
+}
+
+static bool load_flag_file(struct load *load, const char *file) {
+    char name[NAME_MAX + 1];
+    const char *start = path_file_name(file);
+    snprintf(name, sizeof name, "%.*s", (int)(path_extension(file) - start), start);
+    make_printable(name);
+    struct flag_map *flags =
+        claim_name(load, name, file) ? flag_file_read(file, load->problem) : NULL;
+    if (!flags)
+        return false;
+    struct served_map *served = NULL;
+    if (load->purpose == LOAD_TO_CHECK)
+        flag_map_release(flags);
+    else if (!(served = serve_flags(load, name, flags)))
+        return false;
+    return shelf_add(load->shelf, name, file, served, load->problem);
+}
+
 // All of the file's maps, or none.
 static bool load_file(struct load *load, const char *file) {
+    if (flag_file_is_named(file))
+        return load_flag_file(load, file);
     struct map_options options = config_map_options(load->loader->settings);
     struct named_maps maps = {0};
     size_t before = load->shelf->count;

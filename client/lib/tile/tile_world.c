@@ -1,0 +1,233 @@
+#include "client/lib/tile/tile_world.h"
+
+#include <limits.h>
+
+#include "client/lib/client.h"
+#include "client/lib/convert.h"
+#include "common/flags/file.h"
+#include "common/wire/flags.h"
+
+enum { PIECE_BYTES = 1 << 19 }; // of a file, asked for at once
+
+static struct tile_world *tile_world_of(struct wend_world *world) {
+    return (struct tile_world *)world;
+}
+
+static void retain(void *flags) {
+    flag_map_retain(flags);
+}
+
+static void release(void *flags) {
+    flag_map_release(flags);
+}
+
+static void *apply(void *flags, const void *change, size_t size, struct problem *problem) {
+    return flag_map_edit(flags, change, size / sizeof(struct flag_edit), problem);
+}
+
+static bool only_allocates(const struct flag_edit *difference) {
+    return difference->add && !difference->planes;
+}
+
+static bool describe(const struct wend_world *world, void *flags, struct record create) {
+    (void)world;
+    struct flag_edits differences = {0};
+    bool listed = !flags || flag_map_differences(flags, &differences);
+    pack_text(record_key(create, "kind"), "flags");
+    struct sequence zones = pack_sequence(record_key(create, "zones"));
+    for (size_t i = 0; i < differences.count; i++)
+        if (only_allocates(&differences.items[i]))
+            pack_flag_zone(sequence_add(zones, 1), &differences.items[i]);
+    struct sequence edits = pack_sequence(record_key(create, "edits"));
+    for (size_t i = 0; i < differences.count; i++)
+        if (!only_allocates(&differences.items[i]))
+            pack_flag_edit(sequence_add(edits, 1), &differences.items[i]);
+    ARRAY_FREE(&differences);
+    return listed;
+}
+
+// `base` may be NULL.
+static bool start_on(struct wend_world *world, struct flag_map *base, struct problem *problem) {
+    struct flag_map *flags = flag_map_new(base, NULL, problem);
+    if (flags)
+        world_loaded(world, flags);
+    return flags;
+}
+
+static bool read_piece(struct request *chore, struct fields *reply) {
+    struct tile_world *self = tile_world_of(chore->world);
+    int64_t size = 0;
+    msgpack_object_str image = {0, ""}, bytes = {0, ""};
+    field_int(reply, "size", REQUIRED, 1, MAX_FLAG_FILE_BYTES, &size);
+    field_string(reply, "image", OPTIONAL, &image);
+    field_string(reply, "bytes", REQUIRED, &bytes);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s", (int)MIN(image.size, PATH_MAX - 1), image.ptr);
+    bool may_map = image.size && !chore->client->options.download_maps;
+    struct file_piece piece = {(size_t)size, may_map ? path : NULL, self->offset, bytes.ptr,
+                               bytes.size};
+    return !reply->failed && shared_flags_add(self->map, &piece, reply->problem);
+}
+
+// The first request is for no bytes, in case the file can be mapped.
+static void ask_for_piece(struct tile_world *self, struct flags_need need) {
+    struct request *chore = world_ask(&self->world, "tile.file", read_piece);
+    if (!chore)
+        return;
+    self->offset = need.offset;
+    pack_unsigned(record_key(request_record(chore), "offset"), need.offset);
+    pack_unsigned(record_key(request_record(chore), "count"), MIN(need.missing, PIECE_BYTES));
+}
+
+// False when memory is short.
+static bool try_to_load(struct tile_world *self) {
+    struct wend_world *world = &self->world;
+    if (!shared_map_follow(&world->client->context->maps, world->hash, &self->map))
+        return false;
+    struct problem ignored;
+    struct flags_need need = shared_flags_need(self->map, self, world->client->now);
+    if (need.flags)
+        return start_on(world, need.flags, &ignored);
+    if (need.may_fetch)
+        ask_for_piece(self, need);
+    else
+        world_load_later(world);
+    return true;
+}
+
+static void load(struct wend_world *world) {
+    if (!try_to_load(tile_world_of(world)))
+        world_fail_no_memory(world);
+}
+
+static void free_world(struct wend_world *world) {
+    struct tile_world *self = tile_world_of(world);
+    shared_map_release(self->map);
+    flag_answer_free(&self->answer);
+    ARRAY_FREE(&self->public_tiles);
+    free(self);
+}
+
+static const struct world_kind TILE_WORLD = {retain, release, apply, describe, load, free_world};
+
+static bool check_kind(const struct wend_world *world, struct problem *problem) {
+    return (world && world->kind == &TILE_WORLD) ||
+           FAIL(problem, PROBLEM_INVALID, "world: it must be a tile-flag world");
+}
+
+struct flag_map *current_flags(const struct wend_world *world, struct problem *problem) {
+    if (!check_kind(world, problem))
+        return NULL;
+    if (!world->current.snapshot)
+        problem_set(problem, PROBLEM_UNKNOWN_WORLD,
+                    "world: it has no local copy, as its open has not ended well");
+    return world->current.snapshot;
+}
+
+struct wend_world *wend_tile_world_open(struct wend_client *client, const char *map, uint64_t tag,
+                                        wend_ticket *ticket) {
+    if (ticket)
+        *ticket = 0;
+    struct tile_world *self = calloc(1, sizeof *self);
+    struct wend_world *world =
+        self ? world_open(&self->world, &TILE_WORLD, client, map, tag, ticket) : NULL;
+    struct problem ignored;
+    if (world && !map && !start_on(world, NULL, &ignored))
+        world_fail_no_memory(world);
+    return world;
+}
+
+struct wend_world *wend_tile_world_open_offline(const char *path, struct wend_error *error) {
+    struct tile_world *self = calloc(1, sizeof *self);
+    if (!self)
+        return report_no_memory(error);
+    struct wend_world *world = world_open(&self->world, &TILE_WORLD, NULL, NULL, 0, NULL);
+    struct problem problem;
+    struct flag_map *base = path ? flag_file_read(path, &problem) : NULL;
+    bool started = (base || !path) && start_on(world, base, &problem);
+    flag_map_release(base);
+    if (started)
+        return world;
+    wend_world_close(world);
+    return report(error, &problem);
+}
+
+bool wend_tile_world_save(const struct wend_world *world, const char *path,
+                          struct wend_error *error) {
+    struct problem problem;
+    const struct flag_map *flags = current_flags(world, &problem);
+    if (flags && (path || FAIL(&problem, PROBLEM_INVALID, "path: it is NULL")) &&
+        flag_file_write(flags, path, &problem))
+        return true;
+    return report(error, &problem);
+}
+
+_Static_assert((int)WEND_TILE_EDIT_WALL == FLAG_EDIT_WALL &&
+                   (int)WEND_TILE_EDIT_ZONE == FLAG_EDIT_ZONE,
+               "the kinds run in step");
+
+static bool copy_edit(const struct wend_tile_edit *edit, struct flag_edit *copy,
+                      struct problem *problem) {
+    if (!check_choice(edit->kind, FLAG_EDIT_KIND_COUNT, "kind", problem))
+        return false;
+    if (edit->kind == WEND_TILE_EDIT_SET && edit->remove)
+        return FAIL(problem, PROBLEM_INVALID, "remove: it doesn't go with WEND_TILE_EDIT_SET");
+    *copy = (struct flag_edit){.kind = (enum flag_edit_kind)edit->kind,
+                               .level = edit->at.level,
+                               .area = rect_of_place(edit->at),
+                               .shape = edit->shape,
+                               .angle = edit->angle,
+                               .mask = edit->mask,
+                               .add = !edit->remove,
+                               .block_range = edit->block_range,
+                               .break_route = edit->break_route};
+    return flag_edit_check(copy, problem);
+}
+
+static bool copy_edits(const struct wend_world *world, const struct wend_tile_edit *edits,
+                       size_t count, struct flag_edits *copies, struct problem *problem) {
+    if (!check_kind(world, problem) || !check_list(edits, count, "edits", problem))
+        return false;
+    if (!ARRAY_RESERVE(copies, count))
+        return FAIL_NO_MEMORY(problem);
+    for (size_t i = 0; i < count; i++)
+        if (!copy_edit(&edits[i], &copies->items[copies->count++], problem)) {
+            problem_locate(problem, "edits[%zu]", i);
+            return false;
+        }
+    return true;
+}
+
+bool wend_tile_world_edit_offline(struct wend_world *world, const struct wend_tile_edit *edits,
+                                  size_t count, struct wend_error *error) {
+    struct problem problem;
+    struct flag_edits copies = {0};
+    bool edited = copy_edits(world, edits, count, &copies, &problem) &&
+                  (!world->client || FAIL(&problem, PROBLEM_INVALID, "world: it is not offline")) &&
+                  world_edit_offline(world, copies.items, count * sizeof *copies.items, &problem);
+    ARRAY_FREE(&copies);
+    return edited || report(error, &problem);
+}
+
+static wend_ticket submit_edits(struct request *edit, const struct flag_edits *edits) {
+    pack_array(record_key(request_record(edit), "edits"), edits->count);
+    for (size_t i = 0; i < edits->count; i++)
+        pack_flag_edit(&edit->body, &edits->items[i]);
+    return edit_submit(edit, edits->items, edits->count * sizeof *edits->items);
+}
+
+wend_ticket wend_tile_world_edit(struct wend_world *world, const struct wend_tile_edit *edits,
+                                 size_t count, uint64_t tag) {
+    if (!world->client)
+        return wend_tile_world_edit_offline(world, edits, count, NULL) ? world->current.number : 0;
+    struct request *edit = edit_new(world, "tile.edit", tag);
+    if (!edit)
+        return 0;
+    struct problem problem;
+    struct flag_edits copies = {0};
+    wend_ticket ticket = copy_edits(world, edits, count, &copies, &problem)
+                             ? submit_edits(edit, &copies)
+                             : edit_refuse(edit, &problem);
+    ARRAY_FREE(&copies);
+    return ticket;
+}
