@@ -30,10 +30,14 @@ void board_init(struct board *board, const struct layer *layer, const struct rul
     };
 }
 
-static bool span_is_open(const struct board *board, struct span span, int32_t y) {
-    for (int32_t x = span.first & -CHUNK_SIDE; x <= span.last; x += CHUNK_SIDE) {
-        uint64_t row = chunk_row(board_chunk(board, (struct point){x, y}), within_chunk(y));
-        if (~row & bits_between(span.first - x, span.last - x))
+// Of a span in row `line`, or in that column.
+static bool span_is_open(const struct board *board, struct span span, int32_t line, bool vertical) {
+    for (int32_t start = span.first & -CHUNK_SIDE; start <= span.last; start += CHUNK_SIDE) {
+        const struct plane *plane = vertical
+                                        ? &board_chunk(board, (struct point){line, start})->columns
+                                        : &board_chunk(board, (struct point){start, line})->rows;
+        if (~plane->open[1 + within_chunk(line)] &
+            bits_between(span.first - start, span.last - start))
             return false;
     }
     return true;
@@ -41,25 +45,55 @@ static bool span_is_open(const struct board *board, struct span span, int32_t y)
 
 bool board_line_is_clear(const struct board *board, struct point from, struct point to) {
     for (int32_t y = from.y;; y += sign_of(to.y - from.y)) {
-        if (!span_is_open(board, sweep_row(from, to, y), y))
+        if (!span_is_open(board, sweep_row(from, to, y), y, false))
             return false;
         if (y == to.y)
             return true;
     }
 }
 
-uint64_t board_leg_cost(const struct board *board, struct point from, int direction,
-                        int32_t steps) {
-    uint64_t cost = 0;
-    for (; steps > 0; steps--) {
-        struct point to = point_along(from, direction, 1);
-        if (!board_is_open(board, to) ||
-            (direction % 2 && !(board_is_open(board, (struct point){to.x, from.y}) &&
-                                board_is_open(board, (struct point){from.x, to.y}))))
-            return ILLEGAL_LEG;
-        cost += cost_toward(board_cost(board, to), direction);
-        from = to;
+// Each step needs a square of four positions: two bits in each of two rows.
+static bool diagonal_is_clear(const struct board *board, struct point top, struct point bottom) {
+    int32_t slope = sign_of(bottom.x - top.x);
+    struct point square = {top.x - (slope < 0), top.y};
+    while (square.y < bottom.y) {
+        int32_t x = within_chunk(square.x), y = within_chunk(square.y);
+        const struct chunk *chunk = board_chunk(board, square);
+        int32_t steps = 1;
+        if (x == CHUNK_SIDE - 1) { // the square straddles two chunks
+            const struct chunk *right = board_chunk(board, (struct point){square.x + 1, square.y});
+            if (!((chunk_row(chunk, y) & chunk_row(chunk, y + 1)) >> x & chunk_row(right, y) &
+                  chunk_row(right, y + 1)))
+                return false;
+        } else {
+            int32_t room = slope > 0 ? CHUNK_SIDE - 1 - x : x + 1;
+            steps = MIN(MIN(room, CHUNK_SIDE - y), bottom.y - square.y);
+            for (int32_t end = y + steps; y < end; y++, x += slope)
+                if (((chunk_row(chunk, y) & chunk_row(chunk, y + 1)) >> x & 3) != 3)
+                    return false;
+        }
+        square = (struct point){square.x + slope * steps, square.y + steps};
     }
+    return true;
+}
+
+bool board_leg_is_clear(const struct board *board, struct point from, struct point to) {
+    if (from.y == to.y)
+        return span_is_open(board, (struct span){MIN(from.x, to.x), MAX(from.x, to.x)}, to.y,
+                            false);
+    if (from.x == to.x)
+        return span_is_open(board, (struct span){MIN(from.y, to.y), MAX(from.y, to.y)}, to.x, true);
+    return from.y < to.y ? diagonal_is_clear(board, from, to) : diagonal_is_clear(board, to, from);
+}
+
+uint64_t board_leg_cost(const struct board *board, struct point from, struct point to) {
+    int direction = direction_toward(from, to);
+    int32_t steps = steps_between(from, to);
+    if (board->uniform)
+        return (uint64_t)steps * cost_toward(board->cheapest, direction);
+    uint64_t cost = 0;
+    for (int32_t step = 1; step <= steps; step++)
+        cost += cost_toward(board_cost(board, point_along(from, direction, step)), direction);
     return cost;
 }
 

@@ -24,10 +24,11 @@ void board_init(struct board *board, const struct layer *layer, const struct rul
 // Whether the footprint can slide from one position to the other.
 bool board_line_is_clear(const struct board *board, struct point from, struct point to);
 
-#define ILLEGAL_LEG UINT64_MAX
+// The same, and quicker, for a leg along a row, a column or a diagonal.
+bool board_leg_is_clear(const struct board *board, struct point from, struct point to);
 
-// What it costs to go straight on from an open position, or ILLEGAL_LEG.
-uint64_t board_leg_cost(const struct board *board, struct point from, int direction, int32_t steps);
+// Of a clear leg.
+uint64_t board_leg_cost(const struct board *board, struct point from, struct point to);
 
 // Regions, to ask whether a position is in any of them.
 struct region_set {

@@ -3,12 +3,22 @@
 #include "common/search/astar_loop.h"
 #include "common/search/legs.h"
 
+// Beside what each successor takes.
+static int32_t expansion_effort(const struct astar *astar) {
+    const struct board *board = astar->options.board;
+    const struct estimate *estimate = astar->options.estimate;
+    uint32_t tiles_read = board->uniform ? 0 : board->rules->size * board->rules->size;
+    size_t bounds = estimate ? estimate->lead_count + estimate->goal->threatened.count : 0;
+    return (astar->jumps && board->uniform ? 4 : 1) + (int32_t)(tiles_read + bounds) / 4;
+}
+
 bool astar_begin(struct astar *astar, const struct astar_options *options) {
     const struct estimate *estimate = options->estimate;
     astar->options = *options;
     astar->jumps =
         estimate && !estimate->goal->threatened.count && rules_can_jump(options->board->rules);
     astar->has_found = false;
+    astar->expansion_effort = expansion_effort(astar);
     bucket_queue_clear(&astar->queue);
     return nodes_reset(&astar->nodes, options->board->base);
 }

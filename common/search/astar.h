@@ -19,9 +19,10 @@ enum astar_status { ASTAR_FOUND, ASTAR_EXHAUSTED, ASTAR_PAUSED, ASTAR_NO_MEMORY 
 // All zero is ready for astar_begin(). It keeps its memory from one search to the next.
 struct astar {
     struct astar_options options;
-    bool portable;     // never use AVX2
-    bool jumps;        // else it tries every neighbour
-    bool has_found;    // `found` is still to be expanded
+    bool portable;  // never use AVX2
+    bool jumps;     // else it tries every neighbour
+    bool has_found; // `found` is still to be expanded
+    int32_t expansion_effort;
     uint32_t found;    // the node of the latest goal
     uint64_t expanded; // nodes taken from the queue; the caller resets it
     struct nodes nodes;

@@ -70,16 +70,16 @@ ALWAYS_INLINE uint64_t estimate_by_way_of(const struct estimate *estimate, struc
     return (uint64_t)bound + lead.onward;
 }
 
-// `cost` is that of the position itself.
+// `potential` is that of the position as it is now.
 ALWAYS_INLINE uint64_t estimate_from(const struct estimate *estimate, struct point at,
-                                     struct step_cost cost) {
+                                     uint32_t potential) {
     if (estimate->goal->threatened.count)
         return estimate_escape(estimate, at);
     const uint16_t *entries = estimate->landmarks ? landmarks_at(estimate->landmarks, at) : NULL;
     uint64_t least = UINT64_MAX;
     for (uint32_t i = 0; i < estimate->lead_count && estimate->leads[i].onward < least; i++) {
         uint64_t bound = estimate_by_way_of(estimate, estimate->leads[i], rect_of_point(at),
-                                            entries, entries, potential_of(cost));
+                                            entries, entries, potential);
         least = MIN(least, bound);
     }
     return least;

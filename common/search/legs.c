@@ -1,16 +1,18 @@
 #include "common/search/legs.h"
 
 uint64_t legs_cost(const struct board *board, const struct point *corners, size_t count) {
-    uint64_t total = 0;
-    for (size_t i = 1; i < count; i++) {
-        struct point from = corners[i - 1], to = corners[i];
-        uint64_t cost =
-            board_leg_cost(board, from, direction_toward(from, to), steps_between(from, to));
-        if (cost == ILLEGAL_LEG)
-            return ILLEGAL_LEG;
-        total += cost;
-    }
-    return total;
+    uint64_t cost = 0;
+    for (size_t i = 1; i < count; i++)
+        cost += board_leg_cost(board, corners[i - 1], corners[i]);
+    return cost;
+}
+
+uint64_t legs_cost_by_turn(const struct board *board, struct point from, struct point turn,
+                           struct point to) {
+    if (!board_is_open(board, turn) || !board_leg_is_clear(board, from, turn) ||
+        !board_leg_is_clear(board, turn, to))
+        return ILLEGAL_LEGS;
+    return board_leg_cost(board, from, turn) + board_leg_cost(board, turn, to);
 }
 
 int64_t legs_steps(const struct points *corners) {

@@ -26,8 +26,14 @@ static inline struct point diagonal_first_corner(struct point from, struct point
                           from.y + sign_of(to.y - from.y) * steps};
 }
 
-// ILLEGAL_LEG if they can't be walked. The first corner is open. Corners may repeat.
+// Of legs that are clear.
 uint64_t legs_cost(const struct board *board, const struct point *corners, size_t count);
+
+#define ILLEGAL_LEGS UINT64_MAX
+
+// Of two legs between open positions, or ILLEGAL_LEGS. The turn may be at either end.
+uint64_t legs_cost_by_turn(const struct board *board, struct point from, struct point turn,
+                           struct point to);
 
 int64_t legs_steps(const struct points *corners);
 

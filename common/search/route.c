@@ -77,15 +77,14 @@ static bool turn_once(struct solver *solver, struct point from, struct point to,
     const struct board *board = &solver->scene.board;
     struct point turn =
         board->rules->moves == 8 ? diagonal_first_corner(from, to) : (struct point){to.x, from.y};
-    struct point corners[] = {from, turn, to};
-    if (legs_cost(board, corners, COUNT_OF(corners)) != least) {
-        corners[1] = (struct point){from.x + to.x - turn.x, from.y + to.y - turn.y};
-        if (legs_cost(board, corners, COUNT_OF(corners)) != least)
+    if (legs_cost_by_turn(board, from, turn, to) != least) {
+        turn = (struct point){from.x + to.x - turn.x, from.y + to.y - turn.y};
+        if (legs_cost_by_turn(board, from, turn, to) != least)
             return false;
     }
     solver->answer.cost = least;
     solver->route.count = 0;
-    return legs_extend(&solver->route, from) && legs_extend(&solver->route, corners[1]) &&
+    return legs_extend(&solver->route, from) && legs_extend(&solver->route, turn) &&
            legs_extend(&solver->route, to);
 }
 

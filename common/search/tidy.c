@@ -41,16 +41,16 @@ struct tail {
 static bool replace_tail(struct tail *tail, struct point turn) {
     struct points *route = tail->route;
     const struct point *corners = &route->items[route->count - 1 - tail->legs];
-    struct point instead[] = {corners[0], turn, corners[tail->legs]};
-    uint64_t cost = legs_cost(tail->board, instead, COUNT_OF(instead));
-    if (cost == ILLEGAL_LEG)
+    struct point end = corners[tail->legs];
+    uint64_t cost = legs_cost_by_turn(tail->board, corners[0], turn, end);
+    if (cost == ILLEGAL_LEGS)
         return false;
     if (!tail->cost)
         tail->cost = legs_cost(tail->board, corners, tail->legs + 1);
     if (cost != tail->cost)
         return false;
     route->count -= tail->legs;
-    return legs_extend(route, turn) && legs_extend(route, instead[2]); // they fit
+    return legs_extend(route, turn) && legs_extend(route, end); // they fit
 }
 
 // Legs A, B, A become A, B or B, A.
