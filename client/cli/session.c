@@ -9,7 +9,6 @@
 enum {
     CONNECT_MS = 5000,       // for a first sign of life
     REQUEST_MS = 10 * 60000, // a person can interrupt sooner
-    MAX_SERVICE_FLAGS = 32,
 };
 
 static bool fail_as(const struct wend_error *error, struct problem *problem) {
@@ -35,29 +34,22 @@ const struct wend_result *session_wait(struct session *session, wend_ticket tick
 }
 
 static bool start_service(struct session *session, const struct source *source,
-                          const char *const *more_flags, struct problem *problem) {
+                          const char *const *flags, struct problem *problem) {
     if (source->server_key_file || source->secret_key_file)
         return FAIL(problem, PROBLEM_INVALID, "--server-key and --secret-key need --connect");
-    const char *flags[MAX_SERVICE_FLAGS];
+    static const char *const FOR_ONE_QUERY[] = {"--workers", "1", "--index", "none", NULL};
+    flags = flags ? flags : FOR_ONE_QUERY;
     size_t count = 0;
-    const char *const chosen[][2] = {{"--level", source->level},
-                                     {"--blocked-layer", source->blocked_layer},
-                                     {"--workers", more_flags ? NULL : "1"},
-                                     {"--index", more_flags ? NULL : "none"}};
-    for (size_t i = 0; i < COUNT_OF(chosen); i++) {
-        if (chosen[i][1]) {
-            flags[count++] = chosen[i][0];
-            flags[count++] = chosen[i][1];
-        }
-    }
-    while (more_flags && *more_flags && count < MAX_SERVICE_FLAGS)
-        flags[count++] = *more_flags++;
+    while (flags[count])
+        count++;
     struct wend_service_options options = {.struct_size = sizeof options,
                                            .maps = &source->map,
                                            .map_count = 1,
                                            .config = source->config,
                                            .flags = flags,
-                                           .flag_count = count};
+                                           .flag_count = count,
+                                           .level = source->level,
+                                           .blocked_layer = source->blocked_layer};
     struct wend_error error;
     session->service = wend_service_start(&options, &error);
     return session->service || fail_as(&error, problem);
@@ -100,8 +92,9 @@ struct wend_client *session_connect(const struct session *session, struct wend_o
 
 static const struct wend_result *greet(struct session *session, struct problem *problem) {
     struct wend_query query = {.struct_size = sizeof query, .kind = WEND_HELLO};
-    const struct wend_result *hello = wend_wait(
-        session->client, wend_submit(session->client, &query), session->service ? -1 : CONNECT_MS);
+    const struct wend_result *hello =
+        wend_wait(session->client, wend_submit(session->client, &query),
+                  session->service ? WEND_FOREVER : CONNECT_MS);
     if (hello)
         return result_check(hello, problem) ? hello : NULL;
     const char *why;

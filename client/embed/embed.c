@@ -68,6 +68,10 @@ static bool read_flags(const struct wend_service_options *options, struct settin
     return parsed;
 }
 
+static bool copy_text(char **copy, const char *text, struct problem *problem) {
+    return !text || (*copy = strdup(text)) || FAIL_NO_MEMORY(problem);
+}
+
 static bool configure(const struct wend_service_options *given, struct settings *settings,
                       struct problem *problem) {
     struct wend_service_options options;
@@ -75,6 +79,8 @@ static bool configure(const struct wend_service_options *given, struct settings 
            check_texts(options.maps, options.map_count, "maps", problem) &&
            check_texts(options.flags, options.flag_count, "flags", problem) &&
            (!options.config || read_config(&options, settings, problem)) &&
+           copy_text(&settings->level, options.level, problem) &&
+           copy_text(&settings->blocked_layer, options.blocked_layer, problem) &&
            read_flags(&options, settings, problem);
 }
 

@@ -24,6 +24,9 @@ struct wend_service_options {
     // warnings and errors. It never touches signals.
     const char *const *flags;
     size_t flag_count;
+
+    const char *level;         // of LDtk projects, read only this one
+    const char *blocked_layer; // of editors' maps, this layer's non-empty cells are the only walls
 };
 
 // Blocks until every map is ready. `options` may be NULL, for a service that has only uploads.
