@@ -16,7 +16,7 @@ static void print_usage(FILE *stream) {
           stream);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         fprintf(stream, "  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
-    fputs("\n'wend COMMAND --help' lists a command's options, and 'wend --version' the release.\n"
+    fputs("\n'wend COMMAND --help' lists a command's options; 'wend --version' the release.\n"
           "Exit status: 0 done, 1 no path or a failed comparison, 2 bad input.\n",
           stream);
 }

@@ -207,10 +207,12 @@ static void print_line(struct screen *screen, int32_t line) {
 static void print_ruler(const struct picture *picture) {
     int32_t every = picture->cell_width == 1 ? 10 : 5;
     int indent = RULER_WIDTH + (picture->cell_width == WALLED_CELL_WIDTH ? 2 : 0), printed = 0;
+    int line_width = RULER_WIDTH + terminal_room().x;
     for (int32_t column = 0; column < picture->columns; column++) {
         int32_t x = picture->view.x + column * picture->scale;
         int gap = indent + column * picture->cell_width - printed;
-        if ((picture->scale == 1 ? x : column) % every == 0 && gap > 0)
+        bool fits = gap > 0 && printed + gap + snprintf(NULL, 0, "%d", x) <= line_width;
+        if ((picture->scale == 1 ? x : column) % every == 0 && fits)
             printed += printf("%*s%d", gap, "", x);
     }
     putchar('\n');

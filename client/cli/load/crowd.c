@@ -90,9 +90,9 @@ static void watch(struct crowd *crowd, struct driver *drivers, size_t count, str
             continue;
         sum_drivers(drivers, count, &run->score);
         progress_show(&progress,
-                      "%.1f of %g s at %g/s: sent %" PRIu64 ", answered %" PRIu64 ", p99 %.2f ms",
-                      (double)(now_ns() - drivers->schedule->start_ns) / NS_PER_S, run->seconds,
-                      run->rate, run->score.sent, score_answered(&run->score),
+                      "%.1f s at %.9g/s: sent %" PRIu64 ", answered %" PRIu64 ", p99 %.2f ms",
+                      (double)(now_ns() - drivers->schedule->start_ns) / NS_PER_S, run->rate,
+                      run->score.sent, score_answered(&run->score),
                       (double)durations_percentile(&run->score.latency, 0.99) / NS_PER_MS);
     }
     progress_clear(&progress);

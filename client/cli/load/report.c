@@ -44,7 +44,7 @@ static void print_counts(const struct crowd *crowd, const struct score *score) {
 }
 
 void report_print_run(const struct crowd *crowd, const struct run *run) {
-    printf("load        %g queries/s for %g s, from %zu instances\n", run->rate, run->seconds,
+    printf("load        %.9g queries/s for %g s, from %zu instances\n", run->rate, run->seconds,
            crowd->count);
     print_counts(crowd, &run->score);
     printf("throughput  %.0f answers/s\nlatency ms ", run->throughput);
@@ -153,11 +153,13 @@ json_t *report_sweep_to_json(const struct crowd *crowd, const struct sweep *swee
 
 void report_warnings(const struct run *run) {
     if (run->score.first_fault.message[0])
-        output_warning("first fault at %g/s: %s", run->rate, run->score.first_fault.message);
+        output_warning("first fault at %.9g/s: %s", run->rate, run->score.first_fault.message);
     int64_t delay_ms = durations_percentile(&run->score.send_delay, 0.99) / NS_PER_MS;
-    if (delay_ms >= NOTABLE_DELAY_MS || run->unsent)
-        output_warning("at %g/s the tester itself sent up to %" PRId64 " ms late (p99), which "
-                       "counts as latency, and left %" PRIu64 " unsent; it needs more --threads or "
-                       "cores, or a larger --batch",
-                       run->rate, delay_ms, run->unsent);
+    if (delay_ms >= NOTABLE_DELAY_MS)
+        output_warning("at %.9g/s the tester itself was %" PRId64 " ms late (p99), which counts as "
+                       "latency; try more --threads or a larger --batch",
+                       run->rate, delay_ms);
+    if (run->unsent)
+        output_warning("at %.9g/s the tester had no time for %" PRIu64 " queries", run->rate,
+                       run->unsent);
 }
