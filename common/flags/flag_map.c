@@ -222,3 +222,12 @@ bool flag_map_visit(const struct flag_map *map, const struct flag_map *other, zo
                     void *context) {
     return visit_children(&map->root, root_of(other), 0, 0, visit, context);
 }
+
+static bool stop(void *context, int32_t level, struct point corner, const struct zone *zone) {
+    (void)context, (void)level, (void)corner, (void)zone;
+    return false;
+}
+
+bool flag_map_equal(const struct flag_map *a, const struct flag_map *b) {
+    return flag_map_visit(a, b, stop, NULL);
+}

@@ -98,6 +98,8 @@ typedef bool zone_visitor(void *context, int32_t level, struct point corner,
 bool flag_map_visit(const struct flag_map *map, const struct flag_map *other, zone_visitor *visit,
                     void *context);
 
+bool flag_map_equal(const struct flag_map *a, const struct flag_map *b);
+
 // The rest builds a version, before it is shared.
 
 // A successor with the same zones. A file's map has none: make it the base of a new one.

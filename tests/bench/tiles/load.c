@@ -11,7 +11,7 @@
 #include "common/flags/edit.h"
 #include "common/flags/file.h"
 
-enum { SQUARES = 2000, SQUARES_ACROSS = 50, SQUARE_SIDE = 64, ROUNDS = 5 };
+enum { SQUARES = 2000, SQUARES_ACROSS = 50, ROUNDS = 5 };
 enum { EDITS_PER_SQUARE = 2000 }; // a town's square has flags on about that many tiles
 
 static struct problem problem;
@@ -67,11 +67,6 @@ static struct flag_map *open_file(const char *path, int64_t *spent) {
     return map;
 }
 
-static bool stop(void *context, int32_t level, struct point corner, const struct zone *zone) {
-    (void)context, (void)level, (void)corner, (void)zone;
-    return false;
-}
-
 int main(int argc, char **argv) {
     require(argc == 2, "give me the path of a .flags file to write, which takes 34 MB");
     int64_t editing = INT64_MAX, opening = INT64_MAX;
@@ -80,7 +75,7 @@ int main(int argc, char **argv) {
         struct flag_map *edited = apply_edits(&edited_in);
         require(round > 0 || flag_file_write(edited, argv[1], &problem), problem.message);
         struct flag_map *opened = open_file(argv[1], &opened_in);
-        require(flag_map_visit(opened, edited, stop, NULL), "the two maps differ");
+        require(flag_map_equal(opened, edited), "the two maps differ");
         flag_map_release(edited);
         flag_map_release(opened);
         editing = MIN(editing, edited_in);
