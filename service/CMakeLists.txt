@@ -1,9 +1,9 @@
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET GLOBAL inih)
-wend_module(wend_settings SOURCES config.c ini_file.c log.c settings.c
+wend_module(wend_settings SOURCES config.c ini_file.c log.c settings.c thread.c
             LINKS wend_formats PkgConfig::INIH)
 add_subdirectory(maps)
 wend_module(wend_service
-            SOURCES service.c stats.c thread.c
+            SOURCES service.c stats.c
                     front/connection.c front/front.c front/gate.c front/intake.c front/ipc.c
                     front/listen.c
                     queue/admission.c queue/berths.c queue/job.c queue/queue.c queue/replies.c

@@ -1,9 +1,6 @@
 wend_module(wend_daemon_flags SOURCES flags.c LINKS wend_settings) # the embedded service's too
 wend_module(wend_daemon SOURCES daemon.c notify.c LINKS wend_daemon_flags wend_http)
 
-if(NOT TARGET wend_service OR NOT TARGET wend_search)
-    return()
-endif()
 add_executable(wendd allocator.c main.c)
 target_link_libraries(wendd PRIVATE wend_daemon)
 if(NOT WEND_SANITIZE)

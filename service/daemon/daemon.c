@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 #include <zmq.h>
@@ -12,6 +11,7 @@
 #include "service/daemon/notify.h"
 #include "service/http/http.h"
 #include "service/maps/compiler.h"
+#include "service/thread.h"
 
 struct daemon {
     const struct daemon_options *options;
@@ -82,9 +82,7 @@ static void *keep_maps(void *argument) {
         kill(getpid(), SIGTERM);
         return NULL;
     }
-    pthread_setname_np(pthread_self(),
-                       "wend-reload"); // only now, as the workers would inherit both
-    lower_thread_priority();
+    lower_thread_priority(); // only now, or the workers would inherit it
     while (await_reload(daemon)) {
         catalog_reload(daemon->parts.catalog);
         purge_memory(daemon);
@@ -126,10 +124,8 @@ static void drain(struct daemon *daemon) {
 
 static enum daemon_outcome serve(struct daemon *daemon) {
     pthread_t keeper;
-    if (pthread_create(&keeper, NULL, keep_maps, daemon) != 0) {
-        problem_set(daemon->problem, PROBLEM_TOO_LARGE, "can't start a thread");
+    if (!thread_start(&keeper, "wend-maps", keep_maps, daemon, daemon->problem))
         return DAEMON_CANNOT_SERVE;
-    }
     serve_until_signalled(daemon);
     raise_flag(daemon, &daemon->is_stopping);
     catalog_stop_loading(daemon->parts.catalog);

@@ -20,7 +20,10 @@ struct catalog *catalog_new(const struct settings *settings, struct log *log,
         struct compiler *compiler = compiler_new(settings, log);
         struct budget *profile_budget = budget_new(
             (size_t)settings->profile_bytes, "profiles without an index (--profile-memory)", NULL);
-        *catalog = (struct catalog){.loader = {settings, log, compiler, profile_budget},
+        *catalog = (struct catalog){.loader = {.settings = settings,
+                                               .log = log,
+                                               .compiler = compiler,
+                                               .profile_budget = profile_budget},
                                     .uploads = uploads_new(settings, compiler, profile_budget),
                                     .lock = PTHREAD_MUTEX_INITIALIZER};
         if (compiler && profile_budget && catalog->uploads)

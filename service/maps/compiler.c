@@ -13,7 +13,7 @@ struct compiler {
     struct log *log;
     int64_t cpu_limit;
     atomic_int spare_threads;
-    _Atomic int64_t paid_until; // when the limit will have allowed the CPU time used so far
+    atomic_int running; // compilations, which share the CPU limit equally
 };
 
 struct compilation {
@@ -21,6 +21,7 @@ struct compilation {
     const char *name;
     const atomic_bool *abandoned;
     _Atomic int64_t next_progress; // when to log it
+    _Atomic int64_t paid_until;    // when its share will have allowed the CPU time used so far
 };
 
 // One call of run_tasks().
@@ -86,13 +87,14 @@ static void run_tasks(void *context, size_t count, void (*task)(void *argument, 
 }
 
 // Accounts for this thread's work since its last call, and returns when it may go on.
-static int64_t pay_for_work(struct compiler *compiler) {
+static int64_t pay_for_work(struct compilation *compilation) {
+    const struct compiler *compiler = compilation->compiler;
     int64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID) - thread_cpu_paid;
-    int64_t began = now_ns() - used, before = compiler->paid_until, after;
+    int64_t began = now_ns() - used, before = compilation->paid_until, after;
     thread_cpu_paid += used;
     do
-        after = MAX(before, began) + used * 100 / compiler->cpu_limit;
-    while (!atomic_compare_exchange_weak(&compiler->paid_until, &before, after));
+        after = MAX(before, began) + used * 100 * compiler->running / compiler->cpu_limit;
+    while (!atomic_compare_exchange_weak(&compilation->paid_until, &before, after));
     return after;
 }
 
@@ -104,7 +106,7 @@ static bool report(void *context, double done) {
                                                      now + PROGRESS_INTERVAL_NS))
         log_write(compiler->log, LOG_INFO, "compiling %s: %d%%", compilation->name,
                   (int)(done * 100));
-    int64_t resume = compiler->cpu_limit ? pay_for_work(compiler) : now;
+    int64_t resume = compiler->cpu_limit ? pay_for_work(compilation) : now;
     for (; now < resume && !*compilation->abandoned; now = now_ns())
         nanosleep(&(struct timespec){.tv_nsec = MIN(resume - now, LONGEST_NAP_NS)}, NULL);
     return !*compilation->abandoned;
@@ -112,8 +114,12 @@ static bool report(void *context, double done) {
 
 bool compiler_run(struct compiler *compiler, const struct compile_input *input, const char *name,
                   const atomic_bool *abandoned, struct image *image, struct problem *problem) {
-    struct compilation compilation = {compiler, name, abandoned, now_ns() + PROGRESS_INTERVAL_NS};
+    struct compilation compilation = {compiler, name, abandoned, now_ns() + PROGRESS_INTERVAL_NS,
+                                      0};
     thread_cpu_paid = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    return compile_map(input, &(struct compile_host){&compilation, run_tasks, report}, image,
-                       problem);
+    compiler->running++;
+    bool compiled =
+        compile_map(input, &(struct compile_host){&compilation, run_tasks, report}, image, problem);
+    compiler->running--;
+    return compiled;
 }

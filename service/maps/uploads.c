@@ -3,9 +3,10 @@
 #include "service/maps/uploads.h"
 
 #include <assert.h>
-#include <pthread.h>
 #include <string.h>
-#include <sys/queue.h>
+
+#include "common/base/list.h"
+#include "service/thread.h"
 
 enum { LANE_COUNT = 5, FIRST_LANE_BYTES = 1 << 20, LANE_GROWTH = 8 };
 
@@ -21,24 +22,23 @@ struct content {
     struct indexed_profiles index;
     struct served_map *compiled; // if it is ready
     struct problem problem;      // if it failed
-    LIST_HEAD(, upload) users;
-    LIST_ENTRY(content) in_all;
-    TAILQ_ENTRY(content) in_lane;
+    struct list users;
+    struct link in_all, in_lane;
 };
 
 struct upload {
-    struct served_map served; // first, so that destroy_upload() can find the rest
+    struct served_map served;
     struct uploads *uploads;
     struct content *content;
     struct budget *budget;
     upload_callback *on_done; // NULL after upload_free()
     void *context;
-    LIST_ENTRY(upload) among_users;
+    struct link among_users;
 };
 
 struct lane {
     struct uploads *uploads;
-    TAILQ_HEAD(, content) queue;
+    struct list queue;
     pthread_t thread;
     bool started;
 };
@@ -50,7 +50,7 @@ struct uploads {
 
     pthread_mutex_t lock; // guards the rest, and every content and callback
     pthread_cond_t work;
-    LIST_HEAD(, content) contents;
+    struct list contents;
     struct lane lanes[LANE_COUNT];
     size_t unfinished;
     bool closing;
@@ -72,9 +72,10 @@ struct uploads *uploads_new(const struct settings *settings, struct compiler *co
                                 .profile_budget = profile_budget,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .work = PTHREAD_COND_INITIALIZER};
+    list_init(&uploads->contents);
     for (struct lane *lane = uploads->lanes; lane < uploads->lanes + LANE_COUNT; lane++) {
         lane->uploads = uploads;
-        TAILQ_INIT(&lane->queue);
+        list_init(&lane->queue);
     }
     return uploads;
 }
@@ -89,7 +90,7 @@ void uploads_free(struct uploads *uploads) {
     for (int i = 0; i < LANE_COUNT; i++)
         if (uploads->lanes[i].started)
             pthread_join(uploads->lanes[i].thread, NULL);
-    assert(LIST_EMPTY(&uploads->contents));
+    assert(list_is_empty(&uploads->contents));
     pthread_cond_destroy(&uploads->work);
     pthread_mutex_destroy(&uploads->lock);
     budget_release(uploads->budget);
@@ -145,9 +146,8 @@ static void finish(struct uploads *uploads, struct content *content, struct serv
     content->compiled = compiled;
     content->progress = compiled ? READY : FAILED;
     tiles_free(&content->tiles);
-    struct upload *user;
-    LIST_FOREACH (user, &content->users, among_users)
-        announce(user);
+    for (struct link *at = list_first(&content->users); at; at = list_after(&content->users, at))
+        announce(CONTAINER_OF(at, struct upload, among_users));
     if (content->abandoned)
         free_content(uploads, content);
 }
@@ -155,16 +155,15 @@ static void finish(struct uploads *uploads, struct content *content, struct serv
 static void *run_lane(void *argument) {
     struct lane *lane = argument;
     struct uploads *uploads = lane->uploads;
-    pthread_setname_np(pthread_self(), "wend-compile");
     lower_thread_priority();
     pthread_mutex_lock(&uploads->lock);
     while (!uploads->closing) {
-        struct content *content = TAILQ_FIRST(&lane->queue);
-        if (!content) {
+        struct link *next = list_take(&lane->queue);
+        if (!next) {
             pthread_cond_wait(&uploads->work, &uploads->lock);
             continue;
         }
-        TAILQ_REMOVE(&lane->queue, content, in_lane);
+        struct content *content = CONTAINER_OF(next, struct content, in_lane);
         content->progress = COMPILING;
         pthread_mutex_unlock(&uploads->lock);
         struct served_map *compiled = compile(uploads, content);
@@ -184,22 +183,25 @@ static bool has_tiles(const struct content *content, const struct tiles *tiles) 
 }
 
 static struct content *find_content(struct uploads *uploads, const struct content *wanted) {
-    struct content *content;
-    LIST_FOREACH (content, &uploads->contents, in_all)
+    const struct list *all = &uploads->contents;
+    for (struct link *at = list_first(all); at; at = list_after(all, at)) {
+        struct content *content = CONTAINER_OF(at, struct content, in_all);
         if (hash_equal(content->key, wanted->key) && content->progress != FAILED &&
             has_tiles(content, &wanted->tiles))
-            break;
-    return content;
+            return content;
+    }
+    return NULL;
 }
 
 // Queues a copy of `wanted`, which takes its cells.
 static struct content *add_content(struct uploads *uploads, struct content *wanted,
                                    struct problem *problem) {
-    if (!budget_take(uploads->budget, wanted->bytes, problem))
-        return NULL;
     struct lane *lane = lane_for(uploads, wanted->bytes);
-    lane->started = lane->started || pthread_create(&lane->thread, NULL, run_lane, lane) == 0;
-    struct content *content = lane->started ? malloc(sizeof *content) : NULL;
+    if (!lane->started)
+        lane->started = thread_start(&lane->thread, "wend-compile", run_lane, lane, problem);
+    if (!lane->started || !budget_take(uploads->budget, wanted->bytes, problem))
+        return NULL;
+    struct content *content = malloc(sizeof *content);
     if (!content) {
         budget_give(uploads->budget, wanted->bytes);
         (void)FAIL_NO_MEMORY(problem);
@@ -207,8 +209,9 @@ static struct content *add_content(struct uploads *uploads, struct content *want
     }
     *content = *wanted;
     wanted->tiles.cells = NULL;
-    LIST_INSERT_HEAD(&uploads->contents, content, in_all);
-    TAILQ_INSERT_TAIL(&lane->queue, content, in_lane);
+    list_init(&content->users);
+    list_prepend(&uploads->contents, &content->in_all);
+    list_append(&lane->queue, &content->in_lane);
     uploads->unfinished++;
     pthread_cond_broadcast(&uploads->work);
     return content;
@@ -223,7 +226,7 @@ static bool join(struct upload *upload, struct content *wanted, struct problem *
     struct content *content = find_content(uploads, wanted);
     if (content || (content = add_content(uploads, wanted, problem))) {
         upload->content = content;
-        LIST_INSERT_HEAD(&content->users, upload, among_users);
+        list_append(&content->users, &upload->among_users);
         if (content->progress == READY)
             announce(upload);
     }
@@ -239,20 +242,20 @@ static bool join(struct upload *upload, struct content *wanted, struct problem *
 static bool leave(struct upload *upload) {
     struct uploads *uploads = upload->uploads;
     struct content *content = upload->content;
-    LIST_REMOVE(upload, among_users);
-    if (!LIST_EMPTY(&content->users))
+    link_remove(&upload->among_users);
+    if (!list_is_empty(&content->users))
         return false;
-    LIST_REMOVE(content, in_all);
+    link_remove(&content->in_all);
     content->abandoned = true;
     if (content->progress == QUEUED) {
-        TAILQ_REMOVE(&lane_for(uploads, content->bytes)->queue, content, in_lane);
+        link_remove(&content->in_lane);
         uploads->unfinished--;
     }
     return content->progress != COMPILING;
 }
 
 static void destroy_upload(struct served_map *served) {
-    struct upload *upload = (struct upload *)served;
+    struct upload *upload = CONTAINER_OF(served, struct upload, served);
     budget_give(upload->budget, upload->content->bytes);
     budget_release(upload->budget);
     pthread_mutex_lock(&upload->uploads->lock);
