@@ -292,7 +292,7 @@ size_t load_shelf(const struct loader *loader, enum load_purpose purpose, const 
         return load.errors + 1;
     }
     keep_unread_maps(&load, all_listed);
-    if (!load.errors && !loader->settings->level)
+    if (!load.errors && purpose == LOAD_TO_CHECK)
         warn_of_stray_sections(&load);
     if (shelf->count)
         qsort(shelf->items, shelf->count, sizeof shelf->items[0], by_name);
