@@ -135,7 +135,7 @@ void brush_add_layer(struct reader *reader, struct brush *brush, struct usual us
 
 struct mark property_mark(const char *name, const json_t *value) {
     struct mark mark = {MARK_PROPERTY, name, .value = "", .number = NAN};
-    if (json_is_boolean(value))
+    if (json_is_boolean(value) || json_is_null(value)) // null is an LDtk field that was left unset
         mark.value = json_is_true(value) ? "true" : "false";
     else if (json_is_string(value))
         mark.value = json_string_value(value);

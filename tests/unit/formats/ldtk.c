@@ -77,12 +77,14 @@ static void entities_and_tiles_count_too(void **state) {
     (void)state;
     const char *door = layer("Things", "Entities", 16, 3, 2,
                              "'entityInstances': [{'__identifier': 'Door', 'px': [24, 32], "
-                             "'__pivot': [0.5, 1], 'width': 16, 'height': 32}]");
+                             "'__pivot': [0.5, 1], 'width': 16, 'height': 32, "
+                             "'fieldInstances': [{'__identifier': 'lock', '__value': null}]}]");
     const char *shadow =
         layer("Collision_shadows", "AutoLayer", 16, 3, 2, "'autoLayerTiles': [{'px': [0, 0]}]");
     const char *block = layer("Blocked", "Tiles", 16, 3, 2, "'gridTiles': [{'px': [32, 16]}]");
     const char *path = one_level(piece("%s, %s, %s", door, shadow, block));
     assert_tiles(path, PLAINLY, ".../..#");
+    assert_tiles(path, BY_LEGEND("property lock = solid"), ".../..#");
     assert_tiles(path, BY_LEGEND("class Door = breakable"), ".r./.r#");
 }
 
