@@ -129,3 +129,10 @@ def test_check_gives_the_file_the_line_and_the_cause(tmp_path, line, cause):
     done = run("wendd", "--check", "--config", tmp_path / "wendd.ini")
     assert done.returncode == 2
     assert "wendd.ini: line 2: " in done.stderr and cause in done.stderr
+
+
+def test_wend_routes_on_one_level_and_by_one_layer():
+    find = ["find", "tests/fuzz/seeds/ldtk/worlds.ldtk", "0,0", "0,0", "--level"]
+    assert run("wend", *find, "Below/Cellar").returncode == 1
+    assert run("wend", *find, "Above/Cellar", "--blocked-layer", "Walls").returncode == 0
+    assert run("wend", *find, "Attic").returncode == 2
