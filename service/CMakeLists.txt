@@ -10,7 +10,7 @@ wend_module(wend_service
                     queue/turns.c queue/workers.c
                     ops/about.c ops/answer.c ops/grid_worlds.c ops/maps.c ops/queries.c
                     ops/request.c ops/session.c ops/snapshot.c ops/table.c ops/workspace.c
-                    ops/worlds.c
-            LINKS wend_maps wend_wire wend_keys wend_letters PkgConfig::ZMQ)
+                    ops/worlds.c ops/flag_worlds.c
+            LINKS wend_maps wend_wire_flags wend_keys wend_letters PkgConfig::ZMQ)
 add_subdirectory(http)
 add_subdirectory(daemon)

@@ -11,15 +11,16 @@ enum exit_status {
 
 struct command {
     const char *name;
-    const char *summary;  // one line, with no full stop
-    const char *examples; // indented lines for the end of its help; may be NULL
+    const char *summary;             // one line, with no full stop
+    const char *examples;            // indented lines for the end of its help; may be NULL
+    const struct command *for_flags; // takes its place for a map of tile flags; may be NULL
 
     // With EXIT_BAD_INPUT it fills the problem, which main() prints.
     enum exit_status (*run)(const struct arguments *arguments, struct problem *problem);
 };
 
-extern const struct command FIND_COMMAND;
-extern const struct command INSPECT_COMMAND;
+extern const struct command FIND_COMMAND, FIND_FLAGS_COMMAND;
+extern const struct command INSPECT_COMMAND, INSPECT_FLAGS_COMMAND;
 extern const struct command SCEN_COMMAND;
 extern const struct command LOAD_COMMAND;
 extern const struct command STATS_COMMAND;

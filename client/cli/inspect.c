@@ -136,6 +136,8 @@ const struct command INSPECT_COMMAND = {
     .name = "inspect",
     .summary = "Show a map as the service sees it, and which marks were used",
     .examples = "  wend inspect valley.map\n"
-                "  wend inspect town.tmx --blocked-layer Walls --png town.png\n",
+                "  wend inspect town.tmx --blocked-layer Walls --png town.png\n"
+                "  wend inspect --flags --help    (the options for a .flags file)\n",
+    .for_flags = &INSPECT_FLAGS_COMMAND,
     .run = run,
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/cli/command.h"
+#include "common/flags/file.h"
 
 static const struct command *const COMMANDS[] = {
     &FIND_COMMAND, &INSPECT_COMMAND, &VIEW_COMMAND,   &SCEN_COMMAND,
@@ -21,10 +22,19 @@ static void print_usage(FILE *stream) {
           stream);
 }
 
+static const struct command *variant_for(const struct command *command, int count, char **words) {
+    for (int i = 0; command->for_flags && i < count; i++)
+        if (!strcmp(words[i], "--flags") || flag_file_is_named(words[i]))
+            return command->for_flags;
+    return command;
+}
+
 static enum exit_status run(const char *name, int count, char **words, struct problem *problem) {
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        if (!strcmp(name, COMMANDS[i]->name))
-            return COMMANDS[i]->run(&(struct arguments){COMMANDS[i], count, words}, problem);
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        const struct command *command = variant_for(COMMANDS[i], count, words);
+        if (!strcmp(name, command->name))
+            return command->run(&(struct arguments){command, count, words}, problem);
+    }
     problem_set(problem, PROBLEM_INVALID, "unknown command '%s'; see 'wend --help'", name);
     return EXIT_BAD_INPUT;
 }

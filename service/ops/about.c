@@ -1,4 +1,5 @@
 // The ops on the service itself: hello, ping, cancel and stats.
+#include "common/wire/flags.h"
 #include "common/wire/frame.h"
 #include "service/ops/op.h"
 
@@ -43,6 +44,8 @@ static void pack_limits(struct record record, const struct resources *resources)
         {"max_reach_tiles", MAX_REACH_TILES},
         {"max_cost_pairs", MAX_COST_PAIRS},
         {"max_field_tiles", MAX_FIELD_TILES},
+        {"max_edit_zones", MAX_EDIT_ZONES},
+        {"max_file_piece", MAX_FILE_PIECE},
     };
     pack_figures(record, limits, COUNT_OF(limits));
 }

@@ -25,6 +25,7 @@ enum subject {
 // A request in the hands of its op. Already read from `fields`: id, op, map, world, version,
 // deadline_ms, priority and key. Added to the reply afterwards: status, and a world's version.
 struct call {
+    const struct op *op;
     struct session *session;
     struct workspace *workspace; // the worker's, for this call alone
     struct fields fields;
@@ -54,7 +55,7 @@ struct op {
 
 extern const struct op OPS[];                        // ends with a NULL name
 extern const struct world_kind *const WORLD_KINDS[]; // the default first; ends with NULL
-extern const struct world_kind GRID_WORLD;
+extern const struct world_kind GRID_WORLD, FLAG_WORLD;
 
 // For a command on SUBJECT_WORLD: makes `state` the world's next version. Takes it over, also on
 // failure.
@@ -77,3 +78,4 @@ op_handler op_hello, op_ping, op_cancel, op_stats;
 op_handler op_map_put, op_map_drop, op_map_info, op_map_tiles;
 op_handler op_world_create, op_world_edit, op_world_drop;
 op_handler op_find, op_flee, op_line, op_reach, op_costs, op_field;
+op_handler op_tile_edit, op_tile_query, op_tile_file;

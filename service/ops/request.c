@@ -124,7 +124,8 @@ void request_end(struct desk *desk, const struct request *request, enum status s
 static enum progress run_op(struct desk *desk, const struct request *request,
                             const msgpack_object *value, struct call *call) {
     struct problem problem;
-    *call = (struct call){.session = desk->session,
+    *call = (struct call){.op = request->op,
+                          .session = desk->session,
                           .workspace = desk->workspace,
                           .fields = fields_open(value, &problem),
                           .map = request->map,

@@ -15,6 +15,7 @@ struct workspace *workspace_new(void) {
 void workspace_free(struct workspace *workspace) {
     if (!workspace)
         return;
+    flag_answer_free(&workspace->flag_answer);
     solver_free(workspace->solver);
     msgpack_zone_free(workspace->zone);
     free(workspace);

@@ -4,6 +4,7 @@
 
 #include <msgpack.h>
 
+#include "common/flags/answer.h"
 #include "common/search/solver.h"
 
 struct workspace {
@@ -11,6 +12,7 @@ struct workspace {
     struct solver *solver;
     struct query query;
     struct profile profile; // the query's, if that came inline
+    struct flag_answer flag_answer;
 };
 
 // NULL when memory is short.

@@ -140,6 +140,8 @@ const struct command FIND_COMMAND = {
     .examples = "  wend find valley.map 20,16 52,16 --profile vehicle\n"
                 "  wend find valley.map 20,16 --target 2,1,6,4 --next-to --png route.png\n"
                 "  wend find valley.map 20,16 --reach 900 --profile robot\n"
-                "  wend find valley 20,16 52,16 --connect default --json\n",
+                "  wend find valley 20,16 52,16 --connect default --json\n"
+                "  wend find --flags --help    (the options for a .flags file)\n",
+    .for_flags = &FIND_FLAGS_COMMAND,
     .run = run,
 };
