@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(wend VERSION 1.0.0 DESCRIPTION "Pathfinding service for games" LANGUAGES C)
 
 option(WEND_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WEND_INSTALL "Make the install rules and the Debian package" ${PROJECT_IS_TOP_LEVEL})
 option(WEND_WERROR "Treat compiler warnings as errors" OFF)
 option(WEND_FUZZ "Link the fuzz targets with libFuzzer, which needs Clang" OFF)
 set(WEND_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
@@ -53,6 +54,10 @@ endfunction()
 add_subdirectory(common)
 add_subdirectory(service)
 add_subdirectory(client)
+
+if(WEND_INSTALL AND NOT WEND_SANITIZE)
+    add_subdirectory(deploy/packaging)
+endif()
 
 if(WEND_TESTS)
     enable_testing()

@@ -29,6 +29,15 @@ def wait_for(condition, what="a condition"):
     return value
 
 
+def run(*command, errors_too=False, **options):
+    """Returns what a command printed. It must succeed."""
+    errors = subprocess.STDOUT if errors_too else subprocess.PIPE
+    words = [str(word) for word in command]
+    done = subprocess.run(words, stdout=subprocess.PIPE, stderr=errors, text=True, **options)
+    assert done.returncode == 0, f"{words}\n{done.stdout}{done.stderr or ''}"
+    return done.stdout
+
+
 def write_map(path, rows):
     path.write_text("\n".join(rows) + "\n")
     return path
