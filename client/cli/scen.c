@@ -47,16 +47,11 @@ static bool lengths_agree(double found, double stated) {
     return isnan(stated) ? isnan(found) : fabs(found - stated) <= MAX(0.011, stated * 5e-6);
 }
 
-static bool take_result(struct comparison *comparison, const struct wend_result *result,
-                        struct problem *problem) {
-    if (!result_check(result, problem))
-        return false;
-    struct difference found = {&comparison->trips.items[result->tag], route_length(result)};
-    comparison->done++;
+static void compare(struct comparison *comparison, const struct wend_result *result) {
+    struct difference found = {&comparison->trips.items[comparison->done++], route_length(result)};
     if (!lengths_agree(found.length, stated_length(found.trip)) &&
         comparison->different++ < MOST_LISTED)
         comparison->listed[comparison->different - 1] = found;
-    return true;
 }
 
 static bool compare_all(struct comparison *comparison, struct session *session,
@@ -64,28 +59,29 @@ static bool compare_all(struct comparison *comparison, struct session *session,
     const struct trips *trips = &comparison->trips;
     struct wend_query query = unit_query(unit);
     query.map = session->map;
+    wend_ticket tickets[WINDOW] = {0};
     struct progress progress = {0};
     int64_t started = now_ns();
-    wend_ticket last = 0;
-    bool good = true;
-    while (good && comparison->done < trips->count) {
-        // Tops the window up by halves, so that frames are large and workers never run dry.
-        for (bool is_low = query.tag <= comparison->done + WINDOW / 2;
-             good && is_low && query.tag < MIN(trips->count, comparison->done + WINDOW);
-             query.tag++) {
-            query.from = point_to_wend(trips->items[query.tag].from);
-            query.to = point_to_wend(trips->items[query.tag].to);
-            last = wend_submit(session->client, &query);
-            good = last || FAIL_NO_MEMORY(problem);
+    for (size_t sent = 0; comparison->done < trips->count;) {
+        // The window fills by halves, so that frames are large and workers never run dry.
+        size_t end = MIN(trips->count, comparison->done - comparison->done % (WINDOW / 2) + WINDOW);
+        for (; sent < end; sent++) {
+            query.from = point_to_wend(trips->items[sent].from);
+            query.to = point_to_wend(trips->items[sent].to);
+            tickets[sent % WINDOW] = wend_submit(session->client, &query);
         }
-        good = good && take_result(comparison, wend_wait_in_order(session->client, last), problem);
+        const struct wend_result *result =
+            session_wait(session, tickets[comparison->done % WINDOW], problem);
+        if (!result)
+            break;
+        compare(comparison, result);
         if (progress_is_due(&progress))
             progress_show(&progress, "%zu of %zu trips, %zu differ", comparison->done, trips->count,
                           comparison->different);
     }
     progress_clear(&progress);
     comparison->seconds = (double)(now_ns() - started) / NS_PER_S;
-    return good;
+    return comparison->done == trips->count;
 }
 
 static void print_length(const char *before, double length) {

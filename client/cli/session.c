@@ -7,8 +7,8 @@
 #include "client/cli/draw/ground.h"
 
 enum {
-    CONNECT_MS = 5000,       // for a first sign of life
-    REQUEST_MS = 10 * 60000, // a person can interrupt sooner
+    PATIENCE_S = 5,          // with a service that can't be reached
+    REQUEST_MS = 60 * 60000, // with one that is at work; a person can interrupt sooner
 };
 
 static bool fail_as(const struct wend_error *error, struct problem *problem) {
@@ -28,9 +28,15 @@ bool result_check(const struct wend_result *result, struct problem *problem) {
 
 const struct wend_result *session_wait(struct session *session, wend_ticket ticket,
                                        struct problem *problem) {
-    const struct wend_result *result =
-        ticket ? wend_wait(session->client, ticket, WEND_FOREVER) : NULL;
-    return result_check(result, problem) ? result : NULL;
+    const char *trouble = "";
+    for (int seconds = 0; seconds < PATIENCE_S; seconds = *trouble ? seconds + 1 : 0) {
+        const struct wend_result *result = ticket ? wend_wait(session->client, ticket, 1000) : NULL;
+        if (result || !ticket)
+            return result_check(result, problem) ? result : NULL;
+        wend_client_state(session->client, &trouble);
+    }
+    problem_set(problem, PROBLEM_INVALID, "%s", trouble);
+    return NULL;
 }
 
 static bool start_service(struct session *session, const struct source *source,
@@ -90,21 +96,6 @@ struct wend_client *session_connect(const struct session *session, struct wend_o
     return client;
 }
 
-static const struct wend_result *greet(struct session *session, struct problem *problem) {
-    struct wend_query query = {.struct_size = sizeof query, .kind = WEND_HELLO};
-    const struct wend_result *hello =
-        wend_wait(session->client, wend_submit(session->client, &query),
-                  session->service ? WEND_FOREVER : CONNECT_MS);
-    if (hello)
-        return result_check(hello, problem) ? hello : NULL;
-    const char *why;
-    wend_client_state(session->client, &why);
-    problem_set(problem, PROBLEM_INVALID, "no service answered at %s in %d s%s%s",
-                session->endpoint ? session->endpoint : "the default socket", CONNECT_MS / 1000,
-                *why ? ": " : "", why);
-    return NULL;
-}
-
 // A file must hold one map. A running service must have the one that was named, if any was.
 static bool choose_map(struct session *session, const char *wanted, const struct wend_result *hello,
                        struct problem *problem) {
@@ -113,7 +104,9 @@ static bool choose_map(struct session *session, const char *wanted, const struct
         if (session->service || !wanted ? hello->map_count == 1 : !strcmp(hello->maps[i], wanted))
             return (session->map = strdup(hello->maps[i])) || FAIL_NO_MEMORY(problem);
         size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", hello->maps[i]);
+        const char *level = session->service ? strchr(hello->maps[i], '/') : NULL;
+        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
+                 level ? level + 1 : hello->maps[i]);
     }
     if (!wanted)
         return true;
@@ -134,7 +127,9 @@ bool session_open(struct session *session, const struct source *source, const ch
         return false;
     struct wend_options options = {.keep_replies = true, .timeout_ms = REQUEST_MS};
     session->client = session_connect(session, options, problem);
-    const struct wend_result *hello = session->client ? greet(session, problem) : NULL;
+    struct wend_query query = {.struct_size = sizeof query, .kind = WEND_HELLO};
+    const struct wend_result *hello =
+        session->client ? session_ask(session, &query, problem) : NULL;
     return hello && choose_map(session, source->map, hello, problem);
 }
 

@@ -46,7 +46,7 @@ struct session {
     struct key server_key, secret_key;
 };
 
-// Returns once the service has answered, or within a few seconds if there is none. `flags` are
+// Returns once the service has answered. `flags` are
 // wendd's, for a service that it starts, and end with NULL. With none at all it has one worker and
 // indexes nothing, as suits a single query. Close the session even if this fails.
 bool session_open(struct session *session, const struct source *source, const char *const *flags,
@@ -58,7 +58,8 @@ void session_close(struct session *session);
 struct wend_client *session_connect(const struct session *session, struct wend_options options,
                                     struct problem *problem);
 
-// Waits for a result of the session's own client. NULL unless it is an answer.
+// Waits for a result of the session's own client. NULL unless it is an answer. It gives up
+// on a service that has been out of reach for a few seconds.
 const struct wend_result *session_wait(struct session *session, wend_ticket ticket,
                                        struct problem *problem);
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import resource
 import signal
 import subprocess
@@ -13,7 +14,7 @@ import msgpack
 import pytest
 import zmq
 from command import VALLEY, answer, refusal, wend
-from harness import WEND
+from harness import SANITIZED, WEND
 
 BRIEF = ["--instances", 4, "--rate", 1000, "--seconds", 0.2]
 
@@ -124,7 +125,7 @@ def meddler(service, folder, change):
     ],
 )
 def test_a_bad_service_is_caught(valley, tmp_path, changed, count, words):
-    timeout = ["--timeout-ms", 30000 if changed else 300]
+    timeout = ["--timeout-ms", 30000 if changed else 1000]
     with meddler(valley, tmp_path, lambda reply: changed and reply | changed) as endpoint:
         done = wend("load", "--connect", endpoint, *BRIEF, *timeout, "--verify", "--json", status=1)
     assert json.loads(done.stdout)[count] > 100 and words in done.stderr
@@ -144,16 +145,19 @@ def load_under_way(endpoint, seconds):
 
 @pytest.mark.parametrize("stalled", ["service", "tester"])
 def test_a_stall_is_charged_to_every_query_that_fell_due_in_it(valley, stalled):
+    started = time.monotonic()
     with load_under_way(valley.endpoint, 600) as tester:
         victim = valley.process if stalled == "service" else tester
         victim.send_signal(signal.SIGSTOP)
-        time.sleep(0.8)
+        time.sleep(0.4)
         victim.send_signal(signal.SIGCONT)
-        assert b"sent" in tester.stderr.readline()
+        due = 200 * (time.monotonic() - started)
+        assert any(int(re.search(rb"sent (\d+)", line)[1]) >= due for line in tester.stderr)
         tester.send_signal(signal.SIGINT)
         report = json.loads(tester.communicate()[0])
     assert tester.returncode == 0 and report["answered"] == report["sent"]
-    assert report["p99_us"] > 500_000
+    assert report["p99_us"] > 250_000
+    assert SANITIZED or report["peak_memory_bytes"] > 2**20
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ static void sample_service(struct wend_client *client, struct run *run, int64_t 
             const struct wend_stat *stat = &result->stats[i];
             if (!strcmp(stat->name, "queued"))
                 run->peak_queued = MAX(run->peak_queued, stat->value);
-            else if (!strcmp(stat->name, "memory.resident"))
+            else if (!strcmp(stat->name, "resident_bytes"))
                 run->peak_memory = MAX(run->peak_memory, stat->value);
         }
     }

@@ -1,0 +1,93 @@
+#!/usr/bin/python3
+"""Measures how a real wendd bears overload and a crowd. docs/load-testing.md has the method."""
+
+import argparse
+import json
+import random
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+SIDE = 512
+LONG_TRIPS = ["--profile", "robot", "--mix", "0,1,0", "--instances", 100]
+
+
+def write_map(path):
+    """Open ground with roads, water and walls, in patches of 8x8 tiles."""
+    rng = random.Random(1)
+    patches = [rng.choices("......==~@@", k=SIDE // 8) for _ in range(SIDE // 8)]
+    path.write_text("".join(("".join(letter * 8 for letter in row) + "\n") * 8 for row in patches))
+
+
+class Bench:
+    def __init__(self, build, folder, seconds):
+        self.wend, self.seconds, self.endpoint = build / "bin/wend", seconds, f"ipc://{folder}/s"
+        write_map(folder / "patches.map")
+        flags = ["--listen", self.endpoint, "--cache=none", "--workers=1", "--index=walker,robot"]
+        self.service = subprocess.Popen(
+            [build / "bin/wendd", *flags, folder / "patches.map"], stderr=subprocess.PIPE
+        )
+        if not any(b"ready: " in line for line in self.service.stderr):
+            raise SystemExit("wendd did not start")
+
+    def load(self, label, rate, *options, stretch=1):
+        """Runs `wend load`, prints a row, and returns its report."""
+        options += ("--rate", round(rate), "--seconds", self.seconds * stretch, "--batch", 8)
+        command = [self.wend, "load", "--connect", self.endpoint, "--deadline-ms=250", "--json"]
+        done = subprocess.run([*command, *map(str, options)], capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(done.stderr)
+        report = json.loads(done.stdout)
+        report["mib"] = (report["peak_memory_bytes"] or 0) / 2**20
+        print(
+            f"{label:22}{report['sent'] / report['seconds']:10.0f}{report['throughput']:11.0f}"
+            f"{report['mib']:8.1f}",
+            flush=True,
+        )
+        time.sleep(0.5)  # for the service to free the worlds
+        return report
+
+    def peak(self, label, rate, *options):
+        """Raises the rate by half until a tenth goes unanswered. Returns the best run."""
+        runs = []
+        while not runs or runs[-1]["throughput"] > 0.9 * runs[-1]["rate"]:
+            runs.append(self.load(label, rate * 1.5 ** len(runs), *options))
+        return max(runs, key=lambda run: run["throughput"])
+
+
+def overload(bench):
+    peak = bench.peak("long trips", 200, *LONG_TRIPS)
+    flood = bench.load("10 times the peak", 10 * peak["throughput"], *LONG_TRIPS)
+    longer = bench.load("  for 4 times as long", 10 * peak["throughput"], *LONG_TRIPS, stretch=4)
+    return (
+        f"At 10 times the peak: {longer['throughput'] / peak['throughput']:.0%} of its throughput "
+        f"(target: over 90%), in {flood['mib']:.0f} MiB and then {longer['mib']:.0f} MiB"
+    )
+
+
+def crowd(bench):
+    few, many = (bench.peak(f"{n} instances", 5000, "--instances", n) for n in (10, 1000))
+    return (
+        f"With 1,000 instances: {many['throughput'] / few['throughput']:.0%} of the throughput "
+        "with 10 (target: 70% or more)"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder of a Release build")
+    parser.add_argument("--seconds", type=float, default=3, help="at each rate (default: 3)")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(arguments.build, Path(folder), arguments.seconds)
+        try:
+            print(f"{'':22}{'sent/s':>10}{'answers/s':>11}{'MiB':>8}")
+            print("", overload(bench), crowd(bench), sep="\n")
+        finally:
+            bench.service.terminate()
+            bench.service.wait()
+
+
+if __name__ == "__main__":
+    main()
