@@ -6,6 +6,8 @@ wend_test(client_requests SOURCES test_requests.c LINKS test_mock LABELS threads
 wend_test(client_versions SOURCES test_versions.c LINKS test_mock LABELS threads)
 wend_test(client_embedded SOURCES test_embedded.c
           LINKS test_results test_scratch wend::embed Threads::Threads LABELS threads)
+wend_test(client_tiles SOURCES test_tiles.c
+          LINKS test_results test_scratch wend::embed LABELS threads)
 wend_test(client_restarts SOURCES test_restarts.c
           LINKS test_results test_scratch PkgConfig::ZMQ LABELS threads)
 add_dependencies(test_client_restarts wendd)

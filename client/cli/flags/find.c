@@ -8,7 +8,7 @@
 #include "client/cli/session.h"
 #include "common/flags/rules.h"
 
-enum { MARGIN = 6 }; // tiles that are drawn around the route
+enum { MARGIN = 3 }; // tiles that are drawn around the route
 
 struct question {
     struct source source;
