@@ -2,10 +2,9 @@
 // and they find another way.
 //
 // With no argument the service runs inside this process. With an endpoint, it is a wendd.
-#define _POSIX_C_SOURCE 200809L
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 #include <wend/embed.h>
 
 enum { UNIT_COUNT = 3, MAX_STEPS = 63, TICK_MS = 16 };
@@ -97,7 +96,7 @@ static bool play(struct game *game) {
         for (size_t i = 0; i < UNIT_COUNT; i++)
             arrived += move_unit(game, i);
         wend_flush(game->client); // the tick's requests leave as one frame
-        nanosleep(&(struct timespec){.tv_nsec = TICK_MS * 1000000}, NULL);
+        poll(NULL, 0, TICK_MS);
     }
     return true;
 }

@@ -96,9 +96,13 @@ bool shared_map_take_turn(struct shared_map *map, const void *fetcher, int64_t n
     return true;
 }
 
+static bool is_whole(const struct shared_map *map) {
+    return map->tiles.cells && map->rows_done == map->tiles.bounds.height;
+}
+
 static struct map_need need_of(struct shared_map *map, const void *fetcher, int64_t now) {
     struct rect bounds = map->tiles.bounds;
-    if (map->tiles.cells && map->rows_done == bounds.height)
+    if (is_whole(map))
         return (struct map_need){.kind = NEED_NOTHING, .tiles = &map->tiles};
     if (!shared_map_take_turn(map, fetcher, now))
         return (struct map_need){.kind = NEED_PATIENCE};
@@ -173,22 +177,22 @@ static bool add_rows(struct shared_map *map, const void *cells, size_t size,
                     size);
     memcpy(tiles->cells + done, cells, size);
     map->rows_done += (int32_t)(size / width);
-    if (map->rows_done < tiles->bounds.height)
+    if (!is_whole(map))
         return true;
-    if (tiles_check(tiles, problem) &&
-        (hash_equal(tiles_hash(tiles), map->hash) ||
-         FAIL(problem, PROBLEM_INVALID, "tiles: they don't have the map's hash")))
-        return true;
-    tiles_free(tiles);
-    map->rows_done = 0;
-    return false;
+    return tiles_check(tiles, problem) &&
+           (hash_equal(tiles_hash(tiles), map->hash) ||
+            FAIL(problem, PROBLEM_INVALID, "tiles: they don't have the map's hash"));
 }
 
 bool shared_map_add_rows(struct shared_map *map, int32_t first_row, const void *cells, size_t size,
                          struct problem *problem) {
     pthread_mutex_lock(&map->lock);
-    bool wanted = map->tiles.cells && first_row == map->rows_done;
+    bool wanted = map->tiles.cells && !is_whole(map) && first_row == map->rows_done;
     bool done = !wanted || add_rows(map, cells, size, problem);
+    if (!done) { // none of it can be trusted, so the next fetcher starts again
+        tiles_free(&map->tiles);
+        map->rows_done = 0;
+    }
     pthread_mutex_unlock(&map->lock);
     return done;
 }

@@ -24,3 +24,5 @@ enable_language(CXX)
 wend_test(client_cxx SOURCES use_headers.cpp LINKS wend::embed)
 set_target_properties(test_client_cxx PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
 target_compile_options(test_client_cxx PRIVATE -pedantic-errors)
+
+wend_benchmark(client SOURCES ../bench/client.c LINKS wend::embed test_scratch)

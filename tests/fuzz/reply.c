@@ -9,9 +9,6 @@
 
 #define ENDPOINT "inproc://fuzz"
 
-static struct wend_context *context;
-static void *service;
-
 static void submit_everything(struct wend_client *client) {
     static const char *const ROWS[] = {"...."};
     static const struct wend_rect TARGETS[2] = {{0}};
@@ -32,9 +29,8 @@ static void submit_everything(struct wend_client *client) {
 
 // Has the sanitizer look at all of it.
 static void touch(const void *bytes, size_t size) {
-    static volatile uint8_t sum;
     for (size_t i = 0; i < size; i++)
-        sum += ((const uint8_t *)bytes)[i];
+        (void)((const volatile uint8_t *)bytes)[i];
 }
 
 static void take_results(struct wend_client *client, uint64_t *ended) {
@@ -59,33 +55,21 @@ static void take_results(struct wend_client *client, uint64_t *ended) {
     }
 }
 
-// Discards what clients have sent. `peer` gets the routing id of the last.
-static void drain(zmq_msg_t *peer) {
-    for (zmq_msg_t id; zmq_msg_init(&id), zmq_msg_recv(&id, service, ZMQ_DONTWAIT) >= 0;) {
-        zmq_msg_move(peer, &id);
-        zmq_recv(service, NULL, 0, 0);
-    }
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (!context) {
-        context = wend_context_new(NULL);
-        service = zmq_socket(wend_context_zmq(context), ZMQ_ROUTER);
-        zmq_bind(service, ENDPOINT);
-    }
+    struct wend_context *context = wend_context_new(NULL); // a kept one would remember maps
+    void *service = zmq_socket(wend_context_zmq(context), ZMQ_DEALER);
+    zmq_bind(service, ENDPOINT);
     struct wend_options options = {sizeof options, ENDPOINT, context, .keep_replies = size % 2,
-                                   .download_maps = true}; // so that the input names no file
+                                   .download_maps = true}; // so that the input opens no file
     struct wend_client *client = wend_client_new(&options, NULL);
     submit_everything(client);
     uint64_t ended = 0, all = (UINT64_C(1) << wend_flush(client)) - 1;
-    zmq_msg_t peer;
-    zmq_msg_init(&peer);
-    drain(&peer);
     for (size_t length; size >= 2; data += 2 + length, size -= 2 + length) {
         length = (size_t)(data[0] << 8 | data[1]);
         length = length < size - 2 ? length : size - 2;
-        zmq_send(service, zmq_msg_data(&peer), zmq_msg_size(&peer), ZMQ_SNDMORE);
-        zmq_send(service, data + 2, length, 0);
+        while (zmq_recv(service, NULL, 0, ZMQ_DONTWAIT) >= 0)
+            continue;
+        zmq_send(service, data + 2, length, ZMQ_DONTWAIT);
         take_results(client, &ended);
     }
     wend_close(client);
@@ -93,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (ended != all)
         abort();
     wend_client_free(client);
-    drain(&peer);
-    zmq_msg_close(&peer);
+    zmq_close(service);
+    wend_context_free(context);
     return 0;
 }
