@@ -31,6 +31,7 @@ struct cache {
     char folder[PATH_MAX]; // absolute
     uid_t owner;           // of the folder
     int64_t limit_bytes;
+    int64_t room_bytes; // at the last look, less what was stored since
     struct log *log;
 };
 
@@ -80,6 +81,7 @@ struct cache *cache_open(const struct settings *settings, struct log *log) {
     }
     cache->owner = status.st_uid;
     cache->limit_bytes = settings->cache_bytes;
+    cache->room_bytes = 0;
     cache->log = log;
     return cache;
 }
@@ -205,7 +207,7 @@ static int by_last_use(const void *a, const void *b) {
 }
 
 // Deleting an image that is in use would free nothing, and only stop others from sharing it.
-static bool make_room(const struct cache *cache, int64_t bytes, struct problem *problem) {
+static bool make_room(struct cache *cache, int64_t bytes, struct problem *problem) {
     DIR *folder = opendir(cache->folder);
     if (!folder)
         return FAIL(problem, PROBLEM_INVALID, "%s", strerror(errno));
@@ -219,6 +221,7 @@ static bool make_room(const struct cache *cache, int64_t bytes, struct problem *
     }
     ARRAY_FREE(&files);
     closedir(folder);
+    cache->room_bytes = bytes - excess;
     return excess <= 0 || FAIL(problem, PROBLEM_TOO_LARGE, "it would pass --cache-size");
 }
 
@@ -268,8 +271,12 @@ bool cache_store(struct cache *cache, struct hash key, struct image image) {
     if (!cache)
         return false;
     struct problem problem;
-    if (make_room(cache, (int64_t)image.size, &problem) && write_image(cache, key, image, &problem))
+    int64_t bytes = (int64_t)image.size;
+    if ((bytes <= cache->room_bytes || make_room(cache, bytes, &problem)) &&
+        write_image(cache, key, image, &problem)) {
+        cache->room_bytes -= bytes;
         return true;
+    }
     log_write(cache->log, LOG_WARNING,
               "cache: can't store a map in %s, so it stays in private memory: %s", cache->folder,
               problem.message);

@@ -1,5 +1,6 @@
 #include "service/maps/loading.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,74 +18,10 @@ struct load {
     enum load_purpose purpose;
     const struct shelf *old;
     struct shelf *shelf;
+    const char *source; // the file or folder in hand
     size_t errors;
     struct problem *problem;
 };
-
-const struct shelved_map *shelf_find(const struct shelf *shelf, const char *name, size_t length) {
-    for (size_t low = 0, high = shelf->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        const char *other = shelf->items[middle].name;
-        size_t other_length = strlen(other);
-        int order = memcmp(name, other, MIN(length, other_length));
-        if (!order && length == other_length)
-            return &shelf->items[middle];
-        if (order ? order < 0 : length < other_length)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return NULL;
-}
-
-static void shelf_shorten(struct shelf *shelf, size_t count) {
-    while (shelf->count > count) {
-        struct shelved_map *last = &shelf->items[--shelf->count];
-        served_map_release(last->served);
-        free(last->name);
-        free(last->file);
-    }
-}
-
-void shelf_free(struct shelf *shelf) {
-    shelf_shorten(shelf, 0);
-    ARRAY_FREE(shelf);
-}
-
-// Takes over `served`, also on failure.
-static bool shelf_add(struct shelf *shelf, const char *name, const char *file,
-                      struct served_map *served, struct problem *problem) {
-    struct shelved_map entry = {strdup(name), strdup(file), served};
-    if (entry.name && entry.file && ARRAY_PUSH(shelf, entry))
-        return true;
-    free(entry.name);
-    free(entry.file);
-    served_map_release(served);
-    return FAIL_NO_MEMORY(problem);
-}
-
-static const struct shelved_map *scan_for_name(const struct shelf *shelf, const char *name) {
-    for (size_t i = 0; i < shelf->count; i++)
-        if (strcmp(shelf->items[i].name, name) == 0)
-            return &shelf->items[i];
-    return NULL;
-}
-
-static bool scan_for_file(const struct shelf *shelf, const char *file) {
-    for (size_t i = 0; i < shelf->count; i++)
-        if (strcmp(shelf->items[i].file, file) == 0)
-            return true;
-    return false;
-}
-
-static struct served_map *scan_for_key(const struct shelf *shelf, struct hash key) {
-    for (size_t i = 0; i < shelf->count; i++) {
-        struct served_map *served = shelf->items[i].served;
-        if (hash_equal(served_map_key(served), key))
-            return served_map_retain(served);
-    }
-    return NULL;
-}
 
 static struct served_map *compile_and_cache(const struct loader *loader, const char *name,
                                             const struct compile_input *input, struct hash key,
@@ -107,11 +44,11 @@ static struct served_map *serve_tiles(const struct load *load, const struct name
     struct indexed_profiles index = settings_indexed_profiles(loader->settings);
     struct compile_input input = {&map->tiles, index.items, index.count};
     struct hash key = compile_key(&input);
-    struct served_map *served = scan_for_key(load->old, key);
+    struct served_map *served = shelf_scan_for_key(load->old, key);
     if (served)
         return served;
     int64_t began = now_ns();
-    served = scan_for_key(load->shelf, key);
+    served = shelf_scan_for_key(load->shelf, key);
     if (!served)
         served = cache_find(loader->cache, key, loader->profile_budget);
     const char *how = served ? "opened" : "compiled";
@@ -127,7 +64,7 @@ static struct served_map *serve_tiles(const struct load *load, const struct name
 
 // On a reload, a name stays with the file that had it, for as long as that file exists.
 static bool claim_name(const struct load *load, const char *name, const char *file) {
-    const struct shelved_map *rival = scan_for_name(load->shelf, name);
+    const struct shelved_map *rival = shelf_scan_for_name(load->shelf, name);
     if (!rival) {
         rival = shelf_find(load->old, name, strlen(name));
         if (!rival || strcmp(rival->file, file) == 0 || access(rival->file, F_OK) != 0)
@@ -154,7 +91,7 @@ static bool load_map(struct load *load, const char *file, struct named_map *map)
         return false;
     }
     tiles_free(&map->tiles);
-    return shelf_add(load->shelf, map->name, file, served, load->problem);
+    return shelf_add(load->shelf, map->name, file, load->source, served, load->problem);
 }
 
 // Takes over `flags`, a private copy of a flag file. It is served from the cache if it can be, and
@@ -163,7 +100,7 @@ static struct served_map *serve_flags(const struct load *load, const char *name,
                                       struct flag_map *flags) {
     const struct loader *loader = load->loader;
     struct hash key = flag_file_hash(flags);
-    struct served_map *served = scan_for_key(load->old, key);
+    struct served_map *served = shelf_scan_for_key(load->old, key);
     if (!served) {
         log_unlimited(loader->log, LOG_INFO, "map %s: tile flags, %zu KiB", name,
                       flags->mapping_size >> 10);
@@ -192,7 +129,7 @@ static bool load_flag_file(struct load *load, const char *file) {
         flag_map_release(flags);
     else if (!(served = serve_flags(load, name, flags)))
         return false;
-    return shelf_add(load->shelf, name, file, served, load->problem);
+    return shelf_add(load->shelf, name, file, load->source, served, load->problem);
 }
 
 // All of the file's maps, or none.
@@ -221,8 +158,8 @@ static bool may_go_on(const struct load *load) {
     return !load->loader->stopped && !(load->errors && load->purpose == LOAD_TO_START);
 }
 
-// Returns whether the path could be listed.
-static bool load_path(struct load *load, const char *path) {
+static void load_path(struct load *load, const char *path) {
+    load->source = path;
     struct map_options options = config_map_options(load->loader->settings);
     struct paths files = {0};
     struct notes skipped = {0};
@@ -234,29 +171,30 @@ static bool load_path(struct load *load, const char *path) {
         log_unlimited(load->loader->log, LOG_WARNING, "%s: there is no map in this folder", path);
     log_notes(load->loader->log, path, &skipped);
     for (size_t i = 0; listed && i < files.count && may_go_on(load); i++)
-        if (!scan_for_file(load->shelf, files.items[i]) && !load_file(load, files.items[i]))
+        if (!shelf_scan_for_file(load->shelf, files.items[i]) && !load_file(load, files.items[i]))
             count_error(load);
     paths_free(&files);
     notes_free(&skipped);
-    return listed;
 }
 
-// A map goes only when its file was read without it, or is gone for certain.
-static void keep_unread_maps(struct load *load, bool all_listed) {
+// A map goes only when its file was read without it, or has left a folder that is still there.
+static void keep_unread_maps(struct load *load) {
     struct shelf read = *load->shelf;
     for (size_t i = 0; i < load->old->count; i++) {
         const struct shelved_map *old = &load->old->items[i];
         read.items = load->shelf->items;
-        if (scan_for_name(&read, old->name))
+        if (shelf_scan_for_name(&read, old->name))
             continue;
-        if (scan_for_file(&read, old->file) || (all_listed && access(old->file, F_OK) != 0)) {
+        bool is_deleted =
+            access(old->file, F_OK) != 0 && errno == ENOENT && access(old->source, R_OK) == 0;
+        if (is_deleted || shelf_scan_for_file(&read, old->file)) {
             log_unlimited(load->loader->log, LOG_INFO, "map %s: removed", old->name);
             continue;
         }
         log_unlimited(load->loader->log, LOG_WARNING, "map %s: kept as it was, as %s can't be read",
                       old->name, old->file);
-        if (!shelf_add(load->shelf, old->name, old->file, served_map_retain(old->served),
-                       load->problem))
+        if (!shelf_add(load->shelf, old->name, old->file, old->source,
+                       served_map_retain(old->served), load->problem))
             count_error(load);
     }
 }
@@ -276,25 +214,19 @@ static void warn_of_stray_sections(const struct load *load) {
     }
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const struct shelved_map *)a)->name, ((const struct shelved_map *)b)->name);
-}
-
 size_t load_shelf(const struct loader *loader, enum load_purpose purpose, const struct shelf *old,
                   struct shelf *shelf, struct problem *problem) {
-    struct load load = {loader, purpose, old, shelf, 0, problem};
+    struct load load = {loader, purpose, old, shelf, NULL, 0, problem};
     const struct texts *paths = &loader->settings->maps;
-    bool all_listed = true;
     for (size_t i = 0; i < paths->count && may_go_on(&load); i++)
-        all_listed &= load_path(&load, paths->items[i]);
+        load_path(&load, paths->items[i]);
     if (loader->stopped) {
         problem_set(problem, PROBLEM_INVALID, "loading was stopped");
         return load.errors + 1;
     }
-    keep_unread_maps(&load, all_listed);
+    keep_unread_maps(&load);
     if (!load.errors && purpose == LOAD_TO_CHECK)
         warn_of_stray_sections(&load);
-    if (shelf->count)
-        qsort(shelf->items, shelf->count, sizeof shelf->items[0], by_name);
+    shelf_sort(shelf);
     return load.errors;
 }

@@ -3,20 +3,7 @@
 
 #include "service/maps/cache.h"
 #include "service/maps/compiler.h"
-
-struct shelved_map {
-    char *name, *file;
-    struct served_map *served; // NULL if the file was only checked
-};
-
-// In order of name.
-struct shelf {
-    ARRAY_OF(struct shelved_map);
-};
-
-// NULL if there is none. `name` needs no terminator.
-const struct shelved_map *shelf_find(const struct shelf *shelf, const char *name, size_t length);
-void shelf_free(struct shelf *shelf);
+#include "service/maps/shelf.h"
 
 struct loader {
     const struct settings *settings;
@@ -33,7 +20,8 @@ enum load_purpose {
     LOAD_TO_CHECK,  // logs errors, and compiles nothing
 };
 
-// Fills an empty shelf, reusing the maps of `old` that have not changed. Returns the number of
-// errors, the last of which is in `problem`. Being stopped is one, and leaves the shelf incomplete.
+// Fills and sorts an empty shelf, reusing the maps of `old` that have not changed. Returns the
+// number of errors, the last of which is in `problem`. Being stopped is one, and leaves the shelf
+// incomplete.
 size_t load_shelf(const struct loader *loader, enum load_purpose purpose, const struct shelf *old,
                   struct shelf *shelf, struct problem *problem);

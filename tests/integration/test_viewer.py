@@ -1,0 +1,263 @@
+"""The viewer's page, in headless Chromium. $WEND_SCREENSHOTS names a folder to keep pictures in."""
+
+import os
+import shutil
+import signal
+
+import pytest
+from harness import ROOT, random_rows, trip, wait_for, write_map
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.chrome.service import Service as Driver
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.support.select import Select
+from web import HTTP, port_of, read_metrics
+
+FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+    --disable-component-update --disable-sync --window-size=1360,940""".split()
+
+# The gap in the wall is too narrow for a vehicle, and a rock blocks the way round.
+YARD = [
+    "......@.....",
+    "......@.....",
+    "............",
+    "......@.....",
+    "......r.....",
+    "......r.....",
+]
+MARKUP = "<img src=x onerror=alert(1)> & #"
+
+
+class Page:
+    def __init__(self, browser, url):
+        self.browser, self.url = browser, url
+
+    def open(self, link, bounds=(0, 0, 12, 6)):
+        self.browser.get("about:blank")
+        self.browser.get(f"{self.url}#{link}")
+        self.bounds, self.board = bounds, self.find("#board")
+        self.size = self.board.size
+        wait_for(lambda: self.text("explanation") or self.text("status"), "the map")
+
+    def find(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def text(self, name):
+        """Once the page has the reply to its last change."""
+        script = """return document.body.ariaBusy != "true" &&
+            [document.querySelector(arguments[0]).textContent]"""
+        return wait_for(lambda: self.browser.execute_script(script, f"#{name}"), "the reply")[0]
+
+    def result(self):
+        return self.text("status"), self.text("cost")
+
+    def choose(self, menu, value):
+        Select(self.find(f"#{menu}")).select_by_visible_text(value)
+
+    def press(self, *selectors):
+        for selector in selectors:
+            self.find(selector).click()
+
+    def offset(self, tile):
+        """From the board's centre, while the whole map is shown."""
+        size, (left, top, width, height) = self.size, self.bounds
+        scale = min(0.96 * size["width"] / width, 0.96 * size["height"] / height, 96)
+        x, y = tile[0] + 0.5 - left - width / 2, tile[1] + 0.5 - top - height / 2
+        return round(x * scale), round(y * scale)
+
+    def point(self, tile, actions=None):
+        actions = actions or ActionChains(self.browser, duration=0)
+        return actions.move_to_element_with_offset(self.board, *self.offset(tile))
+
+    def click(self, *tiles):
+        for tile in tiles:
+            self.point(tile).click().perform()
+
+    def drag(self, start, end):
+        self.point(end, self.point(start).click_and_hold()).release().perform()
+
+    def describe(self, tile):
+        self.point(tile).perform()
+        return self.text("pointer")
+
+    def colours(self, tiles):
+        """What the board shows at the middle of each tile, once it has drawn."""
+        self.text("status")
+        script = """
+            const [offsets, done] = arguments, board = document.querySelector("#board");
+            requestAnimationFrame(() => done(offsets.map(([x, y]) => board.getContext("2d")
+                .getImageData(board.width / 2 + x, board.height / 2 + y, 1, 1).data.join())));"""
+        return self.browser.execute_async_script(script, [self.offset(tile) for tile in tiles])
+
+    def screenshot(self, name):
+        if folder := os.environ.get("WEND_SCREENSHOTS"):
+            self.colours([])
+            self.browser.save_screenshot(f"{folder}/{name}.png")
+
+
+@pytest.fixture(scope="module")
+def maps(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("maps")
+    shutil.copy(ROOT / "deploy/samples/valley.map", folder)
+    for name in ("yard", "changing", MARKUP):
+        write_map(folder / f"{name}.map", YARD)
+    write_map(folder / "noise.map", random_rows(5, 16, 10, "............==~@r"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def service(serve_module, maps):
+    return serve_module(*HTTP, maps)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+    for flag in (*FLAGS, *as_root, f"--user-data-dir={tmp_path_factory.mktemp('browser')}"):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(
+        service=Driver(shutil.which("chromedriver")), options=options
+    ) as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def page(browser, service):
+    yield Page(browser, f"http://127.0.0.1:{port_of(service)}/")
+    assert browser.get_log("browser") == []
+
+
+def test_two_clicks_show_the_services_route(page, service):
+    page.open("map=valley&profile=vehicle", (0, 0, 64, 20))
+    page.click((20, 16), (52, 16))
+    reply = service.connect().must(
+        "find", map="valley", **trip((20, 16), (52, 16), profile="vehicle")
+    )
+    assert page.result() == ("ok", f"{reply['cost']:,}")
+    assert page.text("stage") == reply["stage"] and page.text("time").endswith("s")
+    assert page.browser.current_url.endswith("#map=valley&profile=vehicle&from=20,16&to=52,16")
+    page.screenshot("route")
+
+
+def test_the_route_is_drawn_and_follows_a_dragged_goal(page):
+    page.open("map=yard&from=1,2&to=10,2")
+    on_route, off_route = page.colours([(8, 2), (8, 0)])
+    assert on_route != off_route
+    page.drag((10, 2), (4, 2))
+    assert page.result() == ("ok", "3,000")
+    assert page.colours([(8, 2)]) == [off_route]
+
+
+def test_options_change_the_answer(page):
+    page.open("map=yard&profile=vehicle&from=1,4&to=10,4")
+    assert page.result() == ("no_path: unreachable", "–")
+    page.press("#nearest")
+    assert page.result() == ("partial: nearest", "1,200")
+    page.press("#explosives")
+    assert page.result() == ("ok", "3,600") and "breaks 2 obstacles" in page.text("explanation")
+    page.screenshot("explosives")
+    page.press("#nearest", "#next_to", "#smooth")
+    assert page.result() == ("ok", "2,800")
+    page.find("#max_steps").send_keys("2", Keys.TAB)
+    assert page.text("status") == "no_path: too_far"
+    page.press("#seek")
+    assert page.result() == ("partial: seek", "800")
+    page.press("#flee")
+    assert page.text("status") == "error" and "range" in page.text("explanation")
+
+
+def test_the_cheapest_of_several_goals_wins_and_rectangles_count(page):
+    page.open("map=yard&from=1,2&to=10,2")
+    page.point((8, 2)).key_down(Keys.SHIFT).click().key_up(Keys.SHIFT).perform()
+    assert page.result() == ("ok", "7,000")
+    page.press("[value=stop_at]")
+    page.drag((4, 5), (3, 0))
+    assert page.result() == ("partial: stopped", "2,000")
+    page.press("#reset", "[value=avoid]")
+    page.drag((6, 1), (6, 3))
+    assert page.text("status") == "no_path: unreachable"
+
+
+def test_paint_changes_the_route_and_nothing_in_the_service(page, service):
+    page.open("map=yard&from=1,2&to=10,2")
+    page.press("[value=paint]")
+    page.drag((5, 0), (5, 5))
+    assert page.text("status") == "no_path: unreachable"
+    assert page.describe((5, 3)) == "5, 3 · open · solid"
+    assert read_metrics(port_of(service))["wend_worlds"] == 0
+    page.choose("paint", "road")
+    page.drag((4, 2), (7, 2))
+    page.choose("profile", "robot")
+    assert page.result() == ("ok", str(4 * 46 + 5 * 100))
+    page.screenshot("paint")
+    page.press("#reset")
+    assert page.result() == ("ok", "900")
+
+
+@pytest.mark.parametrize("profile, explosives", [("robot", False), ("vehicle", True)])
+def test_the_overlays_agree_with_the_service(page, service, profile, explosives):
+    page.open(f"map=noise&profile={profile}", (0, 0, 16, 10))
+    page.press(*["#explosives"] * explosives)
+    tiles = [(x, y) for y in range(10) for x in range(16)]
+    unit = {"map": "noise", "profile": profile, "explosives": explosives}
+    client = service.connect()
+    lines = client.call_batch([{"op": "line", **trip(tile, tile, **unit)} for tile in tiles])
+    plain = page.colours(tiles)
+    page.press("[value=footprint]")
+    stands = [before == after for before, after in zip(plain, page.colours(tiles))]
+    assert stands == [line["clear"] for line in lines]
+    page.screenshot(f"footprint-{profile}")
+
+    page.press("[value=regions]")
+    sample = [tile for tile, free in zip(tiles, stands) if free][::7]
+    regions = [page.describe(tile).partition("region ")[2] for tile in sample]
+    costs = client.must("costs", sources=sample, targets=sample, **unit)["costs"]
+    joined = [[cost is not None for cost in row] for row in costs]
+    assert joined == [[a == b for a in regions] for b in regions]
+    page.screenshot(f"regions-{profile}")
+
+
+def test_pan_zoom_and_fit(page):
+    page.open("map=valley", (0, 0, 64, 20))
+    page.drag((10, 10), (20, 12))
+    assert page.describe((30, 12)).startswith("20, 10 ")
+    assert page.text("explanation") == "Click a start."
+    origin = ScrollOrigin.from_element(page.board, *page.offset((30, 12)))
+    ActionChains(page.browser).scroll_from_origin(origin, 0, -347).perform()  # doubles the scale
+    wait_for(lambda: page.describe((34, 12)) and page.describe((50, 12)).startswith("30, 10 "))
+    page.board.send_keys("0")
+    assert page.describe((30, 12)).startswith("30, 12 ")
+
+
+def test_names_are_text(page):
+    page.open("map=yard")
+    page.choose("map", MARKUP)
+    wait_for(lambda: page.browser.title.startswith(MARKUP))
+    page.click((0, 0), (1, 0))
+    assert page.result() == ("ok", "1,000")
+    assert len(page.browser.find_elements("css selector", "img")) == 1  # the logo
+
+
+def test_the_page_follows_a_reload(page, service, maps):
+    page.open("map=changing&from=1,0&to=10,0")
+    write_map(maps / "changing.map", ["." * 12] * 6)
+    service.process.send_signal(signal.SIGHUP)
+    service.wait_for_log("reloaded")
+    page.press("#smooth")
+    wait_for(lambda: page.result() == ("ok", "9,000"))
+    assert page.describe((6, 5)) == "6, 5 · open"
+
+
+def test_the_live_panel_shows_other_clients_load(page, service):
+    page.open("map=yard")
+    client = service.connect()
+
+    def shows_load():
+        client.call_batch([{"op": "find", "map": "yard", **trip((0, 0), (11, 5))}] * 100)
+        return page.text("rate output") not in ("–", "0") and page.text("search output") != "–"
+
+    wait_for(shows_load)
+    assert page.text("health") == "live"
