@@ -8,6 +8,8 @@ wend_pytest(balancer test_balancer.py LABELS threads)
 # These check files, tools and other languages, to which a sanitizer adds nothing.
 if(NOT WEND_SANITIZE)
     wend_pytest(deployment test_deployment.py)
+    wend_pytest(node_client test_node_client.py)
+    wend_pytest(python_client test_python_client.py)
     if(WEND_INSTALL)
         wend_pytest(packages test_packages.py)
     endif()

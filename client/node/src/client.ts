@@ -1,0 +1,187 @@
+// The client, and the maps and worlds that it can ask about. Requests keep the order of the calls,
+// and those of one turn of the event loop leave as one frame.
+
+import { Dispatcher, Subject } from "./dispatcher";
+import { defaultEndpoint } from "./link";
+import * as m from "./messages";
+import { FlagState, GridState } from "./states";
+import { UploadSubject, WorldSubject } from "./subjects";
+
+export interface ClientOptions {
+  /** By default, where wendd listens by default. */
+  endpoint?: string;
+  keys?: m.Keys;
+  /** A request with no `deadline_ms` expires after this. Default 30,000. */
+  timeoutMs?: number;
+  /** A service that answers nothing for this long is hung. Default 10,000. */
+  silenceMs?: number;
+  /** Requests sent and unanswered; more wait their turn. Default 1,024. */
+  maxInFlight?: number;
+  /** Requests not yet ended; more queries are rejected as "busy". Default 65,536. */
+  maxPending?: number;
+}
+
+/** Asks a first question, which has the service make the subject or say why not. */
+async function confirm(subject: Subject, op: string, fields?: m.Message): Promise<m.Message> {
+  try {
+    return await subject.request({ ...fields, op }).promise;
+  } catch (error) {
+    subject.close(error as m.WendError);
+    throw error;
+  }
+}
+
+class Handle<S extends Subject = Subject> {
+  constructor(protected readonly subject: S) {}
+
+  /** Any query of the wire protocol, by its name. It must change nothing in the service. */
+  request<T = m.Answer & m.Message>(op: string, fields?: m.Message & m.RequestOptions): Promise<T> {
+    return this.subject.request({ ...fields, op }).promise as Promise<T>;
+  }
+}
+
+/** A map or a world: something to ask for routes. */
+export class Place<S extends Subject = Subject> extends Handle<S> {
+  /** The cheapest route to `to`, or to one of `options.targets`. */
+  find(from: m.Point, to: m.Point | null, options?: m.FindOptions): Promise<m.Route | m.NoRoute> {
+    return this.request("find", { ...options, from, to });
+  }
+
+  /** The cheapest route to beyond `range` of every threat. */
+  flee(
+    from: m.Point,
+    threats: readonly m.Point[],
+    range: number,
+    options?: m.RouteOptions,
+  ): Promise<m.Route | m.NoRoute> {
+    return this.request("flee", { ...options, from, threats, range });
+  }
+
+  /** Whether the unit can slide straight there. */
+  line(from: m.Point, to: m.Point, options?: m.QueryOptions): Promise<m.Line> {
+    return this.request("line", { ...options, from, to });
+  }
+
+  /** Every position that costs no more than `maxCost`. */
+  reach(from: m.Point, maxCost: number, options?: m.QueryOptions): Promise<m.Reach> {
+    return this.request("reach", { ...options, from, max_cost: maxCost });
+  }
+
+  /** The cost from each source to each target. */
+  costs(
+    sources: readonly m.Point[],
+    targets: readonly m.Point[],
+    options?: m.QueryOptions,
+  ): Promise<m.Costs> {
+    return this.request("costs", { ...options, sources, targets });
+  }
+
+  /** The next step toward the targets, from every position. */
+  field(targets: readonly (m.Point | m.Rect)[], options?: m.FieldOptions): Promise<m.Field> {
+    return this.request("field", { ...options, targets });
+  }
+}
+
+export class GameMap extends Place {
+  /** A world of its own for one game instance, to edit. */
+  async createWorld(): Promise<World> {
+    if (this.subject.failure) throw this.subject.failure;
+    const subject = new WorldSubject(this.subject.dispatcher, new GridState(), this.subject);
+    subject.origin.hash = (await confirm(subject, "map.info")).hash;
+    return new World(subject);
+  }
+}
+
+/** A map that only this client can name. */
+export class Upload extends GameMap {
+  /** Frees it in the service, and cancels its unanswered queries. Worlds over it live on. */
+  close(): void {
+    this.subject.close(new m.WendError("cancelled", "the upload is closed"));
+  }
+}
+
+export class World extends Place<WorldSubject> {
+  /** 0 at first, and one more for each call of edit() that stands. */
+  get version(): number {
+    return this.subject.version;
+  }
+
+  /** Applies all of the edits or none. Later requests see them, with no need to wait. */
+  edit(edits: readonly m.Edit[]): Promise<m.Answer> {
+    return this.subject.request({ op: "world.edit", edits }, true).promise as Promise<m.Answer>;
+  }
+
+  /** Frees it in the service, and cancels its unanswered requests. */
+  close(): void {
+    this.subject.close(new m.WendError("cancelled", "the world is closed"));
+  }
+}
+
+/** A tile-flag world, with the members of a World. Ask it with request("tile.find", ...). */
+export class FlagWorld extends Handle<WorldSubject> {
+  get version(): number {
+    return this.subject.version;
+  }
+
+  edit(edits: readonly m.Message[]): Promise<m.Answer> {
+    return this.subject.request({ op: "tile.edit", edits }, true).promise as Promise<m.Answer>;
+  }
+
+  close(): void {
+    this.subject.close(new m.WendError("cancelled", "the world is closed"));
+  }
+}
+
+/** One connection, which mends itself. It keeps the process alive until it is closed. */
+export class Client extends Handle {
+  /** Starts to connect, and doesn't need the service to be up. */
+  constructor({
+    endpoint = defaultEndpoint(),
+    keys,
+    timeoutMs = 30_000,
+    silenceMs = 10_000,
+    maxInFlight = 1024,
+    maxPending = 65_536,
+  }: ClientOptions = {}) {
+    const bounds = { timeoutMs, silenceMs, maxInFlight, maxPending };
+    for (const [name, value] of Object.entries(bounds))
+      if (!(value > 0)) throw new RangeError(`${name} must be above 0`);
+    super(new Subject(new Dispatcher({ endpoint, keys, ...bounds }), {}));
+  }
+
+  get state(): m.State {
+    return this.subject.dispatcher.link.state;
+  }
+
+  /** Why the state is not "connected". */
+  get cause(): string {
+    return this.subject.dispatcher.link.cause;
+  }
+
+  /** One of the service's own maps. */
+  map(name: string): GameMap {
+    return new GameMap(new Subject(this.subject.dispatcher, { map: name }));
+  }
+
+  /** Sends a map, a letter a tile, and waits until it is compiled. */
+  async upload(rows: readonly string[], options?: m.UploadOptions): Promise<Upload> {
+    const subject = new UploadSubject(this.subject.dispatcher, { ...options, rows });
+    await confirm(subject, "map.info");
+    return new Upload(subject);
+  }
+
+  /** A tile-flag world: over one of the service's flag files, or else empty. */
+  async createFlagWorld(map?: string): Promise<FlagWorld> {
+    const { dispatcher } = this.subject;
+    const base = map ? new Subject(dispatcher, { map }) : undefined;
+    const subject = new WorldSubject(dispatcher, new FlagState(), base);
+    if (map) subject.origin.hash = (await confirm(subject, "tile.file")).hash;
+    else await confirm(subject, "tile.flags_at", { x: 0, z: 0, level: 0 });
+    return new FlagWorld(subject);
+  }
+
+  /** Disconnects, which frees its uploads and worlds, and cancels all requests. */
+  close(): void {
+    this.subject.dispatcher.close();
+  }
+}

@@ -1,0 +1,126 @@
+// The types of requests and replies. Their fields are those of the wire protocol.
+
+export type Message = Record<string, unknown>;
+export type State = "connecting" | "connected" | "reconnecting" | "denied" | "closed";
+
+export type Point = readonly [x: number, y: number];
+export type Rect = readonly [x: number, y: number, width: number, height: number];
+
+/** A request that got no answer. */
+export class WendError extends Error {
+  override readonly name = "WendError";
+
+  constructor(
+    readonly status: "error" | "busy" | "expired" | "cancelled",
+    message: string,
+    /** With the status "error". */
+    readonly code?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** CURVE keys, each as 40 characters of Z85. */
+export interface Keys {
+  /** The service's public key. */
+  server: string;
+  public: string;
+  secret: string;
+}
+
+export interface Profile {
+  size?: number;
+  moves?: 4 | 8;
+  costs: Record<string, number | readonly [straight: number, diagonal: number]>;
+}
+
+export interface Tile {
+  terrain?: string;
+  obstacle?: "none" | "breakable" | "solid";
+}
+
+export interface Edit extends Tile {
+  rect: Rect;
+}
+
+export interface UploadOptions {
+  origin?: Point;
+  legend?: Record<string, Tile>;
+  index?: readonly string[];
+}
+
+export interface RequestOptions {
+  /** Aborting it rejects the query as "cancelled". */
+  signal?: AbortSignal;
+  deadline_ms?: number;
+  priority?: "low" | "normal" | "high";
+  key?: number;
+}
+
+export interface QueryOptions extends RequestOptions {
+  profile?: string | Profile;
+  explosives?: boolean;
+  avoid?: readonly Rect[];
+}
+
+export interface RouteOptions extends QueryOptions {
+  shape?: "corners" | "tiles" | "smooth";
+  direct?: "cheapest" | "always" | "never";
+  unstick?: boolean;
+  max_steps?: number;
+  seek?: boolean;
+  stop_at?: readonly Rect[];
+  drop_last?: boolean;
+}
+
+export interface FindOptions extends RouteOptions {
+  targets?: readonly (Point | Rect)[];
+  range?: number;
+  next_to?: boolean;
+  sight?: boolean;
+  nearest?: boolean;
+}
+
+export interface FieldOptions extends QueryOptions {
+  range?: number;
+  rect?: Rect;
+}
+
+export interface Answer {
+  status: "ok" | "partial" | "no_path";
+  reason?: string;
+  version?: number;
+}
+
+export interface NoRoute extends Answer {
+  status: "no_path";
+  reason: string;
+  stage: string;
+}
+
+export interface Route extends Answer {
+  status: "ok" | "partial";
+  stage: string;
+  path: Point[];
+  cost: number;
+  obstacles?: Point[];
+  target?: number;
+  moved?: boolean;
+}
+
+export interface Line extends Answer {
+  clear: boolean;
+}
+
+export interface Reach extends Answer {
+  tiles: [x: number, y: number, cost: number][];
+}
+
+export interface Costs extends Answer {
+  costs: (number | null)[][];
+}
+
+export interface Field extends Answer {
+  directions: Uint8Array;
+  rect: Rect;
+}

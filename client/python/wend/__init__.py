@@ -1,0 +1,20 @@
+"""An asyncio client for Wend, the pathfinding service for games."""
+
+from .client import Client, FlagWorld, Map, Place, Upload, World
+from .messages import Edit, Point, Profile, Rect, Route, State, WendError
+
+__all__ = [
+    "Client",
+    "Edit",
+    "FlagWorld",
+    "Map",
+    "Place",
+    "Point",
+    "Profile",
+    "Rect",
+    "Route",
+    "State",
+    "Upload",
+    "WendError",
+    "World",
+]

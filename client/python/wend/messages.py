@@ -1,0 +1,109 @@
+"""The types of requests and replies. Their fields are those of the wire protocol."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Required, TypedDict
+
+Message = dict[str, Any]
+State = Literal["connecting", "connected", "reconnecting", "denied", "closed"]
+
+Point = tuple[int, int]
+Rect = tuple[int, int, int, int]  # x, y, width, height
+Obstacle = Literal["none", "breakable", "solid"]
+
+
+class WendError(Exception):
+    """A request that got no answer. `status` is error, busy, expired or cancelled."""
+
+    def __init__(self, status: str, message: str, code: str | None = None) -> None:
+        super().__init__(status, message, code)
+        self.status = status
+        self.message = message
+        self.code = code
+
+    def __str__(self) -> str:
+        return f"{self.code or self.status}: {self.message}"
+
+
+class Profile(TypedDict, total=False):
+    size: int
+    moves: Literal[4, 8]
+    costs: Required[Mapping[str, int | tuple[int, int]]]
+
+
+class Tile(TypedDict, total=False):
+    terrain: str
+    obstacle: Obstacle
+
+
+class Edit(Tile):
+    rect: Rect
+
+
+class UploadOptions(TypedDict, total=False):
+    origin: Point
+    legend: Mapping[str, Tile]
+    index: Sequence[str]
+
+
+class QueryOptions(TypedDict, total=False):
+    profile: str | Profile
+    explosives: bool
+    avoid: Sequence[Rect]
+    deadline_ms: int
+    priority: Literal["low", "normal", "high"]
+    key: int
+
+
+class RouteOptions(QueryOptions, total=False):
+    shape: Literal["corners", "tiles", "smooth"]
+    direct: Literal["cheapest", "always", "never"]
+    unstick: bool
+    max_steps: int
+    seek: bool
+    stop_at: Sequence[Rect]
+    drop_last: bool
+
+
+class FindOptions(RouteOptions, total=False):
+    targets: Sequence[Point | Rect]
+    range: int
+    next_to: bool
+    sight: bool
+    nearest: bool
+
+
+class FieldOptions(QueryOptions, total=False):
+    range: int
+    rect: Rect
+
+
+class Answer(TypedDict, total=False):
+    status: Required[Literal["ok", "partial", "no_path"]]
+    reason: str
+    version: int
+
+
+class Route(Answer, total=False):
+    stage: str
+    path: Sequence[Point]
+    cost: int
+    obstacles: Sequence[Point]
+    target: int
+    moved: bool
+
+
+class Line(Answer):
+    clear: bool
+
+
+class Reach(Answer):
+    tiles: Sequence[tuple[int, int, int]]  # x, y, cost
+
+
+class Costs(Answer):
+    costs: Sequence[Sequence[int | None]]
+
+
+class Field(Answer):
+    directions: bytes
+    rect: Rect

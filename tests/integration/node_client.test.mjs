@@ -1,0 +1,240 @@
+// The Node client against the real wendd. test_node_package.py runs this on the installed package.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { decode, encode } from "@msgpack/msgpack";
+import { Client } from "wend-client";
+import { Router } from "zeromq";
+
+const BIN = `${process.env.WEND_BUILD}/bin`;
+const YARD = ".....\n.@@@.\n.....\n";
+const WEST = [0, 0];
+const EAST = [4, 0];
+const block = (x, y) => [{ rect: [x, y, 1, 1], obstacle: "solid" }];
+
+/** A folder with the map "yard", a wendd to start and kill, and clients that end with the test. */
+function site(t) {
+  const folder = mkdtempSync(`${tmpdir()}/wend-`);
+  writeFileSync(`${folder}/yard.map`, YARD);
+  const clients = [];
+  const self = {
+    folder,
+    endpoint: `ipc://${folder}/wend.sock`,
+    start(...flags) {
+      const listen = self.endpoint ? ["--listen", self.endpoint] : [];
+      flags.push(...listen, "--cache=none", "--log-level=error", `${folder}/yard.map`);
+      self.process = spawn(`${BIN}/wendd`, flags, { stdio: "inherit" });
+      return self;
+    },
+    async kill() {
+      if (self.process?.kill("SIGKILL")) await once(self.process, "exit");
+    },
+    connect(options) {
+      clients.push(new Client({ endpoint: self.endpoint, ...options }));
+      return clients.at(-1);
+    },
+  };
+  t.after(async () => {
+    for (const client of clients) client.close();
+    await self.kill();
+    rmSync(folder, { recursive: true });
+  });
+  return self;
+}
+
+async function until(condition) {
+  for (const end = Date.now() + 30_000; !(await condition()); await sleep(10))
+    assert.ok(Date.now() < end, `timed out on ${condition}`);
+}
+
+/** Seeded edits and queries that don't wait for each other. Gives what the queries said. */
+async function play(client, disturb = async () => {}) {
+  let seed = 7;
+  const below = (n) => (seed = (seed * 48271) % 0x7fffffff) % n;
+  const pick = (...choices) => choices[below(choices.length)];
+  const upload = await client.upload(Array(24).fill(".".repeat(24)), { origin: [-4, -4] });
+  const worlds = [await upload.createWorld(), await upload.createWorld()];
+  upload.close();
+  const asked = [];
+  for (let round = 0; round < 8; round++) {
+    const finish = await disturb(round);
+    for (let i = 0; i < 60; i++) {
+      const world = pick(...worlds);
+      const at = [below(20) - 4, below(20) - 4];
+      if (below(3) === 0) {
+        const rect = [...at, 1 + below(5), 1 + below(5)];
+        const terrain = pick(undefined, "open", "road", "water");
+        world.edit([{ rect, terrain, obstacle: pick("none", "breakable", terrain && "none") }]);
+      } else {
+        const { version } = world;
+        const reach = world.reach(at, 900, { profile: "robot", explosives: pick(true, false) });
+        asked.push(reach.then((reply) => (assert.equal(reply.version, version), reply.tiles)));
+      }
+    }
+    await finish?.();
+    await asked.at(-30);
+  }
+  return Promise.all(asked);
+}
+
+test("answers every kind of query", async (t) => {
+  const yard = site(t).start().connect().map("yard");
+  const route = await yard.find(WEST, EAST);
+  assert.deepEqual([route.status, route.path, route.cost], ["ok", [WEST, EAST], 4000]);
+  assert.equal((await yard.find(WEST, [2, 1])).reason, "blocked_goal");
+  assert.equal((await yard.find(WEST, null, { targets: [EAST, [0, 2]] })).target, 1);
+  assert.equal((await yard.flee(WEST, [WEST], 2)).cost, 3000);
+  assert.equal((await yard.line(WEST, [4, 2])).clear, false);
+  assert.equal((await yard.reach(WEST, 1000)).tiles.length, 3);
+  assert.deepEqual((await yard.costs([WEST], [EAST, [2, 1]])).costs, [[4000, null]]);
+  assert.deepEqual([...(await yard.field([EAST])).directions.slice(0, 5)], [0, 0, 0, 0, 8]);
+});
+
+test("names mistakes", async (t) => {
+  const client = site(t).start("--max-frame=2K").connect();
+  await assert.rejects(client.map("yard").find(WEST, EAST, { shap: 1 }), /shap/);
+  await assert.rejects(client.map("lost").createWorld(), { code: "unknown_map" });
+  await assert.rejects(client.upload(["..", "."]), { code: "invalid" });
+  await assert.rejects(client.upload([".".repeat(4000)]), { code: "too_large" });
+  assert.throws(() => new Client({ endpoint: "nonsense" }), /nonsense/);
+});
+
+test("batches, bounds what is in flight, and cancels", async (t) => {
+  const place = site(t);
+  const router = new Router({ linger: 0, receiveTimeout: 30_000 });
+  t.after(() => router.close());
+  await router.bind(place.endpoint);
+  const yard = place.connect({ maxInFlight: 3, maxPending: 4, silenceMs: 60_000 }).map("yard");
+  const abort = new AbortController();
+  const first = yard.find(WEST, EAST, { signal: abort.signal });
+  for (let i = 0; i < 3; i++) yard.find(WEST, EAST).catch(() => {});
+  await assert.rejects(yard.find(WEST, EAST), { status: "busy" });
+
+  const [peer] = await router.receive();
+  const limits = { max_frame_bytes: 1000, max_waiting_commands: 1000 };
+  await router.send([peer, encode({ id: 0, status: "ok", limits })]);
+  const batch = decode((await router.receive())[1]);
+  assert.equal(batch.length, 3);
+  abort.abort();
+  await assert.rejects(first, { status: "cancelled" });
+  const [cancel, ...more] = decode((await router.receive())[1]);
+  assert.deepEqual([cancel.op, cancel.request, more], ["cancel", batch[0].id, []]);
+});
+
+test("ends a query by key, deadline or close", async (t) => {
+  const client = site(t).connect();
+  const find = (options) => client.map("yard").find(WEST, EAST, options);
+  const [older, newer] = [find({ key: 1 }), find({ key: 1 })];
+  await assert.rejects(older, { status: "cancelled", message: /key/ });
+  await assert.rejects(find({ deadline_ms: 20 }), { status: "expired", message: /wend.sock/ });
+  client.close();
+  await assert.rejects(newer, { status: "cancelled", message: /closed/ });
+  await assert.rejects(find(), { status: "cancelled" });
+});
+
+test("a refused edit takes back all that counted on it", async (t) => {
+  const world = await site(t).start().connect().map("yard").createWorld();
+  world.edit(block(2, 0));
+  const doomed = [world.edit(block(9, 9)), world.edit(block(2, 2)), world.find(WEST, EAST)];
+  const codes = (await Promise.allSettled(doomed)).map(({ reason }) => reason.code);
+  assert.deepEqual(codes, ["invalid", "version_mismatch", "version_mismatch"]);
+  const route = await world.find(WEST, EAST);
+  assert.deepEqual([world.version, route.version, route.cost], [1, 1, 8000]);
+});
+
+test("crashes and a full queue change no answer", async (t) => {
+  const calm = await play(site(t).start().connect());
+
+  const crashing = site(t).start();
+  const crash = async (round) => {
+    if (round % 2) crashing.process.kill("SIGSTOP");
+    return async () => {
+      await sleep(round);
+      await crashing.kill();
+      crashing.start();
+    };
+  };
+  assert.deepEqual(await play(crashing.connect(), crash), calm);
+
+  const crowded = site(t).start("--queue=16", "--workers=1").connect();
+  assert.deepEqual(await play(crowded), calm);
+  assert.ok((await crowded.request("stats")).statuses.busy > 0);
+});
+
+test("restores a long history in a small frame", async (t) => {
+  const place = site(t).start("--max-frame=1K");
+  const client = place.connect();
+  const [grid, flags] = [await client.map("yard").createWorld(), await client.createFlagWorld()];
+  const tile = { x: 9, z: 9, level: 0 };
+  for (let i = 1; i <= 501; i++) {
+    grid.edit([{ rect: [i % 3, 0, 2, 1], obstacle: i % 2 ? "solid" : "none" }]);
+    flags.edit([{ kind: "flags", ...tile, mask: 1 << (i % 3), add: i % 2 === 1 }]);
+  }
+  const look = async () => {
+    const replies = [await grid.reach([4, 2], 9000), await flags.request("tile.flags_at", tile)];
+    return replies.map(({ version, tiles, result }) => [version, tiles ?? result]);
+  };
+  const before = await look();
+  assert.deepEqual(before[1], [501, 3]);
+  await place.kill();
+  place.start("--max-frame=1K");
+  assert.deepEqual(await look(), before);
+});
+
+test("frees worlds, and tells of a map that has changed", async (t) => {
+  const place = site(t).start();
+  const client = place.connect();
+  const world = await client.map("yard").createWorld();
+  (await client.map("yard").createWorld()).close();
+  await until(async () => (await client.request("stats")).worlds === 1);
+  await place.kill();
+  writeFileSync(`${place.folder}/yard.map`, YARD.replace("@", "."));
+  place.start();
+  await assert.rejects(world.find(WEST, EAST), { code: "version_mismatch" });
+  await assert.rejects(world.edit(block(0, 0)), { code: "version_mismatch" });
+});
+
+test("notices a hung service", async (t) => {
+  const place = site(t).start();
+  const client = place.connect({ silenceMs: 1000 });
+  const world = await client.map("yard").createWorld();
+  place.process.kill("SIGSTOP");
+  const route = world.find(WEST, EAST);
+  await until(() => client.state === "reconnecting" && client.cause.includes("silent"));
+  place.process.kill("SIGCONT");
+  assert.equal((await route).cost, 4000);
+});
+
+test("finds the default socket", async (t) => {
+  const place = site(t);
+  delete process.env.WEND_ENDPOINT;
+  process.env.XDG_RUNTIME_DIR = place.folder;
+  place.endpoint = undefined;
+  assert.deepEqual((await place.start().connect().request("hello")).maps, ["yard"]);
+});
+
+test("uses keys, and says when they don't fit", async (t) => {
+  const place = site(t);
+  const listener = createServer().listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  place.endpoint = `tcp://127.0.0.1:${listener.address().port}`;
+  listener.close();
+  const [service, game, stranger] = ["service", "game", "stranger"].map((name) => {
+    const path = `${place.folder}/${name}`;
+    execFileSync(`${BIN}/wend`, ["keygen", path]);
+    const read = (extension) => readFileSync(path + extension, "utf8");
+    return { path, public: read(".pub"), secret: read(".key") };
+  });
+  place.start(`--secret-key=${service.path}.key`, `--client-keys=${game.path}.pub`);
+  const hello = (keys) => place.connect({ keys }).request("hello");
+  assert.equal((await hello({ ...game, server: service.public })).protocol, 1);
+  await assert.rejects(hello({ ...stranger, server: service.public }), { code: "denied" });
+  await assert.rejects(hello({ ...game, server: stranger.public }), { code: "denied" });
+  await assert.rejects(hello(undefined), { code: "denied" });
+});

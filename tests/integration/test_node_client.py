@@ -1,0 +1,36 @@
+"""Installs the Node client as its users do, then runs node_client.test.mjs on it."""
+
+import shutil
+
+import pytest
+from harness import ROOT, run
+
+
+@pytest.fixture(scope="module")
+def game(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("game")
+    source = tmp_path_factory.mktemp("source") / "node"
+    shutil.copytree(
+        ROOT / "client/node", source, ignore=shutil.ignore_patterns("node_modules", "dist")
+    )
+    quietly = ("--prefer-offline", "--no-audit", "--no-fund")
+    run("npm", "ci", *quietly, cwd=source)
+    run("npm", "pack", "--pack-destination", folder, cwd=source)
+    (folder / "package.json").write_text("{}")
+    run("npm", "install", *quietly, *folder.glob("*.tgz"), cwd=folder)
+    (folder / "tools").symlink_to(source / "node_modules")
+    return folder
+
+
+def test_the_installed_package(game):
+    shutil.copy(ROOT / "tests/integration/node_client.test.mjs", game)
+    assert "# fail 0" in run("node", "--test-reporter=tap", "node_client.test.mjs", cwd=game)
+
+
+def test_the_manuals_example_is_well_typed_and_runs(game, serve):
+    manual = (ROOT / "docs/other-languages.md").read_text()
+    (game / "example.mts").write_text(manual.split("```ts\n")[1].split("```")[0])
+    options = "--strict --module node16 --target es2022 --typeRoots tools/@types --skipLibCheck"
+    run(game / "tools/.bin/tsc", *options.split(), "example.mts", cwd=game)
+    service = serve(ROOT / "deploy/samples/valley.map", listen=False)
+    assert run("node", "example.mjs", cwd=game, env=service.env) == "ok 3283\nno_path\n"

@@ -1,0 +1,233 @@
+"""The Python client against the real wendd."""
+
+import asyncio
+import functools
+import random
+import shutil
+import signal
+import sys
+
+import msgpack
+import pytest
+import zmq.asyncio
+from harness import PATIENCE, ROOT, WEND, run, write_map
+
+sys.path.insert(0, str(ROOT / "client/python"))
+from wend import Client, WendError  # noqa: E402
+
+YARD = [".....", ".@@@.", "....."]
+WEST, EAST = (0, 0), (4, 0)
+
+
+def in_loop(test):
+    @functools.wraps(test)
+    def wrapper(**fixtures):
+        asyncio.run(asyncio.wait_for(test(**fixtures), PATIENCE))
+
+    return wrapper
+
+
+@pytest.fixture
+def yard(tmp_path):
+    return write_map(tmp_path / "yard.map", YARD)
+
+
+def block(x, y):
+    return {"rect": (x, y, 1, 1), "obstacle": "solid"}
+
+
+def crash_and_restart(service):
+    service.stop(signal.SIGKILL)
+    service.start(wait=False)
+
+
+async def failure(awaitable):
+    with pytest.raises(WendError) as caught:
+        await awaitable
+    return str(caught.value)
+
+
+async def play(client, crashing=None):
+    """Seeded edits and queries that don't wait for each other. Gives what the queries said."""
+    rng = random.Random(7)
+    with await client.upload(["." * 24] * 24, origin=(-4, -4)) as upload:
+        worlds = [await upload.create_world(), await upload.create_world()]
+    asked, versions = [], []
+    for turn in range(8):
+        if crashing and turn % 2:
+            crashing.process.send_signal(signal.SIGSTOP)
+        for _ in range(60):
+            world, at = rng.choice(worlds), (rng.randrange(-4, 16), rng.randrange(-4, 16))
+            if rng.randrange(3) == 0:
+                terrain = rng.choice([None, "open", "road", "water"])
+                obstacle = rng.choice(["none", "breakable", None if terrain else "none"])
+                rect = (*at, rng.randint(1, 5), rng.randint(1, 5))
+                world.edit({"rect": rect, "terrain": terrain, "obstacle": obstacle})
+            else:
+                versions.append(world.version)
+                asked.append(world.reach(at, 900, profile="robot", explosives=rng.random() < 0.5))
+        if crashing:
+            await asyncio.sleep(turn / 1000)
+            crash_and_restart(crashing)
+        await asked[-30]
+    replies = await asyncio.gather(*asked)
+    assert [reply["version"] for reply in replies] == versions
+    return [reply["tiles"] for reply in replies]
+
+
+@in_loop
+async def test_answers_every_kind_of_query(serve, yard):
+    with Client(serve(yard).endpoint) as client:
+        place = client.map("yard")
+        route = await place.find(WEST, EAST)
+        assert (route["status"], route["path"], route["cost"]) == ("ok", (WEST, EAST), 4000)
+        assert (await place.find(WEST, (2, 1)))["reason"] == "blocked_goal"
+        assert (await place.find(WEST, targets=[EAST, (0, 2)]))["target"] == 1
+        assert (await place.flee(WEST, [WEST], 2))["cost"] == 3000
+        assert (await place.line(WEST, (4, 2)))["clear"] is False
+        assert len((await place.reach(WEST, 1000))["tiles"]) == 3
+        assert (await place.costs([WEST], [EAST, (2, 1)]))["costs"] == ((4000, None),)
+        assert list((await place.field([EAST]))["directions"][:5]) == [0, 0, 0, 0, 8]
+
+
+@in_loop
+async def test_names_mistakes(serve, yard):
+    with Client(serve("--max-frame=2K", yard).endpoint) as client:
+        assert "shap" in await failure(client.map("yard").find(WEST, EAST, shap=1))
+        assert "unknown_map" in await failure(client.map("lost").create_world())
+        assert "invalid" in await failure(client.upload(["..", "."]))
+        assert "too_large" in await failure(client.upload(["." * 4000]))
+    with pytest.raises(ValueError, match="nonsense"):
+        Client("nonsense")
+
+
+@in_loop
+async def test_batches_bounds_what_is_in_flight_and_cancels(tmp_path):
+    endpoint = f"ipc://{tmp_path.parent}/mock"
+    client = Client(endpoint, max_in_flight=3, max_pending=4, silence=PATIENCE)
+    with zmq.asyncio.Context.instance().socket(zmq.ROUTER) as router, client:
+        router.bind(endpoint)
+        first, *rest, extra = [client.map("yard").find(WEST, EAST) for _ in range(5)]
+        assert "busy" in await failure(extra)
+
+        peer, _ = await router.recv_multipart()
+        limits = {"max_frame_bytes": 1000, "max_waiting_commands": 1000}
+        greeting = {"id": 0, "status": "ok", "limits": limits}
+        await router.send_multipart([peer, msgpack.packb(greeting)])
+        batch = msgpack.unpackb((await router.recv_multipart())[1])
+        assert len(batch) == 3
+        first.cancel()
+        [cancel] = msgpack.unpackb((await router.recv_multipart())[1])
+        assert (cancel["op"], cancel["request"]) == ("cancel", batch[0]["id"])
+    assert all(future.exception().status == "cancelled" for future in rest)
+
+
+@in_loop
+async def test_ends_a_query_by_key_deadline_or_close(tmp_path):
+    with Client(f"ipc://{tmp_path.parent}/nobody") as client:
+        find = functools.partial(client.map("yard").find, WEST, EAST)
+        older, newer = find(key=1), find(key=1)
+        assert await failure(older) == "cancelled: a newer query has the same key"
+        assert "expired: ipc://" in await failure(find(deadline_ms=20))
+    assert await failure(newer) == await failure(find()) == "cancelled: the client is closed"
+
+
+@in_loop
+async def test_a_refused_edit_takes_back_all_that_counted_on_it(serve, yard):
+    with Client(serve(yard).endpoint) as client:
+        world = await client.map("yard").create_world()
+        world.edit(block(2, 0))
+        doomed = [world.edit(block(9, 9)), world.edit(block(2, 2)), world.find(WEST, EAST)]
+        codes = [error.code for error in await asyncio.gather(*doomed, return_exceptions=True)]
+        assert codes == ["invalid", "version_mismatch", "version_mismatch"]
+        route = await world.find(WEST, EAST)
+        assert (world.version, route["version"], route["cost"]) == (1, 1, 8000)
+
+
+@in_loop
+async def test_crashes_and_a_full_queue_change_no_answer(serve):
+    with Client(serve().endpoint) as client:
+        calm = await play(client)
+    crashing = serve()
+    with Client(crashing.endpoint) as client:
+        assert await play(client, crashing) == calm
+    with Client(serve("--queue=16", "--workers=1").endpoint) as client:
+        assert await play(client) == calm
+        assert (await client.request("stats"))["statuses"]["busy"] > 0
+
+
+@in_loop
+async def test_restores_a_long_history_in_a_small_frame(serve, yard):
+    service = serve("--max-frame=1K", yard)
+    with Client(service.endpoint) as client:
+        grid, flags = await client.map("yard").create_world(), await client.create_flag_world()
+        tile = {"x": 9, "z": 9, "level": 0}
+        for i in range(1, 502):
+            grid.edit({"rect": (i % 3, 0, 2, 1), "obstacle": "solid" if i % 2 else "none"})
+            flags.edit({"kind": "flags", **tile, "mask": 1 << i % 3, "add": i % 2 == 1})
+
+        async def look():
+            reach, word = await grid.reach((4, 2), 9000), await flags.request("tile.flags_at", tile)
+            return reach["version"], reach["tiles"], word["version"], word["result"]
+
+        before = await look()
+        assert before[2:] == (501, 3)
+        crash_and_restart(service)
+        assert await look() == before
+
+
+@in_loop
+async def test_frees_worlds_and_tells_of_a_map_that_has_changed(serve, yard):
+    service = serve(yard)
+    with Client(service.endpoint) as client:
+        world = await client.map("yard").create_world()
+        (await client.map("yard").create_world()).close()
+        while (await client.request("stats"))["worlds"] != 1:
+            await asyncio.sleep(0.01)
+        write_map(yard, ["....."] * 3)
+        crash_and_restart(service)
+        assert "version_mismatch" in await failure(world.find(WEST, EAST))
+        assert "version_mismatch" in await failure(world.edit(block(0, 0)))
+
+
+@in_loop
+async def test_notices_a_hung_service(serve, yard):
+    service = serve(yard)
+    with Client(service.endpoint, silence=1) as client:
+        world = await client.map("yard").create_world()
+        service.process.send_signal(signal.SIGSTOP)
+        route = world.find(WEST, EAST)
+        while client.state != "reconnecting":
+            await asyncio.sleep(0.01)
+        assert "silent" in client.cause
+        service.process.send_signal(signal.SIGCONT)
+        assert (await route)["cost"] == 4000
+
+
+@in_loop
+async def test_uses_keys_and_says_when_they_do_not_fit(serve, tmp_path):
+    for name in ("service", "game", "stranger"):
+        run(WEND, "keygen", tmp_path / name)
+    keys = ("--secret-key", tmp_path / "service.key", "--client-keys", tmp_path / "game.pub")
+    endpoint = serve("--listen=tcp://127.0.0.1:0", *keys).tcp_endpoint()
+
+    async def hello(**files):
+        texts = {option: (tmp_path / file).read_text() for option, file in files.items()}
+        with Client(endpoint, **texts) as client:
+            return await client.request("hello")
+
+    assert (await hello(server_key="service.pub", secret_key="game.key"))["protocol"] == 1
+    assert "denied" in await failure(hello(server_key="service.pub", secret_key="stranger.key"))
+    assert "denied" in await failure(hello(server_key="stranger.pub", secret_key="game.key"))
+    assert "denied" in await failure(hello())
+
+
+def test_the_installed_package_runs_the_manuals_example(serve, tmp_path):
+    source, site = shutil.copytree(ROOT / "client/python", tmp_path / "source"), tmp_path / "site"
+    offline = ("--no-index", "--no-build-isolation", "--no-deps")
+    run(sys.executable, "-m", "pip", "install", *offline, "--target", site, source)
+    assert (site / "wend/py.typed").exists()
+    manual = (ROOT / "docs/other-languages.md").read_text()
+    example = manual.split("```python\n")[1].split("```")[0]
+    service = serve(ROOT / "deploy/samples/valley.map", listen=False)
+    assert run(sys.executable, "-c", example, cwd=site, env=service.env) == "ok 3283\nno_path\n"
