@@ -52,7 +52,7 @@ struct option_row {
            .most = (high))
 #define OPTION_CHOICE(name, placeholder, pointer, names, ...)                                      \
     OPTION(name, placeholder, option_read_choice, int, pointer, __VA_ARGS__, .choices = (names),   \
-           .most = COUNT_OF(names) - 1)
+           .most = (int)COUNT_OF(names) - 1)
 #define OPTION_POINT(name, pointer, ...)                                                           \
     OPTION(name, "X,Y", option_read_point, struct point, pointer, __VA_ARGS__)
 #define OPTION_RECT(name, pointer, ...)                                                            \

@@ -25,7 +25,8 @@ static bool read_trip(struct text line, struct trip *trip, struct point *map_siz
     struct text words[FIELD_COUNT];
     for (int i = FIELD_COUNT - 1; i >= 0; i--)
         words[i] = cut_last_word(&line);
-    if (!cut_last_word(&line).length || !cut_last_word(&line).length)
+    cut_last_word(&line); // the map's name, or its end
+    if (text_trim(line).length == 0)
         return FAIL(problem, PROBLEM_INVALID,
                     "expected 9 fields between tabs or spaces: bucket, map, width, height, "
                     "start x, start y, goal x, goal y, length");

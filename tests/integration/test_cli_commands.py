@@ -1,6 +1,7 @@
 """wend itself, and its inspect, scen, stats and keygen."""
 
 import json
+import os
 import re
 import stat
 import subprocess
@@ -8,7 +9,7 @@ import subprocess
 import pytest
 import zmq
 from command import VALLEY, answer, picture_of, png_size, refusal, wend
-from harness import WEND
+from harness import ROOT, WEND
 
 
 def test_every_command_has_help_that_fits_a_terminal():
@@ -22,6 +23,15 @@ def test_every_command_has_help_that_fits_a_terminal():
     assert re.fullmatch(r"wend \d+\.\d+\.\d+\n", wend("--version").stdout)
     assert wend(status=2).stderr == usage
     assert "fnid" in refusal("fnid")
+
+
+def test_the_manual_runs_as_written(tmp_path):
+    manual = (ROOT / "docs/command-line.md").read_text()
+    (tmp_path / "deploy").symlink_to(ROOT / "deploy")
+    script = "".join(re.findall(r"```sh\n(.*?)```", manual, re.DOTALL))
+    variables = os.environ | {"PATH": f"{WEND.parent}:{os.environ['PATH']}", "COLUMNS": "100"}
+    printed = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=variables, text=True)
+    assert re.search(r"```text\n(.*?)```", manual, re.DOTALL)[1] in printed
 
 
 def test_output_that_is_lost_is_a_failure():

@@ -127,13 +127,13 @@ static void a_mix_has_the_trips_that_it_names(void **state) {
         assert_true(trip->to.x < 0 || steps_between(trip->from, trip->to) <= NEAR_TILES);
         unreachable += trip->to.x < 0;
     }
-    assert_in_range(unreachable * 100 / near_count, 23, 27);
+    assert_in_range(unreachable, near_count * 23 / 100, near_count * 27 / 100);
     assert_true(workload_mix(&board, (struct mix){{0, 1, 0}}, 1, &trips, &problem));
     for (size_t i = near_count; i < trips.count; i++) {
         assert_true(trips.items[i].to.x > 0);
         far_steps += (size_t)steps_between(trips.items[i].from, trips.items[i].to);
     }
-    assert_true(far_steps / (trips.count - near_count) > 30);
+    assert_true(far_steps > 30 * (trips.count - near_count));
     ARRAY_FREE(&trips);
     board_free(&board);
 }
