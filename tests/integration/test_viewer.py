@@ -80,6 +80,18 @@ class Page:
         self.point(tile).perform()
         return self.text("pointer")
 
+    def descriptions(self, tiles):
+        """As describe() would give them, without a round trip for each."""
+        self.text("status")
+        script = """
+            const board = document.querySelector("#board"), box = board.getBoundingClientRect();
+            return arguments[0].map(([x, y]) => {
+                board.dispatchEvent(new PointerEvent("pointermove", {isPrimary: true,
+                    clientX: box.x + box.width / 2 + x, clientY: box.y + box.height / 2 + y}));
+                return document.querySelector("#pointer").textContent;
+            });"""
+        return self.browser.execute_script(script, [self.offset(tile) for tile in tiles])
+
     def colours(self, tiles):
         """What the board shows at the middle of each tile, once it has drawn."""
         self.text("status")
@@ -101,7 +113,7 @@ def maps(tmp_path_factory):
     shutil.copy(ROOT / "deploy/samples/valley.map", folder)
     for name in ("yard", "changing", MARKUP):
         write_map(folder / f"{name}.map", YARD)
-    write_map(folder / "noise.map", random_rows(5, 16, 10, "............==~@r"))
+    write_map(folder / "noise.map", random_rows(5, 16, 10, "...........==~@@@r"))
     return folder
 
 
@@ -161,7 +173,7 @@ def test_options_change_the_answer(page):
     page.screenshot("explosives")
     page.press("#nearest", "#next_to", "#smooth")
     assert page.result() == ("ok", "2,800")
-    page.find("#max_steps").send_keys("2", Keys.TAB)
+    page.find("#max_steps").send_keys("2")
     assert page.text("status") == "no_path: too_far"
     page.press("#seek")
     assert page.result() == ("partial: seek", "800")
@@ -212,9 +224,10 @@ def test_the_overlays_agree_with_the_service(page, service, profile, explosives)
     page.screenshot(f"footprint-{profile}")
 
     page.press("[value=regions]")
-    sample = [tile for tile, free in zip(tiles, stands) if free][::7]
-    regions = [page.describe(tile).partition("region ")[2] for tile in sample]
-    costs = client.must("costs", sources=sample, targets=sample, **unit)["costs"]
+    positions = [tile for tile, free in zip(tiles, stands) if free]
+    regions = [text.partition("region ")[2] for text in page.descriptions(positions)]
+    assert len(set(regions)) > 1
+    costs = client.must("costs", sources=positions, targets=positions, **unit)["costs"]
     joined = [[cost is not None for cost in row] for row in costs]
     assert joined == [[a == b for a in regions] for b in regions]
     page.screenshot(f"regions-{profile}")

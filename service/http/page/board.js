@@ -12,6 +12,7 @@ import { contextOf } from "./dom.js";
  * @property {number} size Of the footprint.
  * @property {Point | null} from
  * @property {Point[]} goals
+ * @property {number} goalSize
  * @property {number} range
  * @property {Point[]} path
  * @property {Point[]} obstacles
@@ -151,13 +152,14 @@ export class Board {
     for (const rect of scene.avoid) this.#drawBox(rect, COLOURS.avoid);
     for (const rect of scene.stopAt) this.#drawBox(rect, COLOURS.stopAt);
     for (const [x, y] of scene.obstacles) this.#drawBox([x, y, 1, 1], COLOURS.obstacle);
-    const { range, size } = scene;
+    const { range, size, goalSize } = scene;
+    const side = 2 * range + goalSize;
     for (const [x, y] of scene.goals)
-      this.#drawBox([x - range, y - range, 2 * range + 1, 2 * range + 1], COLOURS.goal);
+      this.#drawBox([x - range, y - range, side, side], COLOURS.goal);
     if (scene.from) this.#drawBox([...scene.from, size, size], COLOURS.start);
     if (scene.path.length) this.#drawPath(scene.path, size);
     if (scene.from) this.#drawDot(this.middleOf(scene.from, size), 7, COLOURS.start);
-    for (const goal of scene.goals) this.#drawDot(this.middleOf(goal, 1), 7, COLOURS.goal);
+    for (const goal of scene.goals) this.#drawDot(this.middleOf(goal, goalSize), 7, COLOURS.goal);
     if (scene.cursor) this.#drawBox(scene.cursor, COLOURS.cursor);
   }
 

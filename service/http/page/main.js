@@ -45,11 +45,13 @@ const brushSize = () => (chosen("tool") === "paint" && numberIn("brush-size")) |
 function getScene() {
   if (!view) return null;
   const { world, trip, ground, overlay, reply } = view;
+  const { size } = profileOf(world);
   return {
     ...trip,
     bounds: world.info.bounds,
     layers: overlay ? [ground, overlay] : [ground],
-    size: profileOf(world).size,
+    size,
+    goalSize: trip.goalSize(size),
     range: Math.max(numberIn("range") ?? 0, 0),
     path: reply?.path ?? [],
     obstacles: reply?.obstacles ?? [],
@@ -254,6 +256,10 @@ find("#options", HTMLFormElement).addEventListener("change", (event) => {
   saveLink();
   update();
 });
+
+// A number's box has no change event until the user leaves it.
+for (const id of ["range", "max_steps"])
+  find(`#${id}`, HTMLElement).addEventListener("input", update);
 
 addEventListener("hashchange", () => openLink().catch(showError));
 showTool();

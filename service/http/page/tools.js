@@ -109,7 +109,7 @@ export function dragMarker(world, trip, board, size, start, pixel) {
   };
   // Until there is a goal, a click near the start sets one.
   const marker =
-    trip.goals.find((goal) => isHit(goal, 1)) ??
+    trip.goals.find((goal) => isHit(goal, trip.goalSize(size))) ??
     (trip.from && trip.goals.length && isHit(trip.from, size) ? trip.from : null);
   if (!marker) return null;
   const [dx, dy] = [marker[0] - start[0], marker[1] - start[1]];

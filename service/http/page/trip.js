@@ -37,6 +37,15 @@ export class Trip {
     else [this.from, this.goals] = [tile, []];
   }
 
+  /**
+   * A lone goal is a place for the whole footprint. Any other is a tile to get near, or away from.
+   * @param {number} footprint
+   */
+  goalSize(footprint) {
+    const isTile = numberIn("range") !== undefined || isChecked("next_to") || isChecked("flee");
+    return isTile || this.goals.length > 1 ? 1 : footprint;
+  }
+
   /** The fields of the request. Those that are undefined are left out of it. */
   fields() {
     const ifChecked = (/** @type {string} */ id) => isChecked(id) || undefined;
