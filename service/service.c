@@ -1,7 +1,5 @@
 #include "service/service.h"
 
-#include <sys/random.h>
-
 #include "service/front/front.h"
 #include "service/front/listen.h"
 
@@ -19,27 +17,14 @@ bool service_check(const struct settings *settings, struct problem *problem) {
     return listen_check(settings, problem);
 }
 
-static void choose_id(char id[HASH_TEXT_SIZE]) {
-    struct hash bits;
-    if (getrandom(&bits, sizeof bits, 0) != sizeof bits)
-        bits = (struct hash){(uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)id};
-    hash_to_text(bits, id);
-}
-
 static bool open_parts(struct service *service, struct problem *problem) {
     const struct service_options *options = &service->options;
     struct resources *resources = &service->resources;
-    *resources = (struct resources){
-        .service = service,
-        .settings = options->settings,
-        .catalog = options->catalog,
-        .max_connections = options->settings->connections,
-        .world_budget = budget_new((size_t)options->settings->world_bytes, "all worlds", NULL)};
-    choose_id(resources->id);
+    if (!resources_init(resources, service, options))
+        return FAIL_NO_MEMORY(problem);
     if (!(service->queue = queue_new(resources, problem)))
         return false;
-    service->workers = workers_new(service->queue, options->settings);
-    if (!service->workers || !resources->world_budget)
+    if (!(service->workers = workers_new(service->queue, (size_t)options->settings->workers)))
         return FAIL_NO_MEMORY(problem);
     service->front = front_new(options, resources, service->queue, service->workers, problem);
     return service->front;
@@ -77,7 +62,7 @@ void service_free(struct service *service) {
     front_free(service->front);
     workers_free(service->workers);
     queue_free(service->queue);
-    budget_release(service->resources.world_budget);
+    resources_free(&service->resources);
     free(service);
 }
 

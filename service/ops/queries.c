@@ -15,11 +15,8 @@ const struct profile *call_named_profile(struct call *call, const msgpack_object
 
 static void field_profile(struct call *call, struct query *query) {
     const msgpack_object *value = field_value(&call->fields, "profile", OPTIONAL);
-    if (!value) { // a configured `walker` wins over the built-in one
-        const char *name = BUILT_IN_PROFILES[0].name;
-        if (call->session->resources->settings->profiles.count)
-            query->profile =
-                settings_profile(call->session->resources->settings, name, strlen(name));
+    if (!value) {
+        query->profile = call->session->resources->default_profile;
         return;
     }
     if (value->type != MSGPACK_OBJECT_MAP)
@@ -61,16 +58,17 @@ static bool field_number(struct call *call, const char *name, enum presence pres
     return field_int(&call->fields, name, presence, INT64_MIN, INT64_MAX, number);
 }
 
+// Reads what every query may have.
 static struct query *open_query(struct call *call, enum query_kind kind) {
-    call->workspace->query = (struct query){.kind = kind};
-    return &call->workspace->query;
-}
-
-// Reads what every query may have, and begins the search.
-static bool begin_query(struct call *call, struct query *query) {
+    struct query *query = &call->workspace->query;
+    *query = (struct query){.kind = kind};
     field_profile(call, query);
     field_bool(&call->fields, "explosives", OPTIONAL, &query->explosives);
     field_places(call, "avoid", OPTIONAL, read_place, &query->avoid);
+    return query;
+}
+
+static bool begin_query(struct call *call, const struct query *query) {
     if (!fields_finish(&call->fields))
         return false;
     solver_begin(call->workspace->solver, query, call->snapshot->state);
@@ -97,6 +95,8 @@ bool op_find(struct call *call) {
     struct query *query = open_query(call, QUERY_FIND);
     field_point(fields, "from", REQUIRED, &query->from);
     query->has_to = field_point(fields, "to", OPTIONAL, &query->to);
+    if (!fields->unread) // as with most requests
+        return begin_query(call, query);
     field_places(call, "targets", OPTIONAL, read_place, &query->targets);
     query->has_range = field_number(call, "range", OPTIONAL, &query->range);
     field_bool(fields, "next_to", OPTIONAL, &query->next_to);

@@ -1,10 +1,33 @@
 #include "service/ops/session.h"
 
 #include <inttypes.h>
+#include <sys/random.h>
 
 #include "common/base/list.h"
 #include "common/wire/fields.h"
 #include "common/wire/protocol.h"
+
+bool resources_init(struct resources *resources, struct service *service,
+                    const struct service_options *options) {
+    const struct settings *settings = options->settings;
+    const char *usual = BUILT_IN_PROFILES[0].name; // which the configuration may redefine
+    *resources = (struct resources){
+        .service = service,
+        .settings = settings,
+        .catalog = options->catalog,
+        .default_profile = settings_profile(settings, usual, strlen(usual)),
+        .max_connections = settings->connections,
+        .world_budget = budget_new((size_t)settings->world_bytes, "all worlds", NULL)};
+    struct hash id;
+    if (getrandom(&id, sizeof id, 0) != sizeof id)
+        id = (struct hash){(uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)resources};
+    hash_to_text(id, resources->id);
+    return resources->world_budget;
+}
+
+void resources_free(struct resources *resources) {
+    budget_release(resources->world_budget);
+}
 
 // An item of any of a session's tables.
 struct named {

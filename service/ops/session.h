@@ -14,11 +14,17 @@ struct resources {
     struct service *service;
     const struct settings *settings;
     struct catalog *catalog;
+    const struct profile *default_profile;
     char id[HASH_TEXT_SIZE]; // of this run of the service
     int64_t max_connections; // what the settings and the limit of descriptors allow
     struct budget *world_budget;
     atomic_int_fast64_t worlds, uploads; // how many exist
 };
+
+// False when memory is short.
+bool resources_init(struct resources *resources, struct service *service,
+                    const struct service_options *options);
+void resources_free(struct resources *resources);
 
 // An upload goes through three steps, and only the last is seen by other requests.
 struct own_map {

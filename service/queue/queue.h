@@ -88,8 +88,8 @@ struct turn {
 
     // The worker fills these in, and each job's progress.
     int64_t ended_ns;
-    int64_t cpu_ns; // only under a CPU limit
-    bool restarts;  // set by turn_end(): a search has lost its work
+    int64_t cpu_ns;
+    bool restarts; // set by turn_end(): a search has lost its work
 };
 
 // Sleeps until there is one. False once the queue has stopped.

@@ -215,7 +215,7 @@ static void charge(struct turn *turn, size_t reached) {
     struct account *account = turn->account;
     struct queue *queue = account->queue;
     int64_t spent_ns = turn->ended_ns - turn->began_ns;
-    account->used_ns += spent_ns - SLICE_NS;
+    account->used_ns += turn->cpu_ns - SLICE_NS;
     if (turn->kind == TURN_LANE)
         account->lane_taken = false;
     else if (turn->kind == TURN_START && spent_ns >= SLICE_NS)

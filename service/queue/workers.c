@@ -6,18 +6,16 @@
 
 enum { CACHE_LINE_PAIR = 128 };
 
-struct worker {
-    alignas(CACHE_LINE_PAIR) struct tally tally;
-    struct replies replies;
-    struct workers *pool;
+struct worker_thread {
+    alignas(CACHE_LINE_PAIR) struct worker worker;
+    struct queue *queue;
     pthread_t thread;
 };
 
 struct workers {
     struct queue *queue;
-    bool measures_cpu;
     size_t count, started;
-    struct worker items[];
+    struct worker_thread items[];
 };
 
 // `now` is when the job begins, and becomes when it is over.
@@ -54,12 +52,11 @@ static enum progress run_job(struct desk *desk, const struct turn *turn, struct 
     return progress;
 }
 
-static void run_turn(struct worker *worker, struct turn *turn) {
-    struct replies *replies = &worker->replies;
+static void run_turn(struct turn *turn, struct replies *replies, struct tally *tally) {
     struct desk desk = {.session = turn->session,
                         .workspace = turn->workspace,
                         .replies = &replies->packer,
-                        .tally = &worker->tally};
+                        .tally = tally};
     if (turn->woken)
         session_release_holds(turn->session);
     int64_t now = turn->began_ns;
@@ -80,47 +77,50 @@ static void run_turn(struct worker *worker, struct turn *turn) {
     turn->ended_ns = now_ns();
 }
 
+bool worker_take_turn(struct queue *queue, struct worker *worker) {
+    struct turn turn;
+    if (!turn_begin(queue, &turn))
+        return false;
+    run_turn(&turn, &worker->replies, &worker->tally);
+    // Not the wall's clock, or a connection would pay for the time that the host gave to others.
+    turn.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - worker->charged_cpu_ns;
+    worker->charged_cpu_ns += turn.cpu_ns;
+    turn_end(&turn, &worker->replies);
+    counter_add(&worker->tally.restarts, turn.restarts);
+    return true;
+}
+
 static void *work(void *context) {
-    struct worker *worker = context;
-    int64_t charged_cpu_ns = 0;
-    for (struct turn turn; turn_begin(worker->pool->queue, &turn);) {
-        run_turn(worker, &turn);
-        if (worker->pool->measures_cpu) { // this clock takes a system call
-            turn.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - charged_cpu_ns;
-            charged_cpu_ns += turn.cpu_ns;
-        }
-        turn_end(&turn, &worker->replies);
-        counter_add(&worker->tally.restarts, turn.restarts);
-    }
+    struct worker_thread *item = context;
+    while (worker_take_turn(item->queue, &item->worker))
+        continue;
     return NULL;
 }
 
-struct workers *workers_new(struct queue *queue, const struct settings *settings) {
-    size_t count = (size_t)settings->workers;
-    size_t size = sizeof(struct workers) + count * sizeof(struct worker);
+struct workers *workers_new(struct queue *queue, size_t count) {
+    size_t size = sizeof(struct workers) + count * sizeof(struct worker_thread);
     struct workers *workers = aligned_alloc(alignof(struct workers), size);
     if (!workers)
         return NULL;
     memset(workers, 0, size);
-    *workers =
-        (struct workers){.queue = queue, .measures_cpu = settings->cpu_limit, .count = count};
+    *workers = (struct workers){.queue = queue, .count = count};
     for (size_t i = 0; i < count; i++) {
-        workers->items[i].pool = workers;
-        replies_init(&workers->items[i].replies);
+        workers->items[i].queue = queue;
+        replies_init(&workers->items[i].worker.replies);
     }
     return workers;
 }
 
 void workers_free(struct workers *workers) {
     for (size_t i = 0; workers && i < workers->count; i++)
-        replies_free(&workers->items[i].replies);
+        replies_free(&workers->items[i].worker.replies);
     free(workers);
 }
 
 bool workers_start(struct workers *workers, struct problem *problem) {
     for (; workers->started < workers->count; workers->started++) {
-        struct worker *worker = &workers->items[workers->started];
-        if (!thread_start(&worker->thread, "wend-worker", work, worker, problem))
+        struct worker_thread *item = &workers->items[workers->started];
+        if (!thread_start(&item->thread, "wend-worker", work, item, problem))
             return false;
     }
     return true;
@@ -134,5 +134,5 @@ void workers_stop(struct workers *workers) {
 
 void workers_add_tallies(const struct workers *workers, struct tally *total) {
     for (size_t i = 0; i < workers->count; i++)
-        tally_add(total, &workers->items[i].tally);
+        tally_add(total, &workers->items[i].worker.tally);
 }

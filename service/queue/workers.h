@@ -3,10 +3,20 @@
 
 #include "service/queue/queue.h"
 
+// What one thread keeps from turn to turn.
+struct worker {
+    struct tally tally;
+    struct replies replies;
+    int64_t charged_cpu_ns; // the thread's CPU time at the end of its last turn
+};
+
+// Sleeps until there is a turn, and runs it. False once the queue has stopped.
+bool worker_take_turn(struct queue *queue, struct worker *worker);
+
 struct workers;
 
 // NULL when memory is short.
-struct workers *workers_new(struct queue *queue, const struct settings *settings);
+struct workers *workers_new(struct queue *queue, size_t count);
 void workers_free(struct workers *workers);
 
 bool workers_start(struct workers *workers, struct problem *problem);
