@@ -33,6 +33,7 @@ function(wend_benchmark name)
 endfunction()
 
 wend_module(test_scratch SOURCES support/scratch.c)
+wend_module(test_backstage SOURCES support/backstage.c LINKS wend_service)
 
 add_subdirectory(unit)
 add_subdirectory(integration)

@@ -143,6 +143,10 @@ bool read_edit(const msgpack_object *value, const struct terrain_table *terrains
 static void pack_cost(struct record costs, const char *terrain, struct step_cost cost) {
     if (!cost.straight)
         return;
+    if (cost.diagonal > MAX_STEP_COST) { // it followed from the straight cost, and can't be given
+        pack_unsigned(record_key(costs, terrain), cost.straight);
+        return;
+    }
     pack_array(record_key(costs, terrain), 2);
     pack_unsigned(costs.packer, cost.straight);
     pack_unsigned(costs.packer, cost.diagonal);

@@ -12,8 +12,6 @@ enum {
     // A search counts as long after this many slices. Until then its rank starts nothing else, so
     // that ordinary searches run one after another in one warm workspace.
     BRIEF_SLICES = 16,
-    // When others hold every berth, a search may run for this many slices without one.
-    BERTHLESS_SLICES = 8,
 
     // Trying a fresh query beside long searches wastes a slice if it is long too. A rank may do so
     // FREE_TRIALS times, and then once for every TRIAL_COST useful slices.
@@ -90,8 +88,10 @@ static bool fresh_goes_next(const struct rank *rank) {
 static void take_fresh(struct turn *turn, struct rank *rank, int64_t now) {
     const struct berths *berths = &turn->account->queue->berths;
     turn->kind = TURN_START;
-    if (berths->used == berths->most && rank->berths == 0 && list_is_empty(&rank->dropped))
-        turn->effort *= BERTHLESS_SLICES;
+    // When others leave no room to pause in, a search that is not long runs through in one go.
+    if ((berths->used == berths->most || berths->oversized) && rank->berths == 0 &&
+        list_is_empty(&rank->dropped))
+        turn->effort *= BRIEF_SLICES;
     for (size_t i = 0; i < turn->account->pace && !list_is_empty(&rank->fresh); i++)
         take(turn, job_to_begin(&rank->fresh, now));
 }

@@ -1,0 +1,105 @@
+// The heap, the lookup and the list, each against a plain array.
+#include "common/base/heap.h"
+#include "common/base/list.h"
+#include "common/base/lookup.h"
+#include "common/base/random.h"
+#include "tests/support/testing.h"
+
+enum { ITEMS = 200, STEPS = 20000 };
+
+struct item {
+    struct heap_node node;
+    struct entry entry;
+    struct link link;
+    int64_t key;
+    bool is_in;
+};
+
+// Adds, changes or removes one item in the array, and returns it.
+static struct item *change_one(struct item *items, uint64_t *seed) {
+    struct item *item = &items[random_between(seed, 0, ITEMS - 1)];
+    item->is_in = random_between(seed, 0, 2) > 0;
+    item->key = random_between(seed, -50, 50);
+    return item;
+}
+
+static void heap_keeps_the_least_on_top(void **state) {
+    (void)state;
+    struct item items[ITEMS] = {0};
+    struct heap heap = {0};
+    uint64_t seed = 1;
+    assert_true(ARRAY_RESERVE(&heap, ITEMS));
+    for (int step = 0; step < STEPS; step++) {
+        struct item *item = change_one(items, &seed);
+        if (item->is_in)
+            heap_set(&heap, &item->node, item->key);
+        else
+            heap_remove(&heap, &item->node);
+        int64_t least = INT64_MAX;
+        size_t count = 0;
+        for (item = items; item < items + ITEMS; item++) {
+            count += item->is_in;
+            least = item->is_in ? MIN(least, item->key) : least;
+        }
+        assert_int_equal(heap.count, count);
+        if (count)
+            assert_int_equal(CONTAINER_OF(heap.items[0].node, struct item, node)->key, least);
+    }
+    ARRAY_FREE(&heap);
+}
+
+static void lookup_finds_all_with_a_hash(void **state) {
+    (void)state;
+    struct item items[ITEMS] = {0};
+    struct lookup lookup = {0};
+    uint64_t seed = 2;
+    for (int step = 0; step < STEPS; step++) {
+        struct item *item = change_one(items, &seed);
+        lookup_remove(&lookup, &item->entry);
+        uint64_t hash = (uint64_t)item->key * 64; // so that different hashes share buckets
+        assert_true(!item->is_in || lookup_add(&lookup, &item->entry, hash));
+        int alike = 0, all = 0;
+        for (int i = 0; i < ITEMS; i++) {
+            all += items[i].is_in;
+            alike += items[i].is_in && items[i].key == item->key;
+        }
+        for (struct entry *at = lookup_find(&lookup, hash); at; at = lookup_find_next(at))
+            alike--;
+        for (struct entry *at = NULL; (at = lookup_next(&lookup, at));)
+            all--;
+        assert_true(alike == 0 && all == 0);
+    }
+    lookup_free(&lookup);
+}
+
+static void lists_join_in_order(void **state) {
+    (void)state;
+    struct item items[5] = {0};
+    struct list front, middle, back;
+    list_init(&front);
+    list_init(&middle);
+    list_init(&back);
+    list_append(&front, &items[0].link);
+    list_append(&middle, &items[2].link);
+    list_prepend(&middle, &items[1].link);
+    list_append(&back, &items[4].link);
+    list_append(&back, &items[3].link);
+    link_remove(&items[4].link);
+    link_remove(&items[4].link);
+    list_prepend_all(&middle, &front);
+    list_append_all(&middle, &back);
+    list_append_all(&middle, &back);
+    assert_ptr_equal(list_last(&middle), &items[3].link);
+    for (int i = 0; i < 4; i++)
+        assert_ptr_equal(list_take(&middle), &items[i].link);
+    assert_true(list_is_empty(&front) && list_is_empty(&back) && !list_take(&middle));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(heap_keeps_the_least_on_top),
+        cmocka_unit_test(lookup_finds_all_with_a_hash),
+        cmocka_unit_test(lists_join_in_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

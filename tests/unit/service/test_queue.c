@@ -1,0 +1,366 @@
+// The queue's rules, with this one thread as both the front end and the only worker.
+#include "common/base/random.h"
+#include "service/queue/workers.h"
+#include "tests/support/backstage.h"
+#include "tests/support/scratch.h"
+#include "tests/support/testing.h"
+
+enum { SIDE = 64, PLAYERS = 40, MOST_IDS = 4096, NO_REPLY = -1 };
+
+// A search of many slices has this many sources, each of which floods the map.
+enum { SHORT = 0, MEDIUM = 1, LONG = 40, ENDLESS = MAX_QUERY_PLACES };
+
+static struct backstage backstage;
+static struct queue *queue;
+static struct worker worker;
+static struct account *players[PLAYERS];
+
+static struct outcome_of_request {
+    int status, rank; // `rank` counts the replies before it
+    uint64_t version;
+} outcomes[MOST_IDS];
+static int sent, answered;
+
+// A `costs` query, or a find of four steps if `sources` is SHORT.
+struct ask {
+    int player, sources;
+    const char *priority, *world;
+    int deadline_ms, key; // 0 for none
+};
+
+static void open_queue(const char *name, const char *value) {
+    static char rows[SIDE][SIDE + 1];
+    uint64_t seed = 1;
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x <= SIDE; x++)
+            rows[y][x] = (x == SIDE ? "\n\n\n" : y == 0 ? "..." : ".=~")[random_next(&seed) % 3];
+    const char *map = scratch_write("m.map", rows, sizeof rows);
+    backstage_open(&backstage, (const char *const[]){"maps", map, "index", "none", "workers", "1",
+                                                     name, value, NULL});
+    queue = queue_new(&backstage.resources, &(struct problem){0});
+    assert_non_null(queue);
+    worker = (struct worker){.charged_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID)};
+    replies_init(&worker.replies);
+    for (int i = 0; i < PLAYERS; i++)
+        players[i] = account_open(queue, &players[i], true);
+    sent = answered = 0;
+}
+
+static int close_queue(void **state) {
+    (void)state;
+    for (int i = 0; i < PLAYERS; i++)
+        account_close(players[i]);
+    struct service_stats stats;
+    queue_stats(queue, &stats);
+    assert_int_equal(stats.queued + stats.queued_bytes + stats.paused + stats.paused_bytes, 0);
+    queue_free(queue);
+    replies_free(&worker.replies);
+    backstage_close(&backstage);
+    return 0;
+}
+
+static void record(uint64_t id, int status, uint64_t version) {
+    assert_int_equal(outcomes[id].status, NO_REPLY);
+    outcomes[id] = (struct outcome_of_request){status, answered++, version};
+}
+
+static void record_parcel(const struct parcel *parcel) {
+    struct frame_reader reader = frame_open(parcel->bytes, parcel->size, SIZE_MAX);
+    while (reader.left) {
+        struct message reply;
+        struct problem problem;
+        uint64_t id = 0, version = 0;
+        int status = 0;
+        assert_true(frame_next(&reader, &reply, &problem));
+        struct fields fields = fields_open(&reply.outline, &problem);
+        field_unsigned(&fields, "id", REQUIRED, &id);
+        field_unsigned(&fields, "version", OPTIONAL, &version);
+        assert_true(field_choice(&fields, "status", REQUIRED, STATUS_NAMES, STATUS_COUNT, &status));
+        record(id, status, version);
+    }
+}
+
+static void collect(void) {
+    for (struct mail mail; queue_collect(queue, &mail);) {
+        for (struct link *link; (link = list_take(&mail.parcels)); free(link))
+            record_parcel(CONTAINER_OF(link, struct parcel, link));
+        for (struct job *job; (job = job_of(list_take(&mail.ended))); job_free(job))
+            record(job->request.id, job_ending(job), 0);
+    }
+}
+
+static struct record open_request(struct packer *packer, const char *op, const char *world) {
+    struct record record = pack_record(packer);
+    pack_int(record_key(record, "id"), sent);
+    pack_text(record_key(record, "op"), op);
+    pack_text(record_key(record, world ? "world" : "map"), world ? world : "m");
+    return record;
+}
+
+// Returns the request's id.
+static int admit(int player, struct packer *packer) {
+    struct frame_reader reader = frame_open(packer->items, packer->count, MAX_REQUEST_VALUES);
+    struct message message;
+    struct request request;
+    struct list jobs;
+    assert_true(request_read(&reader, &message, &request, &(struct problem){0}));
+    list_init(&jobs);
+    list_append(&jobs, &job_new(&request, NULL, (struct destination){true, NULL}, now_ns())->link);
+    ARRAY_FREE(packer);
+    outcomes[sent].status = NO_REPLY;
+    account_admit(players[player], &jobs);
+    collect();
+    return sent++;
+}
+
+static int create_world(int player) {
+    struct packer packer = {0};
+    pack_text(record_key(open_request(&packer, "world.create", "w"), "map"), "m");
+    return admit(player, &packer);
+}
+
+static int edit_world(int player) {
+    struct packer packer = {0};
+    pack_array(record_key(open_request(&packer, "world.edit", "w"), "edits"), 0);
+    return admit(player, &packer);
+}
+
+static int ask(struct ask ask) {
+    struct packer packer = {0};
+    struct record record = open_request(&packer, ask.sources ? "costs" : "find", ask.world);
+    pack_text(record_key(record, "profile"), "robot");
+    if (ask.sources) {
+        const struct point corners[] = {{SIDE - 1, SIDE - 1}, {0, SIDE - 1}, {SIDE - 1, 0}, {0, 0}};
+        pack_points(record_key(record, "targets"), corners, COUNT_OF(corners));
+        pack_array(record_key(record, "sources"), (size_t)ask.sources);
+        for (int i = 0; i < ask.sources; i++)
+            pack_point(&packer, (struct point){i % SIDE, i / SIDE});
+    } else {
+        pack_point(record_key(record, "from"), (struct point){0, 0});
+        pack_point(record_key(record, "to"), (struct point){4, 0});
+    }
+    if (ask.priority)
+        pack_text(record_key(record, "priority"), ask.priority);
+    if (ask.deadline_ms)
+        pack_int(record_key(record, "deadline_ms"), ask.deadline_ms);
+    if (ask.key)
+        pack_int(record_key(record, "key"), ask.key);
+    return admit(ask.player, &packer);
+}
+
+static void work(int turns) {
+    for (; turns > 0 && !queue_is_empty(queue); turns--)
+        assert_true(worker_take_turn(queue, &worker));
+    collect();
+}
+
+// Returns how many turns it took.
+static int finish(int id) {
+    int turns = 0;
+    for (; outcomes[id].status == NO_REPLY; turns++) {
+        assert_false(queue_is_empty(queue));
+        work(1);
+    }
+    return turns;
+}
+
+static int count_of(int status) {
+    int count = 0;
+    for (int id = 0; id < sent; id++)
+        count += outcomes[id].status == status;
+    return count;
+}
+
+static struct service_stats stats_now(void) {
+    struct service_stats stats;
+    queue_stats(queue, &stats);
+    return stats;
+}
+
+static void a_full_queue_loses_no_request(void **state) {
+    (void)state;
+    open_queue("queue", "2");
+    for (int i = 0; i < 5; i++)
+        ask((struct ask){0});
+    work(INT32_MAX);
+    assert_true(outcomes[0].status == STATUS_OK && outcomes[1].status == STATUS_OK);
+    assert_int_equal(count_of(STATUS_BUSY), 3);
+}
+
+static void the_heaviest_gives_way_with_its_least_wanted(void **state) {
+    (void)state;
+    open_queue("queue", "4");
+    create_world(0);
+    int low = ask((struct ask){.priority = "low"});
+    for (int i = 0; i < 3; i++)
+        ask((struct ask){0});
+    int newest = sent - 1, quiet = ask((struct ask){.player = 1});
+    assert_int_equal(outcomes[low].status, STATUS_BUSY);
+    int urgent = ask((struct ask){.priority = "high"}), edit = edit_world(0);
+    assert_int_equal(outcomes[newest].status, STATUS_BUSY);
+    work(INT32_MAX);
+    assert_true(outcomes[quiet].status == STATUS_OK && outcomes[urgent].status == STATUS_OK &&
+                outcomes[edit].status == STATUS_OK && count_of(STATUS_BUSY) == 2);
+}
+
+static void the_queue_is_bounded_in_bytes(void **state) {
+    (void)state;
+    open_queue("queue-memory", "64K");
+    for (int i = 0; i < 100; i++)
+        ask((struct ask){.sources = ENDLESS});
+    assert_in_range(stats_now().queued_bytes, 56 << 10, 64 << 10);
+    int quiet = ask((struct ask){.player = 1, .sources = ENDLESS});
+    assert_int_equal(outcomes[quiet].status, NO_REPLY);
+}
+
+static void only_its_own_commands_make_a_command_busy(void **state) {
+    (void)state;
+    open_queue("max-connection-commands", "2");
+    create_world(0);
+    edit_world(0);
+    int refused = edit_world(0), other = create_world(1);
+    work(INT32_MAX);
+    assert_true(outcomes[refused].status == STATUS_BUSY && outcomes[other].status == STATUS_OK);
+    int later = edit_world(0);
+    finish(later);
+    assert_int_equal(outcomes[later].version, 2);
+}
+
+static void a_short_request_waits_for_no_long_one(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int i = 0; i < 10; i++)
+        ask((struct ask){.sources = ENDLESS});
+    finish(ask((struct ask){0}));
+    assert_true(stats_now().paused <= 4);
+    // More long searches than there are berths.
+    for (int player = 0; player < PLAYERS - 1; player++)
+        ask((struct ask){.player = player, .sources = ENDLESS});
+    work(6 * PLAYERS);
+    assert_int_equal(stats_now().paused, 32);
+    assert_true(finish(ask((struct ask){.player = PLAYERS - 1})) < PLAYERS);
+    finish(ask((struct ask){.player = PLAYERS - 1, .sources = MEDIUM}));
+    assert_int_equal(answered, 3);
+}
+
+static void connections_share_by_time_and_not_by_count(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int i = 0; i < 200; i++)
+        ask((struct ask){.sources = MEDIUM});
+    finish(ask((struct ask){.player = 1, .sources = 20 * MEDIUM}));
+    assert_in_range(answered, 5, 80);
+}
+
+static void priority_orders_a_connections_queries(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int i = 0; i < 6; i++)
+        ask((struct ask){.sources = LONG, .priority = "low"});
+    work(30);
+    int normal = ask((struct ask){.sources = LONG});
+    int high = ask((struct ask){.sources = LONG, .priority = "high"}), before = answered;
+    finish(normal);
+    assert_true(outcomes[high].rank == before && outcomes[normal].rank == before + 1);
+}
+
+static void a_running_search_ends_by_cancel_key_or_deadline(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    int cancelled = ask((struct ask){.sources = ENDLESS});
+    int replaced = ask((struct ask){.sources = ENDLESS, .key = 7});
+    int late = ask((struct ask){.sources = ENDLESS, .deadline_ms = 1000000});
+    while (stats_now().paused < 3)
+        work(1);
+    account_cancel(players[1], (uint64_t)late);
+    finish(ask((struct ask){.key = 7})); // another op
+    finish(ask((struct ask){.player = 1, .sources = MEDIUM, .key = 7}));
+    assert_true(queue_expire(queue, now_ns()) < NEVER && stats_now().paused == 3);
+
+    account_cancel(players[0], (uint64_t)cancelled);
+    int newer = ask((struct ask){.sources = MEDIUM, .key = 7});
+    assert_true(queue_expire(queue, now_ns() + 1001 * NS_PER_S) == NEVER);
+    assert_int_equal(stats_now().paused, 0);
+    account_cancel(players[0], (uint64_t)cancelled); // an old id hits nothing
+    finish(newer);
+    assert_true(outcomes[cancelled].status == STATUS_CANCELLED &&
+                outcomes[replaced].status == STATUS_CANCELLED &&
+                outcomes[late].status == STATUS_EXPIRED && outcomes[newer].status == STATUS_OK);
+}
+
+static void searches_finish_with_no_memory_to_pause_in(void **state) {
+    (void)state;
+    open_queue("search-memory", "0");
+    for (int player = 0; player < 4; player++)
+        ask((struct ask){.player = player, .sources = LONG});
+    while (!queue_is_empty(queue)) {
+        work(1);
+        assert_true(stats_now().paused <= 4);
+    }
+    assert_int_equal(count_of(STATUS_OK), 4);
+    assert_in_range(worker.tally.restarts, 3, 12);
+}
+
+static void a_congested_connection_waits_alone(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    account_set_congested(players[0], true);
+    int held = ask((struct ask){0});
+    finish(ask((struct ask){.player = 1, .sources = MEDIUM}));
+    assert_int_equal(outcomes[held].status, NO_REPLY);
+    account_set_congested(players[0], false);
+    finish(held);
+}
+
+static void every_request_ends_once_on_its_own_version(void **state) {
+    (void)state;
+    static const int SIZES[] = {SHORT, SHORT, SHORT, SHORT, MEDIUM, 3 * MEDIUM};
+    static uint64_t expected[MOST_IDS];
+    uint64_t seed = 3, versions[PLAYERS] = {0};
+    open_queue("queue", "90");
+    for (int player = 0; player < PLAYERS; player++)
+        create_world(player);
+    while (sent < 1500) {
+        int player = random_between(&seed, 0, random_between(&seed, 0, PLAYERS - 1));
+        int dice = random_between(&seed, 0, 99);
+        if (dice < 15)
+            expected[edit_world(player)] = ++versions[player];
+        else if (dice < 25)
+            account_cancel(players[player], (uint64_t)random_between(&seed, 0, sent));
+        else if (dice < 26)
+            queue_expire(queue, now_ns() + 2000 * NS_PER_S);
+        else if (dice < 55)
+            work(random_between(&seed, 1, 4));
+        else
+            expected[ask((struct ask){player, SIZES[random_between(&seed, 0, 5)],
+                                      PRIORITY_NAMES[random_between(&seed, 0, 2)], "w",
+                                      dice % 4 ? 0 : 1000000, random_between(&seed, 0, 9)})] =
+                versions[player];
+    }
+    work(INT32_MAX);
+    assert_int_equal(answered, sent);
+    assert_true(count_of(STATUS_BUSY) && count_of(STATUS_EXPIRED) && count_of(STATUS_CANCELLED));
+    assert_int_equal(count_of(STATUS_ERROR), 0);
+    for (int id = 0; id < sent; id++)
+        if (outcomes[id].status == STATUS_OK)
+            assert_int_equal(outcomes[id].version, expected[id]);
+}
+
+#define TEST(name) cmocka_unit_test_teardown(name, close_queue)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(a_full_queue_loses_no_request),
+        TEST(the_heaviest_gives_way_with_its_least_wanted),
+        TEST(the_queue_is_bounded_in_bytes),
+        TEST(only_its_own_commands_make_a_command_busy),
+        TEST(a_short_request_waits_for_no_long_one),
+        TEST(connections_share_by_time_and_not_by_count),
+        TEST(priority_orders_a_connections_queries),
+        TEST(a_running_search_ends_by_cancel_key_or_deadline),
+        TEST(searches_finish_with_no_memory_to_pause_in),
+        TEST(a_congested_connection_waits_alone),
+        TEST(every_request_ends_once_on_its_own_version),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

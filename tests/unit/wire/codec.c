@@ -1,0 +1,246 @@
+// The frame reader against msgpack-c, and the readers of fields and shapes.
+#include <math.h>
+
+#include "common/base/random.h"
+#include "common/wire/frame.h"
+#include "common/wire/shapes.h"
+#include "tests/support/testing.h"
+
+static struct packer packer;
+static msgpack_zone *zone;
+static struct problem problem;
+
+static int set_up(void **state) {
+    (void)state;
+    zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    return !zone;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    msgpack_zone_free(zone);
+    ARRAY_FREE(&packer);
+    return 0;
+}
+
+// What has been packed since the last call. It lasts until more is packed.
+static const msgpack_object *unpacked(void) {
+    static msgpack_object value;
+    assert_true(message_unpack(packer.items, packer.count, zone, &value, &problem));
+    packer.count = 0;
+    return &value;
+}
+
+static int write_bytes(void *context, const char *bytes, size_t size) {
+    pack_raw(context, bytes, size);
+    return 0;
+}
+
+static void pack_double(double number) {
+    msgpack_pack_double(&(msgpack_packer){&packer, write_bytes}, number);
+}
+
+// Of every format, and not always in the shortest one.
+static void pack_anything(uint64_t *seed, int depth) {
+    static const char FILLER[70000];
+    static const size_t SIZES[] = {0, 1, 2, 4, 8, 16, 31, 32, 255, 256, 65536};
+    msgpack_packer *writer = &(msgpack_packer){&packer, write_bytes};
+    size_t size = SIZES[random_between(seed, 0, COUNT_OF(SIZES) - 1)];
+    int64_t number = (int64_t)random_next(seed) >> random_between(seed, 0, 63);
+    int kind = random_between(seed, 0, depth > 0 ? 12 : 9);
+    // clang-format off
+    switch (kind) {
+    case 0: pack_nil(&packer); break;
+    case 1: pack_bool(&packer, number & 1); break;
+    case 2: pack_int(&packer, number); break;
+    case 3: pack_unsigned(&packer, (uint64_t)number); break;
+    case 4: msgpack_pack_fix_int32(writer, (int32_t)number); break;
+    case 5: msgpack_pack_float(writer, (float)number / 4); break;
+    case 6: pack_double((double)number / 4); break;
+    case 7: pack_string(&packer, FILLER, size); break;
+    case 8: pack_binary(&packer, FILLER, size); break;
+    case 9: msgpack_pack_ext_with_body(writer, FILLER, size, 1); break;
+    // clang-format on
+    default:
+        size = (size_t)random_between(seed, 0, 17);
+        (kind == 10 ? pack_array : pack_map)(&packer, size);
+        for (size_t i = 0; i < (kind == 10 ? size : 2 * size); i++)
+            pack_anything(seed, depth - 1);
+    }
+}
+
+static bool read_whole(const char *bytes, size_t size, size_t most_values) {
+    struct frame_reader reader = frame_open(bytes, size, most_values);
+    struct message message;
+    bool is_good = true;
+    while (reader.left)
+        is_good &= frame_next(&reader, &message, &problem);
+    return is_good;
+}
+
+static void assert_outlines(const msgpack_object *outline, const msgpack_object *whole) {
+    assert_int_equal(outline->type, whole->type);
+    if (whole->type != MSGPACK_OBJECT_ARRAY && whole->type != MSGPACK_OBJECT_MAP &&
+        whole->type != MSGPACK_OBJECT_EXT)
+        assert_true(msgpack_object_equal(*outline, *whole));
+}
+
+static void outlines_agree_with_msgpack_c(void **state) {
+    (void)state;
+    for (uint64_t seed = 1, round = 0; round < 300; round++) {
+        uint32_t count = (uint32_t)random_between(&seed, 0, 20);
+        pack_map(&packer, count);
+        for (uint32_t i = 0; i < 2 * count; i++)
+            pack_anything(&seed, 2);
+        struct frame_reader reader = frame_open(packer.items, packer.count, SIZE_MAX);
+        struct message message;
+        assert_true(frame_next(&reader, &message, &problem));
+        assert_true(reader.left == 0 && message.size == packer.count);
+        size_t cut = (size_t)random_between(&seed, 0, (int32_t)packer.count - 1);
+        assert_false(read_whole(packer.items, cut, SIZE_MAX));
+
+        msgpack_object_map whole = unpacked()->via.map;
+        assert_int_equal(message.outline.via.map.size, count);
+        for (uint32_t i = 0; i < count; i++) {
+            assert_outlines(&message.outline_fields[i].key, &whole.ptr[i].key);
+            assert_outlines(&message.outline_fields[i].val, &whole.ptr[i].val);
+        }
+    }
+}
+
+static void refuses_malformed_frames(void **state) {
+    (void)state;
+    static const char *const FRAMES[] = {"",
+                                         "\xc1",
+                                         "\xdd\xff\xff\xff\xff",
+                                         "\xdf\x7f\xff\xff\xff",
+                                         "\xdb\x7f\xff\xff\xff",
+                                         "\xc9\xff\xff\xff\xff\x01",
+                                         "\x81\xa1x\xdd\x01\x01\x01\x01",
+                                         "\x80\x80",
+                                         "\x90\x80",
+                                         "\x91\x80\x80",
+                                         "\x92\x80\xcd\x01"};
+    for (size_t i = 0; i < COUNT_OF(FRAMES); i++) {
+        assert_false(read_whole(FRAMES[i], strlen(FRAMES[i]), SIZE_MAX));
+        assert_non_null(strstr(problem.message, "malformed MessagePack"));
+    }
+}
+
+static void a_batch_goes_on_after_a_message_past_the_limits(void **state) {
+    (void)state;
+    pack_array(&packer, 4);
+    for (int depth = MAX_NESTING; depth <= MAX_NESTING + 1; depth++) {
+        for (int i = 0; i < depth; i++)
+            pack_array(&packer, 1);
+        pack_nil(&packer);
+    }
+    for (int count = 100; count >= 99; count--) {
+        pack_array(&packer, (size_t)count);
+        for (int i = 0; i < count; i++)
+            pack_nil(&packer);
+    }
+    struct frame_reader reader = frame_open(packer.items, packer.count, 100);
+    struct message message;
+    assert_true(frame_next(&reader, &message, &problem));
+    assert_true(!frame_next(&reader, &message, &problem) && problem.code == PROBLEM_INVALID);
+    assert_true(!frame_next(&reader, &message, &problem) && problem.code == PROBLEM_TOO_LARGE);
+    assert_true(frame_next(&reader, &message, &problem) && reader.left == 0);
+    packer.count = 0;
+}
+
+static void whole_floats_are_integers(void **state) {
+    (void)state;
+    int64_t number;
+    uint64_t large;
+    pack_double(-5);
+    assert_true(read_int(unpacked(), -5, 5, &number, &problem) && number == -5);
+    pack_double(0x1p63);
+    assert_true(read_unsigned(unpacked(), &large, &problem) && large == UINT64_C(1) << 63);
+    const double wrong[] = {0.5, NAN, INFINITY, -INFINITY, 0x1p64, -1e300};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        pack_double(wrong[i]);
+        const msgpack_object *value = unpacked();
+        assert_false(read_int(value, INT64_MIN, INT64_MAX, &number, &problem));
+        assert_false(read_unsigned(value, &large, &problem));
+    }
+    pack_unsigned(&packer, UINT64_MAX);
+    assert_false(read_int(unpacked(), -5, 5, &number, &problem));
+    assert_string_equal(problem.message,
+                        "expected an integer from -5 to 5, not 18446744073709551615");
+}
+
+// Reads {FIRST: 1, SECOND: 1} as having `a` and perhaps `b`, and returns the complaint.
+static const char *complaint(const char *first, const char *second) {
+    struct record record = pack_record(&packer);
+    pack_int(record_key(record, first), 1);
+    pack_int(record_key(record, second), 1);
+    struct fields fields = fields_open(unpacked(), &problem);
+    field_int(&fields, "a", REQUIRED, 0, 9, &(int64_t){0});
+    field_int(&fields, "b", OPTIONAL, 0, 9, &(int64_t){0});
+    field_bool(&fields, "flag", OPTIONAL, &(bool){0});
+    return fields_finish(&fields) ? "" : problem.message;
+}
+
+static void fields_name_the_mistake(void **state) {
+    (void)state;
+    assert_string_equal(complaint("b", "a"), "");
+    assert_string_equal(complaint("a", "a"), "the field 'a' is given twice");
+    assert_string_equal(complaint("a", "bb"), "unknown field 'bb'");
+    assert_string_equal(complaint("b", "A"), "unknown field 'A'");
+    assert_string_equal(complaint("b", "flag"), "the field 'a' is missing");
+    assert_string_equal(complaint("flag", "a"), "flag: expected true or false, not 1");
+}
+
+static void a_record_counts_past_one_byte(void **state) {
+    (void)state;
+    struct record record = pack_record(&packer);
+    for (int i = 0; i < 300; i++)
+        pack_int(record_key(record, i < 299 ? "filler" : "last"), i);
+    struct fields fields = fields_open(unpacked(), &problem);
+    uint64_t last;
+    assert_true(field_unsigned(&fields, "last", REQUIRED, &last) && last == 299);
+}
+
+static void shapes_come_back_as_they_went(void **state) {
+    (void)state;
+    struct terrain_table terrains, terrains_read;
+    terrain_table_init(&terrains);
+    int mud = terrain_add(&terrains, "mud", 3, &problem);
+    assert_true(terrain_add_scaled(&terrains, 2500, &problem) > mud);
+    pack_terrains(&packer, &terrains);
+    assert_true(read_terrains(unpacked(), &terrains_read, &problem));
+    assert_memory_equal(&terrains, &terrains_read, sizeof terrains);
+
+    struct edit edit = {{INT32_MIN, INT32_MAX, 3, 4}, (int16_t)mud, EDIT_KEEP}, edit_read;
+    pack_edit(&packer, &edit, &terrains);
+    assert_true(read_edit(unpacked(), &terrains, &edit_read, &problem));
+    assert_memory_equal(&edit, &edit_read, sizeof edit);
+
+    struct profile profile, profile_read;
+    profile_init(&profile);
+    assert_true(profile_set_size(&profile, 3, &problem) &&
+                profile_set_cost(&profile, "mud", 3, 7, &(int64_t){9}, &problem) &&
+                profile_set_cost(&profile, "open", 4, MAX_STEP_COST, NULL, &problem));
+    pack_profile(&packer, &profile);
+    assert_true(read_profile(unpacked(), &profile_read, &problem));
+    assert_memory_equal(&profile, &profile_read, sizeof profile);
+
+    struct hash hash = {0x0123456789abcdef, 0xfedcba9876543210}, hash_read;
+    pack_hash(record_key(pack_record(&packer), "hash"), hash);
+    struct fields fields = fields_open(unpacked(), &problem);
+    assert_true(field_hash(&fields, "hash", REQUIRED, &hash_read) && hash_equal(hash, hash_read));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(outlines_agree_with_msgpack_c),
+        cmocka_unit_test(refuses_malformed_frames),
+        cmocka_unit_test(a_batch_goes_on_after_a_message_past_the_limits),
+        cmocka_unit_test(whole_floats_are_integers),
+        cmocka_unit_test(fields_name_the_mistake),
+        cmocka_unit_test(a_record_counts_past_one_byte),
+        cmocka_unit_test(shapes_come_back_as_they_went),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
