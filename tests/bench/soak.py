@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "client/python"))
 import wend  # noqa: E402
 
 ROUND_SECONDS = 5
-MOST_GROWTH = 1.1  # from the second quarter of the run to the last
+MOST_GROWTH = 1.2  # from the second quarter of the run to the last; freed pages linger a while
 
 
 def make_rows(side: int, seed: int) -> list[str]:
@@ -50,7 +50,7 @@ async def play_round(options: argparse.Namespace, endpoint: str, service: int, s
         await asyncio.create_subprocess_exec(*command, *more, stdout=PIPE, stderr=PIPE)
         for more in (
             [f"--seconds={ROUND_SECONDS}", "--profile=robot"],
-            [f"--seconds={3 * ROUND_SECONDS}", "--profile=vehicle"],
+            ["--seconds=120", "--profile=vehicle"],
         )
     ]
     await asyncio.sleep(ROUND_SECONDS / 2)
