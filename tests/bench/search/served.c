@@ -1,0 +1,126 @@
+// The trips through a service.
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <wend/embed.h>
+
+#include "common/base/clock.h"
+#include "tests/bench/search/course.h"
+#include "tests/support/scratch.h"
+
+enum { TICK = 256, PATIENCE_MS = 600000 }; // a tick's trips are sent as one frame
+
+static uint64_t take_results(struct wend_client *client) {
+    uint64_t total_cost = 0;
+    while (wend_pending(client)) {
+        const struct wend_result *result = wend_wait(client, 0, WEND_FOREVER);
+        if (result->status != WEND_OK)
+            give_up(*result->message ? result->message : wend_status_name(result->status));
+        total_cost += result->cost;
+    }
+    return total_cost;
+}
+
+static uint64_t ask(const struct course *course, struct wend_client *client,
+                    struct wend_world *world, size_t first, size_t end) {
+    uint64_t total_cost = 0;
+    for (size_t i = first; i < end; i++) {
+        struct trip trip = course->trips.items[i];
+        struct wend_query query = {sizeof query,
+                                   .map = world ? NULL : course->source.name,
+                                   .world = world,
+                                   .profile = course->options.profile->name,
+                                   .explosives = course->options.explosives,
+                                   .from = {trip.from.x, trip.from.y},
+                                   .to = {trip.to.x, trip.to.y}};
+        wend_submit(client, &query);
+        if ((i - first + 1) % TICK == 0 || i + 1 == end)
+            total_cost += take_results(client);
+    }
+    return total_cost;
+}
+
+// NULL if the course has no edits.
+static struct wend_world *open_world(const struct course *course, struct wend_client *client) {
+    if (!course->edits.count)
+        return NULL;
+    struct wend_world *world = wend_world_open(client, course->source.name, 0, NULL);
+    for (size_t i = 0; i < course->edits.count; i++) {
+        struct edit made = course->edits.items[i];
+        struct wend_edit edit = {{made.rect.x, made.rect.y, made.rect.width, made.rect.height},
+                                 made.terrain == EDIT_KEEP ? NULL : TERRAIN_NAMES[made.terrain],
+                                 WEND_OBSTACLE_NONE + made.obstacle};
+        wend_world_edit(world, &edit, 1, 0);
+    }
+    take_results(client);
+    return world;
+}
+
+static const char *index_of(const struct course *course) {
+    return course->options.indexed ? course->options.profile->name : "none";
+}
+
+struct lap run_service(const struct course *course) {
+    char endpoint[256];
+    snprintf(endpoint, sizeof endpoint, "ipc://%s", scratch_path("socket"));
+    const char *words[] = {
+        WENDD,       "--listen",   endpoint,  "--cache",        scratch_path("cache"),
+        "--workers", "1",          "--index", index_of(course), "--log-level",
+        "error",     course->path, NULL};
+    pid_t service;
+    clockid_t clock;
+    if (posix_spawn(&service, WENDD, NULL, NULL, (char **)words, environ) != 0 ||
+        clock_getcpuclockid(service, &clock) != 0)
+        give_up("can't start " WENDD);
+    struct wend_options options = {sizeof options, endpoint, .timeout_ms = PATIENCE_MS,
+                                   .silence_ms = PATIENCE_MS};
+    struct wend_client *client = wend_client_new(&options, NULL);
+    struct wend_world *world = open_world(course, client);
+    ask(course, client, world, course->timed, course->trips.count);
+    int64_t started = clock_ns(clock);
+    struct lap lap = {.total_cost = ask(course, client, world, 0, course->timed)};
+    lap.seconds = (double)(clock_ns(clock) - started) / NS_PER_S;
+    wend_client_free(client);
+    kill(service, SIGTERM);
+    waitpid(service, NULL, 0);
+    return lap;
+}
+
+// The best of a few rounds, by the wall clock.
+static double seconds_with_workers(const struct course *course, size_t workers) {
+    const char *flags[] = {"--index", index_of(course)};
+    struct wend_service_options options = {
+        sizeof options,     &course->path,  1,
+        .workers = workers, .flags = flags, .flag_count = COUNT_OF(flags)};
+    struct wend_error error;
+    struct wend_service *service = wend_service_start(&options, &error);
+    if (!service)
+        give_up(error.message);
+    struct wend_client *client = wend_service_connect(service, NULL, NULL);
+    struct wend_world *world = open_world(course, client);
+    int64_t best = INT64_MAX;
+    for (int round = 0; round < 4; round++) {
+        int64_t started = now_ns();
+        ask(course, client, world, 0, course->trips.count);
+        int64_t spent = now_ns() - started;
+        best = MIN(best, spent);
+    }
+    wend_client_free(client);
+    wend_service_stop(service);
+    return (double)best / NS_PER_S;
+}
+
+void compare_workers(const struct paths *maps, const struct course_options *options) {
+    printf("%-26s %14s %14s %8s\n", "map", "1 worker, us", "2 workers, us", "gain");
+    for (size_t i = 0; i < maps->count; i++) {
+        struct course course;
+        course_open(&course, maps->items[i], options);
+        double each = 1e6 / (double)course.trips.count;
+        double one = seconds_with_workers(&course, 1), two = seconds_with_workers(&course, 2);
+        printf("%-26s %14.1f %14.1f %7.2fx\n", course.source.name, one * each, two * each,
+               one / two);
+        course_close(&course);
+    }
+}
