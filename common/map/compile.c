@@ -79,8 +79,8 @@ size_t compile_estimate_size(const struct compile_input *input) {
 static bool proceed(void *context, size_t positions_settled) {
     struct compilation *work = context;
     size_t floods = work->list.count * (1 + landmarks_count_for(work->tiles));
-    double done =
-        (double)(work->settled += positions_settled) / (double)(floods * tiles_count(work->tiles));
+    size_t settled = atomic_fetch_add(&work->settled, positions_settled) + positions_settled;
+    double done = (double)settled / (double)(floods * tiles_count(work->tiles));
     if (work->host && work->host->report && !work->host->report(work->host->context, done))
         work->abandoned = true;
     return !work->abandoned && !work->failed;

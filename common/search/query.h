@@ -33,32 +33,27 @@ struct places {
 // All zero is every default. The solver checks ranges, bounds and combinations.
 struct query {
     enum query_kind kind;
-    const struct profile *profile; // NULL means the built-in walker
     bool explosives;
-    struct places avoid; // every kind
+    const struct profile *profile; // NULL means the built-in walker
+    struct places avoid;           // every kind
 
-    struct point from; // find, flee, line, reach
-    struct point to;   // find, line
-    bool has_to;
-
+    struct point from;     // find, flee, line, reach
+    struct point to;       // find, line
     struct places targets; // find, costs, field
     struct places sources; // costs
     struct places threats; // flee
     int64_t range;         // find, flee, field
-    bool has_range;
+    uint64_t max_cost;     // reach
+    struct rect rect;      // field
+    bool has_to, has_range, has_rect, has_max_steps;
     bool next_to, sight, nearest; // find
 
     // find and flee
+    bool unstick, seek, drop_last;
     enum shape shape;
     enum direct direct;
-    bool unstick, seek, drop_last;
     int64_t max_steps;
-    bool has_max_steps;
     struct places stop_at;
-
-    uint64_t max_cost; // reach
-    struct rect rect;  // field
-    bool has_rect;
 };
 
 enum outcome { OUTCOME_OK, OUTCOME_PARTIAL, OUTCOME_NO_PATH, OUTCOME_ERROR };
