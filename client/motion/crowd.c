@@ -128,10 +128,21 @@ static void give_way(struct wend_motion *motion, const struct jostler *jostler) 
     }
 }
 
+void crowd_set_body(struct wend_motion *motion, struct unit *unit, struct wend_body body) {
+    bool had_body = unit->body.width > 0;
+    unit->body = body;
+    motion->body_count = motion->body_count - had_body + (body.width > 0);
+    if (!had_body || motion->body_count > 0)
+        return;
+    FOR_EACH_UNIT(other, motion) { // the last body has gone, and with it all pushing
+        other->collapse = WEND_COLLAPSE_NONE;
+        other->jostled = false;
+    }
+}
+
 void crowd_push(struct wend_motion *motion) {
-    if (motion->body_count == 0 && motion->jostlers.count == 0)
-        return; // nor is there anything to settle after the last body has gone
-    bool unsettled = motion->body_count > 0;
+    if (motion->body_count == 0)
+        return;
     int64_t total_reach = 0;
     uint32_t count = 0;
     FOR_EACH_UNIT(unit, motion) {
@@ -140,7 +151,6 @@ void crowd_push(struct wend_motion *motion) {
         *jostler = jostler_of(motion, unit);
         neighbours_add(&motion->neighbours, jostler->body.centre, jostler->reach, count++);
         total_reach += jostler->reach;
-        unsettled = unsettled || unit->collapse != WEND_COLLAPSE_NONE;
     }
     neighbours_build(&motion->neighbours, 2 * total_reach / MAX(count, 1));
     // Across the map rather than unit by unit, so that the neighbours are still in the cache.
@@ -153,5 +163,4 @@ void crowd_push(struct wend_motion *motion) {
     }
     for (uint32_t i = 0; i < count; i++)
         give_way(motion, &motion->jostlers.items[i]);
-    motion->jostlers.count = unsettled ? count : 0;
 }

@@ -145,14 +145,15 @@ struct wend_motion {
     struct wend_unit_state state;
 };
 
-#define FOR_EACH_UNIT(unit, motion)                                                                \
-    for (size_t slot_ = 0; slot_ < (motion)->units.count; slot_++)                                 \
-        for (struct unit *unit = &(motion)->units.items[slot_]; (unit) && (unit)->breed;           \
-             (unit) = NULL)
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
+#define FOR_EACH_UNIT(each, motion)                                                                \
+    for (struct unit *each = unit_from(motion, 0); each;                                           \
+         each = unit_from(motion, unit_slot(motion, each) + 1))
 
-#define FOR_EACH_MINION(minion, motion, leader)                                                    \
-    for (struct unit *minion = unit_in(motion, (leader)->first_minion); minion;                    \
-         (minion) = unit_in(motion, (minion)->next_minion))
+#define FOR_EACH_MINION(each, motion, leader)                                                      \
+    for (struct unit *each = unit_in(motion, (leader)->first_minion); each;                        \
+         each = unit_in(motion, each->next_minion))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // motion.c
 bool check_at_most(const char *field, uint32_t value, uint32_t most, struct problem *problem);
@@ -191,6 +192,7 @@ void travel_displace(struct unit *unit, struct vector corner);
 
 // crowd.c
 void crowd_push(struct wend_motion *motion);
+void crowd_set_body(struct wend_motion *motion, struct unit *unit, struct wend_body body);
 
 // For `return refuse(error, &problem)`, where failure is false or 0.
 static inline bool refuse(struct wend_error *error, const struct problem *problem) {
@@ -200,6 +202,13 @@ static inline bool refuse(struct wend_error *error, const struct problem *proble
 
 static inline struct unit *unit_in(struct wend_motion *motion, uint32_t slot) {
     return slot == NO_SLOT ? NULL : &motion->units.items[slot];
+}
+
+// The first unit in this slot or a later one, or NULL.
+static inline struct unit *unit_from(const struct wend_motion *motion, uint32_t slot) {
+    while (slot < motion->units.count && !motion->units.items[slot].breed)
+        slot++;
+    return slot < motion->units.count ? &motion->units.items[slot] : NULL;
 }
 
 static inline uint32_t unit_slot(const struct wend_motion *motion, const struct unit *unit) {

@@ -18,12 +18,6 @@ bool unit_has_explosives(struct wend_motion *motion, const struct unit *unit) {
            (unit_is_minion(unit) && unit_in(motion, unit->leader)->grenades > 0);
 }
 
-static void set_body(struct wend_motion *motion, struct unit *unit, struct wend_body body) {
-    motion->body_count -= unit->body.width > 0;
-    motion->body_count += body.width > 0;
-    unit->body = body;
-}
-
 static struct unit *take_slot(struct wend_motion *motion, struct problem *problem) {
     struct unit *unit = unit_in(motion, motion->first_free);
     if (unit) {
@@ -70,7 +64,7 @@ static struct unit *add(struct wend_motion *motion, const struct wend_unit_optio
                           .team = options.team,
                           .tag = options.tag};
     unit->stamina = gait_full_stamina(motion, unit);
-    set_body(motion, unit, breed->type.body);
+    crowd_set_body(motion, unit, breed->type.body);
     return unit;
 }
 
@@ -98,7 +92,7 @@ void wend_unit_remove(struct wend_motion *motion, wend_unit id) {
     leave_squad(motion, unit);
     FOR_EACH_MINION(minion, motion, unit)
     minion->leader = NO_SLOT;
-    set_body(motion, unit, (struct wend_body){0});
+    crowd_set_body(motion, unit, (struct wend_body){0});
     ARRAY_FREE(&unit->route);
     ARRAY_FREE(&unit->shunned);
     unit->breed = NULL;
@@ -140,7 +134,7 @@ bool wend_unit_set_shape(struct wend_motion *motion, wend_unit id, uint32_t size
     if (!unit || !check_at_most("size", size, MAX_FOOTPRINT, &problem) ||
         !breed_check_body(body, &problem))
         return refuse(error, &problem);
-    set_body(motion, unit, body.width ? body : unit->breed->type.body);
+    crowd_set_body(motion, unit, body.width ? body : unit->breed->type.body);
     int32_t old_size = unit->size;
     unit->size = (int32_t)(size ? size : unit->breed->rules.size);
     if (unit->size != old_size && unit->state != ORDER_NONE)

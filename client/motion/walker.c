@@ -100,7 +100,7 @@ struct wend_point wend_walker_next_tile(const struct wend_walker *walker, int64_
 struct wend_vector wend_walker_centre(const struct wend_walker *walker, int64_t time_ms) {
     struct step step = step_at(walker, time_ms);
     struct stop from = walker->path.items[step.from], to = walker->path.items[step.to];
-    int64_t share = step.covered ? fixed_div(step.covered, to.distance - from.distance) : 0;
+    int64_t share = fixed_div(step.covered, MAX(to.distance - from.distance, 1));
     return (struct wend_vector){from.tile.x * ONE + ONE / 2 + (to.tile.x - from.tile.x) * share,
                                 from.tile.y * ONE + ONE / 2 + (to.tile.y - from.tile.y) * share};
 }

@@ -1,8 +1,12 @@
 #include "client/cli/simulate/fields.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <wend/motion.h>
+
+#include "common/base/array.h"
+#include "common/formats/text.h"
 
 #define NEEDS(problem, ...) FAIL(problem, PROBLEM_INVALID, "needs " __VA_ARGS__)
 
@@ -35,6 +39,25 @@ static void append_name(char *list, size_t size, const char *name) {
 bool field_read_text(const struct field *field, json_t *value, struct problem *problem) {
     *(const char **)field->value = json_string_value(value);
     return json_string_length(value) > 0 || NEEDS(problem, "a text");
+}
+
+struct name name_of(const char *text) {
+    struct name name = {0};
+    struct text word = text_trim(text_of(text ? text : ""));
+    word = text_trim((struct text){word.start, MIN(word.length, sizeof name.text - 1)});
+    for (size_t i = 0; i < word.length; i++)
+        name.text[i] = (char)tolower((unsigned char)word.start[i]);
+    make_printable(name.text); // it may have been cut in a character
+    return name;
+}
+
+// It mends the value in place, but only once: an earlier reading may have borrowed the text.
+bool field_read_name(const struct field *field, json_t *value, struct problem *problem) {
+    const char *text = json_string_value(value);
+    struct name name = name_of(text);
+    if (text && strcmp(text, name.text) != 0 && json_string_set(value, name.text) != 0)
+        return FAIL_NO_MEMORY(problem);
+    return field_read_text(field, value, problem);
 }
 
 bool field_read_switch(const struct field *field, json_t *value, struct problem *problem) {
@@ -86,7 +109,7 @@ bool field_read_list(const struct field *field, json_t *value, struct problem *p
 bool field_read_choice(const struct field *field, json_t *value, struct problem *problem) {
     char known[200] = "";
     for (int i = 0; field->choices[i]; i++) {
-        if (json_is_string(value) && strcmp(json_string_value(value), field->choices[i]) == 0) {
+        if (strcmp(name_of(json_string_value(value)).text, field->choices[i]) == 0) {
             *(int *)field->value = i;
             return true;
         }

@@ -23,6 +23,7 @@ struct field {
 #define FIELD(name_, reader, type, pointer, ...)                                                   \
     { .name = (name_), .read = (reader), .value = (type *){pointer}, __VA_ARGS__ }
 #define FIELD_TEXT(name, ...) FIELD(name, field_read_text, const char *, __VA_ARGS__, )
+#define FIELD_NAME(name, ...) FIELD(name, field_read_name, const char *, __VA_ARGS__, )
 #define FIELD_SWITCH(name, ...) FIELD(name, field_read_switch, bool, __VA_ARGS__, )
 #define FIELD_POINT(name, ...) FIELD(name, field_read_point, struct wend_point, __VA_ARGS__, )
 #define FIELD_RECT(name, ...) FIELD(name, field_read_rect, struct wend_rect, __VA_ARGS__, )
@@ -41,9 +42,15 @@ struct field {
 #define FIELD_TILES(name, low, high, ...)                                                          \
     FIELD(name, field_read_tiles, uint32_t, __VA_ARGS__, .least = (low), .most = (high))
 
-field_reader field_read_text, field_read_switch, field_read_point, field_read_rect, field_read_body,
-    field_read_id, field_read_object, field_read_list, field_read_choice, field_read_whole,
-    field_read_number, field_read_tiles;
+field_reader field_read_text, field_read_name, field_read_switch, field_read_point, field_read_rect,
+    field_read_body, field_read_id, field_read_object, field_read_list, field_read_choice,
+    field_read_whole, field_read_number, field_read_tiles;
+
+// Names and choices are compared in lower case, and without the spaces around them.
+struct name {
+    char text[64];
+};
+struct name name_of(const char *text);
 
 // Refuses a field that the table doesn't have. Texts and JSON values are borrowed from `object`.
 bool fields_read(json_t *object, const struct field *table, struct problem *problem);

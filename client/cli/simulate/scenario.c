@@ -73,13 +73,13 @@ static bool read_costs(json_t *object, struct wend_profile *profile, struct wend
 static bool read_type(struct loader *loader, const char *name, json_t *entry) {
     struct wend_unit_type type = {.struct_size = sizeof type};
     const char *base = json_string_value(json_object_get(entry, "base"));
-    if (base && !wend_unit_type_preset(base, &type))
+    if (base && !wend_unit_type_preset(name_of(base).text, &type))
         return FAIL(loader->problem, PROBLEM_INVALID, "base: there is no preset '%s'", base);
     struct wend_profile profile = {.struct_size = sizeof profile};
     struct wend_cost costs[MAX_TERRAINS];
     json_t *priced = NULL;
     const struct field fields[] = {
-        FIELD_TEXT("base", &base),
+        FIELD_NAME("base", &base),
         FIELD_OBJECT("costs", &priced),
         FIELD_WHOLE("size", 1, 16, &profile.size),
         FIELD_TILES("speed", 0, 64, &type.speed, .required = !base),
@@ -112,7 +112,7 @@ static bool read_types(struct loader *loader, json_t *types) {
     const char *name;
     json_t *entry;
     json_object_foreach(types, name, entry) {
-        if (!read_type(loader, name, entry)) {
+        if (!read_type(loader, name_of(name).text, entry)) {
             problem_locate(loader->problem, "types: %.60s", name);
             return false;
         }
@@ -169,7 +169,7 @@ static bool read_entry(json_t *object, struct entry *entry, struct problem *prob
     *entry = (struct entry){.options.struct_size = sizeof entry->options};
     const struct field fields[] = {
         FIELD_ID("id", &entry->id, .required = true),
-        FIELD_TEXT("type", &entry->options.type, .required = true),
+        FIELD_NAME("type", &entry->options.type, .required = true),
         FIELD_POINT("at", &entry->options.at, .required = true),
         ORDER_FIELDS(&entry->order),
         FIELD_CHOICE("health", HEALTHS, &entry->health),
@@ -308,7 +308,7 @@ static bool read_pickup(struct loader *loader, json_t *entry, size_t number) {
     struct wend_pickup_options options = {.struct_size = sizeof options};
     uint32_t team = 0;
     const struct field fields[] = {FIELD_POINT("at", &options.at, .required = true),
-                                   FIELD_TEXT("vehicle", &options.vehicle),
+                                   FIELD_NAME("vehicle", &options.vehicle),
                                    FIELD_WHOLE("team", 0, UINT32_MAX, &team),
                                    {0}};
     if (!fields_read(entry, fields, loader->problem))

@@ -165,6 +165,19 @@ static void the_push_limit_holds_a_push_to_the_top_speed(void **state) {
     arena_free(arena);
 }
 
+static void a_collapse_ends_with_the_last_body(void **state) {
+    (void)state;
+    struct arena *arena = open_sea(30, 1, true);
+    wend_unit wreck = launch(arena, 1, CRATE, 5, 0), robot = arena_add(arena, "grunt", 0, 0);
+    wend_unit_set_unfinished(arena->motion, wreck, true);
+    arena_move(arena, robot, 29, 0);
+    arena_run(arena, 7);
+    assert_int_equal(wend_unit_get(arena->motion, robot)->collapse, WEND_COLLAPSE_SQUARE);
+    wend_unit_remove(arena->motion, wreck);
+    assert_int_equal(wend_unit_get(arena->motion, robot)->collapse, WEND_COLLAPSE_NONE);
+    arena_free(arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ships_in_line_round_a_corner),
@@ -176,6 +189,7 @@ int main(void) {
         cmocka_unit_test(square_units_ignore_the_switch),
         cmocka_unit_test(cannons_and_unfinished_units_stand_firm),
         cmocka_unit_test(the_push_limit_holds_a_push_to_the_top_speed),
+        cmocka_unit_test(a_collapse_ends_with_the_last_body),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

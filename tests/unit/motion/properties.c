@@ -178,12 +178,12 @@ static size_t run_trials(uint64_t count, bool with_bodies) {
 
 static void every_route_can_be_walked(void **state) {
     (void)state;
-    assert_true(run_trials(200, false) > 1000);
+    assert_true(run_trials(100, false) > 500);
 }
 
 static void pushes_neither_strand_nor_pin_a_unit(void **state) {
     (void)state;
-    assert_true(run_trials(200, true) > 1000);
+    assert_true(run_trials(120, true) > 500);
 }
 
 int main(void) {

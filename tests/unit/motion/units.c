@@ -59,17 +59,17 @@ static void speed_is_base_terrain_damage_and_gait(void **state) {
     (void)state;
     const struct {
         const char *type;
-        char ground;
         uint32_t health;
+        char ground;
         bool run;
         double speed;
     } cases[] = {
-        {"grunt", '.', 100, false, 14},      {"grunt", '~', 100, false, 9.8},
-        {"grunt", '=', 100, true, 42.563},   {"grunt", 'B', 70, false, 23.646},
-        {"grunt", '.', 69, true, 22.68},     {"grunt", '.', 40, false, 12.6},
-        {"grunt", '.', 39, true, 11.2},      {"tough", 'S', 100, false, 8.4},
-        {"jeep", '=', 100, false, 28.713},   {"crane", '.', 100, true, 14},
-        {"heavy_tank", '.', 50, false, 8.1}, {"missile_launcher", '.', 100, true, 10.8},
+        {"grunt", 100, '.', false, 14},      {"grunt", 100, '~', false, 9.8},
+        {"grunt", 100, '=', true, 42.563},   {"grunt", 70, 'B', false, 23.646},
+        {"grunt", 69, '.', true, 22.68},     {"grunt", 40, '.', false, 12.6},
+        {"grunt", 39, '.', true, 11.2},      {"tough", 100, 'S', false, 8.4},
+        {"jeep", 100, '=', false, 28.713},   {"crane", 100, '.', true, 14},
+        {"heavy_tank", 50, '.', false, 8.1}, {"missile_launcher", 100, '.', true, 10.8},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         open_field(cases[i].ground, 12, 2);
