@@ -329,6 +329,8 @@ static bool resolve_index(const struct settings *settings, struct indexed_profil
     for (size_t i = 0; i < MAX(names->count, 1); i++) {
         const char *name = names->count ? names->items[i] : BUILT_IN_PROFILES[0].name;
         const struct profile *profile = settings_profile(settings, name, strlen(name));
+        if (!profile && strcmp(name, "none") == 0)
+            return FAIL(problem, PROBLEM_INVALID, "index: none can't go with other profiles");
         if (!profile)
             return FAIL(problem, PROBLEM_INVALID, "index: there is no profile '%s'", name);
         profiles->items[profiles->count++] = profile;

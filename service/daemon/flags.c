@@ -127,14 +127,13 @@ void flags_print_help(FILE *out) {
     }
     print_flag(out, "help", NULL, "Prints this.");
     print_flag(out, "version", NULL, "Prints the version.");
-    fputs(
-        "\n"
-        "A SIZE is in bytes, or ends in K, M or G. --maps, --listen and --index may be repeated.\n"
-        "SIGHUP reloads the maps. SIGTERM and SIGINT answer what is in flight, and exit.\n"
-        "\n"
-        "Exit status:\n"
-        "  0  stopped by a signal, or --check found nothing wrong\n"
-        "  1  it could not serve, as when its socket is taken\n"
-        "  2  a flag, the configuration or a map is wrong\n",
-        out);
+    fputs("\n"
+          "A SIZE is in bytes, or ends in K, M or G. --listen may be repeated.\n"
+          "SIGHUP reloads the maps. SIGTERM and SIGINT answer what is in flight, and exit.\n"
+          "\n"
+          "Exit status:\n"
+          "  0  stopped by a signal, or --check found nothing wrong\n"
+          "  1  it could not serve, as when its socket is taken\n"
+          "  2  a flag, the configuration or a map is wrong\n",
+          out);
 }

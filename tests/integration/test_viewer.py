@@ -114,6 +114,7 @@ def maps(tmp_path_factory):
     for name in ("yard", "changing", MARKUP):
         write_map(folder / f"{name}.map", YARD)
     write_map(folder / "noise.map", random_rows(5, 16, 10, "...........==~@@@r"))
+    write_map(folder / "shifted.map", ["origin -8 -4", "map", *["...."] * 4])
     return folder
 
 
@@ -274,3 +275,13 @@ def test_the_live_panel_shows_other_clients_load(page, service):
 
     wait_for(shows_load)
     assert page.text("health") == "live"
+
+
+def test_coordinates_follow_a_negative_origin(page):
+    page.open("map=shifted", (-8, -4, 4, 4))
+    page.click((-8, -4), (-5, -4))
+    assert page.result() == ("ok", "3,000")
+    page.press("[value=paint]")
+    page.drag((-7, -4), (-7, -1))
+    assert page.text("status") == "no_path: unreachable"
+    assert page.describe((-7, -1)) == "-7, -1 · open · solid"

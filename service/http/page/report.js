@@ -67,6 +67,7 @@ export function showLegend(world, tiles, profile, explosives) {
       name.textContent = obstacle ? OBSTACLES[obstacle] : world.info.terrains[tile];
       if (obstacle) cost.textContent = obstacle <= Number(explosives) ? "+0" : "✕";
       else cost.textContent = profile.costs[tile] ? formatNumber(profile.costs[tile]) : "✕";
+      row.title = name.textContent;
       row.append(swatch, name, cost);
       return row;
     });

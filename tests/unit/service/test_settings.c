@@ -128,7 +128,7 @@ static void wrong_flags_are_named(void **state) {
     assert_refused(PARSE("--cache"), "--cache needs a value");
     assert_refused(PARSE("--cache", "--insecure"), "--cache needs a value");
     assert_refused(PARSE("--index", "boat"), "index: there is no profile 'boat'");
-    assert_refused(PARSE("--index", "robot,none"), "index: there is no profile 'none'");
+    assert_refused(PARSE("--index", "robot,none"), "index: none can't go with other profiles");
 }
 
 // The row that docs/service.md should have for a setting.
