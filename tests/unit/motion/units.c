@@ -310,6 +310,45 @@ static void a_game_can_ask_to_hug_roads(void **state) {
     assert_int_equal(next_request().direct, WEND_DIRECT_CHEAPEST);
 }
 
+static void a_type_of_the_games_walks_a_terrain_of_the_games(void **state) {
+    (void)state;
+    const char *const rows[] = {"LLLL"};
+    struct wend_map map = {sizeof map,
+                           .rows = rows,
+                           .row_count = 1,
+                           .origin = {-2, -7},
+                           .legend = &(struct wend_letter){'L', "lava", WEND_OBSTACLE_NONE},
+                           .legend_count = 1};
+    struct wend_world *world = wend_world_open_offline(&map, NULL);
+    struct wend_motion *motion = wend_motion_new_on_world(world, NULL, NULL);
+    struct wend_profile fireproof = {sizeof fireproof, .costs = &(struct wend_cost){"lava", 9, 0},
+                                     .cost_count = 1};
+    struct wend_unit_type imp = {sizeof imp,
+                                 "imp",
+                                 .inline_profile = &fireproof,
+                                 .terrain_speeds = &(struct wend_terrain_speed){"lava", 3000},
+                                 .terrain_speed_count = 1,
+                                 .speed = WEND_TILE};
+    assert_true(wend_motion_define(motion, &imp, NULL));
+    const struct wend_point path[] = {{-2, -7}, {1, -7}};
+    struct wend_unit_options options = {sizeof options, "imp", .at = path[0]};
+    wend_unit unit = wend_unit_add(motion, &options, NULL);
+    wend_unit_move(motion, unit, path[1], NULL);
+
+    wend_motion_tick(motion);
+    const struct wend_query *query = wend_motion_poll(motion)->query;
+    assert_ptr_equal(query->world, world);
+    const struct wend_view *view = wend_world_view(world, NULL, query->inline_profile, false, NULL);
+    assert_true(wend_line_is_clear(view, query->from, query->to));
+    assert_true(wend_motion_answer(motion, query->tag, WEND_OK, path, 2));
+    for (int i = 0; i < 30; i++)
+        wend_motion_tick(motion);
+    assert_int_equal(wend_motion_poll(motion)->kind, WEND_MOTION_ARRIVED);
+    assert_int_equal(wend_unit_get(motion, unit)->centre.y, -13 * WEND_TILE / 2);
+    wend_motion_free(motion);
+    wend_world_close(world);
+}
+
 static void bad_calls_name_their_cause(void **state) {
     (void)state;
     open_field('.', 9, 2);
@@ -362,6 +401,7 @@ int main(void) {
         TEST(a_pickup_out_of_reach_is_tried_once),
         TEST(a_new_order_replaces_the_request),
         TEST(a_game_can_ask_to_hug_roads),
+        cmocka_unit_test(a_type_of_the_games_walks_a_terrain_of_the_games),
         TEST(bad_calls_name_their_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
