@@ -160,10 +160,10 @@ static void forget_parcel(void *bytes, void *context) {
 static void hold_to_unread_limit(struct connection *connection) {
     struct connections *connections = connection->connections;
     size_t unread = budget_used(connection->unread);
-    size_t most = (size_t)connections->settings->unread_bytes;
-    if (unread > most && connection->descriptor >= 0) {
+    if (unread > (size_t)connections->settings->unread_bytes && connection->descriptor >= 0) {
         expel(connection, "it left more replies unread than --max-unread");
-    } else if (unread > most / 2 && !link_is_listed(&connection->in_congested)) {
+    } else if (unread > congestion_bytes(connections->settings) &&
+               !link_is_listed(&connection->in_congested)) {
         list_append(&connections->congested, &connection->in_congested);
         account_set_congested(connection->account, true);
     }
@@ -289,7 +289,7 @@ void connections_relieve(struct connections *connections) {
     for (struct link *link = list_first(&connections->congested), *next; link; link = next) {
         next = list_after(&connections->congested, link);
         struct connection *connection = CONTAINER_OF(link, struct connection, in_congested);
-        if (budget_used(connection->unread) <= (size_t)connections->settings->unread_bytes / 2) {
+        if (budget_used(connection->unread) <= congestion_bytes(connections->settings)) {
             link_remove(link);
             account_set_congested(connection->account, false);
         }

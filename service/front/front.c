@@ -91,9 +91,10 @@ static int64_t serve_round(struct front *front, int64_t now) {
     eventfd_t signals;
     if (front->waits[WAIT_MAIL].revents)
         eventfd_read(front->waits[WAIT_MAIL].fd, &signals);
-    serve_gate(front);
+    // The router goes first, as only a receive makes it free a departed peer's routing id.
     if (front->waits[WAIT_ROUTER].revents || !connections->router_is_empty)
         intake_receive(connections);
+    serve_gate(front);
     if (front->tidy_ns == NEVER && !list_is_empty(&connections->readers))
         front->tidy_ns = now + TIDY_MS * NS_PER_MS;
     intake_read(connections);

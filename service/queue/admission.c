@@ -158,12 +158,6 @@ static bool enter_query(struct account *account, struct job *job) {
            (!request->has_key || lookup_add(&account->by_key, &job->by_key, key_hash(request)));
 }
 
-static void settle_and_unlock(struct account *account) {
-    account_refresh(account);
-    berths_hand_out(account->queue);
-    queue_unlock_and_wake(account->queue);
-}
-
 void account_admit(struct account *account, struct list *jobs) {
     if (list_is_empty(jobs))
         return;
@@ -174,7 +168,7 @@ void account_admit(struct account *account, struct list *jobs) {
         else
             end_job(account, job, STATUS_BUSY);
     }
-    settle_and_unlock(account);
+    account_settle_and_unlock(account);
 }
 
 void account_cancel(struct account *account, uint64_t id) {
@@ -186,7 +180,7 @@ void account_cancel(struct account *account, uint64_t id) {
         if (job->request.id == id)
             end_job(account, job, STATUS_CANCELLED);
     }
-    settle_and_unlock(account);
+    account_settle_and_unlock(account);
 }
 
 void account_end_jobs(struct account *account, enum status status) {
@@ -195,7 +189,7 @@ void account_end_jobs(struct account *account, enum status status) {
                           (job = job_of(list_first(&account->lane))) ||
                           (job = least_wanted(account, PRIORITY_COUNT));)
         end_job(account, job, status);
-    settle_and_unlock(account);
+    account_settle_and_unlock(account);
 }
 
 int64_t queue_expire(struct queue *queue, int64_t now) {

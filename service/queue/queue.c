@@ -108,12 +108,17 @@ void account_refresh(struct account *account) {
         list_append(&queue->berths.wanted_by, &account->wants_berth);
 }
 
+void account_settle_and_unlock(struct account *account) {
+    account_refresh(account);
+    berths_hand_out(account->queue);
+    queue_unlock_and_wake(account->queue);
+}
+
 static void wake_account(void *context) {
     struct account *account = context;
     pthread_mutex_lock(&account->queue->lock);
     account->woken = true;
-    account_refresh(account);
-    queue_unlock_and_wake(account->queue);
+    account_settle_and_unlock(account);
 }
 
 struct account *account_open(struct queue *queue, void *owner, bool is_local) {
@@ -174,12 +179,9 @@ struct session *account_session(struct account *account) {
 }
 
 void account_set_congested(struct account *account, bool congested) {
-    struct queue *queue = account->queue;
-    pthread_mutex_lock(&queue->lock);
+    pthread_mutex_lock(&account->queue->lock);
     account->congested = congested;
-    account_refresh(account);
-    berths_hand_out(queue);
-    queue_unlock_and_wake(queue);
+    account_settle_and_unlock(account);
 }
 
 void account_post(struct account *account) {
@@ -210,16 +212,19 @@ bool queue_collect(struct queue *queue, struct mail *mail) {
     pthread_mutex_lock(&queue->lock);
     struct link *link = list_take(&queue->mail);
     queue->mail_announced = link != NULL; // the caller is coming back
-    if (link) {
-        struct account *account = CONTAINER_OF(link, struct account, has_mail);
-        *mail = (struct mail){.owner = account->owner, .lost = account->lost_reply};
-        if (!list_is_empty(&account->ended))
-            mail->retry_after_ms = retry_after_ms(account);
-        list_init(&mail->parcels);
-        list_init(&mail->ended);
-        list_append_all(&mail->parcels, &account->parcels);
-        list_append_all(&mail->ended, &account->ended);
+    if (!link) {
+        pthread_mutex_unlock(&queue->lock);
+        return false;
     }
-    pthread_mutex_unlock(&queue->lock);
-    return link != NULL;
+    struct account *account = CONTAINER_OF(link, struct account, has_mail);
+    *mail = (struct mail){.owner = account->owner, .lost = account->lost_reply};
+    if (!list_is_empty(&account->ended))
+        mail->retry_after_ms = retry_after_ms(account);
+    list_init(&mail->parcels);
+    list_init(&mail->ended);
+    list_append_all(&mail->parcels, &account->parcels);
+    list_append_all(&mail->ended, &account->ended);
+    account->parcel_bytes = 0;
+    account_settle_and_unlock(account);
+    return true;
 }

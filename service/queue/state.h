@@ -40,6 +40,7 @@ struct account {
 
     struct link has_mail;
     struct list parcels, ended;
+    size_t parcel_bytes;
     bool lost_reply;
 };
 
@@ -98,6 +99,9 @@ void account_refresh(struct account *account);
 
 // Unlocks, and wakes a worker if there is work.
 void queue_unlock_and_wake(struct queue *queue);
+
+// Both of those, handing out any berths that came free in between.
+void account_settle_and_unlock(struct account *account);
 
 // admission.c
 

@@ -29,7 +29,10 @@ static bool lane_is_due(const struct account *account) {
 
 // The highest priority that has something to run, or -1.
 static int priority_due(const struct account *account) {
-    int priority = account->congested ? -1 : PRIORITY_HIGH;
+    if (account->congested ||
+        account->parcel_bytes > congestion_bytes(account->queue->settings) / 2)
+        return -1;
+    int priority = PRIORITY_HIGH;
     while (priority >= 0 && list_is_empty(&account->ranks[priority].fresh) &&
            list_is_empty(&account->ranks[priority].berthed))
         priority--;
@@ -237,6 +240,17 @@ static bool mail_is_due(const struct turn *turn) {
            turn->ended_ns - queue->mail_since_ns >= MAIL_DELAY_NS;
 }
 
+static void post_replies(struct account *account, struct replies *replies) {
+    if (!list_is_empty(&replies->parcels) || replies->lost)
+        account_post(account);
+    for (struct link *link; (link = list_take(&replies->parcels));) {
+        account->parcel_bytes += CONTAINER_OF(link, struct parcel, link)->size;
+        list_append(&account->parcels, link);
+    }
+    account->lost_reply |= replies->lost;
+    replies->lost = false;
+}
+
 void turn_end(struct turn *turn, struct replies *replies) {
     struct account *account = turn->account;
     struct queue *queue = account->queue;
@@ -244,11 +258,7 @@ void turn_end(struct turn *turn, struct replies *replies) {
     list_init(&answered);
 
     pthread_mutex_lock(&queue->lock);
-    if (!list_is_empty(&replies->parcels) || replies->lost) {
-        list_append_all(&account->parcels, &replies->parcels);
-        account->lost_reply |= replies->lost;
-        account_post(account);
-    }
+    post_replies(account, replies);
     charge(turn, give_all_back(turn, &answered));
     if (turn->workspace)
         spares_put(&queue->berths, turn->workspace);
@@ -261,7 +271,6 @@ void turn_end(struct turn *turn, struct replies *replies) {
 
     if (announce)
         eventfd_write(queue->mail_descriptor, 1);
-    replies->lost = false;
     jobs_free(&answered);
     workspace_free(surplus);
     account_release(account);

@@ -158,6 +158,10 @@ class Service:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"{field}:\s+(\d+)", status)[1])
 
+    def cpu_seconds(self):
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
     def stop(self, how=signal.SIGTERM):
         """Returns its exit status."""
         self.process.send_signal(how)

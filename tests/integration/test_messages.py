@@ -1,0 +1,259 @@
+"""Frames, and what the ops make of right and wrong requests."""
+
+import msgpack
+import pytest
+import zmq
+
+from harness import random_rows, trip, wait_for, write_map
+
+FIND = {"op": "find", **trip([0, 0], [4, 0], map="hall")}
+WALL = {"rect": [2, 0, 1, 3], "terrain": "wall"}
+
+
+@pytest.fixture(scope="module")
+def service(serve_module, tmp_path_factory):
+    return serve_module(write_map(tmp_path_factory.mktemp("maps") / "hall.map", ["....."] * 3))
+
+
+@pytest.fixture
+def client(service):
+    return service.connect()
+
+
+def packed(request_id, request=FIND):
+    return msgpack.packb({"id": request_id, **request})
+
+
+def test_a_request_gets_a_map_and_a_batch_gets_arrays(client):
+    client.socket.send(packed(2**64 - 1))
+    assert client.receive_frame()["id"] == 2**64 - 1
+    client.send_batch([FIND])
+    assert [reply["cost"] for reply in client.receive_frame()] == [4000]
+
+
+@pytest.mark.parametrize("options", [{}, {"req_correlate": 1}])
+def test_a_req_socket_gets_one_frame_for_each(service, options):
+    client = service.connect(kind=zmq.REQ, **options)
+    client.send_batch([FIND] * 3000 + [{"op": "ping"}, {"op": "fnid"}])
+    assert sorted(reply["id"] for reply in client.receive_frame()) == list(range(1, 3003))
+    client.send_batch([])
+    assert client.receive_frame() == []
+    client.socket.send_multipart([packed(1), b"more"])
+    assert "one frame" in client.receive_frame()["message"]
+    assert client.must(**FIND)["cost"] == 4000
+
+
+@pytest.mark.parametrize(
+    "frame, request_id, words",
+    [
+        (b"", None, "cut short"),
+        (b"\xc1", None, "0xc1"),
+        (b"\xdd\xff\xff\xff\xff", None, "past its end"),
+        (b"\x91" * 100000 + b"\xc0", None, "nested"),
+        (b'{"id": 1}', None, "MessagePack"),
+        (msgpack.packb(7), None, "a map with 'id'"),
+        (msgpack.packb({"op": "hello"}), None, "'id' is missing"),
+        (packed(-1), None, "id: expected"),
+        (msgpack.packb({"id": 5}), 5, "'op' is missing"),
+        (packed(5)[:-1], 5, "cut short"),
+        (packed(5) + b"\x00", 5, "goes on"),
+        (packed(5, FIND | {7: 7}), 5, "name of a field"),
+        (msgpack.packb({**{f"f{i}": 0 for i in range(99)}, "id": 5}), 5, "'op'"),
+        (packed(5, FIND | {"to": msgpack.ExtType(0, b"\0")}), 5, "to: expected"),
+        (packed(5, FIND | {"avoid": [0] * 2**22}), 5, "values"),
+        (packed(5, FIND).replace(b"hall", b"h\xff\n\x00"), 5, "'h??"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_frame_is_named(client, frame, request_id, words):
+    client.socket.send(frame)
+    assert words in client.wait(request_id)["message"]
+    client.must(**FIND)
+
+
+def test_a_broken_batch_is_served_up_to_the_break(client):
+    client.socket.send(b"\x94" + packed(1) + b"\xc0" + packed(2) + packed(3)[:-1])
+    statuses = [client.wait(request_id)["status"] for request_id in (1, None, 2, 3)]
+    assert statuses == ["ok", "error", "ok", "error"]
+
+
+def test_every_part_of_a_long_message_is_read(client):
+    client.socket.send_multipart([packed(1)] * 50)
+    assert "one frame" in client.wait(None)["message"]
+    client.must(**FIND)
+
+
+def test_other_languages_encodings_are_understood(client):
+    loose = {"from": [0.0, 0.0], "map": b"hall", "shape": None, "deadline_ms": 2.0**60}
+    assert client.must(**FIND | loose)["path"] == [[0, 0], [4, 0]]
+    client.must("map.put", map="lua", rows=[b".."], legend=[])
+
+
+@pytest.mark.parametrize(
+    "request_, code, words",
+    [
+        ({"op": "fnid"}, "unsupported", "'fnid'"),
+        (FIND | {"deadline": 5}, "unsupported", "'deadline'"),
+        (FIND | {"from": None, "form": [0, 0]}, "unsupported", "'form'"),
+        (FIND | {"to": [5, 0]}, "invalid", "to: "),
+        (FIND | {"to": [2**31, 0]}, "invalid", "to: "),
+        (FIND | {"avoid": [[0, 1], [1, 1, 1]]}, "invalid", "avoid[1]: "),
+        (FIND | {"priority": "urgent"}, "invalid", "low, normal or high"),
+        (FIND | {"profile": "boat"}, "invalid", "'boat'"),
+        (FIND | {"profile": {"costs": {"open": "1"}}}, "invalid", "profile: costs: open: "),
+        (FIND | {"profile": {"cost": {}}}, "unsupported", "profile: unknown field 'cost'"),
+        (FIND | {"map": "../hall"}, "unknown_map", "'../hall'"),
+        (FIND | {"world": "w"}, "invalid", "'map' or 'world'"),
+        (FIND | {"version": 0}, "invalid", "'version'"),
+        (FIND | {"map": None, "world": "w"}, "unknown_world", "'w'"),
+        ({"op": "world.create", "world": "w"}, "invalid", "'map'"),
+        ({"op": "world.create", "world": "a\nb", "map": "hall"}, "invalid", "a name is"),
+        ({"op": "world.create", "world": "w" * 256, "map": "hall"}, "invalid", "a name is"),
+        ({"op": "world.create", "world": "w", "map": "hall", "key": 1}, "unsupported", "'key'"),
+        ({"op": "map.put", "map": "hall", "rows": ["."]}, "exists", "'hall'"),
+        ({"op": "map.put", "map": "m", "rows": []}, "invalid", "rows: "),
+        ({"op": "map.put", "map": "m", "rows": ["..", "."]}, "invalid", "rows[1]: "),
+        ({"op": "map.put", "map": "m", "rows": [".?"]}, "invalid", "'?'"),
+        ({"op": "map.put", "map": "m", "rows": ["." * 16385]}, "too_large", "16384"),
+        ({"op": "map.drop", "map": "hall"}, "denied", "'hall'"),
+        ({"op": "map.drop", "map": "m"}, "unknown_map", "'m'"),
+        ({"op": "map.tiles", "map": "hall", "first_row": 1, "row_count": 3}, "invalid", "1 to 2"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_mistake_is_named_and_changes_nothing(client, request_, code, words):
+    reply = client.call(**request_)
+    assert reply.get("code") == code and words in reply["message"], reply
+    client.must("world.create", world="w", map="hall")
+    assert client.must("hello")["maps"] == ["hall"]
+
+
+def test_a_refused_edit_refuses_what_counted_on_it(client):
+    edit = {"op": "world.edit", "world": "w"}
+    find = FIND | {"map": None, "world": "w"}
+    replies = client.call_batch(
+        [
+            {"op": "world.create", "world": "w", "map": "hall", "start_version": 7},
+            edit | {"version": 7, "edits": [WALL, WALL | {"rect": [4, 0, 2, 1]}]},
+            edit | {"version": 8, "edits": [WALL]},
+            find | {"version": 9},
+            find,
+            edit | {"edits": [WALL]},
+            find,
+            {"op": "world.drop", "world": "w"},
+            find,
+        ]
+    )
+    assert [(reply.get("code", reply["status"]), reply.get("version")) for reply in replies] == [
+        ("ok", 7),
+        ("invalid", 7),
+        ("version_mismatch", 7),
+        ("version_mismatch", 7),
+        ("ok", 7),
+        ("ok", 8),
+        ("no_path", 8),
+        ("ok", 8),
+        ("unknown_world", None),
+    ]
+    assert replies[1]["message"].startswith("edits[1]: rect: ")
+
+
+def test_a_world_is_restored_only_over_the_same_map(serve):
+    client = serve("--max-edits", 2).connect()
+    content = client.must("map.put", map="hall", rows=["....."] * 3)["hash"]
+    restore = {"world": "w", "map": "hall", "edits": [WALL] * 3}
+    assert client.call("world.create", hash="0" * 32, **restore)["code"] == "version_mismatch"
+    assert client.must("world.create", hash=content, **restore)["hash"] == content
+    assert client.call("world.create", **restore)["code"] == "exists"
+    assert client.call("world.edit", world="w", edits=restore["edits"])["code"] == "too_large"
+    assert client.call("find", **trip([0, 0], [4, 0], world="w"))["status"] == "no_path"
+
+
+def test_an_upload_is_private_and_reads_back(service, client):
+    legend = {"m": {"terrain": "mud"}, ".": {"obstacle": "solid"}}
+    client.must("map.put", map="bog", rows=["Gm=", "r.m"], origin=[-2, -1], legend=legend)
+    assert service.connect().call("map.info", map="bog")["code"] == "unknown_map"
+    client.must("world.create", world="w", map="bog")
+    client.must("map.drop", map="bog")
+    info = client.must("map.info", world="w")
+    assert (info["width"], info["origin"], info["terrains"][7]) == (3, [-2, -1], {"name": "mud"})
+    tiles = client.must("map.tiles", world="w", first_row=0, row_count=2)["tiles"]
+    assert list(tiles) == [0, 7, 1, 64, 128, 7]
+    boots = {"costs": {"open": 1, "mud": 5, "road": 1}}
+    assert client.must("find", **trip([-2, -1], [0, -1], world="w", profile=boots))["cost"] == 6
+
+
+def test_requests_behind_an_upload_keep_their_order(client):
+    rows = ["." * 1500] + random_rows(1, 1500, 10) * 80  # read in more than one turn
+    find = FIND | {"map": "new"}
+    replies = client.call_batch(
+        [
+            {"op": "map.put", "map": "new", "rows": rows, "index": []},
+            {"op": "world.create", "world": "w", "map": "new"},
+            {"op": "world.edit", "world": "w", "edits": [{"rect": [4, 0, 1, 1], "terrain": "wall"}]},
+            find | {"map": None, "world": "w"},
+            find,
+            {"op": "map.put", "map": "new", "rows": ["."]},
+            {"op": "map.drop", "map": "new"},
+            find,
+        ]
+    )
+    outcomes = [reply.get("code", reply["status"]) for reply in replies]
+    assert outcomes == ["ok", "ok", "ok", "no_path", "ok", "exists", "ok", "unknown_map"]
+
+
+def test_requests_on_other_maps_pass_an_upload(client):
+    put, behind, other = client.send_batch(
+        [
+            {"op": "map.put", "map": "new", "rows": ["....."] + random_rows(2, 5, 10) * 1000},
+            FIND | {"map": "new"},
+            FIND,
+        ]
+    )
+    assert [client.wait(request_id)["status"] for request_id in (put, behind, other)] == ["ok"] * 3
+    assert client.order[other] < client.order[behind]
+
+
+def test_a_map_that_goes_under_a_search_is_never_mixed_with_the_next(client):
+    bend = ([0, 0], [0, 2])
+    maps = {10: [".....", "####.", "....."], 2: [".....", ".###.", "....."]}
+    requests, expected = [], []
+    for cost in [10, 2] * 20:
+        find = {"op": "find", **trip(*bend, map="m", profile={"moves": 4, "costs": {"open": 1}})}
+        requests += [{"op": "map.put", "map": "m", "rows": maps[cost]}, find]
+        requests += [{"op": "map.drop", "map": "m"}, find]
+        expected += [cost, "unknown_map"]
+    replies = client.call_batch(requests)[1::2]
+    assert [reply.get("cost", reply.get("code")) for reply in replies] == expected
+
+
+@pytest.mark.parametrize(
+    "limit", ["max-worlds", "max-connection-worlds", "max-uploads", "max-connection-uploads"]
+)
+def test_a_count_is_limited(serve, limit):
+    service = serve(f"--{limit}", 2)
+    first, second = service.connect(), service.connect()
+
+    def make(client, name):
+        reply = client.call("map.put", map=name, rows=["."])
+        if "worlds" in limit:
+            reply = client.call("world.create", world=name, map=name)
+        return reply.get("code")
+
+    assert [make(first, name) for name in "abc"] == [None, None, "too_large"]
+    assert make(second, "a") == (None if "connection" in limit else "too_large")
+    first.close()
+    wait_for(lambda: second.must("stats")["uploads"] <= 1, "the closed connection's to go")
+    assert make(second, "b") is None
+
+
+@pytest.mark.parametrize("limit", ["--world-memory", "--connection-world-memory"])
+def test_the_memory_of_worlds_is_limited(serve, limit):
+    client = serve(limit, "64K").connect()
+    client.must("map.put", map="m", rows=["." * 512] * 512, index=[])
+    client.must("world.create", world="w", map="m")
+    reply = client.call("world.edit", world="w", edits=[WALL | {"rect": [0, 0, 512, 512]}])
+    assert (reply["code"], reply["version"]) == ("too_large", 0) and "65536" in reply["message"]
+    client.must("world.edit", world="w", edits=[WALL])
+    client.must("world.drop", world="w")
+    wait_for(lambda: client.must("stats")["world_bytes"] == 0, "the memory to come back")

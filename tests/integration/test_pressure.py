@@ -1,0 +1,161 @@
+"""The running service under long searches, floods and clients that don't read.
+
+tests/unit/service/test_queue.c has the queue's rules one by one.
+"""
+
+import signal
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import random_rows, trip, wait_for, write_map
+
+SIDE = 512
+SHORT = {"op": "find", **trip([0, 0], [4, 0], map="m")}
+BULKY = {"op": "map.tiles", "map": "m", "first_row": 0, "row_count": SIDE}  # 256 KiB
+
+
+def floods(count):
+    """A query that floods the map so many times."""
+    corners = [[0, 0], [SIDE - 1, 0], [0, SIDE - 1], [SIDE - 1, SIDE - 1]]
+    sources = [[i % SIDE, i // SIDE] for i in range(count)]
+    return {"op": "costs", "map": "m", "profile": "robot", "sources": sources, "targets": corners}
+
+
+ENDLESS = floods(1024)
+REACH = {"op": "reach", "from": [0, 0], "profile": "robot", "max_cost": 10000}  # several slices
+
+
+@pytest.fixture(scope="module")
+def rough(tmp_path_factory):
+    rows = ["." * SIDE] + random_rows(1, SIDE, SIDE - 1, ".=~")
+    return "--index", "none", write_map(tmp_path_factory.mktemp("maps") / "m.map", rows)
+
+
+def start_endless(client, **fields):
+    request_id = client.send(**ENDLESS | fields)
+    wait_for(lambda: client.must("stats")["paused"], "the search to begin")
+    return request_id
+
+
+def test_one_worker_serves_others_during_a_long_search(serve, rough):
+    service = serve("--workers", 1, *rough)
+    greedy, polite = service.connect(), service.connect()
+    running = start_endless(greedy)
+    for client in (polite, greedy):
+        client.must(**SHORT)
+        assert client.call(**ENDLESS, deadline_ms=20)["status"] == "expired"
+    polite.must("cancel", request=running)  # not its own
+    assert greedy.must("stats")["statuses"]["cancelled"] == 0
+    greedy.must("cancel", request=running)
+    assert greedy.wait(running)["status"] == "cancelled"
+    wait_for(lambda: polite.must("stats")["paused"] == 0, "the worker to be free")
+
+
+def test_a_closed_connections_searches_stop(serve, rough):
+    service = serve(*rough)
+    leaving, staying = service.connect(), service.connect()
+    leaving.must("world.create", world="w", map="m")
+    leaving.send_batch([ENDLESS | {"map": None, "world": "w"}] * 20)
+    wait_for(lambda: staying.must("stats")["paused"])
+    leaving.close()
+    figures = ("paused", "queued", "worlds", "world_bytes")
+    wait_for(lambda: not any(map(staying.must("stats").get, figures)), "all of it to go")
+
+
+def test_a_flood_is_answered_in_full_and_spares_the_quiet(serve, rough):
+    service = serve("--workers", 1, "--queue", 50, *rough)
+    greedy, polite = service.connect(), service.connect()
+    held = greedy.send_batch([ENDLESS] * 50)
+    flood = greedy.call_batch([SHORT] * 20000)
+    assert all(reply["status"] == "busy" and reply["retry_after_ms"] > 0 for reply in flood)
+    polite.must(**SHORT)
+    greedy.send_batch([{"op": "cancel", "request": request_id} for request_id in held])
+    statuses = Counter(greedy.wait(request_id)["status"] for request_id in held)
+    assert statuses == {"busy": 1, "cancelled": 49}
+
+
+def test_many_connections_keep_their_own_order(serve, rough):
+    service = serve("--workers", 4, *rough)
+
+    def play(client):
+        requests = [{"op": "world.create", "world": "w", "map": "m"}]
+        for turn in range(150):
+            edit = {"rect": [4, 0, 1, 1], "obstacle": ["solid", "none"][turn % 2]}
+            requests += [{"op": "world.edit", "world": "w", "edits": [edit]}]
+            requests += [SHORT | {"map": None, "world": "w"}]
+        requests += [REACH | {"world": "w", "key": 1}] * 3
+        return [(reply["status"], reply.get("version")) for reply in client.call_batch(requests)]
+
+    with ThreadPoolExecutor(8) as pool:
+        games = list(pool.map(play, [service.connect() for _ in range(8)]))
+    for game in games:
+        assert game[2:-3:2] == [(["no_path", "ok"][turn % 2], turn + 1) for turn in range(150)]
+        assert game[-3:] == [("cancelled", None), ("cancelled", None), ("ok", 150)]
+
+
+def test_no_reply_is_lost_while_a_client_does_not_read(serve, rough):
+    service = serve(*rough)
+    sleeper, watcher = service.connect(rcvhwm=1), service.connect()
+    asked = [sleeper.send(**SHORT) for _ in range(10000)]
+    wait_for(lambda: watcher.must("stats")["ops"].get("find") == len(asked))
+    assert all(sleeper.wait(request_id)["cost"] == 4000 for request_id in asked)
+
+
+def test_a_slow_readers_queries_wait_for_it(serve, rough):
+    service = serve("--workers", 1, *rough)
+    sleeper, watcher = service.connect(rcvhwm=1), service.connect()
+    asked = sleeper.send_batch([BULKY] * 400)  # 100 MiB, against a limit of 64
+    wait_for(lambda: watcher.must("stats")["unread_bytes"] > 16 << 20)
+    watcher.must(**SHORT)
+    assert all(len(sleeper.wait(request_id)["tiles"]) == SIDE * SIDE for request_id in asked)
+    assert watcher.must("stats")["expelled"] == 0
+
+
+@pytest.mark.parametrize("limit", ["--max-unread", "--unread-memory"])
+def test_a_client_that_never_reads_is_ended(serve, rough, limit):
+    service = serve(limit, "256K", *rough)
+    deaf, watcher = service.connect(rcvhwm=1), service.connect()
+    deaf.must("world.create", world="w", map="m")
+
+    def is_ended():
+        deaf.send_batch([{"op": "hello"}] * 100)
+        return watcher.must("stats")["expelled"]
+
+    wait_for(is_ended)
+    wait_for(lambda: watcher.must("stats")["worlds"] == 0, "its world to go")
+    assert "unread" in service.log()
+
+
+def test_the_cpu_limit_holds(serve, rough):
+    service = serve("--workers", 2, "--cpu-limit", 10, *rough)
+    client = service.connect()
+    start_endless(client)
+    start_endless(client)
+    began, spent = time.monotonic(), service.cpu_seconds()
+    wait_for(lambda: service.cpu_seconds() - spent > 0.08, "the searches to make progress")
+    assert time.monotonic() - began > 0.4  # a busy machine only makes it later
+
+
+def test_an_idle_service_sleeps(serve, rough):
+    service = serve(*rough)
+    service.connect().must(**SHORT, deadline_ms=60000)
+
+    def sleeps():
+        before = service.cpu_seconds()
+        time.sleep(0.1)
+        return service.cpu_seconds() == before
+
+    wait_for(sleeps, "a moment with no CPU time at all")
+
+
+@pytest.mark.parametrize("query, stop_ms, status", [(floods(1), 100000, "ok"), (ENDLESS, 0, "busy")])
+def test_sigterm_answers_what_is_in_flight(serve, rough, query, stop_ms, status):
+    service = serve("--workers", 1, "--stop-ms", stop_ms, *rough)
+    client = service.connect()
+    asked = client.send_batch([query] * 4)
+    client.must("ping")
+    assert service.stop(signal.SIGTERM) == 0
+    assert [client.wait(request_id)["status"] for request_id in asked] == [status] * 4
