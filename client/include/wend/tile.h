@@ -129,6 +129,7 @@ enum wend_tile_collision {
 struct wend_tile_query {
     size_t struct_size;
     enum wend_tile_kind kind;
+    enum wend_tile_target target;
     uint64_t tag;
 
     // Where: one of the two. A local question needs the world.
@@ -137,7 +138,6 @@ struct wend_tile_query {
 
     // The level of `src` is the query's. That of `dest` matters only to the two interaction checks.
     struct wend_tile_place src, dest;
-    enum wend_tile_target target;
     int32_t shape; // of a WEND_TILE_LOC. -1 and -2 also stand for the other two targets
     int32_t angle;
     uint32_t block_access; // sides of `dest` that don't count: 1 north, 2 east, 4 south, 8 west

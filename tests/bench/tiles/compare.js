@@ -12,7 +12,8 @@ const USAGE = `Usage: node compare.js BUILD PEER SQUARE
   SQUARE  lumbridge.json from that library's repository`;
 const CORNER = 3200; // of the map square, on both axes
 const TRIPS = 500;
-const ROUNDS = 15; // the fastest counts
+const TURNS = 5; // that the two take
+const ROUNDS = 5; // of the peer in a turn; the fastest of all counts
 
 const WORKLOADS = [
   { name: "short", least: 1, most: 10, arrives: true },
@@ -94,7 +95,13 @@ function main(build, peerFolder, squareFile) {
     for (const { x, z, words } of zones)
       words.forEach((word, i) => peer.__set(x + (i % 8), z + (i >> 3), 0, word));
     const trips = chooseTrips(peer, workload);
-    const [theirs, ours] = [runPeer(peer, trips), runWend(build, zones, trips)];
+    const turns = Array.from({ length: TURNS }, () => [
+      runPeer(peer, trips),
+      runWend(build, zones, trips),
+    ]);
+    const [theirs, ours] = turns.reduce((best, turn) =>
+      turn.map((run, side) => (run.micros < best[side].micros ? run : best[side])),
+    );
     const differ = theirs.routes.filter((route, i) => route !== ours.routes[i]).length;
     const figures = [theirs.micros, ours.micros, theirs.micros / ours.micros];
     printRow(workload.name, ...figures.map((figure) => figure.toFixed(2)), differ);
