@@ -95,6 +95,7 @@ ALWAYS_INLINE void read_band(const struct window *window, int row, struct band *
     walls[0] = ends;
     solid[0] = (solid[0] & ~from_last) | (solid[ZONES_ACROSS] & from_last);
 
+    // The planes go in pairs. What is paired with the solid one is never read.
     for (int half = 0; half < 2; half++)
         UNROLLED for (int plane = 0; plane <= SOLID_PLANE; plane += 2) {
             two_boards boards[8];

@@ -1,4 +1,4 @@
-// Collision flags, and the zones of 8x8 tiles that hold them. docs/tile-flags.md has the rules.
+// Collision flags, and the zones of 8x8 tiles that hold them. docs/tile-rules.md has the rules.
 //
 // In this folder the `y` of a point or a rectangle is z, which grows northward.
 #pragma once

@@ -1,5 +1,5 @@
 // Tile-flag worlds: RuneScape-style collision flags, with walls on the edges of tiles.
-// docs/tile-flags.md has the rules, and <wend/wend.h> those for requests, lifetimes and threads.
+// See docs/tile-flags.md, and <wend/wend.h> for the rules on requests, lifetimes and threads.
 //
 //     struct wend_world *world = wend_tile_world_open(client, "town", 0, NULL);
 //     struct wend_tile_query query = {sizeof query, .world = world, .src = {3222, 3218},
