@@ -10,7 +10,7 @@ from harness import PATIENCE, SANITIZED, WENDD, trip, wait_for, write_map
 from web import HTTP, ask, port_of, read_metrics
 
 SLOWLY = ("--cpu-limit", 1)
-ENDLESS = ["." * 2500] * 2500  # takes minutes to compile that slowly
+ENDLESS = ["." * 1500] * 1500  # takes minutes to compile that slowly
 
 
 def run(*arguments):

@@ -8,7 +8,7 @@
 #include "tests/support/testing.h"
 
 // Under a CPU limit of 1%, a map of this side takes far longer to compile than any test runs.
-enum { SMALL = 16, ENDLESS = 3000 };
+enum { SMALL = 16, ENDLESS = 1500 };
 
 static struct settings settings;
 static struct catalog *catalog;
