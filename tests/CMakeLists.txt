@@ -1,6 +1,8 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 # Debian's Python modules belong to the system's interpreter, whatever comes first on the PATH.
 find_program(WEND_PYTHON python3 HINTS /usr/bin REQUIRED)
+set(TEST_ENVIRONMENT WEND_BUILD=${PROJECT_BINARY_DIR} WEND_SANITIZE=${WEND_SANITIZE}
+    "TSAN_OPTIONS=halt_on_error=1 suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp'")
 
 # wend_test(NAME SOURCES file... [LINKS target...] [LABELS label...]): a CMocka program.
 # The label "threads" makes CI run it under ThreadSanitizer too.
@@ -12,7 +14,7 @@ function(wend_test name)
                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
     add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "${ARG_LABELS}"
-                         ENVIRONMENT WEND_BUILD=${PROJECT_BINARY_DIR})
+                         ENVIRONMENT "${TEST_ENVIRONMENT}")
 endfunction()
 
 # wend_pytest(NAME FILE [LABELS label...]): a pytest file that drives the built programs.
@@ -21,8 +23,8 @@ function(wend_pytest name file)
     add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND ${WEND_PYTHON} -B -m pytest -q -p no:cacheprovider
                      ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "${ARG_LABELS}" ENVIRONMENT
-                         "WEND_BUILD=${PROJECT_BINARY_DIR};WEND_SANITIZE=${WEND_SANITIZE}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "${ARG_LABELS}"
+                         ENVIRONMENT "${TEST_ENVIRONMENT}")
 endfunction()
 
 # wend_benchmark(NAME SOURCES file... [LINKS target...]): built with the tests, run by hand.

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/wire/handover.h"
+
 // ZeroMQ can be told not to reconnect, but then it also discards the replies that have arrived.
 enum { RECONNECT_NEVER_MS = 1 << 29 };
 
@@ -126,6 +128,7 @@ bool link_receive(struct link *link, zmq_msg_t *frame) {
     while (zmq_msg_recv(frame, link->socket, ZMQ_DONTWAIT) < 0)
         if (errno != EINTR)
             return false;
+    TAKE_OVER(zmq_msg_data(frame));
     return true;
 }
 

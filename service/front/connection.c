@@ -1,5 +1,6 @@
 #include "service/front/connection.h"
 
+#include "common/wire/handover.h"
 #include "service/front/socket.h"
 
 // What a frame costs beside its bytes, about: a reply's place in libzmq's pipe, or a request's
@@ -150,7 +151,7 @@ static bool send_address(struct connection *connection) {
 // libzmq calls it, on any thread, once the parcel has left for the peer or been thrown away.
 static void forget_parcel(void *bytes, void *context) {
     struct parcel *parcel = context;
-    (void)bytes;
+    TAKE_OVER(bytes);
     budget_give(parcel->unread, parcel->size + FRAME_OVERHEAD_BYTES);
     budget_release(parcel->unread);
     free(parcel);
@@ -183,6 +184,7 @@ static void send_frame(struct connection *connection, struct parcel *parcel,
         expel(connection, OUT_OF_MEMORY.message);
         return;
     }
+    HAND_OVER(parcel->bytes);
     if (send_address(connection)) {
         if (gather && gather->has_number)
             socket_send_part(router, gather->number, sizeof gather->number, true);

@@ -45,12 +45,14 @@ static void start_wendd(const char *flag, ...) {
     assert_true(wendd > 0);
 }
 
-static void kill_wendd(void) {
-    if (wendd > 0) {
-        kill(wendd, SIGKILL);
-        waitpid(wendd, NULL, 0);
-    }
+// It must have been alive until now.
+static void stop_wendd(int signal) {
+    int status;
+    assert_true(wendd > 0);
+    kill(wendd, signal);
+    waitpid(wendd, &status, 0);
     wendd = 0;
+    assert_true(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == signal));
 }
 
 static void connect_client(struct wend_options *options) {
@@ -72,7 +74,7 @@ static int clean_up(void **state) {
     (void)state;
     wend_client_free(client);
     client = NULL;
-    kill_wendd();
+    stop_wendd(SIGKILL);
     return 0;
 }
 
@@ -143,12 +145,7 @@ static void play(int ticks, void (*between_ticks)(int tick)) {
 static void restart_now_and_then(int tick) {
     if (tick % 10 != 9)
         return;
-    if (tick % 20 == 9) {
-        kill_wendd();
-    } else {
-        kill(wendd, SIGTERM);
-        waitpid(wendd, NULL, 0);
-    }
+    stop_wendd(tick % 20 == 9 ? SIGKILL : SIGTERM);
     start_wendd(NULL);
 }
 
@@ -167,7 +164,7 @@ TEST(a_changed_map_is_reported) {
     start_wendd(NULL);
     connect_client(SIZED(wend_options, .context = NULL));
     struct wend_world *world = open_world(client, "lane");
-    kill_wendd();
+    stop_wendd(SIGKILL);
     scratch_print("lane.map", "..=.....................\n");
     start_wendd(NULL);
     expect_error(client, SUBMIT(client, .world = world), WEND_CODE_MAP_CHANGED, "lane");
@@ -255,7 +252,7 @@ TEST(a_wrong_key_gives_a_clear_error) {
     expect_denial(stranger.public, friend.secret, "server key");
     expect_denial(NULL, NULL, "has none");
 
-    kill_wendd();
+    stop_wendd(SIGKILL);
     start_wendd(NULL);
     RUN_UNTIL(client, state_of(client) == WEND_CONNECTED); // it has kept trying
     expect_denial(server.public, friend.secret, "key");
