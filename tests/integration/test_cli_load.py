@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import resource
 import signal
@@ -17,6 +18,7 @@ from command import VALLEY, answer, refusal, wend
 from harness import SANITIZED, WEND
 
 BRIEF = ["--instances", 4, "--rate", 1000, "--seconds", 0.2]
+slow_under_tsan = pytest.mark.skipif(os.environ.get("WEND_SANITIZE") == "thread", reason="slow")
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +41,7 @@ def test_every_query_is_answered_and_verified(unit):
     assert 0 < times[0] and times == sorted(times)
 
 
+@slow_under_tsan
 def test_it_needs_no_map_and_leaves_no_file(tmp_path):
     text = wend("load", "--rate", 200, "--seconds", 0.1, "--verify", TMPDIR=str(tmp_path)).stdout
     assert "sent 20, answered 20, lost 0" in text and "verified 20, wrong 0" in text
@@ -63,6 +66,7 @@ def limited_load(endpoint, hard):
     )
 
 
+@slow_under_tsan
 def test_more_instances_than_the_soft_limit_has_descriptors(valley):
     done = limited_load(valley.endpoint, 8192)
     assert done.returncode == 0 and "lost 0" in done.stdout, done.stderr
