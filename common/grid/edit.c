@@ -165,12 +165,9 @@ static struct grid *apply_touches(const struct grid *before, const struct edit *
 
     uint32_t next = 0;
     for (size_t i = 0; i < touches->count;) {
-        struct draft draft;
-        draft.base = base;
-        draft.chunk = touches->items[i].chunk;
+        struct draft draft = {.base = base, .chunk = touches->items[i].chunk};
         draft.area = rect_overlap(chunk_rect(base, draft.chunk), tiles_local_bounds(base));
         draft.before = grid_patch(before, draft.chunk);
-        memset(draft.loaded, 0, sizeof draft.loaded);
         next = share_patches(grid, before, next, draft.chunk) + (draft.before != NULL);
         for (; i < touches->count && touches->items[i].chunk == draft.chunk; i++)
             apply_edit(&draft, &edits[touches->items[i].edit]);

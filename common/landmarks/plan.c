@@ -36,7 +36,7 @@ static bool measure_from(struct chooser *chooser, uint32_t origin) {
         if (distances[site] != chooser->queue.floor)
             continue;
         chooser->region.items[chooser->region.count++] = site;
-        for (uint32_t i = sketch->first_edge[site]; i < sketch->first_edge[site + 1]; i++) {
+        for (uint32_t i = sketch->last_edge[site]; i; i = sketch->edges.items[i].earlier) {
             struct sketch_edge edge = sketch->edges.items[i];
             uint64_t distance = distances[site] + edge.length;
             if (distance < distances[edge.to])

@@ -31,31 +31,26 @@ static bool add_sites(struct sketch *sketch, const struct flood_map *map) {
     return true;
 }
 
-// Keeps the shortest edge between two sites. `last` and `earlier` chain each site's edges.
-struct edge_chains {
-    uint32_t *last; // by site: 1 + an index in the edges, or 0
-    struct flood_sources earlier;
-};
-
-static bool add_edge(struct sketch *sketch, struct edge_chains *chains, struct sketch_edge edge) {
-    for (uint32_t link = chains->last[edge.from]; link; link = chains->earlier.items[link - 1]) {
-        struct sketch_edge *known = &sketch->edges.items[link - 1];
-        if (known->to == edge.to) {
-            known->length = MIN(known->length, edge.length);
+// Keeps the shortest edge between two sites.
+static bool add_edge(struct sketch *sketch, uint32_t from, uint32_t to, uint64_t length) {
+    for (uint32_t link = sketch->last_edge[from]; link; link = sketch->edges.items[link].earlier) {
+        struct sketch_edge *known = &sketch->edges.items[link];
+        if (known->to == to) {
+            known->length = MIN(known->length, length);
             return true;
         }
     }
-    if (!ARRAY_PUSH(&sketch->edges, edge) || !ARRAY_PUSH(&chains->earlier, chains->last[edge.from]))
+    if (!ARRAY_PUSH(&sketch->edges, (struct sketch_edge){to, sketch->last_edge[from], length}))
         return false;
-    chains->last[edge.from] = (uint32_t)sketch->edges.count;
+    sketch->last_edge[from] = (uint32_t)sketch->edges.count - 1;
     return true;
 }
 
 // Two sites are joined where the positions nearest to each of them touch.
 static bool add_edges(struct sketch *sketch, const struct flood_map *map, const uint32_t *distances,
                       const uint32_t *nearest) {
-    struct edge_chains chains = {.last = calloc(sketch->sites.count + 1, sizeof *chains.last)};
-    bool good = chains.last;
+    sketch->last_edge = calloc(sketch->sites.count + 1, sizeof *sketch->last_edge);
+    bool good = sketch->last_edge && ARRAY_PUSH(&sketch->edges, (struct sketch_edge){0});
     for (uint32_t from = 0; good && from < flood_map_size(map); from++) {
         unsigned moves = distances[from] == UNFLOODED ? 0 : map->moves[from];
         for (; good && moves; moves &= moves - 1) {
@@ -64,33 +59,10 @@ static bool add_edges(struct sketch *sketch, const struct flood_map *map, const 
                 continue;
             uint64_t length = (uint64_t)distances[from] + distances[to] +
                               flood_step(map, from, to, lowest_bit(moves));
-            good =
-                add_edge(sketch, &chains, (struct sketch_edge){nearest[from], nearest[to], length});
+            good = add_edge(sketch, nearest[from], nearest[to], length);
         }
     }
-    free(chains.last);
-    ARRAY_FREE(&chains.earlier);
     return good;
-}
-
-static int compare_edges(const void *left, const void *right) {
-    const struct sketch_edge *a = left, *b = right;
-    if (a->from != b->from)
-        return a->from < b->from ? -1 : 1;
-    return a->to < b->to ? -1 : a->to > b->to;
-}
-
-static bool index_edges(struct sketch *sketch) {
-    sketch->first_edge = calloc(sketch->sites.count + 1, sizeof *sketch->first_edge);
-    if (!sketch->first_edge)
-        return false;
-    if (sketch->edges.count)
-        qsort(sketch->edges.items, sketch->edges.count, sizeof *sketch->edges.items, compare_edges);
-    for (size_t i = 0; i < sketch->edges.count; i++)
-        sketch->first_edge[sketch->edges.items[i].from + 1]++;
-    for (size_t site = 0; site < sketch->sites.count; site++)
-        sketch->first_edge[site + 1] += sketch->first_edge[site];
-    return true;
 }
 
 bool sketch_init(struct sketch *sketch, const struct flood_map *map,
@@ -100,7 +72,7 @@ bool sketch_init(struct sketch *sketch, const struct flood_map *map,
     uint32_t *nearest = calloc(flood_map_size(map), sizeof *nearest);
     bool good = distances && nearest && add_sites(sketch, map) &&
                 flood(map, &sketch->sites, distances, nearest, watch) &&
-                add_edges(sketch, map, distances, nearest) && index_edges(sketch);
+                add_edges(sketch, map, distances, nearest);
     free(distances);
     free(nearest);
     return good;
@@ -109,5 +81,5 @@ bool sketch_init(struct sketch *sketch, const struct flood_map *map,
 void sketch_free(struct sketch *sketch) {
     ARRAY_FREE(&sketch->sites);
     ARRAY_FREE(&sketch->edges);
-    free(sketch->first_edge);
+    free(sketch->last_edge);
 }

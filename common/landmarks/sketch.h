@@ -5,16 +5,18 @@
 #include "common/landmarks/flood.h"
 
 struct sketch_edge {
-    uint32_t from, to; // sites
+    uint32_t to;      // a site
+    uint32_t earlier; // the edge before it from the same site
     uint64_t length;
 };
 
+// Each site's edges are a chain, which ends at the unused edge 0.
 struct sketch {
     struct flood_sources sites;
     struct {
         ARRAY_OF(struct sketch_edge);
-    } edges;              // both ways, sorted by `from`
-    uint32_t *first_edge; // by site, with one more for the end
+    } edges;
+    uint32_t *last_edge; // by site
 };
 
 // False if memory was short or the watch said so. Free it either way.

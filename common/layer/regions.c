@@ -27,7 +27,8 @@ static void find_links(const struct chunk_source *source, uint32_t index, bool s
         uint32_t n = links->count;
         links->pairs[n].near = south ? chunk_label(near, at, LAST) : chunk_label(near, LAST, at);
         links->pairs[n].far = south ? chunk_label(far, at, 0) : chunk_label(far, 0, at);
-        links->count += !n || memcmp(&links->pairs[n], &links->pairs[n - 1], sizeof *links->pairs);
+        links->count += !n || links->pairs[n].near != links->pairs[n - 1].near ||
+                        links->pairs[n].far != links->pairs[n - 1].far;
     }
 }
 
