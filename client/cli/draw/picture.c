@@ -17,7 +17,7 @@ enum {
 const struct mark_style MARK_STYLES[MARK_KIND_COUNT] = {
     [MARK_START] = {'S', 0x12A150, "start"},       [MARK_GOAL] = {'G', 0xE02424, "goal"},
     [MARK_END] = {'E', 0xF59E0B, "end"},           [MARK_THREAT] = {'!', 0x7C3AED, "threat"},
-    [MARK_OBSTACLE] = {'%', 0xF97316, "obstacle"}, [MARK_AVOID] = {'x', 0x9F1239, "avoided"},
+    [MARK_OBSTACLE] = {'%', 0xF97316, "obstacle"}, [MARK_AVOID] = {'x', 0x854D0E, "avoided"},
     [MARK_STOP] = {':', 0x0891B2, "stop area"},
 };
 

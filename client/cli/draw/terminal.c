@@ -180,7 +180,7 @@ static void print_cell(struct screen *screen, const struct cell *cell) {
         set_colours(screen, INK_COLOUR, cell->colour);
         fputs(ARROWS[flipped(picture, cell->arrow - 1)], stdout);
     } else {
-        set_colours(screen, colour_mix(cell->colour, INK_COLOUR, 0.4), cell->colour);
+        set_colours(screen, colour_mix(cell->colour, INK_COLOUR, 0.55), cell->colour);
         putchar(cell->letter);
     }
     if (picture->cell_width > 1)
