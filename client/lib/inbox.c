@@ -8,6 +8,7 @@
 enum {
     MAX_REPLY_VALUES = 1 << 23, // room for the longest route with all of its obstacles
     MAX_RETRY_MS = 60000,
+    MAX_LOST_COPIES = 8,
 };
 
 _Static_assert((int)WEND_BUSY == STATUS_BUSY && (int)WEND_ERROR == STATUS_ERROR,
@@ -48,27 +49,8 @@ static struct failure read_failure(struct fields *reply, enum wend_status status
     return failure;
 }
 
-static void take_refusal(struct request *request, struct fields *reply, enum wend_status status) {
-    struct failure failure = read_failure(reply, status);
-    enum wend_code code = failure.error.code;
-    if (request->role != ROLE_CHORE && code == WEND_CODE_VERSION_MISMATCH &&
-        follows_open_edit(request))
-        return; // that edit was busy or refused, and its own reply will settle this request too
-    if (request->on_copy && code == WEND_CODE_UNKNOWN_WORLD)
-        failure = failure_new(WEND_BUSY, WEND_CODE_NONE,
-                              "the service could not rebuild the version that it was asked on");
-    if (request->role == ROLE_CHORE && request->world && code == WEND_CODE_VERSION_MISMATCH)
-        failure = failure_new(WEND_ERROR, WEND_CODE_MAP_CHANGED,
-                              "the map '%s' has changed since the world was opened",
-                              request->world->map ? request->world->map : "");
-    inbox_refuse(request, &failure);
-}
-
-static void take_busy(struct request *request, struct fields *reply) {
+static void retry_later(struct request *request, uint64_t wait_ms) {
     struct wend_client *client = request->client;
-    uint64_t wait_ms = 1;
-    field_unsigned(reply, "retry_after_ms", OPTIONAL, &wait_ms);
-    wait_ms = CLAMP(wait_ms, 1, MAX_RETRY_MS);
     int64_t retry_at = client->now + client_jitter(client, (int64_t)wait_ms * NS_PER_MS);
     if (request->role == ROLE_QUERY &&
         (client->options.never_retry || retry_at >= request->expires_at)) {
@@ -85,6 +67,41 @@ static void take_busy(struct request *request, struct fields *reply) {
     else
         request_move(request,
                      request->role == ROLE_CHORE ? &client->ledger.urgent : &client->ledger.parked);
+}
+
+static void take_busy(struct request *request, struct fields *reply) {
+    uint64_t wait_ms = 1;
+    field_unsigned(reply, "retry_after_ms", OPTIONAL, &wait_ms);
+    retry_later(request, CLAMP(wait_ms, 1, MAX_RETRY_MS));
+}
+
+// The service didn't make the copy that the query was sent to, which may be a passing trouble.
+static void take_lost_copy(struct request *query) {
+    if (++query->lost_copies < MAX_LOST_COPIES) {
+        retry_later(query, 1U << query->lost_copies);
+        return;
+    }
+    struct failure failure =
+        failure_new(WEND_BUSY, WEND_CODE_NONE,
+                    "the service could not rebuild the version that it was asked on");
+    request_fail(query, &failure);
+}
+
+static void take_refusal(struct request *request, struct fields *reply, enum wend_status status) {
+    struct failure failure = read_failure(reply, status);
+    enum wend_code code = failure.error.code;
+    if (request->role != ROLE_CHORE && code == WEND_CODE_VERSION_MISMATCH &&
+        follows_open_edit(request))
+        return; // that edit was busy or refused, and its own reply will settle this request too
+    if (request->on_copy && code == WEND_CODE_UNKNOWN_WORLD) {
+        take_lost_copy(request);
+        return;
+    }
+    if (request->role == ROLE_CHORE && request->world && code == WEND_CODE_VERSION_MISMATCH)
+        failure = failure_new(WEND_ERROR, WEND_CODE_MAP_CHANGED,
+                              "the map '%s' has changed since the world was opened",
+                              request->world->map ? request->world->map : "");
+    inbox_refuse(request, &failure);
 }
 
 static void take_answer(struct request *request, struct fields *reply, enum wend_status status) {
@@ -113,8 +130,7 @@ static bool keep_reply(struct request *request, const struct message *message,
     return copy != NULL;
 }
 
-// Sets `was_busy` if the reply says so.
-static bool take_reply(struct wend_client *client, const struct message *message, bool *was_busy,
+static bool take_reply(struct wend_client *client, const struct message *message,
                        struct problem *problem) {
     msgpack_object value;
     msgpack_zone_clear(&client->zone);
@@ -137,7 +153,6 @@ static bool take_reply(struct wend_client *client, const struct message *message
     if (client->options.keep_replies && !keep_reply(request, message, problem))
         return false;
     request_move(request, &client->ledger.sent); // no longer awaited, so there is nothing to cancel
-    *was_busy |= status == STATUS_BUSY;
     if (status == STATUS_BUSY)
         take_busy(request, &reply);
     else if (status < STATUS_BUSY)
@@ -151,15 +166,14 @@ bool inbox_read(struct wend_client *client, const void *bytes, size_t size,
                 struct problem *problem) {
     if (size == 0)
         return true; // the service asks whether we live
-    bool was_busy = false, readable = true;
+    bool readable = true;
     struct frame_reader frame = frame_open(bytes, size, MAX_REPLY_VALUES);
     while (readable && frame.left) {
         struct message message;
-        readable = frame_next(&frame, &message, problem) &&
-                   take_reply(client, &message, &was_busy, problem);
+        readable = frame_next(&frame, &message, problem) && take_reply(client, &message, problem);
     }
     msgpack_zone_clear(&client->zone);
-    if (was_busy)
+    if (client->outbox.resume_at > client->now) // the retries go first, once the pause is over
         ledger_unpark(&client->ledger);
     return readable;
 }

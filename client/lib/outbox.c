@@ -78,7 +78,7 @@ static bool check_body(const struct outbox *outbox, const struct packer *body,
 
 static void drop_copy(struct wend_client *client, struct copy *copy) {
     if (copy->world)
-        pack_text(record_key(outbox_order(client, "world.drop"), "world"), copy->name);
+        chore_drop(client, "world.drop", "world", copy->name);
     copy->world = NULL;
 }
 
@@ -146,7 +146,12 @@ void outbox_fill(struct wend_client *client) {
     if (client->now < client->outbox.resume_at)
         return;
     struct copy copy = {0};
-    for (struct request *request; (request = next_request(client));) {
+    for (;;) {
+        if (!next_request(client))
+            drop_copy(client, &copy); // which makes one more request
+        struct request *request = next_request(client);
+        if (!request)
+            return;
         struct problem problem;
         if (must_wait(request)) {
             request_move(request, &client->ledger.parked);
@@ -155,7 +160,6 @@ void outbox_fill(struct wend_client *client) {
             inbox_refuse(request, &failure);
         }
     }
-    drop_copy(client, &copy);
 }
 
 int64_t outbox_due(const struct wend_client *client) {

@@ -134,6 +134,12 @@ struct request *chore_new(struct wend_client *client, const char *op, reply_read
     return chore;
 }
 
+void chore_drop(struct wend_client *client, const char *op, const char *field, const char *name) {
+    struct request *drop = chore_new(client, op, NULL);
+    if (drop) // else it goes with the connection
+        pack_text(record_key(request_record(drop), field), name);
+}
+
 void chore_free(struct request *chore) {
     if (!chore)
         return;

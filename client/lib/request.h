@@ -60,8 +60,9 @@ struct request {
     struct entry by_key; // a hash of its key, op and place; or 0
 
     int64_t expires_at;
-    bool has_deadline; // and so the client's time-out doesn't apply
-    bool on_copy;      // sent to a copy of an old version of its world
+    bool has_deadline;   // and so the client's time-out doesn't apply
+    bool on_copy;        // sent to a copy of an old version of its world
+    uint8_t lost_copies; // how often the service had no such copy
 
     size_t source_count, target_count; // which its answer is held to
 
@@ -120,6 +121,9 @@ struct request *request_new(struct wend_client *client, enum role role, enum wen
 
 // Queued at once, so fill its body before anything is sent. NULL if memory is short.
 struct request *chore_new(struct wend_client *client, const char *op, reply_reader *read);
+
+// Has the service forget the world or the map of this name. `field` says which.
+void chore_drop(struct wend_client *client, const char *op, const char *field, const char *name);
 
 // Its world or upload must have let go of it. Accepts NULL.
 void chore_free(struct request *chore);

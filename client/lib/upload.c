@@ -45,9 +45,8 @@ bool upload_resolve(struct wend_client *client, const char *name, struct upload 
 void upload_release(struct upload *upload) {
     if (!upload || --upload->owners)
         return;
-    struct request *drop = upload->on_service ? chore_new(upload->client, "map.drop", NULL) : NULL;
-    if (drop)
-        pack_text(record_key(request_record(drop), "map"), upload->wire_name);
+    if (upload->on_service)
+        chore_drop(upload->client, "map.drop", "map", upload->wire_name);
     TAILQ_REMOVE(&upload->client->uploads, upload, link);
     ARRAY_FREE(&upload->body);
     free(upload);

@@ -130,11 +130,10 @@ bool wend_line_is_clear(const struct wend_view *view, struct wend_point from,
 
 size_t wend_route_walkable(const struct wend_view *view, const struct wend_point *path,
                            size_t count) {
-    size_t reached = 0;
-    while (reached < count &&
-           wend_line_is_clear(view, path[reached ? reached - 1 : 0], path[reached]))
-        reached++;
-    return reached;
+    _Static_assert(sizeof(struct wend_point) == sizeof(struct point), "the points are alike");
+    return view ? walk_reachable_waypoints(view->world->current.snapshot, &view->rules,
+                                           (const struct point *)path, count)
+                : 0;
 }
 
 // What is wrong with a leg, or NULL. Adds its steps to `steps`. `from` is on the map.

@@ -248,13 +248,11 @@ void world_tend(struct wend_world *world) {
 // Ends its requests, and takes it off the service.
 static void retire(struct wend_world *world, const struct failure *failure) {
     fail_from(TAILQ_FIRST(&world->requests), failure);
-    bool may_exist = world->on_service || (world->chore && world->chore->by_id.hash);
+    if (world->on_service || (world->chore && world->chore->by_id.hash))
+        chore_drop(world->client, "world.drop", "world", world->name);
     chore_free(world->chore);
     world->chore = world->opening = NULL;
     world->on_service = false;
-    struct request *drop = may_exist ? chore_new(world->client, "world.drop", NULL) : NULL;
-    if (drop)
-        pack_text(record_key(request_record(drop), "world"), world->name);
     upload_release(world->upload);
     world->upload = NULL;
 }

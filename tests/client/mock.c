@@ -146,11 +146,18 @@ void mock_reply(uint64_t id, const char *fields) {
     send_reply(begin_reply(&(struct packer){0}, id, fields));
 }
 
-void mock_greet(void) {
+static void answer_hello(void) {
     mock_reply(mock_expect("{'op':'hello'}"),
                "{'status':'ok','protocol':1,'limits':{'max_frame_bytes':4096},"
                "'profiles':{'boat':{'size':2,'costs':{'water':3}}}}");
-    RUN_UNTIL(mock.client, state_of(mock.client) == WEND_CONNECTED);
+}
+
+// A client that is in a hurry may give up one attempt, and say hello again.
+void mock_greet(void) {
+    do {
+        answer_hello();
+        RUN_UNTIL(mock.client, state_of(mock.client) == WEND_CONNECTED || receive());
+    } while (state_of(mock.client) != WEND_CONNECTED);
 }
 
 static const struct tiles *map_tiles(void) {

@@ -155,7 +155,7 @@ TEST(kills_and_restarts_lose_nothing) {
 }
 
 TEST(a_tiny_queue_loses_nothing) {
-    start_wendd("--queue=8", NULL);
+    start_wendd("--queue=8", "--max-connection-commands=4", NULL);
     play(10, NULL);
     RUN_UNTIL(client, service_stat(client, "worlds") == 2); // no copy is left behind
 }

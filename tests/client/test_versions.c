@@ -106,8 +106,13 @@ TEST(a_busy_query_is_sent_again_on_its_own_version) {
     mock_reply(mock_expect("{'op':'world.edit'}"), MOCK_OK);
 
     mock_expect("{'op':'world.create','world':'c2','start_version':1,'edits':[" ROCK(1) "]}");
-    mock_reply(mock_expect("{'op':'find','world':'c2','version':1}"), MOCK_ROUTE);
+    mock_reply(mock_expect("{'op':'find','world':'c2','version':1}"),
+               "{'status':'error','code':'unknown_world'}");
     mock_expect("{'op':'world.drop','world':'c2'}");
+    mock_expect("{'op':'world.create','world':'c3','start_version':1}");
+    mock_reply(mock_expect("{'op':'find','world':'c3','version':1}"), MOCK_ROUTE);
+    mock_reply(mock_expect("{'op':'world.drop','world':'c3'}"), MOCK_BUSY);
+    mock_expect("{'op':'world.drop','world':'c3'}");
     assert_int_equal(expect_result(client, query, WEND_OK)->version, 1);
 }
 

@@ -90,7 +90,7 @@ WEND_API void wend_client_free(struct wend_client *client);
 WEND_API void wend_close(struct wend_client *client);
 
 // As of the last poll. Unless `why` is NULL it gets the cause of the state, in words, or "". That
-// text lasts as long as a result.
+// text lasts until the client's next poll, wait or flush.
 WEND_API enum wend_state wend_client_state(const struct wend_client *client, const char **why);
 
 // ---- Queries ------------------------------------------------------------------------------------
