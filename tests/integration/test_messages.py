@@ -190,7 +190,11 @@ def test_requests_behind_an_upload_keep_their_order(client):
         [
             {"op": "map.put", "map": "new", "rows": rows, "index": []},
             {"op": "world.create", "world": "w", "map": "new"},
-            {"op": "world.edit", "world": "w", "edits": [{"rect": [4, 0, 1, 1], "terrain": "wall"}]},
+            {
+                "op": "world.edit",
+                "world": "w",
+                "edits": [{"rect": [4, 0, 1, 1], "terrain": "wall"}],
+            },
             find | {"map": None, "world": "w"},
             find,
             {"op": "map.put", "map": "new", "rows": ["."]},

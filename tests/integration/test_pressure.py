@@ -151,7 +151,9 @@ def test_an_idle_service_sleeps(serve, rough):
     wait_for(sleeps, "a moment with no CPU time at all")
 
 
-@pytest.mark.parametrize("query, stop_ms, status", [(floods(1), 100000, "ok"), (ENDLESS, 0, "busy")])
+@pytest.mark.parametrize(
+    "query, stop_ms, status", [(floods(1), 100000, "ok"), (ENDLESS, 0, "busy")]
+)
 def test_sigterm_answers_what_is_in_flight(serve, rough, query, stop_ms, status):
     service = serve("--workers", 1, "--stop-ms", stop_ms, *rough)
     client = service.connect()
