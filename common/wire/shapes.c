@@ -90,7 +90,7 @@ static bool parse_hex(const char digits[16], uint64_t *number) {
     static const char HEX[] = "0123456789abcdef";
     *number = 0;
     for (int i = 0; i < 16; i++) {
-        const char *digit = memchr(HEX, digits[i], 16);
+        const char *digit = digits[i] ? strchr(HEX, digits[i]) : NULL;
         if (!digit)
             return false;
         *number = *number << 4 | (uint64_t)(digit - HEX);

@@ -136,7 +136,8 @@ static bool is_drained(struct front *front, int64_t now) {
 static void *run(void *context) {
     struct front *front = context;
     for (;;) {
-        int64_t now = front->busy_since_ns = now_ns();
+        int64_t now = now_ns();
+        front->busy_since_ns = now;
         int64_t due_ns = serve_round(front, now);
         if (is_drained(front, now))
             break;
@@ -202,7 +203,10 @@ struct front *front_new(const struct service_options *options, struct resources 
         return NULL;
     }
     front->workers = workers;
-    front->tidy_ns = front->drain_ns = front->stop_ns = front->busy_since_ns = NEVER;
+    front->tidy_ns = NEVER;
+    front->drain_ns = NEVER;
+    front->stop_ns = NEVER;
+    front->busy_since_ns = NEVER;
     front->waits[WAIT_MAIL] = (struct pollfd){queue_mail_descriptor(queue), POLLIN, 0};
     snprintf(front->inproc_endpoint, sizeof front->inproc_endpoint, "inproc://wend-%s",
              resources->id);

@@ -90,12 +90,12 @@ static struct record open_reply(struct desk *desk, const struct request *request
 
 // `snapshot` is the one that the request was answered on, or NULL.
 static void close_reply(struct desk *desk, const struct request *request, struct record reply,
-                        const struct snapshot *snapshot, struct verdict verdict) {
-    pack_text(record_key(reply, "status"), STATUS_NAMES[verdict.status]);
+                        const struct snapshot *snapshot, enum status status, int stage) {
+    pack_text(record_key(reply, "status"), STATUS_NAMES[status]);
     if (snapshot && request->world.ptr)
         pack_unsigned(record_key(reply, "version"), snapshot->version);
     size_t row = request->op ? (size_t)(request->op - OPS) + 1 : UNKNOWN_OP_ROW;
-    counter_add(&desk->tally->replies[row][verdict.status][verdict.stage], 1);
+    counter_add(&desk->tally->replies[row][status][stage], 1);
 }
 
 static enum progress refuse(struct desk *desk, const struct request *request,
@@ -103,7 +103,7 @@ static enum progress refuse(struct desk *desk, const struct request *request,
     struct record reply = open_reply(desk, request);
     pack_text(record_key(reply, "code"), PROBLEM_CODE_NAMES[problem->code]);
     pack_text(record_key(reply, "message"), problem->message);
-    close_reply(desk, request, reply, snapshot, (struct verdict){STATUS_ERROR, NO_STAGE});
+    close_reply(desk, request, reply, snapshot, STATUS_ERROR, NO_STAGE);
     return PROGRESS_ANSWERED;
 }
 
@@ -117,7 +117,7 @@ void request_end(struct desk *desk, const struct request *request, enum status s
     struct record reply = open_reply(desk, request);
     if (status == STATUS_BUSY)
         pack_int(record_key(reply, "retry_after_ms"), retry_after_ms);
-    close_reply(desk, request, reply, NULL, (struct verdict){status, NO_STAGE});
+    close_reply(desk, request, reply, NULL, status, NO_STAGE);
 }
 
 // Runs the op. Unless the call then waits or searches, the request has been answered.
@@ -137,8 +137,7 @@ static enum progress run_op(struct desk *desk, const struct request *request,
     bool done = request->op->run(call);
     call->problem = call->fields.problem = NULL;
     if (done && !call->waits && !call->searches) {
-        close_reply(desk, request, call->reply, call->snapshot,
-                    (struct verdict){STATUS_OK, NO_STAGE});
+        close_reply(desk, request, call->reply, call->snapshot, STATUS_OK, NO_STAGE);
         return PROGRESS_ANSWERED;
     }
     desk->replies->count = call->reply.start;
@@ -182,7 +181,7 @@ enum progress request_resume(struct desk *desk, const struct request *request, i
     } else {
         struct record reply = open_reply(desk, request);
         struct verdict verdict = pack_answer(reply, &desk->workspace->query, answer);
-        close_reply(desk, request, reply, request->snapshot, verdict);
+        close_reply(desk, request, reply, request->snapshot, verdict.status, verdict.stage);
     }
     workspace_clear(desk->workspace);
     return PROGRESS_ANSWERED;
