@@ -258,9 +258,11 @@ static bool answer_handshake(struct gate *gate) {
     bool is_local = allowed && part_is(&request[ZAP_DOMAIN], LOCAL_DOMAIN);
     char user[32];
     snprintf(user, sizeof user, "%c%" PRIu64, is_local ? 'L' : 'R', gate->next_serial++);
-    const char *reply[] = {"1.0", "1", allowed ? "200" : "400", "", user, ""}; // libzmq's id is 1
-    for (size_t i = 0; i < COUNT_OF(reply); i++)
-        socket_send_part(gate->zap, reply[i], strlen(reply[i]), i + 1 < COUNT_OF(reply));
+    const char *verdict[] = {allowed ? "200" : "400", "", user, ""}; // code, text, user, metadata
+    for (size_t i = ZAP_VERSION; i <= ZAP_ID && i < parts; i++)
+        zmq_msg_send(&request[i], gate->zap, ZMQ_DONTWAIT | ZMQ_SNDMORE);
+    for (size_t i = 0; i < COUNT_OF(verdict); i++)
+        socket_send_part(gate->zap, verdict[i], strlen(verdict[i]), i + 1 < COUNT_OF(verdict));
     parts_close(request, parts, ZAP_PARTS);
     return true;
 }

@@ -165,6 +165,17 @@ def test_a_reused_routing_id_inherits_nothing(serve, over_tcp):
     wait_for(lambda: watcher.must("stats")["worlds"] == 0)
 
 
+def test_a_live_peers_routing_id_gives_nothing(serve):
+    service = serve()
+    owner = service.connect(routing_id=b"game")
+    make_world(owner)
+    intruder = service.connect(routing_id=b"game")
+    intruder.send("world.drop", world="w")
+    service.connect().must("hello")  # by now the intruder has had its chance
+    owner.must("world.drop", world="w")
+    assert not intruder.socket.poll(0)
+
+
 def test_a_frame_past_the_limit_ends_its_connection_alone(serve):
     service = serve("--max-frame", "4K")
     client, other = service.connect(), service.connect()

@@ -2,6 +2,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "common/wire/handover.h"
 #include "common/wire/pack.h"
 #include "tests/support/backstage.h"
 #include "tests/support/scratch.h"
@@ -45,12 +46,15 @@ static void send_request(const char *op, const char *world) {
 }
 
 static void expect_replies(int count, const char *packed_status) {
-    char reply[1024];
     while (count > 0) {
-        int size = zmq_recv(client, reply, sizeof reply, 0);
-        assert_in_range(size, 0, sizeof reply);
-        assert_true(size == 0 || memmem(reply, size, packed_status, strlen(packed_status)));
+        zmq_msg_t reply;
+        zmq_msg_init(&reply);
+        int size = zmq_msg_recv(&reply, client, 0);
+        TAKE_OVER(zmq_msg_data(&reply));
+        assert_true(size == 0 ||
+                    memmem(zmq_msg_data(&reply), size, packed_status, strlen(packed_status)));
         count -= size > 0;
+        zmq_msg_close(&reply);
     }
 }
 

@@ -26,6 +26,7 @@ struct ask {
     int player, sources;
     const char *priority, *world;
     int deadline_ms, key; // 0 for none
+    int age_ms;
 };
 
 static void open_queue(const char *name, const char *value) {
@@ -98,14 +99,16 @@ static struct record open_request(struct packer *packer, const char *op, const c
 }
 
 // Returns the request's id.
-static int admit(int player, struct packer *packer) {
+static int admit(int player, struct packer *packer, int age_ms) {
     struct frame_reader reader = frame_open(packer->items, packer->count, MAX_REQUEST_VALUES);
     struct message message;
     struct request request;
     struct list jobs;
     assert_true(request_read(&reader, &message, &request, &(struct problem){0}));
     list_init(&jobs);
-    list_append(&jobs, &job_new(&request, NULL, (struct destination){true, NULL}, now_ns())->link);
+    int64_t arrived_ns = now_ns() - age_ms * NS_PER_MS;
+    list_append(&jobs,
+                &job_new(&request, NULL, (struct destination){true, NULL}, arrived_ns)->link);
     ARRAY_FREE(packer);
     outcomes[sent].status = NO_REPLY;
     account_admit(players[player], &jobs);
@@ -116,13 +119,13 @@ static int admit(int player, struct packer *packer) {
 static int create_world(int player) {
     struct packer packer = {0};
     pack_text(record_key(open_request(&packer, "world.create", "w"), "map"), "m");
-    return admit(player, &packer);
+    return admit(player, &packer, 0);
 }
 
 static int edit_world(int player) {
     struct packer packer = {0};
     pack_array(record_key(open_request(&packer, "world.edit", "w"), "edits"), 0);
-    return admit(player, &packer);
+    return admit(player, &packer, 0);
 }
 
 static int ask(struct ask ask) {
@@ -145,7 +148,7 @@ static int ask(struct ask ask) {
         pack_int(record_key(record, "deadline_ms"), ask.deadline_ms);
     if (ask.key)
         pack_int(record_key(record, "key"), ask.key);
-    return admit(ask.player, &packer);
+    return admit(ask.player, &packer, ask.age_ms);
 }
 
 static void work(int turns) {
@@ -288,6 +291,17 @@ static void a_running_search_ends_by_cancel_key_or_deadline(void **state) {
                 outcomes[late].status == STATUS_EXPIRED && outcomes[newer].status == STATUS_OK);
 }
 
+static void the_newest_goes_first_when_the_oldest_is_nearly_late(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    int patient = ask((struct ask){.deadline_ms = 8000000, .age_ms = 6000000});
+    int late = ask((struct ask){.deadline_ms = 8000000, .age_ms = 7500000});
+    int newest = ask((struct ask){.deadline_ms = 8000000});
+    work(INT32_MAX);
+    assert_true(outcomes[patient].rank == 0 && outcomes[newest].rank == 1);
+    assert_int_equal(outcomes[late].status, STATUS_OK);
+}
+
 static void searches_finish_with_no_memory_to_pause_in(void **state) {
     (void)state;
     open_queue("search-memory", "0");
@@ -334,7 +348,7 @@ static void every_request_ends_once_on_its_own_version(void **state) {
         else
             expected[ask((struct ask){player, SIZES[random_between(&seed, 0, 5)],
                                       PRIORITY_NAMES[random_between(&seed, 0, 2)], "w",
-                                      dice % 4 ? 0 : 1000000, random_between(&seed, 0, 9)})] =
+                                      dice % 4 ? 0 : 1000000, random_between(&seed, 0, 9), 0})] =
                 versions[player];
     }
     work(INT32_MAX);
@@ -358,6 +372,7 @@ int main(void) {
         TEST(connections_share_by_time_and_not_by_count),
         TEST(priority_orders_a_connections_queries),
         TEST(a_running_search_ends_by_cancel_key_or_deadline),
+        TEST(the_newest_goes_first_when_the_oldest_is_nearly_late),
         TEST(searches_finish_with_no_memory_to_pause_in),
         TEST(a_congested_connection_waits_alone),
         TEST(every_request_ends_once_on_its_own_version),
