@@ -9,8 +9,8 @@ import pytest
 from harness import PATIENCE, SANITIZED, WENDD, trip, wait_for, write_map
 from web import HTTP, ask, port_of, read_metrics
 
-SLOWLY = ("--cpu-limit", 1)
-ENDLESS = ["." * 1500] * 1500  # takes minutes to compile that slowly
+SLOWLY = ("--cpu-limit", 5)
+ENDLESS = ["." * 1500] * 1500  # compiles for far longer than a test runs
 
 
 def run(*arguments):

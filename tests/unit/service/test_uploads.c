@@ -7,7 +7,7 @@
 #include "service/maps/uploads.h"
 #include "tests/support/testing.h"
 
-// Under a CPU limit of 1%, a map of this side takes far longer to compile than any test runs.
+// Under a CPU limit, ENDLESS takes thousands of times as long as SMALL. No test waits for it.
 enum { SMALL = 16, ENDLESS = 1500 };
 
 static struct settings settings;
@@ -73,17 +73,17 @@ static struct served_map *finish(struct upload *upload) {
 static void identical_uploads_share_an_image_and_count_once(void **state) {
     (void)state;
     open_catalog("workers", "3");
-    struct upload *first = start(200, 1, NULL), *at_once = start(200, 1, NULL);
+    struct upload *first = start(64, 1, NULL), *at_once = start(64, 1, NULL);
     struct served_map *maps[4] = {finish(first), finish(at_once)};
-    maps[2] = finish(start(200, 1, NULL));
+    maps[2] = finish(start(64, 1, NULL));
     assert_ptr_equal(maps[0]->map, maps[1]->map);
     assert_ptr_equal(maps[0]->map, maps[2]->map);
-    assert_int_equal(catalog_stats(catalog).upload_bytes, charge_for(200));
+    assert_int_equal(catalog_stats(catalog).upload_bytes, charge_for(64));
 
-    maps[3] = finish(start(200, 2, NULL));
+    maps[3] = finish(start(64, 2, NULL));
     assert_false(hash_equal(map_content(maps[0]->map), map_content(maps[3]->map)));
     for (size_t i = 0; i < COUNT_OF(maps); i++) {
-        assert_int_equal(map_tiles(maps[i]->map)->bounds.width, 200);
+        assert_int_equal(map_tiles(maps[i]->map)->bounds.width, 64);
         served_map_release(maps[i]);
     }
 }
@@ -114,7 +114,7 @@ static void the_limit_over_all_refuses_and_charges_nothing(void **state) {
 
 static void a_small_upload_passes_a_huge_one_which_can_be_abandoned(void **state) {
     (void)state;
-    open_catalog("cpu-limit", "1");
+    open_catalog("cpu-limit", "10");
     struct upload *huge = start(ENDLESS, 1, NULL), *queued = start(ENDLESS, 2, NULL);
     served_map_release(finish(start(SMALL, 1, NULL)));
     assert_false(upload_is_done(huge));
@@ -130,13 +130,13 @@ static void one_uploader_leaving_does_not_fail_another(void **state) {
     (void)state;
     open_catalog("workers", "2");
     for (uint64_t seed = 0; seed < 40; seed++) {
-        struct tiles tiles = make_tiles(64, seed / 2);
+        struct tiles tiles = make_tiles(SMALL, seed / 2);
         struct upload *leaver =
             upload_start(catalog_uploads(catalog), &tiles, NULL, NULL, NULL, NULL, &problem);
-        struct upload *stayer = seed % 2 ? start(64, seed / 2, NULL) : NULL;
+        struct upload *stayer = seed % 2 ? start(SMALL, seed / 2, NULL) : NULL;
         usleep((useconds_t)seed * 20);
         upload_free(leaver);
-        served_map_release(finish(stayer ? stayer : start(64, seed / 2, NULL)));
+        served_map_release(finish(stayer ? stayer : start(SMALL, seed / 2, NULL)));
     }
 }
 
