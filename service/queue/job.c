@@ -20,7 +20,7 @@ struct job *job_new(const struct request *request, zmq_msg_t *frame, struct dest
     if (!job)
         return NULL;
     bool expires =
-        request->deadline_ms != NO_DEADLINE && request->deadline_ms < (NEVER - now) / NS_PER_MS;
+        request->deadline_ms != NO_DEADLINE && request->deadline_ms < NEVER / 2 / NS_PER_MS;
     *job = (struct job){.request = *request,
                         .destination = destination,
                         .arrived_ns = now,

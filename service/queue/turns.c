@@ -155,18 +155,6 @@ bool turn_begin(struct queue *queue, struct turn *turn) {
     return false;
 }
 
-// Where a job goes that its turn did not reach. Those keep their order.
-static void put_back(struct turn *turn, struct job *job) {
-    struct rank *rank = rank_of(turn->account, job);
-    struct job *first_fresh = job_of(list_first(&rank->fresh));
-    if (turn->kind == TURN_LANE)
-        list_prepend(&turn->account->lane, &job->link);
-    else if (first_fresh && first_fresh->arrived_ns < job->arrived_ns)
-        list_append(&rank->fresh, &job->link); // it was taken from the back
-    else
-        list_prepend(&rank->fresh, &job->link);
-}
-
 static void pause_search(struct turn *turn, struct job *job) {
     job->slices++;
     turn->restarts = !berths_pause(turn->account, job, turn->workspace);
@@ -194,12 +182,13 @@ static void give_back(struct turn *turn, struct job *job, struct list *answered)
         list_append(&rank_of(account, job)->fresh, &job->link);
     } else if (job->progress == PROGRESS_WAITING) {
         list_append(&account->waiting, &job->link);
-    } else {
-        put_back(turn, job);
+    } else { // the turn did not reach it
+        list_prepend(turn->kind == TURN_LANE ? &account->lane : &rank_of(account, job)->fresh,
+                     &job->link);
     }
 }
 
-// Returns how many of them the turn reached.
+// Returns how many of them the turn reached. The others go back last first, to keep their order.
 static size_t give_all_back(struct turn *turn, struct list *answered) {
     size_t reached = 0;
     for (struct link *link = list_first(&turn->jobs), *next; link; link = next) {
