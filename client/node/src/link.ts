@@ -13,13 +13,13 @@ const ARRAY_HEADER_BYTES = 5;
 const FIRST_WAIT_MS = 50;
 const LONGEST_WAIT_MS = 1000;
 const NEVER_MS = 1 << 29;
-// A service with another key cuts the handshake, but so does one that is dying or full.
+// A service that wants another key cuts the handshake, but so does one that is dying or full.
 const CUTS_BEFORE_DENIAL = 5;
 
 const FAILURES = [
   ["handshake:error:auth", "the service does not allow this client's key", "refusal"],
   ["handshake:error:protocol", "only one side uses keys, or the peer is not Wend", "refusal"],
-  ["handshake:error:other", "the handshake was cut off, as with a wrong server key", "cut"],
+  ["handshake:error:other", "the handshake was cut, as by a wrong or missing key", "cut"],
   ["connect:retry", "no service is listening"],
   ["disconnect", "the connection was closed"],
 ] as const;
@@ -73,7 +73,7 @@ export class Link {
   private socket?: Dealer;
   private timer?: NodeJS.Timeout; // for silence while there is a socket, else for the next attempt
   private pinged = false;
-  private cuts = 0; // handshakes in a row, on keys that have never worked
+  private cuts = 0; // handshakes in a row, before any has succeeded
   private waitMs = FIRST_WAIT_MS;
 
   constructor(
@@ -166,7 +166,7 @@ export class Link {
     if (socket !== this.socket) return;
     if (this.state === "connected") this.waitMs = FIRST_WAIT_MS;
     const hasConnected = this.limits.max_frame_bytes > 0;
-    this.cuts = kind === "cut" && this.keys && !hasConnected ? this.cuts + 1 : 0;
+    this.cuts = kind === "cut" && !hasConnected ? this.cuts + 1 : 0;
     if (kind === "refusal" || this.cuts >= CUTS_BEFORE_DENIAL) this.state = "denied";
     else this.state = hasConnected ? "reconnecting" : "connecting";
     this.cause = `${this.endpoint}: ${cause}`;

@@ -18,7 +18,7 @@ from .messages import Message, State
 _ARRAY_HEADER_BYTES = 5
 _FIRST_WAIT, _LONGEST_WAIT = 0.05, 1.0  # seconds between attempts
 _NEVER_MS = 1 << 29
-# A service with another key cuts the handshake, but so does one that is dying or full.
+# A service that wants another key cuts the handshake, but so does one that is dying or full.
 _CUTS_BEFORE_DENIAL = 5
 
 _REFUSALS = {
@@ -27,7 +27,7 @@ _REFUSALS = {
 }
 _CAUSES = _REFUSALS | {
     zmq.Event.CONNECT_RETRIED: "no service is listening",
-    zmq.Event.HANDSHAKE_FAILED_NO_DETAIL: "the handshake was cut off, as with a wrong server key",
+    zmq.Event.HANDSHAKE_FAILED_NO_DETAIL: "the handshake was cut, as by a wrong or missing key",
     zmq.Event.DISCONNECTED: "the connection was closed",
 }
 
@@ -77,7 +77,7 @@ class Link:
         self._endpoint = endpoint
         self._keys = keys
         self._silence = silence
-        self._cuts = 0  # handshakes in a row, on keys that have never worked
+        self._cuts = 0  # handshakes in a row, before any has succeeded
         loop = asyncio.get_running_loop()
         self._monitor: Any = None
         try:
@@ -175,7 +175,7 @@ class Link:
             pinged = not ready
 
     def _failure(self, event: zmq.Event) -> ConnectionError:
-        is_cut = event == zmq.Event.HANDSHAKE_FAILED_NO_DETAIL and self._keys and not self.limits
+        is_cut = event == zmq.Event.HANDSHAKE_FAILED_NO_DETAIL and not self.limits
         self._cuts = self._cuts + 1 if is_cut else 0
         is_denial = event in _REFUSALS or self._cuts >= _CUTS_BEFORE_DENIAL
         return (ConnectionRefusedError if is_denial else ConnectionError)(_CAUSES[event])
