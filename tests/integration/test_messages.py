@@ -207,15 +207,14 @@ def test_requests_behind_an_upload_keep_their_order(client):
 
 
 def test_requests_on_other_maps_pass_an_upload(client):
+    slow = {"op": "map.put", "map": "new", "rows": random_rows(2, 1000, 50, "....=~") * 20}
     put, behind, other = client.send_batch(
-        [
-            {"op": "map.put", "map": "new", "rows": ["....."] + random_rows(2, 5, 10) * 1000},
-            FIND | {"map": "new"},
-            FIND,
-        ]
+        [slow | {"index": ["robot", "vehicle"]}, FIND | {"map": "new"}, FIND]
     )
-    assert [client.wait(request_id)["status"] for request_id in (put, behind, other)] == ["ok"] * 3
-    assert client.order[other] < client.order[behind]
+    assert client.wait(other)["status"] == "ok"
+    client.must("cancel", request=behind)
+    assert client.wait(behind)["status"] == "cancelled" and put not in client.order
+    client.close()  # which abandons the compilation
 
 
 def test_a_map_that_goes_under_a_search_is_never_mixed_with_the_next(client):

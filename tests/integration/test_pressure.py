@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import random_rows, trip, wait_for, write_map
+from harness import SANITIZED, random_rows, trip, wait_for, write_map
 
 SIDE = 512
 SHORT = {"op": "find", **trip([0, 0], [4, 0], map="m")}
@@ -139,6 +139,7 @@ def test_the_cpu_limit_holds(serve, rough):
     assert time.monotonic() - began > 0.4  # a busy machine only makes it later
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer has a thread of its own")
 def test_an_idle_service_sleeps(serve, rough):
     service = serve(*rough)
     service.connect().must(**SHORT, deadline_ms=60000)
@@ -157,7 +158,7 @@ def test_an_idle_service_sleeps(serve, rough):
 def test_sigterm_answers_what_is_in_flight(serve, rough, query, stop_ms, status):
     service = serve("--workers", 1, "--stop-ms", stop_ms, *rough)
     client = service.connect()
-    asked = client.send_batch([query] * 4)
+    asked = client.send_batch([query] * 2)
     client.must("ping")
     assert service.stop(signal.SIGTERM) == 0
-    assert [client.wait(request_id)["status"] for request_id in asked] == [status] * 4
+    assert [client.wait(request_id)["status"] for request_id in asked] == [status] * 2

@@ -221,6 +221,19 @@ def test_connections_past_the_cap_are_closed(serve):
     service.connect().must("hello")
 
 
+def test_a_burst_of_connections_does_not_abort_libzmq(serve):
+    service = serve(prefix=("prlimit", "--nofile=64:64"))
+    client = service.connect()
+    client.must("hello")
+    service.process.send_signal(signal.SIGSTOP)  # so that they all arrive at once
+    peers = open_raw(service, 120)
+    service.process.send_signal(signal.SIGCONT)
+    assert is_hung_up_on(peers[-1]) and service.process.poll() is None
+    client.must("hello")
+    for peer in peers:
+        peer.close()
+
+
 @pytest.mark.skipif(resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 4096, reason="a low hard limit")
 def test_2000_connections_fit_under_the_usual_soft_limit(serve):
     service = serve(prefix=("prlimit", "--nofile=1024:4096"))
