@@ -10,7 +10,7 @@
 
 enum {
     MAX_NESTING = 16,        // arrays and maps inside one another, in one message
-    MAX_OUTLINE_FIELDS = 64, //
+    MAX_OUTLINE_FIELDS = 64, // a request with more has some that no op knows
 };
 
 struct frame_reader {

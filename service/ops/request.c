@@ -202,9 +202,11 @@ static bool bind_map(struct desk *desk, struct request *request, struct problem 
         desk->last_map = state ? snapshot_new(kind, state, map, 0, problem) : NULL;
         desk->last_map_name = request->map;
         served_map_release(map);
+        if (!desk->last_map)
+            return false;
     }
-    request->snapshot = desk->last_map ? snapshot_retain(desk->last_map) : NULL;
-    return request->snapshot;
+    request->snapshot = snapshot_retain(desk->last_map);
+    return true;
 }
 
 static bool bind_world(struct desk *desk, struct request *request, struct problem *problem) {
