@@ -1,6 +1,7 @@
 add_subdirectory(base)
 add_subdirectory(grid)
 add_subdirectory(layer)
+add_subdirectory(jumps)
 add_subdirectory(landmarks)
 add_subdirectory(map)
 add_subdirectory(world)

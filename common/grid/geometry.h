@@ -63,6 +63,12 @@ static inline bool rect_is_empty(struct rect rect) {
     return rect.width <= 0 || rect.height <= 0;
 }
 
+// Of two that aren't empty.
+static inline bool rects_meet(struct rect a, struct rect b) {
+    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height &&
+           b.y < a.y + a.height;
+}
+
 // What both cover, which may be empty.
 static inline struct rect rect_overlap(struct rect a, struct rect b) {
     int32_t x = MAX(a.x, b.x), y = MAX(a.y, b.y);

@@ -8,7 +8,7 @@ enum { MAX_RIM = 2048 };
 // Tables take 64 MiB at 1024x1024, and twice as much each time that the side doubles.
 uint32_t landmarks_count_for(const struct tiles *base) {
     uint32_t count = MAX_LANDMARKS;
-    for (size_t cells = 1 << 20; cells < cell_count(base); cells *= 4)
+    for (size_t cells = 1 << 20; cells < tiles_count(base); cells *= 4)
         count /= 2;
     return count;
 }

@@ -45,12 +45,8 @@ size_t landmarks_size(const struct tiles *base);
 int64_t beacon_init(struct beacon *beacon, struct rect area, const struct landmarks *table,
                     const struct board *world, struct region_set regions);
 
-ALWAYS_INLINE uint32_t potential_of(struct step_cost cost) {
-    return MIN(cost.straight, cost.diagonal) / 2;
-}
-
 ALWAYS_INLINE const uint16_t *landmarks_at(const struct landmarks *table, struct point at) {
-    return table->entries + cell_index(table->board.width, at) * table->count;
+    return table->entries + (size_t)cell_index(cell_band(table->board.base), at) * table->count;
 }
 
 // The most by which any of the ranges `low` to `high` misses the beacon's. The search is compiled

@@ -5,7 +5,7 @@
 #include "common/base/bucket_queue.h"
 #include "common/landmarks/sketch.h"
 
-enum { MOST_CANDIDATES = 192, SITES_PER_CANDIDATE = 4 };
+enum { MOST_CANDIDATES = 128, SITES_PER_CANDIDATE = 4 };
 
 #define UNSEEN UINT64_MAX
 
@@ -141,7 +141,8 @@ static bool choose_landmarks(struct chooser *chooser, struct landmark_plan *plan
 
 bool landmark_plan_init(struct landmark_plan *plan, const struct board *board,
                         const struct flood_watch *watch) {
-    *plan = (struct landmark_plan){.count = landmarks_count_for(board->base)};
+    *plan = (struct landmark_plan){.count = landmarks_count_for(board->base),
+                                   .band = cell_band(board->base)};
     struct chooser *chooser = calloc(1, sizeof *chooser);
     if (!chooser)
         return false;
@@ -171,7 +172,7 @@ bool landmark_plan_measure(const struct landmark_plan *plan, uint32_t column, ui
     for (struct point at = {0, 0}; good && at.y < map->height; at.y++)
         for (at.x = 0; at.x < map->width; at.x++, distance++)
             if (*distance != UNFLOODED)
-                entries[cell_index(map->width, at) * plan->count + column] =
+                entries[(size_t)cell_index(plan->band, at) * plan->count + column] =
                     (uint16_t)MIN(*distance / plan->unit, UINT16_MAX);
     free(distances);
     return good;

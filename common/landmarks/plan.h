@@ -5,7 +5,7 @@
 
 struct landmark_plan {
     struct flood_map map;
-    uint32_t count, unit;
+    uint32_t count, unit, band;
     struct flood_sources columns[MAX_LANDMARKS]; // in each, at most one landmark a region
 };
 

@@ -116,6 +116,17 @@ ALWAYS_INLINE uint32_t cost_toward(struct step_cost cost, int direction) {
     return direction % 2 ? cost.diagonal : cost.straight;
 }
 
+// Of covering these x and y distances with as many diagonal steps as fit.
+ALWAYS_INLINE uint64_t cost_across(struct step_cost cost, struct point gap) {
+    uint64_t diagonal = (uint32_t)MIN(gap.x, gap.y), steps = (uint32_t)MAX(gap.x, gap.y);
+    return diagonal * cost.diagonal + (steps - diagonal) * cost.straight;
+}
+
+// What landmark tables count a position's own cost as: see landmarks.h.
+ALWAYS_INLINE uint32_t potential_of(struct step_cost cost) {
+    return MIN(cost.straight, cost.diagonal) / 2;
+}
+
 // Sets of directions have a bit for each.
 enum { STRAIGHT_DIRECTIONS = 0x55, ALL_DIRECTIONS = 0xFF };
 
@@ -150,13 +161,17 @@ ALWAYS_INLINE unsigned board_moves(const struct board *board, struct point at) {
            (board->rules->moves == 8 ? ALL_DIRECTIONS : STRAIGHT_DIRECTIONS);
 }
 
-// Tables with an entry a position are laid out in squares of 8x8, so that positions close on the
-// map share cache lines and pages.
-ALWAYS_INLINE size_t cell_index(int32_t map_width, struct point at) {
-    uint32_t x = (uint32_t)at.x, y = (uint32_t)at.y, padded = ((uint32_t)map_width + 7) & ~7U;
-    return (y & ~7U) * padded + (x & ~7U) * 8 + (y & 7) * 8 + (x & 7);
+// Tables with an entry a position are laid out in bands of 8 rows, column by column, so that
+// positions close on the map share cache lines and pages. A band's length is odd, or the doors of
+// a map drawn on a grid would all compete for a few sets of the cache.
+static inline uint32_t cell_band(const struct tiles *base) {
+    return (uint32_t)base->bounds.width * 8 + 1;
 }
 
 static inline size_t cell_count(const struct tiles *base) {
-    return (size_t)((base->bounds.width + 7) & ~7) * (size_t)((base->bounds.height + 7) & ~7);
+    return (size_t)cell_band(base) * (size_t)((base->bounds.height + 7) / 8);
+}
+
+ALWAYS_INLINE uint32_t cell_index(uint32_t band, struct point at) {
+    return (uint32_t)(at.y >> 3) * band + (uint32_t)(at.x * 8 + (at.y & 7));
 }

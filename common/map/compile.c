@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "common/jumps/jump_table.h"
 #include "common/landmarks/plan.h"
 #include "common/map/image.h"
 
@@ -14,8 +15,13 @@ struct rule_list {
     struct rules rules[MAX_INDEXED_PROFILES];
 };
 
+struct layer_work {
+    struct layer *layer;
+    struct jump_table jump_table;
+};
+
 struct profile_work {
-    struct layer *layers[2]; // without and with explosives; the first is NULL if they'd be the same
+    struct layer_work layers[2]; // without and with explosives; only the second if they'd be alike
     struct landmark_plan plan;
     uint16_t *entries;
 };
@@ -98,30 +104,35 @@ static bool run_tasks(struct compilation *work, size_t count, void (*task)(void 
     return !work->failed || FAIL_NO_MEMORY(problem);
 }
 
-static bool build_layer(struct compilation *work, size_t profile, bool explosives) {
+static bool proceed_with_jumps(void *work) {
+    return proceed(work, 0);
+}
+
+// Leaves `board` on the layer.
+static bool build_layer(struct compilation *work, size_t profile, bool explosives,
+                        struct board *board) {
+    const struct rules *rules = &work->list.rules[profile];
+    struct layer_work *built = &work->profiles[profile].layers[explosives];
     struct lens lens;
-    lens_init(&lens, &work->list.rules[profile]);
+    lens_init(&lens, rules);
     lens.explosives = explosives;
     struct problem ignored; // with no budget, it can only be memory
-    struct layer *layer = layer_new(work->tiles, &lens, NULL, &ignored);
-    work->profiles[profile].layers[explosives] = layer;
-    enum progress progress = layer ? PROGRESS_PAUSED : PROGRESS_FAILED;
+    built->layer = layer_new(work->tiles, &lens, NULL, &ignored);
+    enum progress progress = built->layer ? PROGRESS_PAUSED : PROGRESS_FAILED;
     while (progress == PROGRESS_PAUSED && proceed(work, 0))
-        progress = layer_build(layer, &(int64_t){LAYER_SLICE}, &ignored);
-    return progress == PROGRESS_DONE;
+        progress = layer_build(built->layer, &(int64_t){LAYER_SLICE}, &ignored);
+    if (progress != PROGRESS_DONE)
+        return false;
+    board_init(board, built->layer, rules, work->census.terrains);
+    return jump_table_build(&built->jump_table, board, proceed_with_jumps, work);
 }
 
 static void plan_profile(void *argument, size_t index) {
     struct compilation *work = argument;
-    struct profile_work *profile = &work->profiles[index];
-    if (!build_layer(work, index, true) ||
-        (work->census.has_breakables && !build_layer(work, index, false))) {
-        work->failed = true;
-        return;
-    }
     struct board board;
-    board_init(&board, profile->layers[true], &work->list.rules[index], work->census.terrains);
-    if (!landmark_plan_init(&profile->plan, &board, &work->watch))
+    if ((work->census.has_breakables && !build_layer(work, index, false, &board)) ||
+        !build_layer(work, index, true, &board) ||
+        !landmark_plan_init(&work->profiles[index].plan, &board, &work->watch))
         work->failed = true;
 }
 
@@ -149,12 +160,19 @@ static uint64_t append(struct writer *writer, const void *data, size_t size) {
     return offset;
 }
 
-static struct image_layer append_layer(struct writer *writer, const struct layer *layer) {
+static struct image_layer append_layer(struct writer *writer, const struct layer_work *built) {
+    const struct layer *layer = built->layer;
+    const struct jump_table *jumps = &built->jump_table;
     struct image_layer stored = {.chunks = writer->size};
     for (uint32_t i = 0; i < chunk_count(layer->base); i++)
         append(writer, layer->chunks[i], chunk_size(layer->chunks[i]));
     struct chunk_source source = layer_source(layer);
     stored.regions = append(writer, layer->regions, regions_length(&source) * sizeof(uint32_t));
+    stored.jump_slot_count = jumps->slot_count;
+    stored.jump_slots = append(writer, jumps->slots, jumps->slot_count * sizeof *jumps->slots);
+    stored.jump_landing_count = jumps->landing_count;
+    stored.jump_landings =
+        append(writer, jumps->landings, jumps->landing_count * sizeof *jumps->landings);
     return stored;
 }
 
@@ -172,9 +190,10 @@ static void write_image(struct writer *writer, struct compilation *work) {
     for (size_t i = 0; i < work->list.count; i++) {
         struct profile_work *profile = &work->profiles[i];
         struct image_profile stored = {work->list.rules[i], .landmark_unit = profile->plan.unit};
-        stored.layers[true] = append_layer(writer, profile->layers[true]);
-        stored.layers[false] = profile->layers[false] ? append_layer(writer, profile->layers[false])
-                                                      : stored.layers[true];
+        stored.layers[true] = append_layer(writer, &profile->layers[true]);
+        stored.layers[false] = work->census.has_breakables
+                                   ? append_layer(writer, &profile->layers[false])
+                                   : stored.layers[true];
         stored.landmarks = append(writer, NULL, landmarks_size(tiles));
         if (index) {
             index->profiles[index->profile_count++] = stored;
@@ -195,6 +214,7 @@ static bool compile(struct compilation *work, struct image *image, struct proble
         mmap(NULL, measure.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
         return FAIL_NO_MEMORY(problem);
+    madvise(bytes, measure.size, MADV_HUGEPAGE); // a search reads all over the landmarks
     write_image(&(struct writer){bytes, 0}, work);
     size_t columns = work->list.count * landmarks_count_for(work->tiles);
     if (!run_tasks(work, columns, measure_column, problem)) {
@@ -217,8 +237,10 @@ bool compile_map(const struct compile_input *input, const struct compile_host *h
     work.census = tiles_census(input->tiles);
     bool compiled = compile(&work, image, problem);
     for (size_t i = 0; i < work.list.count; i++) {
-        layer_release(work.profiles[i].layers[false]);
-        layer_release(work.profiles[i].layers[true]);
+        for (int explosives = 0; explosives <= 1; explosives++) {
+            layer_release(work.profiles[i].layers[explosives].layer);
+            jump_table_free(&work.profiles[i].layers[explosives].jump_table);
+        }
         landmark_plan_free(&work.profiles[i].plan);
     }
     return compiled;

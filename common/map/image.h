@@ -12,6 +12,8 @@ enum { IMAGE_ALIGNMENT = 64 }; // a cache line
 struct image_layer {
     uint64_t chunks; // all of them in order, each aligned
     uint64_t regions;
+    uint64_t jump_slots, jump_slot_count; // a count of 0 means that there is no jump table
+    uint64_t jump_landings, jump_landing_count;
 };
 
 struct image_profile {

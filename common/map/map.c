@@ -67,6 +67,49 @@ static bool rules_are_sound(const struct rules *rules, const struct tiles *tiles
     return sound;
 }
 
+static bool open_jump_table(const struct map *map, struct jump_table *table,
+                            struct image_layer stored, const struct board *board) {
+    if (!stored.jump_slot_count)
+        return true;
+    if (stored.jump_slot_count > UINT32_MAX || stored.jump_landing_count > UINT32_MAX)
+        return false;
+    *table = (struct jump_table){
+        .chunks = board->chunks,
+        .slots = part_of(map, stored.jump_slots, stored.jump_slot_count * sizeof *table->slots),
+        .landings =
+            part_of(map, stored.jump_landings, stored.jump_landing_count * sizeof *table->landings),
+        .slot_count = (uint32_t)stored.jump_slot_count,
+        .landing_count = (uint32_t)stored.jump_landing_count,
+    };
+    return table->slots && table->landings && jump_table_is_sound(table, board);
+}
+
+static bool open_layer(const struct map *map, struct map_index *index, bool explosives,
+                       const struct image_profile *stored, const struct grid *grid,
+                       struct problem *problem) {
+    struct lens lens;
+    lens_init(&lens, &stored->rules);
+    lens.explosives = explosives;
+    struct layer *layer = index->layers[explosives] =
+        layer_new_borrowed(&map->tiles, &lens, problem);
+    if (!layer)
+        return false;
+    if (explosives && !map->census.has_breakables) {
+        layer->regions = index->layers[false]->regions;
+        for (uint32_t i = 0; i < chunk_count(&map->tiles); i++)
+            layer->chunks[i] = index->layers[false]->chunks[i];
+        index->jump_tables[true] = index->jump_tables[false];
+        return true;
+    }
+    if (!point_into_image(map, layer, stored->layers[explosives], grid, problem))
+        return false;
+    struct board board;
+    board_init(&board, layer, &stored->rules, map->census.terrains);
+    return open_jump_table(map, &index->jump_tables[explosives], stored->layers[explosives],
+                           &board) ||
+           fail_malformed(problem);
+}
+
 static bool open_index(struct map *map, const struct image_profile *stored, const struct grid *grid,
                        struct problem *problem) {
     const uint16_t *entries = part_of(map, stored->landmarks, landmarks_size(&map->tiles));
@@ -74,21 +117,9 @@ static bool open_index(struct map *map, const struct image_profile *stored, cons
         stored->landmark_unit > UINT32_MAX)
         return fail_malformed(problem);
     struct map_index *index = &map->indexes[map->index_count++];
-    struct lens lens;
-    lens_init(&lens, &stored->rules);
-    for (lens.explosives = 0; lens.explosives <= 1; lens.explosives++) {
-        struct layer *layer = layer_new_borrowed(&map->tiles, &lens, problem);
-        index->layers[lens.explosives] = layer;
-        if (!layer)
-            return false;
-        if (lens.explosives && !map->census.has_breakables) {
-            layer->regions = index->layers[0]->regions;
-            for (uint32_t i = 0; i < chunk_count(&map->tiles); i++)
-                layer->chunks[i] = index->layers[0]->chunks[i];
-        } else if (!point_into_image(map, layer, stored->layers[lens.explosives], grid, problem)) {
-            return false;
-        }
-    }
+    if (!open_layer(map, index, false, stored, grid, problem) ||
+        !open_layer(map, index, true, stored, grid, problem))
+        return false;
     index->landmarks = (struct landmarks){.count = landmarks_count_for(&map->tiles),
                                           .unit = (uint32_t)stored->landmark_unit,
                                           .entries = entries};

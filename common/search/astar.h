@@ -8,10 +8,11 @@
 
 struct astar_options {
     const struct board *board;
-    const struct estimate *estimate; // NULL makes every position a goal
-    uint64_t cost_limit;             // nothing dearer is looked at
-    struct rect fence;               // with no estimate: nothing outside is looked at
-    bool backward;                   // with no estimate: costs are those of going to the starts
+    const struct estimate *estimate;     // NULL makes every position a goal
+    const struct jump_table *jump_table; // may be NULL
+    uint64_t cost_limit;                 // nothing dearer is looked at
+    struct rect fence;                   // with no estimate: nothing outside is looked at
+    bool backward;                       // with no estimate: costs are those of going to the starts
 };
 
 enum astar_status { ASTAR_FOUND, ASTAR_EXHAUSTED, ASTAR_PAUSED, ASTAR_NO_MEMORY };

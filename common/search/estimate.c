@@ -4,17 +4,17 @@ enum { GROUP_GAP = 4 }; // zones this close share a group, even if there are gro
 
 static int32_t group_for(struct estimate *estimate, struct rect area) {
     int32_t closest = -1, least_gap = INT32_MAX;
-    for (uint32_t i = 0; i < estimate->group_count; i++) {
-        struct point gap = rect_gap(estimate->groups[i].beacon.area, area);
+    for (uint32_t i = 0; i < estimate->stops.count; i++) {
+        struct point gap = rect_gap(estimate->stops.areas[i], area);
         if (gap.x + gap.y < least_gap) {
             least_gap = gap.x + gap.y;
             closest = (int32_t)i;
         }
     }
-    if (least_gap <= GROUP_GAP || estimate->group_count == MAX_GROUPS)
+    if (least_gap <= GROUP_GAP || estimate->stops.count == MAX_GROUPS)
         return closest;
-    estimate->groups[estimate->group_count].beacon.area = area;
-    return (int32_t)estimate->group_count++;
+    estimate->stops.areas[estimate->stops.count] = area;
+    return (int32_t)estimate->stops.count++;
 }
 
 // Zones of one group keep any order: the search only asks whether some zone holds a position.
@@ -23,18 +23,18 @@ static int compare_zones(const void *a, const void *b) {
 }
 
 static void gather_groups(struct estimate *estimate, struct zones *zones) {
-    estimate->group_count = 0;
-    estimate->goal_area = (struct rect){0};
+    estimate->stops.count = 0;
+    estimate->stops.around = (struct rect){0};
     for (size_t i = 0; i < zones->count; i++) {
         struct zone *zone = &zones->items[i];
         zone->group = group_for(estimate, zone->area);
-        struct rect *area = &estimate->groups[zone->group].beacon.area;
+        struct rect *area = &estimate->stops.areas[zone->group];
         *area = rect_around(*area, zone->area);
-        estimate->goal_area = rect_around(estimate->goal_area, zone->area);
+        estimate->stops.around = rect_around(estimate->stops.around, zone->area);
     }
-    if (estimate->group_count > 1)
+    if (estimate->stops.count > 1)
         qsort(zones->items, zones->count, sizeof *zones->items, compare_zones);
-    for (uint32_t group = 0, next = 0; group < estimate->group_count; group++) {
+    for (uint32_t group = 0, next = 0; group < estimate->stops.count; group++) {
         estimate->groups[group].first_zone = next;
         while (next < zones->count && zones->items[next].group == (int32_t)group)
             next++;
@@ -46,11 +46,13 @@ static void gather_groups(struct estimate *estimate, struct zones *zones) {
 static void order_leads(struct estimate *estimate) {
     struct lead *leads = estimate->leads;
     for (uint32_t settled = 0; settled + 1 < estimate->lead_count; settled++) {
-        uint32_t first = MAX(settled + 1, estimate->group_count), best = first;
+        uint32_t first = MAX(settled + 1, estimate->stops.count), best = first;
         for (uint32_t i = first; i < estimate->lead_count; i++) {
             const struct beacon *gate = leads[i].beacon;
-            uint64_t onward = estimate_by_way_of(estimate, leads[settled], gate->area, gate->low,
-                                                 gate->high, gate->most_potential);
+            uint64_t onward =
+                leads[settled].onward +
+                estimate_between(estimate, estimate->landmarks, gate->area, gate->low, gate->high,
+                                 gate->most_potential, leads[settled].beacon);
             leads[i].onward = MIN(leads[i].onward, onward);
             if (leads[i].onward < leads[best].onward)
                 best = i;
@@ -70,21 +72,22 @@ void estimate_init(struct estimate *estimate, struct goal *goal, const struct sc
     estimate->least = least_steps(&scene->board);
     gather_groups(estimate, &goal->zones);
     estimate->lead_count = 0;
-    for (uint32_t i = 0; i < estimate->group_count; i++) {
+    for (uint32_t i = 0; i < estimate->stops.count; i++) {
         struct beacon *beacon = &estimate->groups[i].beacon;
-        *effort -= beacon_init(beacon, beacon->area, estimate->landmarks, &scene->board, regions);
+        *effort -= beacon_init(beacon, estimate->stops.areas[i], estimate->landmarks, &scene->board,
+                               regions);
         estimate->leads[estimate->lead_count++] = (struct lead){beacon, 0};
     }
-    for (size_t i = 0; i < scene->gates.count; i++)
+    for (size_t i = 0; estimate->landmarks && i < scene->gates.count; i++)
         estimate->leads[estimate->lead_count++] = (struct lead){scene->gates.items[i], UINT64_MAX};
     order_leads(estimate);
     *effort -= (int64_t)(goal->zones.count + scene->gates.count);
 }
 
 bool estimate_is_goal(const struct estimate *estimate, struct point at, int64_t *effort) {
-    for (uint32_t i = 0; i < estimate->group_count; i++) {
+    for (uint32_t i = 0; i < estimate->stops.count; i++) {
         const struct group *group = &estimate->groups[i];
-        if (!rect_contains(group->beacon.area, at))
+        if (!rect_contains(estimate->stops.areas[i], at))
             continue;
         *effort -= (group->end_zone - group->first_zone) / 8;
         for (uint32_t zone = group->first_zone; zone < group->end_zone; zone++)

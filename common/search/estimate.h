@@ -6,10 +6,11 @@
 // a step costs, so the search is ready to settle a position again.
 #pragma once
 
+#include "common/jumps/successors.h"
 #include "common/search/goal.h"
 #include "common/world/scene.h"
 
-enum { MAX_GROUPS = 16 };
+enum { MAX_GROUPS = MAX_STOPS };
 
 struct group {
     struct beacon beacon;
@@ -26,8 +27,8 @@ struct estimate {
     const struct goal *goal;
     const struct landmarks *landmarks; // may be NULL
     struct step_cost least;            // what it takes to move by one along an axis, or along both
-    struct rect goal_area;             // around all groups
-    uint32_t group_count, lead_count;
+    struct stops stops;                // the area of each group
+    uint32_t lead_count;
     struct lead leads[MAX_GROUPS + MAX_GATES]; // by ascending `onward`
     struct group groups[MAX_GROUPS];
 };
@@ -51,35 +52,39 @@ static inline struct step_cost least_steps(const struct board *board) {
                               (uint32_t)MIN(cost.diagonal, 2 * (uint64_t)cost.straight)};
 }
 
-// The least that it costs to cover these x and y distances.
-ALWAYS_INLINE uint64_t least_cost_across(struct step_cost least, struct point gap) {
-    uint64_t diagonal = (uint32_t)MIN(gap.x, gap.y), steps = (uint32_t)MAX(gap.x, gap.y);
-    return diagonal * least.diagonal + (steps - diagonal) * least.straight;
+// The least that it costs to get from an area to a beacon. With landmarks, the area's entries are
+// `low` to `high`.
+ALWAYS_INLINE uint64_t estimate_between(const struct estimate *estimate, bool has_landmarks,
+                                        struct rect area, const uint16_t *low, const uint16_t *high,
+                                        uint32_t potential, const struct beacon *beacon) {
+    int64_t bound = (int64_t)cost_across(estimate->least, rect_gap(area, beacon->area));
+    if (!has_landmarks)
+        return (uint64_t)bound;
+    int64_t measured = beacon_bound(beacon, estimate->landmarks->unit, low, high, potential);
+    return bound ? (uint64_t)MAX(bound, measured) : 0;
 }
 
-// From an area whose table entries are `low` to `high`, by way of one lead.
-ALWAYS_INLINE uint64_t estimate_by_way_of(const struct estimate *estimate, struct lead lead,
-                                          struct rect area, const uint16_t *low,
-                                          const uint16_t *high, uint32_t potential) {
-    int64_t bound = (int64_t)least_cost_across(estimate->least, rect_gap(area, lead.beacon->area));
-    if (estimate->landmarks && bound) {
-        int64_t measured =
-            beacon_bound(lead.beacon, estimate->landmarks->unit, low, high, potential);
-        bound = MAX(bound, measured);
-    }
-    return (uint64_t)bound + lead.onward;
+// Whether estimate_simply() will do, as it does for most queries.
+static inline bool estimate_is_simple(const struct estimate *estimate) {
+    return estimate && estimate->landmarks && estimate->lead_count == 1;
 }
 
-// `potential` is that of the position as it is now.
+// `potential` is that of the position as it is now, and `entries` are its landmarks' or NULL.
+ALWAYS_INLINE uint64_t estimate_simply(const struct estimate *estimate, struct point at,
+                                       const uint16_t *entries, uint32_t potential) {
+    return estimate_between(estimate, true, rect_of_point(at), entries, entries, potential,
+                            &estimate->groups[0].beacon);
+}
+
 ALWAYS_INLINE uint64_t estimate_from(const struct estimate *estimate, struct point at,
-                                     uint32_t potential) {
+                                     const uint16_t *entries, uint32_t potential) {
     if (estimate->goal->threatened.count)
         return estimate_escape(estimate, at);
-    const uint16_t *entries = estimate->landmarks ? landmarks_at(estimate->landmarks, at) : NULL;
     uint64_t least = UINT64_MAX;
     for (uint32_t i = 0; i < estimate->lead_count && estimate->leads[i].onward < least; i++) {
-        uint64_t bound = estimate_by_way_of(estimate, estimate->leads[i], rect_of_point(at),
-                                            entries, entries, potential);
+        struct lead lead = estimate->leads[i];
+        uint64_t bound = lead.onward + estimate_between(estimate, entries, rect_of_point(at),
+                                                        entries, entries, potential, lead.beacon);
         least = MIN(least, bound);
     }
     return least;

@@ -7,12 +7,20 @@ uint64_t legs_cost(const struct board *board, const struct point *corners, size_
     return cost;
 }
 
+bool legs_are_clear(const struct board *board, struct point from, struct point turn,
+                    struct point to) {
+    if (!board_is_open(board, turn))
+        return false;
+    bool diagonal_first = from.x != turn.x && from.y != turn.y; // that takes longer to check
+    return board_leg_is_clear(board, diagonal_first ? to : from, turn) &&
+           board_leg_is_clear(board, turn, diagonal_first ? from : to);
+}
+
 uint64_t legs_cost_by_turn(const struct board *board, struct point from, struct point turn,
                            struct point to) {
-    if (!board_is_open(board, turn) || !board_leg_is_clear(board, from, turn) ||
-        !board_leg_is_clear(board, turn, to))
-        return ILLEGAL_LEGS;
-    return board_leg_cost(board, from, turn) + board_leg_cost(board, turn, to);
+    return legs_are_clear(board, from, turn, to)
+               ? board_leg_cost(board, from, turn) + board_leg_cost(board, turn, to)
+               : ILLEGAL_LEGS;
 }
 
 int64_t legs_steps(const struct points *corners) {

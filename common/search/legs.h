@@ -4,6 +4,13 @@
 
 #include "common/layer/board.h"
 
+// Whether a to b goes the same way as c to d.
+static inline bool legs_are_parallel(struct point a, struct point b, struct point c,
+                                     struct point d) {
+    return (b.x - a.x) * (d.y - c.y) == (b.y - a.y) * (d.x - c.x) &&
+           (b.x - a.x) * (d.x - c.x) + (b.y - a.y) * (d.y - c.y) > 0;
+}
+
 // Appends a point, unless it is the last one. If the route goes straight on, its end moves there
 // instead. False when memory is short.
 static inline bool legs_extend(struct points *corners, struct point to) {
@@ -11,8 +18,7 @@ static inline bool legs_extend(struct points *corners, struct point to) {
     size_t count = corners->count;
     if (count >= 1 && point_equal(items[count - 1], to))
         return true;
-    if (count >= 2 && direction_toward(items[count - 2], items[count - 1]) ==
-                          direction_toward(items[count - 1], to)) {
+    if (count >= 2 && legs_are_parallel(items[count - 2], items[count - 1], items[count - 1], to)) {
         items[count - 1] = to;
         return true;
     }
@@ -29,9 +35,13 @@ static inline struct point diagonal_first_corner(struct point from, struct point
 // Of legs that are clear.
 uint64_t legs_cost(const struct board *board, const struct point *corners, size_t count);
 
+// Whether two legs between open positions can be walked. The turn may be at either end.
+bool legs_are_clear(const struct board *board, struct point from, struct point turn,
+                    struct point to);
+
 #define ILLEGAL_LEGS UINT64_MAX
 
-// Of two legs between open positions, or ILLEGAL_LEGS. The turn may be at either end.
+// Their cost, or ILLEGAL_LEGS.
 uint64_t legs_cost_by_turn(const struct board *board, struct point from, struct point turn,
                            struct point to);
 

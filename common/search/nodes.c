@@ -8,7 +8,7 @@ bool nodes_reset(struct nodes *nodes, const struct tiles *base) {
     nodes->most_nodes = MAX(nodes->most_nodes, nodes->count);
     nodes->first += nodes->count;
     nodes->count = 0;
-    nodes->map_width = base->bounds.width;
+    nodes->band = cell_band(base);
     size_t cells = cell_count(base);
     if (cells <= nodes->capacity && nodes->first <= UINT32_MAX - cells)
         return true;
@@ -19,8 +19,8 @@ bool nodes_reset(struct nodes *nodes, const struct tiles *base) {
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         return false;
-    *nodes = (struct nodes){
-        .items = memory, .first = 1, .map_width = base->bounds.width, .capacity = cells};
+    *nodes =
+        (struct nodes){.items = memory, .first = 1, .band = cell_band(base), .capacity = cells};
     nodes->slots = (uint32_t *)(nodes->items + cells);
     return true;
 }

@@ -21,7 +21,7 @@ struct nodes {
     struct node *items;
     uint32_t *slots; // by cell_index()
     uint32_t count, first;
-    int32_t map_width;
+    uint32_t band;     // see cell_index()
     size_t capacity;   // of both arrays
     size_t most_nodes; // in one search
 };
@@ -35,12 +35,12 @@ size_t nodes_memory(const struct nodes *nodes);
 
 // The index of the position's node: `count` or more if it has none.
 ALWAYS_INLINE uint32_t nodes_find(const struct nodes *nodes, struct point at) {
-    return nodes->slots[cell_index(nodes->map_width, at)] - nodes->first;
+    return nodes->slots[cell_index(nodes->band, at)] - nodes->first;
 }
 
 // For a position that has no node. The caller fills it in.
 ALWAYS_INLINE uint32_t nodes_add(struct nodes *nodes, struct point at) {
-    nodes->slots[cell_index(nodes->map_width, at)] = nodes->first + nodes->count;
+    nodes->slots[cell_index(nodes->band, at)] = nodes->first + nodes->count;
     return nodes->count++;
 }
 

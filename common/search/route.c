@@ -107,7 +107,7 @@ static enum progress try_direct_line(struct solver *solver) {
     if (!board_line_is_clear(board, from, to))
         return PROGRESS_DONE;
 
-    uint64_t least = least_cost_across(least_steps(board), rect_gap(rect_of_point(from), area));
+    uint64_t least = cost_across(least_steps(board), rect_gap(rect_of_point(from), area));
     solver->follows_line = query->direct == DIRECT_ALWAYS;
     if (!solver->follows_line && turn_once(solver, from, to, least))
         return go_on_with(solver, FINISH_STEPS);
@@ -125,7 +125,8 @@ static enum progress begin_search(struct solver *solver) {
                   &solver->effort);
     // A route that costs more than its steps could has too many.
     uint64_t limit = is_bounded(query) ? (uint64_t)query->max_steps * board->dearest : UINT64_MAX;
-    struct astar_options options = {board, &solver->estimate, .cost_limit = limit};
+    struct astar_options options = {board, &solver->estimate, solver->scene.jump_table,
+                                    .cost_limit = limit};
     if (!astar_begin(&solver->astar, &options))
         return done_unless_out_of_memory(solver, false);
     for (size_t i = 0; i < solver->starts.count; i++)

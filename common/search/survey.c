@@ -80,7 +80,7 @@ static enum progress begin_row_search(struct solver *solver) {
     estimate_init(&solver->estimate, &solver->goal, &solver->scene, start_regions(solver),
                   &solver->effort);
     struct astar_options options = {&solver->scene.board, &solver->estimate,
-                                    .cost_limit = UINT64_MAX};
+                                    solver->scene.jump_table, .cost_limit = UINT64_MAX};
     if (!astar_begin(&solver->astar, &options))
         return done_unless_out_of_memory(solver, false);
     size_t row = solver->answer.costs.count / solver->query->targets.count - 1;

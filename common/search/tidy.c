@@ -29,43 +29,33 @@ static bool find_turn(struct point from, struct point to, int first, int second,
     return true;
 }
 
-// The last `legs` legs of a route, and what they cost once that is needed.
-struct tail {
-    const struct board *board;
-    struct points *route;
-    size_t legs;
-    uint64_t cost;
-};
-
-// Replaces them with a route that turns at most once, if that costs the same.
-static bool replace_tail(struct tail *tail, struct point turn) {
-    struct points *route = tail->route;
-    const struct point *corners = &route->items[route->count - 1 - tail->legs];
-    struct point end = corners[tail->legs];
-    uint64_t cost = legs_cost_by_turn(tail->board, corners[0], turn, end);
-    if (cost == ILLEGAL_LEGS)
+// Takes two legs in the other order, if that is possible at the same cost.
+static bool swap_legs(const struct board *board, struct point corners[3]) {
+    struct point from = corners[0], to = corners[2];
+    struct point turn = {from.x + to.x - corners[1].x, from.y + to.y - corners[1].y};
+    if (!legs_are_clear(board, from, turn, to))
         return false;
-    if (!tail->cost)
-        tail->cost = legs_cost(tail->board, corners, tail->legs + 1);
-    if (cost != tail->cost)
+    struct point swapped[] = {from, turn, to};
+    if (!board->uniform && legs_cost(board, swapped, 3) != legs_cost(board, corners, 3))
         return false;
-    route->count -= tail->legs;
-    return legs_extend(route, turn) && legs_extend(route, end); // they fit
+    corners[1] = turn;
+    return true;
 }
 
 // Legs A, B, A become A, B or B, A.
 static bool reorder_tail(const struct board *board, struct points *route, int64_t *effort) {
     if (route->count < 4)
         return false;
-    const struct point *c = &route->items[route->count - 4];
-    if (direction_toward(c[0], c[1]) != direction_toward(c[2], c[3]))
+    struct point *tail = &route->items[route->count - 4];
+    if (!legs_are_parallel(tail[0], tail[1], tail[2], tail[3]))
         return false;
-    *effort -= steps_between(c[0], c[3]) / STEPS_PER_EFFORT;
-    struct point middle = {c[2].x - c[1].x, c[2].y - c[1].y};
-    struct point late = {c[3].x - middle.x, c[3].y - middle.y};
-    struct point early = {c[0].x + middle.x, c[0].y + middle.y};
-    struct tail tail = {board, route, 3, 0};
-    return replace_tail(&tail, late) || replace_tail(&tail, early);
+    *effort -= steps_between(tail[0], tail[3]) / STEPS_PER_EFFORT;
+    if (!swap_legs(board, tail + 1) && !swap_legs(board, tail))
+        return false;
+    route->count -= 3;
+    for (int i = 1; i <= 3; i++)
+        legs_extend(route, tail[i]); // they fit
+    return true;
 }
 
 // With unusual diagonals, steps in other directions may cost the same too.
@@ -73,16 +63,18 @@ static bool redirect_tail(const struct board *board, struct points *route, size_
                           int64_t *effort) {
     if (route->count <= legs)
         return false;
-    struct point from = route->items[route->count - 1 - legs], to = route->items[route->count - 1];
-    struct tail tail = {board, route, legs, 0};
-    for (int first = 0; first < DIRECTION_COUNT; first++) {
-        for (int second = 0; second < DIRECTION_COUNT; second++) {
-            struct point turn;
-            if (!find_turn(from, to, first, second, &turn) || (legs == 2 && !point_equal(turn, to)))
-                continue;
-            *effort -= 1 + steps_between(from, to) / STEPS_PER_EFFORT;
-            if (replace_tail(&tail, turn))
-                return true;
+    const struct point *tail = &route->items[route->count - 1 - legs];
+    struct point from = tail[0], to = tail[legs];
+    uint64_t cost = legs_cost(board, tail, legs + 1);
+    for (int pair = 0; pair < DIRECTION_COUNT * DIRECTION_COUNT; pair++) {
+        struct point turn;
+        if (!find_turn(from, to, pair / DIRECTION_COUNT, pair % DIRECTION_COUNT, &turn) ||
+            (legs == 2 && !point_equal(turn, to)))
+            continue;
+        *effort -= 1 + steps_between(from, to) / STEPS_PER_EFFORT;
+        if (legs_cost_by_turn(board, from, turn, to) == cost) {
+            route->count -= legs;
+            return legs_extend(route, turn) && legs_extend(route, to); // they fit
         }
     }
     return false;

@@ -15,6 +15,8 @@ bool scene_begin(struct scene *scene, struct world *world, const struct profile 
     const struct map_index *index = map_index_for(map, &scene->rules);
     scene->layer = index ? index->layers[explosives] : NULL;
     scene->landmarks = index ? &index->landmarks : NULL;
+    scene->jump_table =
+        index && index->jump_tables[explosives].slots ? &index->jump_tables[explosives] : NULL;
     scene->gates.count = 0;
     scene->world = world;
     scene->avoid = avoid;

@@ -3,6 +3,7 @@
 // writes no shared memory.
 #pragma once
 
+#include "common/jumps/jump_table.h"
 #include "common/world/view.h"
 #include "common/world/world.h"
 
@@ -17,6 +18,7 @@ struct scene {
     struct board board;
     const struct landmarks *landmarks; // NULL if there are none that hold
     struct gates gates;
+    const struct jump_table *jump_table; // NULL if the map has none
 
     struct world *world;
     struct rules rules;

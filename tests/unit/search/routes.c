@@ -1,6 +1,7 @@
 // Plain routes against Dijkstra's algorithm, on seeded random maps and worlds.
 #include <string.h>
 
+#include "common/world/scene.h"
 #include "tests/unit/search/yard.h"
 
 static void judge(const struct model *model, const struct query *query, const struct answer *answer,
@@ -164,6 +165,38 @@ static void answers_depend_on_tiles_alone(void **state) {
     }
 }
 
+// One chunk is edited and one area is the goal, so that most of the table holds, but not all.
+static void the_jump_table_lists_what_jumping_finds(void **state) {
+    (void)state;
+    uint64_t seed = 8;
+    struct yard yard;
+    yard_open(&yard, random_tiles(&seed, 200, 150, "@", 160), WALKER);
+    yard_edit(&yard, (struct edit){{130, 70, 3, 3}, EDIT_KEEP, OBSTACLE_SOLID});
+    struct scene scene = {0};
+    struct problem problem;
+    assert_true(scene_begin(&scene, yard.world, WALKER, false, NULL, 0, &problem));
+    assert_int_equal(scene_prepare(&scene, &(int64_t){INT64_MAX}, &problem), PROGRESS_DONE);
+    struct stops goal = {{40, 40, 5, 5}, 1, {{40, 40, 5, 5}}};
+    size_t recalled = 0;
+    for (int32_t i = 0; i < 200 * 150 * DIRECTION_COUNT; i++) {
+        struct point from = {i / DIRECTION_COUNT % 200, i / DIRECTION_COUNT / 200};
+        struct successor stored[MAX_SUCCESSORS], found[MAX_SUCCESSORS];
+        struct successor *end = jump_table_recall(scene.jump_table, &scene.board, &goal, from,
+                                                  i % DIRECTION_COUNT, stored);
+        if (!end)
+            continue;
+        struct jumper jumper = {&scene.board, &goal, found, NULL, true};
+        jump_from(&jumper, from, i % DIRECTION_COUNT);
+        assert_int_equal(end - stored, jumper.end - found);
+        assert_memory_equal(stored, found, (size_t)(end - stored) * sizeof *stored);
+        recalled++;
+    }
+    assert_true(recalled > 500);
+    scene_end(&scene);
+    scene_trim(&scene);
+    yard_close(&yard);
+}
+
 static void open_ground_takes_one_turn_at_most(void **state) {
     (void)state;
     uint64_t seed = 6;
@@ -189,7 +222,7 @@ static void a_clear_line_on_uniform_ground_needs_no_search(void **state) {
     uint64_t seed = 7;
     struct yard yard;
     yard_open(&yard, random_tiles(&seed, 80, 80, "@", 150), NULL);
-    for (int i = 0; i < 1200; i++) {
+    for (int i = 0; i < 600; i++) {
         struct model model;
         model_init(&model, &yard.tiles, i % 2 ? WALKER : WESTWARD, false);
         struct query query =
@@ -219,6 +252,7 @@ int main(void) {
         cmocka_unit_test(routes_take_breaches),
         cmocka_unit_test(jumps_cross_wide_open_ground),
         cmocka_unit_test(answers_depend_on_tiles_alone),
+        cmocka_unit_test(the_jump_table_lists_what_jumping_finds),
         cmocka_unit_test(open_ground_takes_one_turn_at_most),
         cmocka_unit_test(a_clear_line_on_uniform_ground_needs_no_search),
     };

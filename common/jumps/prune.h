@@ -6,7 +6,7 @@
 // rules_can_jump().
 #pragma once
 
-#include "common/layer/board.h"
+#include "common/jumps/surroundings.h"
 
 // Directions as seen by a unit that faces east, for turning into place.
 #define TOWARD(direction) (1U << (direction))
@@ -23,11 +23,6 @@ ALWAYS_INLINE unsigned prune_plain(unsigned open, int arrival) {
     }
     return directions_turned(kept, arrival) & legal_moves(open);
 }
-
-// The costs of a position and, by direction, of its open neighbours.
-struct surroundings {
-    struct step_cost here, around[DIRECTION_COUNT];
-};
 
 // The turns to one side, `side` being 1 for clockwise and -1 for the other.
 ALWAYS_INLINE unsigned prune_side(const struct surroundings *costs, unsigned open, int arrival,
