@@ -12,7 +12,7 @@ enum {
     FIRST_RETRY_MS = 10, // it doubles with each failed attempt
     MAX_RETRY_DOUBLINGS = 5,
     PINGS_PER_SILENCE = 4,
-    CUTS_BEFORE_DENIAL = 3,
+    CUTS_BEFORE_DENIAL = 5,
     LEAST_FRAME_BYTES = 256,
 };
 
@@ -104,16 +104,21 @@ static void deny(struct wend_client *client, const char *cause) {
 static void take_cut_handshake(struct wend_client *client) {
     struct session *session = &client->session;
     session->cut_handshakes = MIN(session->cut_handshakes + 1, CUTS_BEFORE_DENIAL);
-    if (session->has_connected || session->cut_handshakes < CUTS_BEFORE_DENIAL ||
-        !client->link.server_key[0])
-        session_fail(client, "the service cut the handshake short: it is stopping or full, or the "
-                             "keys don't fit");
+    if (session->has_connected || session->cut_handshakes < CUTS_BEFORE_DENIAL)
+        session_fail(
+            client,
+            "the service cut the handshake short: it is stopping or full, or the keys don't fit");
+    else if (client->link.server_key[0])
+        deny(client, "every handshake is cut short: the server key is not the service's public "
+                     "key, or the service is full");
     else
-        deny(client, "the service keeps cutting the handshake short: the server key is most "
-                     "likely not its public key");
+        deny(client, "every handshake is cut short: the service wants CURVE keys and the client "
+                     "has none, or the service is full");
 }
 
 static void take_event(struct wend_client *client, enum link_event event) {
+    if (event != LINK_HANDSHAKE_CUT)
+        client->session.cut_handshakes = 0;
     if (event == LINK_UNREACHABLE)
         session_fail(client, "no service can be reached there");
     else if (event == LINK_HANDSHAKE_CUT)
