@@ -16,48 +16,52 @@ static enum progress name_target(struct solver *solver) {
     return PROGRESS_DONE;
 }
 
-// A unit can't enter a rectangle that it starts in.
-static int64_t steps_until_stopped(const struct solver *solver) {
-    const struct board *board = &solver->scene.board;
-    struct places stop_at = solver->query->stop_at;
-    int64_t steps = INT64_MAX;
-    for (size_t i = 0; i < stop_at.count; i++) {
-        struct rect area =
-            positions_over(board, tiles_rect_to_local(board->base, stop_at.items[i]));
-        if (rect_contains(area, solver->route.items[0]))
-            continue;
-        int64_t into = legs_steps_into(&solver->route, area);
-        steps = MIN(steps, into);
-    }
-    return steps;
-}
-
-static void end_short(struct answer *answer, enum reason reason) {
-    answer->outcome = OUTCOME_PARTIAL;
-    answer->reason = reason;
-}
-
-static enum progress cut(struct solver *solver) {
-    const struct query *query = solver->query;
-    struct answer *answer = &solver->answer;
-    if (!query->has_max_steps && !query->stop_at.count && !query->drop_last)
-        return PROGRESS_DONE;
-    int64_t whole = legs_steps(&solver->route), steps = whole;
-    if (query->has_max_steps && steps > query->max_steps) {
-        if (!query->seek)
-            return no_path(solver, REASON_TOO_FAR);
-        steps = query->max_steps;
-        end_short(answer, REASON_SEEK);
-    }
-    int64_t stopped = steps_until_stopped(solver);
-    if (stopped <= steps && stopped < whole) {
-        steps = stopped;
-        end_short(answer, REASON_STOPPED);
-    }
-    if (query->drop_last && answer->reason != REASON_SEEK) // or seeking might never arrive
-        steps--;
+static void end_short(struct solver *solver, int64_t steps, enum reason reason) {
     legs_truncate(&solver->route, steps);
-    answer->cost = legs_cost(&solver->scene.board, solver->route.items, solver->route.count);
+    solver->answer.outcome = OUTCOME_PARTIAL;
+    solver->answer.reason = reason;
+}
+
+static enum progress limit_steps(struct solver *solver) {
+    const struct query *query = solver->query;
+    if (!query->has_max_steps || legs_steps(&solver->route) <= query->max_steps)
+        return PROGRESS_DONE;
+    if (!query->seek)
+        return no_path(solver, REASON_TOO_FAR);
+    end_short(solver, query->max_steps, REASON_SEEK);
+    return PROGRESS_DONE;
+}
+
+// A unit can't enter a rectangle that it starts in. One that it enters on arriving changes nothing.
+static enum progress stop_at_areas(struct solver *solver) {
+    const struct board *board = &solver->scene.board;
+    const struct points *route = &solver->route;
+    struct places stop_at = solver->query->stop_at;
+    for (; solver->cursor < stop_at.count; solver->cursor++) {
+        if (solver->effort <= 0)
+            return PROGRESS_PAUSED;
+        solver->effort -= 1 + (int64_t)route->count / 8;
+        struct rect area =
+            positions_over(board, tiles_rect_to_local(board->base, stop_at.items[solver->cursor]));
+        int64_t latest = legs_steps(route) - (solver->answer.reason != REASON_SEEK);
+        int64_t steps = legs_steps_into(route, area);
+        if (steps <= latest && !rect_contains(area, route->items[0]))
+            end_short(solver, steps, REASON_STOPPED);
+    }
+    return PROGRESS_DONE;
+}
+
+static enum progress drop_last_step(struct solver *solver) {
+    if (solver->query->drop_last &&
+        solver->answer.reason != REASON_SEEK) // or it might never arrive
+        legs_truncate(&solver->route, legs_steps(&solver->route) - 1);
+    return PROGRESS_DONE;
+}
+
+static enum progress price_cut_route(struct solver *solver) {
+    if (solver->query->drop_last || solver->answer.outcome == OUTCOME_PARTIAL)
+        solver->answer.cost =
+            legs_cost(&solver->scene.board, solver->route.items, solver->route.count);
     return PROGRESS_DONE;
 }
 
@@ -130,5 +134,6 @@ static enum progress write_path(struct solver *solver) {
     return PROGRESS_DONE;
 }
 
-solver_step *const FINISH_STEPS[] = {tidy,           name_target, cut, straighten,
-                                     list_obstacles, write_path,  NULL};
+solver_step *const FINISH_STEPS[] = {
+    tidy,       name_target,    limit_steps, stop_at_areas, drop_last_step, price_cut_route,
+    straighten, list_obstacles, write_path,  NULL};

@@ -92,6 +92,14 @@ static bool is_bounded(const struct query *query) {
     return query->has_max_steps && !query->seek;
 }
 
+// A hop that `seek` cut from a line could end where the cheapest way leads back, again and again.
+static bool line_always_wins(const struct solver *solver, struct point from, struct point to) {
+    const struct query *query = solver->query;
+    int32_t steps = solver->scene.rules.moves == 8 ? steps_between(from, to)
+                                                   : abs(to.x - from.x) + abs(to.y - from.y);
+    return query->direct == DIRECT_ALWAYS && !(query->seek && steps > query->max_steps);
+}
+
 // Between one start and one goal position.
 static enum progress try_direct_line(struct solver *solver) {
     const struct query *query = solver->query;
@@ -108,7 +116,7 @@ static enum progress try_direct_line(struct solver *solver) {
         return PROGRESS_DONE;
 
     uint64_t least = cost_across(least_steps(board), rect_gap(rect_of_point(from), area));
-    solver->follows_line = query->direct == DIRECT_ALWAYS;
+    solver->follows_line = line_always_wins(solver, from, to);
     if (!solver->follows_line && turn_once(solver, from, to, least))
         return go_on_with(solver, FINISH_STEPS);
     if (!follow_line(solver, from, to))
@@ -148,8 +156,8 @@ static enum progress search(struct solver *solver) {
 // does.
 static enum progress prefer_line(struct solver *solver) {
     struct point from = solver->route.items[0], to = solver->route.items[solver->route.count - 1];
-    solver->follows_line = solver->query->direct == DIRECT_ALWAYS &&
-                           board_line_is_clear(&solver->scene.board, from, to);
+    solver->follows_line =
+        line_always_wins(solver, from, to) && board_line_is_clear(&solver->scene.board, from, to);
     if (solver->follows_line && !follow_line(solver, from, to))
         return done_unless_out_of_memory(solver, false);
     return go_on_with(solver, FINISH_STEPS);

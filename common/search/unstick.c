@@ -8,30 +8,27 @@ enum { REACH = MAX_UNSTICK_STEPS, SIDE = 2 * REACH + 1 };
 struct escape {
     const struct board *board;
     struct point stuck;
+    struct rect room;   // the positions that hang over the map's edge no more than `stuck` does
     uint64_t crossable; // a bit for each terrain
     enum { UNKNOWN, BARRED, CROSSABLE, QUEUED } states[SIDE][SIDE];
     struct point queue[SIDE * SIDE];
     size_t queued;
 };
 
-// A bit for each terrain under the footprint. Past the edge of the map there are walls.
+// A bit for each terrain under the part of the footprint that is on the map.
 static uint64_t terrains_under(const struct board *board, struct point at) {
     uint64_t terrains = 0;
     int32_t size = (int32_t)board->rules->size;
-    for (struct point tile = at; tile.y < at.y + size; tile.y++) {
-        for (tile.x = at.x; tile.x < at.x + size; tile.x++) {
-            bool on_map = board_contains(board, tile);
-            terrains |= UINT64_C(1)
-                        << (on_map ? tile_terrain(board_tile(board, tile)) : TERRAIN_WALL);
-        }
-    }
+    for (struct point tile = at; tile.y < MIN(at.y + size, board->height); tile.y++)
+        for (tile.x = at.x; tile.x < MIN(at.x + size, board->width); tile.x++)
+            terrains |= UINT64_C(1) << tile_terrain(board_tile(board, tile));
     return terrains;
 }
 
 static int state_of(struct escape *escape, struct point at) {
     int32_t x = at.x - escape->stuck.x + REACH, y = at.y - escape->stuck.y + REACH;
     if (escape->states[y][x] == UNKNOWN) {
-        bool barred = !board_contains(escape->board, at) ||
+        bool barred = !rect_contains(escape->room, at) ||
                       terrains_under(escape->board, at) & ~escape->crossable;
         escape->states[y][x] = barred ? BARRED : CROSSABLE;
     }
@@ -55,7 +52,10 @@ static void spread(struct escape *escape, struct point from) {
 }
 
 bool unstick(const struct board *board, struct point stuck, struct points *freed, int64_t *effort) {
-    struct escape escape = {board, stuck, .crossable = terrains_under(board, stuck)};
+    int32_t size = (int32_t)board->rules->size;
+    struct rect room = {0, 0, MAX(board->width - size, stuck.x) + 1,
+                        MAX(board->height - size, stuck.y) + 1};
+    struct escape escape = {board, stuck, room, .crossable = terrains_under(board, stuck)};
     for (uint32_t terrain = 0; terrain < board->rules->terrain_count; terrain++)
         if (board->rules->costs[terrain].straight)
             escape.crossable |= UINT64_C(1) << terrain;
@@ -69,6 +69,6 @@ bool unstick(const struct board *board, struct point stuck, struct points *freed
             if (board_is_open(board, escape.queue[i]) && !ARRAY_PUSH(freed, escape.queue[i]))
                 return false;
     }
-    *effort -= (int64_t)escape.queued * board->rules->size;
+    *effort -= (int64_t)escape.queued * size;
     return true;
 }

@@ -147,13 +147,64 @@ static void limits_are_not_mistaken_for_walls(void **state) {
          REASON_STOPPED,
          5000,
          "0,0 5,0"},
+        {hall,
+         {TRIP(0, 0, 9, 0), .stop_at = PLACES({7, 0, 1, 1}, {3, 0, 1, 1}, {5, 0, 1, 1})},
+         REASON_STOPPED,
+         3000,
+         "0,0 3,0"},
+        {hall,
+         {TRIP(0, 0, 9, 0), .stop_at = PLACES({4, 0, 1, 1}), .max_steps = 4, .has_max_steps = true,
+          .seek = true},
+         REASON_STOPPED,
+         4000,
+         "0,0 4,0"},
         {hall, {TRIP(0, 0, 9, 0), .stop_at = PLACES({9, 0, 1, 1})}, REASON_NONE, 9000, "0,0 9,0"},
         {hall, {TRIP(0, 0, 0, 0), .drop_last = true}, REASON_NONE, 0, "0,0"});
+}
+
+static int count_slices(struct yard *yard, const struct query *query) {
+    int slices = 1;
+    for (solver_begin(yard->solver, query, yard->world); !solver_run(yard->solver, 1);)
+        slices++;
+    return slices;
+}
+
+static void many_areas_to_stop_at_take_many_slices(void **state) {
+    (void)state;
+    struct yard yard;
+    yard_open(&yard, tiles_of("...../####./...../"), WALKER);
+    struct rect areas[100];
+    for (size_t i = 0; i < COUNT_OF(areas); i++)
+        areas[i] = (struct rect){0, 1, 1, 1};
+    struct query query = {TRIP(0, 0, 0, 2), .stop_at = {areas, COUNT_OF(areas)}};
+    assert_true(count_slices(&yard, &query) >= (int)COUNT_OF(areas));
+    yard_close(&yard);
+}
+
+// One step along the line from 0,2, the line is no longer clear and the cheapest way is back.
+static void seeking_arrives_even_where_lines_always_win(void **state) {
+    (void)state;
+    struct yard yard;
+    yard_open(&yard, tiles_of("========/=######=/=~~~###=/~~~~~~~=/~~~~~~==/"), NULL);
+    struct query query = {TRIP(0, 2, 6, 4), .profile = &HIKER,     .direct = DIRECT_ALWAYS,
+                          .max_steps = 1,   .has_max_steps = true, .seek = true};
+    for (int hops = 0; hops < 20; hops++)
+        query.from = last_of(&yard_ask(&yard, &query)->path);
+    assert_true(point_equal(query.from, query.to));
+    query.from = AT(0, 2);
+    query.max_steps = 6;
+    assert_points(&yard_ask(&yard, &query)->path, "0,2 6,4");
+    yard_close(&yard);
 }
 
 static void stuck_units_get_out_the_near_way(void **state) {
     (void)state;
     EXPECT(
+        {"..#./..#./",
+         {TRIP(3, 0, 0, 0), .unstick = true, .profile = &WIDE},
+         REASON_BLOCKED_START,
+         0,
+         ""},
         {"#../", {TRIP(0, 0, 2, 0), .unstick = true}, REASON_NONE, 1000, "1,0 2,0"},
         {"..#../", {TRIP(2, 0, 0, 0), .unstick = true}, REASON_NONE, 1000, "1,0 0,0"},
         {"..#../", {TRIP(2, 0, 4, 0), .unstick = true}, REASON_NONE, 1000, "3,0 4,0"},
@@ -289,6 +340,8 @@ int main(void) {
         cmocka_unit_test(shortcuts_mind_costs),
         cmocka_unit_test(ties_follow_one_rule),
         cmocka_unit_test(limits_are_not_mistaken_for_walls),
+        cmocka_unit_test(seeking_arrives_even_where_lines_always_win),
+        cmocka_unit_test(many_areas_to_stop_at_take_many_slices),
         cmocka_unit_test(stuck_units_get_out_the_near_way),
         cmocka_unit_test(obstacles_come_in_the_order_met),
         cmocka_unit_test(each_edit_shows_at_once_and_in_its_world_alone),
