@@ -2,7 +2,7 @@
 
 #include "common/grid/sweep.h"
 
-static enum hindrance hindrance_at(const struct footing *footing, struct point at) {
+enum hindrance footing_hindrance(const struct footing *footing, struct point at) {
     if (!ground_contains(footing->ground, at))
         return HINDRANCE_FIXED;
     uint8_t tile = ground_tile(footing->ground, at);
@@ -17,7 +17,7 @@ static struct contact contact_in(const struct footing *footing, struct rect tile
     struct contact worst = {HINDRANCE_NONE, {0, 0}};
     for (struct point at = {0, tiles.y}; at.y < tiles.y + tiles.height; at.y++) {
         for (at.x = tiles.x; at.x < tiles.x + tiles.width; at.x++) {
-            enum hindrance hindrance = hindrance_at(footing, at);
+            enum hindrance hindrance = footing_hindrance(footing, at);
             if (hindrance > worst.hindrance)
                 worst = (struct contact){hindrance, at};
         }

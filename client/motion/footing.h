@@ -20,6 +20,9 @@ struct contact {
     struct point tile; // the first of the worst
 };
 
+// Of one tile, which may be off the map.
+enum hindrance footing_hindrance(const struct footing *footing, struct point at);
+
 // What the footprint overlaps with its top-left corner at `at`.
 struct contact footing_contact(const struct footing *footing, struct vector at);
 

@@ -126,8 +126,7 @@ static void meet(struct wend_motion *motion, struct unit *unit, struct contact c
         order_end(unit);
         return;
     }
-    if (unit->state != ORDER_ATTACKING || !point_equal(unit->obstacle, contact.tile))
-        motion_report(motion, unit, WEND_MOTION_ATTACK, contact.tile);
+    motion_report(motion, unit, WEND_MOTION_ATTACK, contact.tile);
     unit->state = ORDER_ATTACKING;
     unit->obstacle = contact.tile;
 }
@@ -146,7 +145,6 @@ static bool take_step(struct wend_motion *motion, struct unit *unit, int64_t ste
                                  ? (struct contact){HINDRANCE_NONE, {0, 0}}
                                  : footing_contact(&footing, corner);
     if (contact.hindrance != HINDRANCE_NONE && !is_on_route(motion, unit, contact.tile)) {
-        unit->state = ORDER_MOVING;
         unit->watch.walked += step;
         edge_round(motion, unit, MAX(step, 1));
         return unit->state == ORDER_MOVING;
@@ -155,7 +153,6 @@ static bool take_step(struct wend_motion *motion, struct unit *unit, int64_t ste
         meet(motion, unit, contact);
         return false;
     }
-    unit->state = ORDER_MOVING;
     unit->corner = corner;
     unit->watch.walked += MIN(step, leg->length - leg->covered);
     leg->covered += step;
@@ -179,12 +176,23 @@ static void turn(const struct wend_motion *motion, struct unit *unit) {
             vector_add(unit->heading, vector_scale(right, aside < 0 ? -angle : angle, ONE)));
 }
 
+// An attack lasts until its obstacle is gone, wherever pushes take the unit meanwhile.
+static bool keeps_attacking(struct wend_motion *motion, const struct unit *unit) {
+    struct footing footing = unit_footing(motion, unit);
+    return unit->state == ORDER_ATTACKING && !unit_is_minion(unit) &&
+           unit_has_explosives(motion, unit) &&
+           footing_hindrance(&footing, unit->obstacle) == HINDRANCE_BREAKABLE;
+}
+
 static void travel(struct wend_motion *motion, struct unit *unit) {
     int64_t rate = motion->options.ticks_per_second;
     turn(motion, unit);
+    if (keeps_attacking(motion, unit))
+        return;
+    unit->state = ORDER_MOVING;
     if (unit->jostled && is_near_enough(motion, unit))
         reach_waypoint(motion, unit);
-    if (unit->state != ORDER_MOVING && unit->state != ORDER_ATTACKING)
+    if (unit->state != ORDER_MOVING)
         return;
     // A fast unit takes several steps in a tick, each at the speed of the tile that it is then on.
     for (int64_t time_left = ONE; time_left > 0;) {

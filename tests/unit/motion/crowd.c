@@ -67,6 +67,29 @@ static void ships_that_meet_in_a_passage_collapse_and_grow_back(void **state) {
     arena_free(arena);
 }
 
+static void jostled_units_attack_each_rock_once(void **state) {
+    (void)state;
+    struct arena *arena = open_sea(30, 12, true);
+    arena_set_obstacle(arena, (struct rect){10, 0, 4, 12}, OBSTACLE_BREAKABLE);
+    wend_unit tanks[6];
+    for (int i = 0; i < 6; i++) {
+        tanks[i] = launch(arena, 2, i % 2 ? SHIP : CRATE, 3 * (i / 3), 3 + 2 * (i % 3));
+        wend_unit_set_grenades(arena->motion, tanks[i], 1);
+        arena_move(arena, tanks[i], 25, 5);
+    }
+    arena_run(arena, 120);
+    for (int i = 0; i < 6; i++)
+        assert_int_equal(arena_last(arena, tanks[i]).event.kind, WEND_MOTION_ARRIVED);
+    for (size_t i = 0; i < arena->story.count; i++) {
+        for (size_t j = 0; j < i; j++) {
+            struct wend_motion_event a = arena->story.items[i].event,
+                                     b = arena->story.items[j].event;
+            assert_false(a.unit == b.unit && a.at.x == b.at.x && a.at.y == b.at.y);
+        }
+    }
+    arena_free(arena);
+}
+
 static void ships_that_meet_at_sea_slide_past(void **state) {
     (void)state;
     struct arena *arena = open_sea(60, 30, true);
@@ -182,6 +205,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ships_in_line_round_a_corner),
         cmocka_unit_test(ships_that_meet_in_a_passage_collapse_and_grow_back),
+        cmocka_unit_test(jostled_units_attack_each_rock_once),
         cmocka_unit_test(ships_that_meet_at_sea_slide_past),
         cmocka_unit_test(wide_bodies_get_through_a_crowd),
         cmocka_unit_test(a_fleet_from_one_spot_reaches_one_goal),

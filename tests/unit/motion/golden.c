@@ -7,7 +7,7 @@
 #include "common/base/random.h"
 #include "tests/support/arena.h"
 
-#define GOLDEN_HASH UINT64_C(0x8f886cd8d87875f0)
+#define GOLDEN_HASH UINT64_C(0x8fd9c6f56e985492)
 
 enum { UNITS = 36, SECONDS = 600 };
 
