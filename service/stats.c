@@ -35,6 +35,5 @@ void tally_add(struct tally *total, const struct tally *part) {
             counters_add(total->replies[op][status], part->replies[op][status], STAGE_COUNT + 1);
     histograms_add(&total->queue_wait, &part->queue_wait);
     histograms_add(&total->search_time, &part->search_time);
-    counter_add(&total->restarts, part->restarts);
     counter_add(&total->expelled, part->expelled);
 }

@@ -30,7 +30,6 @@ struct tally {
     counter replies[MAX_OPS][STATUS_COUNT][STAGE_COUNT + 1]; // see op_name()
     struct histogram queue_wait;                             // from a query's arrival to its start
     struct histogram search_time;                            // that an answered query ran for
-    counter restarts; // of long searches that found no place to pause
     counter expelled; // connections ended for passing a limit
 };
 
@@ -43,6 +42,7 @@ struct service_stats {
     uint64_t uptime_ms, workers, connections;
     uint64_t queued, queued_bytes; // requests that wait for a worker
     uint64_t paused, paused_bytes; // long searches in progress
+    uint64_t restarts;             // of searches that found no place to pause
     uint64_t unread_bytes;         // of replies that clients have yet to take
     uint64_t worlds, world_bytes, uploads;
     struct memory_stats memory;

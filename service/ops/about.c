@@ -146,7 +146,7 @@ bool op_stats(struct call *call) {
         {"queued_bytes", stats.queued_bytes},
         {"paused", stats.paused},
         {"paused_bytes", stats.paused_bytes},
-        {"restarts", stats.tally.restarts},
+        {"restarts", stats.restarts},
         {"unread_bytes", stats.unread_bytes},
         {"worlds", stats.worlds},
         {"world_bytes", stats.world_bytes},

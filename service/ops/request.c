@@ -98,13 +98,13 @@ static void close_reply(struct desk *desk, const struct request *request, struct
     counter_add(&desk->tally->replies[row][status][stage], 1);
 }
 
-static enum progress refuse(struct desk *desk, const struct request *request,
-                            const struct snapshot *snapshot, const struct problem *problem) {
+static enum request_state refuse(struct desk *desk, const struct request *request,
+                                 const struct snapshot *snapshot, const struct problem *problem) {
     struct record reply = open_reply(desk, request);
     pack_text(record_key(reply, "code"), PROBLEM_CODE_NAMES[problem->code]);
     pack_text(record_key(reply, "message"), problem->message);
     close_reply(desk, request, reply, snapshot, STATUS_ERROR, NO_STAGE);
-    return PROGRESS_ANSWERED;
+    return REQUEST_ANSWERED;
 }
 
 void request_refuse(struct desk *desk, const struct request *request,
@@ -121,8 +121,8 @@ void request_end(struct desk *desk, const struct request *request, enum status s
 }
 
 // Runs the op. Unless the call then waits or searches, the request has been answered.
-static enum progress run_op(struct desk *desk, const struct request *request,
-                            const msgpack_object *value, struct call *call) {
+static enum request_state run_op(struct desk *desk, const struct request *request,
+                                 const msgpack_object *value, struct call *call) {
     struct problem problem;
     *call = (struct call){.op = request->op,
                           .session = desk->session,
@@ -138,25 +138,25 @@ static enum progress run_op(struct desk *desk, const struct request *request,
     call->problem = call->fields.problem = NULL;
     if (done && !call->waits && !call->searches) {
         close_reply(desk, request, call->reply, call->snapshot, STATUS_OK, NO_STAGE);
-        return PROGRESS_ANSWERED;
+        return REQUEST_ANSWERED;
     }
     desk->replies->count = call->reply.start;
     if (!done)
         return refuse(desk, request, request->snapshot, &problem);
-    return call->waits ? PROGRESS_WAITING : PROGRESS_SEARCHING;
+    return call->waits ? REQUEST_WAITING : REQUEST_SEARCHING;
 }
 
-static enum progress unpack_and_run(struct desk *desk, const struct request *request) {
+static enum request_state unpack_and_run(struct desk *desk, const struct request *request) {
     struct problem problem;
     msgpack_object value;
     struct call call;
-    enum progress progress =
+    enum request_state state =
         message_unpack(request->bytes, request->size, desk->workspace->zone, &value, &problem)
             ? run_op(desk, request, &value, &call)
             : refuse(desk, request, NULL, &problem);
-    if (progress != PROGRESS_SEARCHING)
+    if (state != REQUEST_SEARCHING)
         workspace_clear(desk->workspace);
-    return progress;
+    return state;
 }
 
 bool request_answer_at_once(struct desk *desk, const struct request *request,
@@ -167,15 +167,16 @@ bool request_answer_at_once(struct desk *desk, const struct request *request,
     return call.cancels;
 }
 
-enum progress request_start(struct desk *desk, const struct request *request, int64_t effort) {
-    enum progress progress = unpack_and_run(desk, request);
-    return progress == PROGRESS_SEARCHING ? request_resume(desk, request, effort) : progress;
+enum request_state request_start(struct desk *desk, const struct request *request, int64_t effort) {
+    enum request_state state = unpack_and_run(desk, request);
+    return state == REQUEST_SEARCHING ? request_resume(desk, request, effort) : state;
 }
 
-enum progress request_resume(struct desk *desk, const struct request *request, int64_t effort) {
+enum request_state request_resume(struct desk *desk, const struct request *request,
+                                  int64_t effort) {
     const struct answer *answer = solver_run(desk->workspace->solver, effort);
     if (!answer)
-        return PROGRESS_SEARCHING;
+        return REQUEST_SEARCHING;
     if (answer->outcome == OUTCOME_ERROR) {
         refuse(desk, request, request->snapshot, &answer->problem);
     } else {
@@ -184,7 +185,7 @@ enum progress request_resume(struct desk *desk, const struct request *request, i
         close_reply(desk, request, reply, request->snapshot, verdict.status, verdict.stage);
     }
     workspace_clear(desk->workspace);
-    return PROGRESS_ANSWERED;
+    return REQUEST_ANSWERED;
 }
 
 void desk_clear(struct desk *desk) {
@@ -235,20 +236,20 @@ static bool bind_subject(struct desk *desk, struct request *request, struct prob
                               : bind_map(desk, request, problem);
 }
 
-enum progress request_take_turn(struct desk *desk, struct request *request) {
+enum request_state request_take_turn(struct desk *desk, struct request *request) {
     struct problem problem;
-    enum progress progress = PROGRESS_WAITING;
+    enum request_state state = REQUEST_WAITING;
     if (!session_holds(desk->session, request->world, request->map)) {
         if (!bind_subject(desk, request, &problem))
             return refuse(desk, request, request->snapshot, &problem);
         if (request->op->kind == OP_QUERY)
-            return PROGRESS_BOUND;
-        progress = unpack_and_run(desk, request);
+            return REQUEST_BOUND;
+        state = unpack_and_run(desk, request);
         snapshot_release(request->snapshot);
         request->snapshot = NULL;
     }
-    if (progress == PROGRESS_WAITING &&
+    if (state == REQUEST_WAITING &&
         !session_hold(desk->session, request->world, request->map, &problem))
         return refuse(desk, request, NULL, &problem);
-    return progress;
+    return state;
 }

@@ -45,20 +45,20 @@ struct desk {
 // Ends the run. Until then, its requests must stay in memory.
 void desk_clear(struct desk *desk);
 
-enum progress {
-    PROGRESS_NONE,
-    PROGRESS_WAITING,   // it must take its turn again once the session is woken
-    PROGRESS_BOUND,     // a query has its snapshot, and may start at any time
-    PROGRESS_SEARCHING, // the desk's workspace holds its search
-    PROGRESS_ANSWERED,  // one reply has been packed
+enum request_state {
+    REQUEST_UNTOUCHED,
+    REQUEST_WAITING,   // it must take its turn again once the session is woken
+    REQUEST_BOUND,     // a query has its snapshot, and may start at any time
+    REQUEST_SEARCHING, // the desk's workspace holds its search
+    REQUEST_ANSWERED,  // one reply has been packed
 };
 
 // A request's place in its connection's order: runs a command, or binds a query.
-enum progress request_take_turn(struct desk *desk, struct request *request);
+enum request_state request_take_turn(struct desk *desk, struct request *request);
 
 // Run a bound query for about `effort` (see solver_run), from the start or from where it paused.
-enum progress request_start(struct desk *desk, const struct request *request, int64_t effort);
-enum progress request_resume(struct desk *desk, const struct request *request, int64_t effort);
+enum request_state request_start(struct desk *desk, const struct request *request, int64_t effort);
+enum request_state request_resume(struct desk *desk, const struct request *request, int64_t effort);
 
 // Answers an OP_IMMEDIATE. Returns whether the query `cancelled_id` is then to be cancelled.
 bool request_answer_at_once(struct desk *desk, const struct request *request,

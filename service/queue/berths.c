@@ -80,11 +80,27 @@ bool queue_trim(struct queue *queue) {
 // Dropped searches begin again no more than one for each worker, since sharing a worker would only
 // make all of them later.
 bool rank_wants_berth(const struct queue *queue, const struct rank *rank) {
-    return !list_is_empty(&rank->dropped) && rank->berths < (size_t)queue->settings->workers;
+    return !(list_is_empty(&rank->dropped) && list_is_empty(&rank->doubtful)) &&
+           rank->berths < (size_t)queue->settings->workers;
+}
+
+bool berths_are_full(const struct berths *berths) {
+    return berths->used == berths->most || berths->oversized;
 }
 
 static bool fits(const struct queue *queue, size_t bytes) {
     return queue->berths.bytes + bytes <= (size_t)queue->settings->search_bytes;
+}
+
+// Extra berths come from the first half of the pool, so that a few connections can't take all.
+static bool has_berth_for(const struct queue *queue, const struct rank *rank) {
+    const struct berths *berths = &queue->berths;
+    if (!list_is_empty(&rank->dropped))
+        return false;
+    if (rank->berths < (size_t)queue->settings->workers)
+        return berths->used < berths->most;
+    return rank->berths < berths->most_per_rank && 2 * berths->used < berths->most &&
+           fits(queue, berths->bytes);
 }
 
 static void take_berth(struct account *account, struct job *job) {
@@ -129,24 +145,42 @@ static bool count_memory(struct queue *queue, struct job *job, size_t bytes) {
     return true;
 }
 
+static void drop(struct account *account, struct job *job) {
+    struct rank *rank = rank_of(account, job);
+    berths_leave(account, job);
+    list_append(job->slices < BRIEF_SLICES ? &rank->doubtful : &rank->dropped, &job->link);
+    job->slices = 0;
+    account->queue->berths.restarts++;
+}
+
 bool berths_pause(struct account *account, struct job *job, struct workspace *workspace) {
-    struct berths *berths = &account->queue->berths;
+    struct queue *queue = account->queue;
     struct rank *rank = rank_of(account, job);
     size_t bytes = solver_memory(workspace->solver);
-    if (!job->has_berth && berths->used < berths->most && rank->berths < berths->most_per_rank &&
-        list_is_empty(&rank->dropped))
+    if (!job->has_berth && has_berth_for(queue, rank))
         take_berth(account, job);
-    if (job->has_berth && count_memory(account->queue, job, bytes)) {
+    if (job->has_berth && !account->congested && count_memory(queue, job, bytes)) {
         job->paused = workspace;
         list_append(&rank->berthed, &job->link);
         return true;
     }
-    berths_leave(account, job);
-    spares_put(berths, workspace);
+    drop(account, job);
+    spares_put(&queue->berths, workspace);
     job->search_bytes = bytes;
-    job->slices = 0;
-    list_append(&rank->dropped, &job->link);
     return false;
+}
+
+void berths_vacate(struct account *account) {
+    for (struct rank *rank = account->ranks; rank < account->ranks + PRIORITY_COUNT; rank++)
+        for (struct job *job; (job = job_of(list_take(&rank->berthed)));)
+            drop(account, job);
+}
+
+static struct job *next_to_restart(const struct rank *rank) {
+    struct job *doubtful = job_of(list_first(&rank->doubtful));
+    struct job *dropped = job_of(list_first(&rank->dropped));
+    bool doubtful_is_older = !dropped || (doubtful && doubtful->arrived_ns < dropped->arrived_ns);
+    return job_to_begin(doubtful_is_older ? &rank->doubtful : &rank->dropped, now_ns());
 }
 
 void berths_hand_out(struct queue *queue) {
@@ -157,7 +191,7 @@ void berths_hand_out(struct queue *queue) {
         struct rank *rank = &account->ranks[PRIORITY_HIGH];
         while (!rank_wants_berth(queue, rank))
             rank--;
-        struct job *job = job_to_begin(&rank->dropped, now_ns());
+        struct job *job = next_to_restart(rank);
         if (berths->oversized && !fits(queue, job->search_bytes))
             return; // it would only be dropped again
         take_berth(account, job);

@@ -26,13 +26,13 @@ struct job {
     bool has_berth;
     struct workspace *paused; // its search
     size_t search_bytes;      // how large that was when it last paused
-    uint32_t slices;          // that it has run for
+    int64_t slices;           // that it has run for
 
     // STATUS_OK, or how the queue has ended it. A worker that has it looks here before each slice.
     _Atomic(enum status) ending;
 
     // The worker's, while it is taken.
-    enum progress progress;
+    enum request_state state;
     int64_t ran_ns;
 
     char room[];

@@ -58,6 +58,7 @@ void queue_stats(struct queue *queue, struct service_stats *stats) {
     stats->connections = queue->accounts;
     stats->queued = queue->queries.count + queue->commands.count - queue->taken;
     stats->queued_bytes = queue->queries.bytes + queue->commands.bytes;
+    stats->restarts = berths->restarts;
     stats->paused = berths->used;
     stats->paused_bytes = berths->bytes + (berths->oversized ? berths->oversized->search_bytes : 0);
     pthread_mutex_unlock(&queue->lock);
@@ -138,6 +139,7 @@ struct account *account_open(struct queue *queue, void *owner, bool is_local) {
         list_init(&rank->by_age);
         list_init(&rank->fresh);
         list_init(&rank->berthed);
+        list_init(&rank->doubtful);
         list_init(&rank->dropped);
     }
 
@@ -181,6 +183,8 @@ struct session *account_session(struct account *account) {
 void account_set_congested(struct account *account, bool congested) {
     pthread_mutex_lock(&account->queue->lock);
     account->congested = congested;
+    if (congested)
+        berths_vacate(account); // it may never read again
     account_settle_and_unlock(account);
 }
 

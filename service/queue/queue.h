@@ -91,10 +91,9 @@ struct turn {
     int64_t effort; // for each search
     int64_t began_ns;
 
-    // The worker fills these in, and each job's progress.
+    // The worker fills these in, and each job's state.
     int64_t ended_ns;
     int64_t cpu_ns;
-    bool restarts; // set by turn_end(): a search has lost its work
 };
 
 // Sleeps until there is one. False once the queue has stopped.

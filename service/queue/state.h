@@ -5,15 +5,20 @@
 
 #include "service/queue/queue.h"
 
+// A search counts as long after this many slices.
+enum { BRIEF_SLICES = 16 };
+
 // An account's queries of one priority.
 struct rank {
-    struct list by_age;  // all of them, wherever they are
-    struct list fresh;   // bound, and not begun
-    struct list berthed; // long searches that have a berth, and take turns
-    struct list dropped; // long searches that wait for a berth, to begin again
+    struct list by_age;   // all of them, wherever they are
+    struct list fresh;    // bound, and not begun
+    struct list berthed;  // searches that have a berth, and take turns
+    struct list doubtful; // searches that were dropped for want of one, and may yet prove brief
+    struct list dropped;  // long searches that wait for one, to begin again
     size_t berths;
-    int64_t trial_debt; // grows with each search that is dropped, and shrinks with useful slices
-    bool started_last;  // its last turn was for fresh queries
+    uint32_t resumes;   // turns that went to the berthed
+    int64_t trial_debt; // grows with each slice that is wasted, and shrinks with useful ones
+    bool started_last;  // its last turn was not for the berthed
 };
 
 struct load {
@@ -31,7 +36,7 @@ struct account {
     struct rank ranks[PRIORITY_COUNT];
     struct lookup by_id, by_key; // queries
     struct load queries, commands;
-    bool lane_taken, lane_went_last, woken, congested;
+    bool lane_taken, lane_went_last, woken, waiting_went_last, congested;
 
     int64_t used_ns; // of workers' time, on the queue's clock
     size_t pace;     // how many fresh queries fit in a turn
@@ -60,6 +65,7 @@ struct berths {
         ARRAY_OF(struct spare);
     } spares; // the last used is last
     size_t spare_bytes;
+    uint64_t restarts; // of searches that were dropped
 };
 
 struct queue {
@@ -127,8 +133,14 @@ bool berths_init(struct berths *berths, size_t workers);
 void berths_free(struct berths *berths);
 bool rank_wants_berth(const struct queue *queue, const struct rank *rank);
 
+// Whether the pool has none to give, to anybody.
+bool berths_are_full(const struct berths *berths);
+
 // Keeps the unfinished search that is in `workspace`, or else drops it and returns false.
 bool berths_pause(struct account *account, struct job *job, struct workspace *workspace);
+
+// Drops the account's paused searches.
+void berths_vacate(struct account *account);
 
 // Gives up the job's berth and workspace, if it has them.
 void berths_leave(struct account *account, struct job *job);

@@ -9,14 +9,14 @@ enum {
     MOST_PACE = 128,     // fresh queries in one turn
     LANE_PACE = 1024,    // jobs in one turn of a lane
 
-    // A search counts as long after this many slices. Until then its rank starts nothing else, so
-    // that ordinary searches run one after another in one warm workspace.
-    BRIEF_SLICES = 16,
+    // Of a rank's paused searches, the one that has come furthest gets all turns but one in so
+    // many. With equal shares they would all finish late, or under a deadline never.
+    SIDE_TURN = 4,
 
-    // Trying a fresh query beside long searches wastes a slice if it is long too. A rank may do so
-    // FREE_TRIALS times, and then once for every TRIAL_COST useful slices.
+    // Trying a query beside long searches is a waste if it is long too. A rank may waste
+    // FREE_SLICES, and then one for every TRIAL_COST useful ones.
     TRIAL_COST = 16,
-    FREE_TRIALS = 128,
+    FREE_SLICES = 128,
 
     MAIL_DELAY_NS = NS_PER_MS,     // how long replies may wait for more of their batch
     CPU_BURST_NS = 10 * NS_PER_MS, // of idle time that a CPU limit lets the workers make up for
@@ -34,7 +34,8 @@ static int priority_due(const struct account *account) {
         return -1;
     int priority = PRIORITY_HIGH;
     while (priority >= 0 && list_is_empty(&account->ranks[priority].fresh) &&
-           list_is_empty(&account->ranks[priority].berthed))
+           list_is_empty(&account->ranks[priority].berthed) &&
+           list_is_empty(&account->ranks[priority].doubtful))
         priority--;
     return priority;
 }
@@ -56,56 +57,83 @@ static void take(struct turn *turn, struct job *job) {
     link_remove(&job->link);
     list_append(&turn->jobs, &job->link);
     job->taken = true;
-    job->progress = PROGRESS_NONE;
+    job->state = REQUEST_UNTOUCHED;
     turn->account->queue->taken++;
 }
 
 static void take_lane(struct turn *turn) {
     struct account *account = turn->account;
     turn->kind = TURN_LANE;
-    turn->woken = account->woken;
-    if (account->woken)
+    // A command that wakes itself at each turn gets only every other one.
+    turn->woken = account->woken && (!account->waiting_went_last || list_is_empty(&account->lane));
+    account->waiting_went_last = turn->woken;
+    if (turn->woken) {
         list_prepend_all(&account->lane, &account->waiting);
-    account->woken = false;
+        account->woken = false;
+    }
     account->lane_taken = true;
     for (int i = 0; i < LANE_PACE && !list_is_empty(&account->lane); i++)
         take(turn, job_of(list_first(&account->lane)));
 }
 
-static bool has_long_search(const struct rank *rank) {
-    for (struct link *link = list_first(&rank->berthed); link;
-         link = list_after(&rank->berthed, link))
-        if (job_of(link)->slices >= BRIEF_SLICES)
-            return true;
-    return false;
+// Of its paused searches, the one that has run for the most slices (`sign` is 1) or the fewest
+// (-1).
+static struct job *berthed_by_slices(const struct rank *rank, int sign) {
+    struct job *best = job_of(list_first(&rank->berthed));
+    for (struct link *link = &best->link; (link = list_after(&rank->berthed, link));)
+        if (sign * (job_of(link)->slices - best->slices) > 0)
+            best = job_of(link);
+    return best;
 }
 
-// Beside long searches, every other turn is for fresh queries.
-static bool fresh_goes_next(const struct rank *rank) {
-    if (list_is_empty(&rank->fresh) || list_is_empty(&rank->berthed))
-        return list_is_empty(&rank->berthed);
-    return !rank->started_last && rank->trial_debt < FREE_TRIALS * TRIAL_COST &&
-           has_long_search(rank);
+// Beside a long search, every other turn is for trying others. Beside brief ones none is, so that
+// ordinary searches run one after another in one warm workspace.
+static bool may_try(const struct rank *rank, const struct list *jobs, int64_t free_slices) {
+    if (list_is_empty(jobs) || list_is_empty(&rank->berthed))
+        return !list_is_empty(jobs);
+    return !rank->started_last && rank->trial_debt < free_slices * TRIAL_COST &&
+           berthed_by_slices(rank, 1)->slices >= BRIEF_SLICES;
 }
 
 static void take_fresh(struct turn *turn, struct rank *rank, int64_t now) {
-    const struct berths *berths = &turn->account->queue->berths;
+    const struct queue *queue = turn->account->queue;
     turn->kind = TURN_START;
-    // When others leave no room to pause in, a search that is not long runs through in one go.
-    if ((berths->used == berths->most || berths->oversized) && rank->berths == 0 &&
-        list_is_empty(&rank->dropped))
+    // When others leave no room to pause in, a brief search runs through in one go. But not ahead
+    // of the clock, where a quiet connection would wait for a crowd of them.
+    if (berths_are_full(&queue->berths) && rank->berths == 0 && list_is_empty(&rank->dropped) &&
+        turn->account->used_ns >= queue->clock_ns)
         turn->effort *= BRIEF_SLICES;
     for (size_t i = 0; i < turn->account->pace && !list_is_empty(&rank->fresh); i++)
         take(turn, job_to_begin(&rank->fresh, now));
 }
 
+// The newest gets the time that a brief search needs, in one go.
+static void take_doubtful(struct turn *turn, struct rank *rank) {
+    turn->kind = TURN_START;
+    turn->effort *= BRIEF_SLICES;
+    take(turn, job_of(list_last(&rank->doubtful)));
+}
+
 static void take_berthed(struct turn *turn, struct rank *rank) {
-    struct job *job = job_of(list_first(&rank->berthed));
+    struct job *youngest = berthed_by_slices(rank, -1);
+    bool is_side_turn = ++rank->resumes % (youngest->slices < BRIEF_SLICES ? 2 : SIDE_TURN) == 0;
+    struct job *job = is_side_turn ? youngest : berthed_by_slices(rank, 1);
     take(turn, job);
     turn->kind = job->paused ? TURN_RESUME : TURN_START;
     turn->workspace = job->paused;
     job->paused = NULL;
     rank->trial_debt -= rank->trial_debt > 0;
+}
+
+static void take_from_rank(struct turn *turn, struct rank *rank, int64_t now) {
+    bool tries_fresh = may_try(rank, &rank->fresh, FREE_SLICES);
+    rank->started_last = tries_fresh || may_try(rank, &rank->doubtful, FREE_SLICES / 2);
+    if (tries_fresh)
+        take_fresh(turn, rank, now);
+    else if (rank->started_last)
+        take_doubtful(turn, rank);
+    else
+        take_berthed(turn, rank);
 }
 
 static void take_turn(struct queue *queue, struct turn *turn, int64_t now) {
@@ -117,16 +145,10 @@ static void take_turn(struct queue *queue, struct turn *turn, int64_t now) {
 
     int priority = priority_due(account);
     account->lane_went_last = lane_is_due(account) && (priority < 0 || !account->lane_went_last);
-    if (account->lane_went_last) {
+    if (account->lane_went_last)
         take_lane(turn);
-    } else {
-        struct rank *rank = &account->ranks[priority];
-        rank->started_last = fresh_goes_next(rank);
-        if (rank->started_last)
-            take_fresh(turn, rank, now);
-        else
-            take_berthed(turn, rank);
-    }
+    else
+        take_from_rank(turn, &account->ranks[priority], now);
     if (!turn->workspace)
         turn->workspace = spares_take(&queue->berths);
 
@@ -156,31 +178,34 @@ bool turn_begin(struct queue *queue, struct turn *turn) {
 }
 
 static void pause_search(struct turn *turn, struct job *job) {
-    job->slices++;
-    turn->restarts = !berths_pause(turn->account, job, turn->workspace);
+    struct rank *rank = rank_of(turn->account, job);
+    int64_t slices = turn->effort / SLICE_EFFORT;
+    job->slices += slices;
+    // With no paused search to hold up, a trial costs the rank nothing.
+    if (!berths_pause(turn->account, job, turn->workspace) && rank->berths)
+        rank->trial_debt += slices * TRIAL_COST;
     turn->workspace = NULL;
-    rank_of(turn->account, job)->trial_debt += turn->restarts ? TRIAL_COST : 0;
 }
 
-// Moves a job from its turn to where its progress has brought it.
+// Moves a job from its turn to where its state belongs.
 static void give_back(struct turn *turn, struct job *job, struct list *answered) {
     struct account *account = turn->account;
     link_remove(&job->link);
-    if (job->progress == PROGRESS_ANSWERED || !account->owner)
+    if (job->state == REQUEST_ANSWERED || !account->owner)
         job_withdraw(job);
     account->queue->taken -= job->account != NULL;
     job->taken = false;
 
-    if (job->progress == PROGRESS_ANSWERED) {
+    if (job->state == REQUEST_ANSWERED) {
         berths_leave(account, job);
         list_append(answered, &job->link);
     } else if (!job->account) {
         job_dismiss(account, job);
-    } else if (job->progress == PROGRESS_SEARCHING) {
+    } else if (job->state == REQUEST_SEARCHING) {
         pause_search(turn, job);
-    } else if (job->progress == PROGRESS_BOUND) {
+    } else if (job->state == REQUEST_BOUND) {
         list_append(&rank_of(account, job)->fresh, &job->link);
-    } else if (job->progress == PROGRESS_WAITING) {
+    } else if (job->state == REQUEST_WAITING) {
         list_append(&account->waiting, &job->link);
     } else { // the turn did not reach it
         list_prepend(turn->kind == TURN_LANE ? &account->lane : &rank_of(account, job)->fresh,
@@ -193,7 +218,7 @@ static size_t give_all_back(struct turn *turn, struct list *answered) {
     size_t reached = 0;
     for (struct link *link = list_first(&turn->jobs), *next; link; link = next) {
         next = list_after(&turn->jobs, link);
-        if (job_of(link)->progress != PROGRESS_NONE) {
+        if (job_of(link)->state != REQUEST_UNTOUCHED) {
             give_back(turn, job_of(link), answered);
             reached++;
         }
@@ -207,7 +232,8 @@ static void charge(struct turn *turn, size_t reached) {
     struct account *account = turn->account;
     struct queue *queue = account->queue;
     int64_t spent_ns = turn->ended_ns - turn->began_ns;
-    account->used_ns += turn->cpu_ns - SLICE_NS;
+    // The CPU time includes tidying up after the turn before, which was maybe another account's.
+    account->used_ns += MIN(turn->cpu_ns, spent_ns) - SLICE_NS;
     if (turn->kind == TURN_LANE)
         account->lane_taken = false;
     else if (turn->kind == TURN_START && spent_ns >= SLICE_NS)

@@ -19,37 +19,37 @@ struct workers {
 };
 
 // `now` is when the job begins, and becomes when it is over.
-static enum progress run_query(struct desk *desk, const struct turn *turn, struct job *job,
-                               int64_t *now) {
+static enum request_state run_query(struct desk *desk, const struct turn *turn, struct job *job,
+                                    int64_t *now) {
     int64_t began = *now;
     if (job->deadline_ns <= began) {
         request_end(desk, &job->request, STATUS_EXPIRED, 0);
-        return PROGRESS_ANSWERED;
+        return REQUEST_ANSWERED;
     }
     if (job->ran_ns == 0)
         histogram_add(&desk->tally->queue_wait, began - job->arrived_ns);
-    enum progress progress = turn->kind == TURN_RESUME
-                                 ? request_resume(desk, &job->request, turn->effort)
-                                 : request_start(desk, &job->request, turn->effort);
+    enum request_state state = turn->kind == TURN_RESUME
+                                   ? request_resume(desk, &job->request, turn->effort)
+                                   : request_start(desk, &job->request, turn->effort);
     *now = now_ns();
     job->ran_ns += *now - began;
-    if (progress == PROGRESS_ANSWERED)
+    if (state == REQUEST_ANSWERED)
         histogram_add(&desk->tally->search_time, job->ran_ns);
-    return progress;
+    return state;
 }
 
-static enum progress run_job(struct desk *desk, const struct turn *turn, struct job *job,
-                             int64_t *now) {
+static enum request_state run_job(struct desk *desk, const struct turn *turn, struct job *job,
+                                  int64_t *now) {
     if (!desk->workspace) {
         request_refuse(desk, &job->request, &OUT_OF_MEMORY);
-        return PROGRESS_ANSWERED;
+        return REQUEST_ANSWERED;
     }
     if (turn->kind != TURN_LANE)
         return run_query(desk, turn, job, now);
-    enum progress progress = request_take_turn(desk, &job->request);
-    if (progress != PROGRESS_BOUND) // binding takes less time than reading the clock
+    enum request_state state = request_take_turn(desk, &job->request);
+    if (state != REQUEST_BOUND) // binding takes less time than reading the clock
         *now = now_ns();
-    return progress;
+    return state;
 }
 
 static void run_turn(struct turn *turn, struct replies *replies, struct tally *tally) {
@@ -66,10 +66,10 @@ static void run_turn(struct turn *turn, struct replies *replies, struct tally *t
         if (job_ending(job) != STATUS_OK)
             continue;
         replies_aim(replies, job->destination);
-        job->progress = run_job(&desk, turn, job, &now);
-        if (job->progress == PROGRESS_ANSWERED)
+        job->state = run_job(&desk, turn, job, &now);
+        if (job->state == REQUEST_ANSWERED)
             replies_count(replies);
-        else if (job->progress == PROGRESS_SEARCHING)
+        else if (job->state == REQUEST_SEARCHING)
             break;
     }
     desk_clear(&desk);
@@ -86,7 +86,6 @@ bool worker_take_turn(struct queue *queue, struct worker *worker) {
     turn.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - worker->charged_cpu_ns;
     worker->charged_cpu_ns += turn.cpu_ns;
     turn_end(&turn, &worker->replies);
-    counter_add(&worker->tally.restarts, turn.restarts);
     return true;
 }
 

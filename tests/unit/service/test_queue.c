@@ -100,7 +100,11 @@ static struct record open_request(struct packer *packer, const char *op, const c
 
 // Returns the request's id.
 static int admit(int player, struct packer *packer, int age_ms) {
-    struct frame_reader reader = frame_open(packer->items, packer->count, MAX_REQUEST_VALUES);
+    zmq_msg_t frame;
+    zmq_msg_init_size(&frame, packer->count);
+    memcpy(zmq_msg_data(&frame), packer->items, packer->count);
+    struct frame_reader reader =
+        frame_open(zmq_msg_data(&frame), packer->count, MAX_REQUEST_VALUES);
     struct message message;
     struct request request;
     struct list jobs;
@@ -108,7 +112,8 @@ static int admit(int player, struct packer *packer, int age_ms) {
     list_init(&jobs);
     int64_t arrived_ns = now_ns() - age_ms * NS_PER_MS;
     list_append(&jobs,
-                &job_new(&request, NULL, (struct destination){true, NULL}, arrived_ns)->link);
+                &job_new(&request, &frame, (struct destination){true, NULL}, arrived_ns)->link);
+    zmq_msg_close(&frame);
     ARRAY_FREE(packer);
     outcomes[sent].status = NO_REPLY;
     account_admit(players[player], &jobs);
@@ -246,6 +251,37 @@ static void a_short_request_waits_for_no_long_one(void **state) {
     assert_int_equal(answered, 3);
 }
 
+static void a_brief_search_waits_for_none_of_its_own_long_ones(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int i = 0; i < 20; i++)
+        ask((struct ask){.sources = ENDLESS});
+    work(100);
+    finish(ask((struct ask){.sources = MEDIUM}));
+    assert_int_equal(answered, 1);
+}
+
+static void a_few_connections_cannot_take_all_berths(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int i = 0; i < 40; i++)
+        ask((struct ask){.player = i % 10, .sources = ENDLESS});
+    work(1000);
+    finish(ask((struct ask){.player = 10, .sources = LONG}));
+    assert_int_equal(answered, 1);
+}
+
+// Or else, under a deadline that leaves time for two, none of them would finish.
+static void long_searches_finish_one_after_another(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    int alone = finish(ask((struct ask){.sources = 4 * LONG}));
+    int first = ask((struct ask){.sources = 4 * LONG});
+    for (int i = 0; i < 9; i++)
+        ask((struct ask){.sources = 4 * LONG});
+    assert_true(finish(first) < 2 * alone);
+}
+
 static void connections_share_by_time_and_not_by_count(void **state) {
     (void)state;
     open_queue(NULL, NULL);
@@ -312,7 +348,7 @@ static void searches_finish_with_no_memory_to_pause_in(void **state) {
         assert_true(stats_now().paused <= 4);
     }
     assert_int_equal(count_of(STATUS_OK), 4);
-    assert_in_range(worker.tally.restarts, 3, 12);
+    assert_in_range(stats_now().restarts, 3, 12);
 }
 
 static void a_congested_connection_waits_alone(void **state) {
@@ -324,6 +360,37 @@ static void a_congested_connection_waits_alone(void **state) {
     assert_int_equal(outcomes[held].status, NO_REPLY);
     account_set_congested(players[0], false);
     finish(held);
+}
+
+static void a_congested_connection_gives_up_its_search_memory(void **state) {
+    (void)state;
+    open_queue("search-memory", "0");
+    int held = ask((struct ask){.sources = LONG});
+    work(5);
+    account_set_congested(players[0], true);
+    assert_int_equal(stats_now().paused, 0);
+    finish(ask((struct ask){.player = 1, .sources = LONG}));
+    account_set_congested(players[0], false);
+    finish(held);
+    assert_int_equal(count_of(STATUS_OK), 2);
+}
+
+static void requests_pass_an_upload_whose_rows_are_being_read(void **state) {
+    (void)state;
+    static char row[4096];
+    struct packer packer = {0};
+    open_queue(NULL, NULL);
+    struct record put = pack_record(&packer);
+    pack_int(record_key(put, "id"), sent);
+    pack_text(record_key(put, "op"), "map.put");
+    pack_text(record_key(put, "map"), "large");
+    pack_array(record_key(put, "rows"), sizeof row);
+    memset(row, '.', sizeof row);
+    for (size_t y = 0; y < sizeof row; y++)
+        pack_string(&packer, row, sizeof row);
+    admit(0, &packer, 0);
+    work(2);
+    assert_in_range(finish(ask((struct ask){0})), 1, 4);
 }
 
 static void every_request_ends_once_on_its_own_version(void **state) {
@@ -369,12 +436,17 @@ int main(void) {
         TEST(the_queue_is_bounded_in_bytes),
         TEST(only_its_own_commands_make_a_command_busy),
         TEST(a_short_request_waits_for_no_long_one),
+        TEST(a_brief_search_waits_for_none_of_its_own_long_ones),
+        TEST(a_few_connections_cannot_take_all_berths),
+        TEST(long_searches_finish_one_after_another),
         TEST(connections_share_by_time_and_not_by_count),
         TEST(priority_orders_a_connections_queries),
         TEST(a_running_search_ends_by_cancel_key_or_deadline),
         TEST(the_newest_goes_first_when_the_oldest_is_nearly_late),
         TEST(searches_finish_with_no_memory_to_pause_in),
         TEST(a_congested_connection_waits_alone),
+        TEST(a_congested_connection_gives_up_its_search_memory),
+        TEST(requests_pass_an_upload_whose_rows_are_being_read),
         TEST(every_request_ends_once_on_its_own_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
