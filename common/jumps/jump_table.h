@@ -26,7 +26,7 @@ struct jump_table {
     uint32_t slot_count, landing_count;
 };
 
-// Leaves the table all zero if the board doesn't suit one, or it would outgrow the landmarks.
+// Leaves the table all zero if the board doesn't suit one, or has too many jump points.
 // `proceed` is asked every few milliseconds. False if it said no, or memory was short.
 bool jump_table_build(struct jump_table *table, const struct board *board,
                       bool (*proceed)(void *context), void *context);

@@ -87,7 +87,7 @@ static bool proceed(void *context, size_t positions_settled) {
     size_t floods = work->list.count * (1 + landmarks_count_for(work->tiles));
     size_t settled = atomic_fetch_add(&work->settled, positions_settled) + positions_settled;
     double done = (double)settled / (double)(floods * tiles_count(work->tiles));
-    if (work->host && work->host->report && !work->host->report(work->host->context, done))
+    if (work->host && work->host->report && !work->host->report(work->host->context, MIN(done, 1)))
         work->abandoned = true;
     return !work->abandoned && !work->failed;
 }
