@@ -180,7 +180,8 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
 const struct command LOAD_COMMAND = {
     .name = "load",
     .summary = "Load a service with many simulated game instances, and measure it",
-    .examples = "  wend load --instances 100 --rate 2000 --seconds 3 --verify\n"
+    .examples = "  wend load --instances 100 --rate 2000 --seconds 3\n"
+                "  wend load --map valley.map --verify\n"
                 "  wend load --connect default --map valley --sweep --svg load.svg\n",
     .run = run,
 };

@@ -17,6 +17,7 @@ enum {
 
 struct court {
     const struct crowd *crowd;
+    bool was_interrupted; // before it began; an interrupt after that ends it
     atomic_size_t next_instance;
     pthread_mutex_t lock; // guards the rest
     struct score *score;
@@ -55,6 +56,8 @@ static void judge_instance(struct court *court, const struct instance *instance,
     memcpy(board->tiles.cells, instance->script->board.tiles.cells, tiles_count(&board->tiles));
     size_t applied = 0;
     for (size_t i = 0; i < instance->records.count; i++) {
+        if (!court->was_interrupted && atomic_load(court->crowd->is_interrupted))
+            return;
         const struct record *record = &instance->records.items[i];
         for (; applied < instance->log.count &&
                instance->log.items[applied].version <= record->version;
@@ -105,7 +108,10 @@ static size_t count_judges(const struct crowd *crowd) {
 }
 
 bool crowd_verify(const struct crowd *crowd, struct score *score, struct problem *problem) {
-    struct court court = {.crowd = crowd, .lock = PTHREAD_MUTEX_INITIALIZER, .score = score};
+    struct court court = {.crowd = crowd,
+                          .was_interrupted = atomic_load(crowd->is_interrupted),
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .score = score};
     pthread_t others[MOST_JUDGES];
     size_t wanted = count_judges(crowd), started = 0;
     while (started + 1 < wanted && pthread_create(&others[started], NULL, judge, &court) == 0)
