@@ -6,5 +6,5 @@ add_library(wend_objects OBJECT
             world.c)
 target_link_libraries(wend_objects PUBLIC wend_convert wend_letters wend_wire PkgConfig::ZMQ)
 
-target_sources(wend_objects PRIVATE tile/shared_flags.c tile/tile_query.c tile/tile_world.c)
+target_sources(wend_objects PRIVATE tile/tile_query.c tile/tile_world.c)
 target_link_libraries(wend_objects PUBLIC wend_wire_flags)

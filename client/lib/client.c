@@ -19,6 +19,9 @@ enum {
 // Of a longer gap between the game's calls, the rest is a pause, which no time-out counts.
 #define LONGEST_GAP NS_PER_S
 
+// After so long, a call leaves the restoring of further worlds to the next.
+#define TENDING_SLICE (2 * NS_PER_MS)
+
 void client_read_clock(struct wend_client *client) {
     int64_t now = now_ns(), pause = now - client->now - LONGEST_GAP;
     client->now = now;
@@ -65,8 +68,12 @@ static void tend(struct wend_client *client) {
         upload_tend(upload);
     }
     for (struct wend_world *world = TAILQ_FIRST(&client->worlds); world;
-         world = TAILQ_NEXT(world, link))
-        world_tend(world);
+         world = TAILQ_NEXT(world, link)) {
+        if (world_tend(world) && now_ns() - client->now > TENDING_SLICE) {
+            client_tend_soon(client);
+            return;
+        }
+    }
 }
 
 static void send_all(struct wend_client *client) {

@@ -1,10 +1,9 @@
 #include "client/lib/grid_world.h"
 
-#include <limits.h>
-
 #include "client/lib/client.h"
 #include "client/lib/convert.h"
 #include "common/formats/letters.h"
+#include "common/map/image_header.h"
 
 // An edit as the game gave it, which can wait until the map's terrains are known.
 struct named_edit {
@@ -16,10 +15,6 @@ struct named_edit {
 struct named_edits {
     ARRAY_OF(struct named_edit);
 };
-
-static struct grid_world *grid_world_of(struct wend_world *world) {
-    return (struct grid_world *)world;
-}
 
 static void retain(void *grid) {
     grid_retain(grid);
@@ -55,8 +50,7 @@ static void *apply(void *snapshot, const void *change, size_t size, struct probl
     return edited;
 }
 
-static bool describe(const struct wend_world *world, void *snapshot, struct record create) {
-    (void)world;
+static bool describe(void *snapshot, struct record create) {
     const struct grid *grid = snapshot;
     struct edits edits = {0};
     bool listed = !grid || grid_differences(grid, &edits);
@@ -71,84 +65,56 @@ static bool describe(const struct wend_world *world, void *snapshot, struct reco
 static bool read_outline(struct request *chore, struct fields *reply) {
     int64_t width = 0, height = 0;
     struct point origin = {0};
-    msgpack_object_str image = {0, ""};
     field_int(reply, "width", REQUIRED, 1, MAX_MAP_SIDE, &width);
     field_int(reply, "height", REQUIRED, 1, MAX_MAP_SIDE, &height);
     field_point(reply, "origin", REQUIRED, &origin);
-    field_string(reply, "image", OPTIONAL, &image);
-    const msgpack_object *listed = field_value(reply, "terrains", REQUIRED);
-    struct terrain_table terrains;
-    if (!listed || !read_terrains(listed, &terrains, reply->problem))
-        return false;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s", (int)MIN(image.size, PATH_MAX - 1), image.ptr);
-    bool may_map = image.size && !chore->client->options.download_maps;
-    return shared_map_set_outline(
-        grid_world_of(chore->world)->map,
-        (struct rect){origin.x, origin.y, (int32_t)width, (int32_t)height}, &terrains,
-        may_map ? path : NULL, reply->problem);
+    const msgpack_object *terrains = field_value(reply, "terrains", REQUIRED);
+    struct tiles tiles = {.bounds = {origin.x, origin.y, (int32_t)width, (int32_t)height}};
+    return terrains && read_terrains(terrains, &tiles.terrains, reply->problem) &&
+           world_take_outline(chore->world, reply,
+                              (struct map_outline){(size_t)width, (size_t)height, &tiles, NULL});
 }
 
 static bool read_rows(struct request *chore, struct fields *reply) {
-    struct grid_world *self = grid_world_of(chore->world);
-    msgpack_object_str cells;
-    return field_string(reply, "tiles", REQUIRED, &cells) &&
-           shared_map_add_rows(self->map, self->first_row, cells.ptr, cells.size, reply->problem);
+    return world_take_rows(chore->world, reply, "tiles");
 }
 
-static void ask_for_rows(struct grid_world *self, struct map_need need) {
-    struct request *chore = world_ask(&self->world, "map.tiles", read_rows);
-    if (!chore)
-        return;
-    self->first_row = need.first_row;
-    pack_int(record_key(request_record(chore), "first_row"), need.first_row);
-    pack_int(record_key(request_record(chore), "row_count"), need.row_count);
-}
-
-static bool start_on(struct wend_world *world, const struct tiles *tiles, struct problem *problem) {
-    struct grid *grid = grid_new(tiles, NULL, problem);
-    if (grid)
-        world_loaded(world, grid);
-    return grid != NULL;
-}
-
-// False when memory is short.
-static bool try_to_load(struct grid_world *self) {
-    struct wend_world *world = &self->world;
-    if (!shared_map_follow(&world->client->context->maps, world->hash, &self->map))
-        return false;
-    struct problem ignored;
-    struct map_need need = shared_map_need(self->map, self, world->client->now);
-    if (need.kind == NEED_NOTHING)
-        return start_on(world, need.tiles, &ignored);
-    if (need.kind == NEED_PATIENCE)
-        world_load_later(world);
-    else if (need.kind == NEED_OUTLINE)
+static void fetch(struct wend_world *world, struct map_need need) {
+    if (need.kind == NEED_OUTLINE) {
         world_ask(world, "map.info", read_outline);
-    else
-        ask_for_rows(self, need);
+    } else if (world_ask(world, "map.tiles", read_rows)) {
+        pack_unsigned(record_key(request_record(world->chore), "first_row"), need.first_row);
+        pack_unsigned(record_key(request_record(world->chore), "row_count"), need.row_count);
+    }
+}
+
+static bool check(struct shared_map *map, struct problem *problem) {
+    struct tiles tiles = map->tiles;
+    tiles.cells = (uint8_t *)map->bytes;
+    struct hash content;
+    if (map->is_image ? !image_read_tiles(map->bytes, map->size, &tiles, &content, problem)
+                      : !tiles_check(&tiles, problem))
+        return false;
+    if (!hash_equal(map->is_image ? content : tiles_hash(&tiles), map->hash))
+        return FAIL(problem, PROBLEM_INVALID, "the tiles don't have its hash");
+    map->tiles = tiles;
     return true;
 }
 
-static void load(struct wend_world *world) {
-    if (!try_to_load(grid_world_of(world)))
-        world_fail_no_memory(world);
+static void *start(struct shared_map *map, struct problem *problem) {
+    return grid_new(&map->tiles, NULL, problem);
 }
 
 static void free_world(struct wend_world *world) {
-    struct grid_world *self = grid_world_of(world);
+    struct grid_world *self = (struct grid_world *)world;
     views_free(self->views);
-    shared_map_release(self->map);
     tiles_free(self->tiles);
     free(self->tiles);
     free(self);
 }
 
-static const struct world_kind GRID_WORLD = {retain, release, apply, describe, load, free_world};
-
-const struct grid *current_grid(const struct wend_world *world) {
-    return world && world->kind == &GRID_WORLD ? world->current.snapshot : NULL;
-}
+const struct world_kind GRID_WORLD = {"grid", retain, release, apply,     describe,
+                                      fetch,  check,  start,   free_world};
 
 struct wend_world *wend_world_open(struct wend_client *client, const char *map, uint64_t tag,
                                    wend_ticket *ticket) {
@@ -192,7 +158,7 @@ struct wend_world *wend_world_open_offline(const struct wend_map *map, struct we
     struct wend_map copy;
     if (((self->tiles = calloc(1, sizeof *self->tiles)) || FAIL_NO_MEMORY(&problem)) &&
         map_from(map, &copy, &problem) && read_tiles(&copy, self->tiles, &problem) &&
-        start_on(world, self->tiles, &problem))
+        world_loaded(world, grid_new(self->tiles, NULL, &problem)))
         return world;
     wend_world_close(world);
     return report(error, &problem);
@@ -218,9 +184,8 @@ _Static_assert(WEND_OBSTACLE_KEEP - WEND_OBSTACLE_NONE == EDIT_KEEP &&
 
 static bool copy_edits(const struct wend_world *world, const struct wend_edit *edits, size_t count,
                        struct named_edits *copies, struct problem *problem) {
-    if (world->kind != &GRID_WORLD)
-        return FAIL(problem, PROBLEM_INVALID, "the world has flags, not terrain");
-    if (!check_list(edits, count, "edits", problem))
+    if (!world_check_kind(world, &GRID_WORLD, problem) ||
+        !check_list(edits, count, "edits", problem))
         return false;
     if (!ARRAY_RESERVE(copies, count))
         return FAIL_NO_MEMORY(problem);
@@ -246,27 +211,33 @@ static void pack_named_edits(struct packer *packer, const struct named_edits *ed
     }
 }
 
-// `problem` is NULL if the edits could be copied.
-static wend_ticket submit_edits(struct wend_world *world, const struct named_edits *edits,
-                                uint64_t tag, const struct problem *problem) {
-    size_t size = edits->count * sizeof *edits->items;
-    if (!world->client)
-        return problem ? 0 : world_edit_offline(world, edits->items, size, &(struct problem){0});
-    struct request *edit = edit_new(world, "world.edit", tag);
-    if (!edit)
-        return 0;
-    if (problem)
-        return edit_refuse(edit, problem);
+bool wend_world_edit_offline(struct wend_world *world, const struct wend_edit *edits, size_t count,
+                             struct wend_error *error) {
+    struct problem problem;
+    struct named_edits copies = {0};
+    bool edited = copy_edits(world, edits, count, &copies, &problem) &&
+                  world_edit_offline(world, copies.items, count * sizeof *copies.items, &problem);
+    ARRAY_FREE(&copies);
+    return edited || report(error, &problem);
+}
+
+static wend_ticket submit_edits(struct request *edit, const struct named_edits *edits) {
     pack_named_edits(record_key(request_record(edit), "edits"), edits);
-    return edit_submit(edit, edits->items, size);
+    return edit_submit(edit, edits->items, edits->count * sizeof *edits->items);
 }
 
 wend_ticket wend_world_edit(struct wend_world *world, const struct wend_edit *edits, size_t count,
                             uint64_t tag) {
+    if (!world->client)
+        return wend_world_edit_offline(world, edits, count, NULL) ? world->current.number : 0;
+    struct request *edit = edit_new(world, "world.edit", tag);
+    if (!edit)
+        return 0;
     struct problem problem;
     struct named_edits copies = {0};
-    bool copied = copy_edits(world, edits, count, &copies, &problem);
-    wend_ticket ticket = submit_edits(world, &copies, tag, copied ? NULL : &problem);
+    wend_ticket ticket = copy_edits(world, edits, count, &copies, &problem)
+                             ? submit_edits(edit, &copies)
+                             : edit_refuse(edit, &problem);
     ARRAY_FREE(&copies);
     return ticket;
 }

@@ -1,26 +1,39 @@
 #include "client/lib/shared_map.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/map/image_header.h"
 
 enum {
     MAX_UNUSED_MAPS = 4,
-    PIECE_TILES = 1 << 19, // asked for at once
-    TURN_MS = 500,         // how long a fetcher may be silent
+    PIECE_BYTES = 1 << 19,       // asked for at once
+    QUICK_CHECK_BYTES = 1 << 20, // so many need no thread
+    TURN_MS = 500,               // how long a fetcher may be silent
 };
 
+static void join_checker(struct shared_map *map) {
+    if (map->has_thread)
+        pthread_join(map->thread, NULL);
+    map->has_thread = false;
+}
+
+static void forget_bytes(struct shared_map *map) {
+    if (map->bytes)
+        munmap(map->bytes, map->size);
+    map->bytes = NULL;
+    map->is_image = false;
+    map->rows_done = 0;
+}
+
 static void map_free(struct shared_map *map) {
-    if (map->image)
-        munmap(map->image, map->image_size);
-    else
-        tiles_free(&map->tiles);
-    shared_flags_free(&map->flags);
+    join_checker(map);
+    forget_bytes(map);
+    flag_map_release(map->flags);
     pthread_mutex_destroy(&map->lock);
     free(map);
 }
@@ -38,14 +51,15 @@ void shared_maps_free(struct shared_maps *maps) {
     pthread_mutex_destroy(&maps->lock);
 }
 
-static struct shared_map *get_map(struct shared_maps *maps, struct hash hash) {
+static struct shared_map *get_map(struct shared_maps *maps, struct hash hash, map_checker *check) {
     pthread_mutex_lock(&maps->lock);
     struct shared_map *map = TAILQ_FIRST(&maps->all);
-    while (map && !hash_equal(map->hash, hash))
+    while (map && !(hash_equal(map->hash, hash) && map->check == check))
         map = TAILQ_NEXT(map, link);
     if (!map && (map = calloc(1, sizeof *map))) {
         map->maps = maps;
         map->hash = hash;
+        map->check = check;
         pthread_mutex_init(&map->lock, NULL);
         TAILQ_INSERT_HEAD(&maps->all, map, link);
     }
@@ -80,119 +94,132 @@ void shared_map_release(struct shared_map *map) {
         map_free(surplus);
 }
 
-bool shared_map_follow(struct shared_maps *maps, struct hash hash, struct shared_map **map) {
+bool shared_map_follow(struct shared_maps *maps, struct hash hash, map_checker *check,
+                       struct shared_map **map) {
     if (!*map || !hash_equal((*map)->hash, hash)) {
         shared_map_release(*map);
-        *map = get_map(maps, hash);
+        *map = get_map(maps, hash, check);
     }
     return *map != NULL;
 }
 
-bool shared_map_take_turn(struct shared_map *map, const void *fetcher, int64_t now) {
+static struct map_need need_of(struct shared_map *map, const void *fetcher, int64_t now,
+                               struct problem *problem) {
+    if (map->state == MAP_CHECKING)
+        return (struct map_need){.kind = NEED_PATIENCE};
+    join_checker(map);
+    if (map->state == MAP_READY)
+        return (struct map_need){.kind = NEED_NOTHING};
     if (fetcher != map->fetcher && now < map->turn_ends_at)
-        return false;
+        return (struct map_need){.kind = NEED_PATIENCE};
     map->fetcher = fetcher;
     map->turn_ends_at = now + TURN_MS * NS_PER_MS;
-    return true;
-}
-
-static bool is_whole(const struct shared_map *map) {
-    return map->tiles.cells && map->rows_done == map->tiles.bounds.height;
-}
-
-static struct map_need need_of(struct shared_map *map, const void *fetcher, int64_t now) {
-    struct rect bounds = map->tiles.bounds;
-    if (is_whole(map))
-        return (struct map_need){.kind = NEED_NOTHING, .tiles = &map->tiles};
-    if (!shared_map_take_turn(map, fetcher, now))
-        return (struct map_need){.kind = NEED_PATIENCE};
-    if (!map->tiles.cells)
+    if (map->state == MAP_UNKNOWN)
         return (struct map_need){.kind = NEED_OUTLINE};
-    return (struct map_need){.kind = NEED_ROWS,
-                             .first_row = map->rows_done,
-                             .row_count =
-                                 MIN(PIECE_TILES / bounds.width, bounds.height - map->rows_done)};
+    if (map->state == MAP_FILLING)
+        return (struct map_need){NEED_ROWS, map->rows_done,
+                                 MIN(PIECE_BYTES / map->row_size, map->row_count - map->rows_done)};
+    *problem = map->problem;
+    map->state = MAP_UNKNOWN;
+    map->turn_ends_at = 0;
+    return (struct map_need){.kind = NEED_TO_FAIL};
 }
 
-struct map_need shared_map_need(struct shared_map *map, const void *fetcher, int64_t now) {
-    // Another thread may be checking the whole map, and a poll must not wait for that.
-    if (pthread_mutex_trylock(&map->lock) != 0)
-        return (struct map_need){.kind = NEED_PATIENCE};
-    struct map_need need = need_of(map, fetcher, now);
+struct map_need shared_map_need(struct shared_map *map, const void *fetcher, int64_t now,
+                                struct problem *problem) {
+    pthread_mutex_lock(&map->lock);
+    struct map_need need = need_of(map, fetcher, now, problem);
     pthread_mutex_unlock(&map->lock);
     return need;
 }
 
-void *map_image_file(const char *path, size_t *size) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return NULL;
-    void *bytes = MAP_FAILED;
-    if (fstat(file, &status) == 0) {
-        *size = (size_t)status.st_size;
-        bytes = mmap(NULL, *size, PROT_READ, MAP_SHARED, file, 0);
-    }
-    close(file);
-    return bytes == MAP_FAILED ? NULL : bytes;
+// A wrong image is downloaded instead. Of a wrong download, none can be trusted.
+static void take_verdict(struct shared_map *map, bool is_sound) {
+    map->state = is_sound ? MAP_READY : map->is_image ? MAP_FILLING : MAP_BROKEN;
+    if (!is_sound)
+        forget_bytes(map);
 }
 
-static bool adopt_image(struct shared_map *map, const char *path) {
-    size_t size;
-    void *image = map_image_file(path, &size);
-    if (!image)
-        return false;
-    struct hash content;
-    struct problem ignored;
-    if (!image_read_tiles(image, size, &map->tiles, &content, &ignored) ||
-        !hash_equal(content, map->hash)) {
-        map->tiles.cells = NULL;
-        munmap(image, size);
-        return false;
+static void *run_checker(void *shared) {
+    struct shared_map *map = shared;
+    bool is_sound = map->check(map, &map->problem);
+    pthread_mutex_lock(&map->lock);
+    take_verdict(map, is_sound);
+    pthread_mutex_unlock(&map->lock);
+    return NULL;
+}
+
+static void start_check(struct shared_map *map) {
+    join_checker(map);
+    map->state = MAP_CHECKING;
+    if (map->size > QUICK_CHECK_BYTES) {
+        sigset_t all, games; // the thread must take none of the game's signals
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &games);
+        map->has_thread = pthread_create(&map->thread, NULL, run_checker, map) == 0;
+        pthread_sigmask(SIG_SETMASK, &games, NULL);
     }
-    map->image = image;
-    map->image_size = size;
-    map->rows_done = map->tiles.bounds.height;
+    if (!map->has_thread)
+        take_verdict(map, map->check(map, &map->problem));
+}
+
+// `file` is -1 for memory to write to.
+static bool map_bytes(struct shared_map *map, int file, size_t size) {
+    map->is_image = file >= 0;
+    void *bytes = map->is_image ? mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0)
+                                : mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    map->bytes = bytes == MAP_FAILED ? NULL : bytes;
+    map->size = size;
+    return map->bytes != NULL;
+}
+
+// Opens nothing but a regular file.
+static bool map_image(struct shared_map *map, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    bool is_mapped = fstat(file, &status) == 0 && map_bytes(map, file, (size_t)status.st_size);
+    close(file);
+    return is_mapped;
+}
+
+void shared_map_set_outline(struct shared_map *map, struct map_outline outline) {
+    pthread_mutex_lock(&map->lock);
+    if (map->state == MAP_UNKNOWN) {
+        map->state = MAP_FILLING;
+        map->row_size = outline.row_size;
+        map->row_count = outline.row_count;
+        if (outline.tiles)
+            map->tiles = *outline.tiles;
+        if (outline.image_path && map_image(map, outline.image_path))
+            start_check(map);
+    }
+    pthread_mutex_unlock(&map->lock);
+}
+
+static bool add_rows(struct shared_map *map, const void *bytes, size_t size) {
+    if (!map->bytes && !map_bytes(map, -1, map->row_count * map->row_size))
+        return FAIL_NO_MEMORY(&map->problem);
+    size_t done = map->rows_done * map->row_size;
+    if (size == 0 || size % map->row_size != 0 || size > map->size - done)
+        return FAIL(&map->problem, PROBLEM_INVALID, "%zu bytes are not the piece that is due",
+                    size);
+    memcpy(map->bytes + done, bytes, size);
+    map->rows_done += size / map->row_size;
     return true;
 }
 
-bool shared_map_set_outline(struct shared_map *map, struct rect bounds,
-                            const struct terrain_table *terrains, const char *image_path,
-                            struct problem *problem) {
+void shared_map_add_rows(struct shared_map *map, size_t first_row, const void *bytes, size_t size) {
     pthread_mutex_lock(&map->lock);
-    bool done = map->tiles.cells || (image_path && adopt_image(map, image_path)) ||
-                tiles_init(&map->tiles, bounds, terrains, problem);
-    pthread_mutex_unlock(&map->lock);
-    return done;
-}
-
-static bool add_rows(struct shared_map *map, const void *cells, size_t size,
-                     struct problem *problem) {
-    struct tiles *tiles = &map->tiles;
-    size_t width = (size_t)tiles->bounds.width, done = (size_t)map->rows_done * width;
-    if (size == 0 || size % width != 0 || size > tiles_count(tiles) - done)
-        return FAIL(problem, PROBLEM_INVALID, "tiles: %zu bytes are not whole rows of the map",
-                    size);
-    memcpy(tiles->cells + done, cells, size);
-    map->rows_done += (int32_t)(size / width);
-    if (!is_whole(map))
-        return true;
-    return tiles_check(tiles, problem) &&
-           (hash_equal(tiles_hash(tiles), map->hash) ||
-            FAIL(problem, PROBLEM_INVALID, "tiles: they don't have the map's hash"));
-}
-
-bool shared_map_add_rows(struct shared_map *map, int32_t first_row, const void *cells, size_t size,
-                         struct problem *problem) {
-    pthread_mutex_lock(&map->lock);
-    bool wanted = map->tiles.cells && !is_whole(map) && first_row == map->rows_done;
-    bool done = !wanted || add_rows(map, cells, size, problem);
-    if (!done) { // none of it can be trusted, so the next fetcher starts again
-        tiles_free(&map->tiles);
-        map->rows_done = 0;
+    if (map->state == MAP_FILLING && first_row == map->rows_done) {
+        if (!add_rows(map, bytes, size))
+            take_verdict(map, false);
+        else if (map->rows_done == map->row_count)
+            start_check(map);
     }
     pthread_mutex_unlock(&map->lock);
-    return done;
 }

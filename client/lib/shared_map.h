@@ -1,29 +1,46 @@
-// One copy of each map's tiles for all the worlds of a context. Any thread may call these.
+// One copy of each map for all the worlds of a context. Any thread may call these.
 //
-// One world at a time fetches what is missing, while the others wait. If it falls silent, because
-// its connection broke or its client isn't polled, another carries on from the same row.
+// A map is the service's image, or else is downloaded in rows. One world at a time fetches what is
+// missing, while the others wait. If it falls silent, because its connection broke or its client
+// isn't polled, another carries on from the same row. Then the whole is checked: a large one on a
+// thread of its own, so that no poll waits for the hash or for the disk.
 #pragma once
 
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "client/lib/tile/shared_flags.h"
+#include "common/flags/flag_map.h"
 #include "common/grid/tiles.h"
+
+struct shared_map;
+
+// Holds the map's `bytes` to its hash, and makes its `tiles` or its `flags` from them. If it takes
+// over the mapping, it sets `bytes` to NULL.
+typedef bool map_checker(struct shared_map *map, struct problem *problem);
 
 struct shared_map {
     struct shared_maps *maps;
     TAILQ_ENTRY(shared_map) link;
     size_t owners;
     struct hash hash;
+    map_checker *check;
 
-    pthread_mutex_t lock; // guards the rest
-    struct tiles tiles;   // no cells until it has an outline
-    int32_t rows_done;
-    void *image; // the mapping that the cells lie in, if they do
-    size_t image_size;
-    struct shared_flags flags; // in place of all that, for a flag file
+    pthread_mutex_t lock; // guards the rest, which the checker has to itself while it runs
+    enum { MAP_UNKNOWN, MAP_FILLING, MAP_CHECKING, MAP_BROKEN, MAP_READY } state;
+    size_t row_size, row_count, rows_done;
     const void *fetcher;
     int64_t turn_ends_at;
+
+    char *bytes; // a mapping, or NULL
+    size_t size;
+    bool is_image;
+    bool has_thread;
+    pthread_t thread;
+    struct problem problem; // of a broken one
+
+    // One of the two. Once it is ready they never change, and need no lock.
+    struct tiles tiles;
+    struct flag_map *flags;
 };
 
 struct shared_maps {
@@ -34,35 +51,30 @@ struct shared_maps {
 void shared_maps_init(struct shared_maps *maps);
 void shared_maps_free(struct shared_maps *maps);
 
-// Makes `*map`, which may be NULL, the map with this content. That has no tiles yet if it is new.
-// False when memory is short.
-bool shared_map_follow(struct shared_maps *maps, struct hash hash, struct shared_map **map);
+// Makes `*map`, which may be NULL, the map with this content. False when memory is short.
+bool shared_map_follow(struct shared_maps *maps, struct hash hash, map_checker *check,
+                       struct shared_map **map);
 
 // The last few maps that nobody uses are kept, for the next match. Accepts NULL.
 void shared_map_release(struct shared_map *map);
 
-// Under the map's lock: whether it is this fetcher's turn.
-bool shared_map_take_turn(struct shared_map *map, const void *fetcher, int64_t now);
-
-// Maps a service's image for reading. NULL for all but a regular file that can be read.
-void *map_image_file(const char *path, size_t *size);
-
 // What the caller should do next.
 struct map_need {
-    enum { NEED_NOTHING, NEED_PATIENCE, NEED_OUTLINE, NEED_ROWS } kind;
-    const struct tiles *tiles;    // with NEED_NOTHING. They never change again
-    int32_t first_row, row_count; // with NEED_ROWS
+    enum { NEED_NOTHING, NEED_PATIENCE, NEED_OUTLINE, NEED_ROWS, NEED_TO_FAIL } kind;
+    size_t first_row, row_count; // with NEED_ROWS
 };
 
-// `fetcher` only tells one caller from another.
-struct map_need shared_map_need(struct shared_map *map, const void *fetcher, int64_t now);
+// `fetcher` only tells one caller from another. NEED_TO_FAIL sets the problem, and the next caller
+// starts again.
+struct map_need shared_map_need(struct shared_map *map, const void *fetcher, int64_t now,
+                                struct problem *problem);
 
-// Takes the tiles from the image at `image_path`, if that is not NULL and the file has the right
-// ones. Otherwise it makes room for rows. Here and below, what the map has already is ignored.
-bool shared_map_set_outline(struct shared_map *map, struct rect bounds,
-                            const struct terrain_table *terrains, const char *image_path,
-                            struct problem *problem);
+struct map_outline {
+    size_t row_size, row_count; // a flag file's rows are its bytes
+    const struct tiles *tiles;  // without cells; NULL for a flag file
+    const char *image_path;     // or NULL. If the file there is not the map, rows are needed
+};
 
-// Refuses a broken piece, and at the last row a map that doesn't have its hash.
-bool shared_map_add_rows(struct shared_map *map, int32_t first_row, const void *cells, size_t size,
-                         struct problem *problem);
+// Here and below, what the map has already is ignored.
+void shared_map_set_outline(struct shared_map *map, struct map_outline outline);
+void shared_map_add_rows(struct shared_map *map, size_t first_row, const void *bytes, size_t size);

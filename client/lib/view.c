@@ -15,6 +15,10 @@ struct wend_view {
     struct wend_cost costs[MAX_TERRAINS];
 };
 
+static const struct grid *current_grid(const struct wend_world *world) {
+    return world && world->kind == &GRID_WORLD ? world->current.snapshot : NULL;
+}
+
 struct wend_rect wend_world_bounds(const struct wend_world *world) {
     const struct grid *grid = current_grid(world);
     return grid ? public_rect(grid->base->bounds) : (struct wend_rect){0};
@@ -105,10 +109,8 @@ const struct wend_view *wend_world_view(struct wend_world *world, const char *pr
                                         struct wend_error *error) {
     struct problem problem;
     struct wend_view *view = NULL;
-    if (!current_grid(world))
-        problem_set(&problem, PROBLEM_INVALID,
-                    "the world has no local copy of terrain: wait for the result of opening it");
-    else if (check_one_profile(profile, inline_profile, &problem))
+    if (world_snapshot(world, &GRID_WORLD, &problem) &&
+        check_one_profile(profile, inline_profile, &problem))
         view = view_of((struct grid_world *)world, profile ? profile : BUILT_IN_PROFILES[0].name,
                        inline_profile, explosives, &problem);
     return view ? view : report(error, &problem);

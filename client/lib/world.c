@@ -1,6 +1,7 @@
 #include "client/lib/world.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #include "client/lib/client.h"
 
@@ -121,15 +122,17 @@ wend_ticket edit_refuse(struct request *edit, const struct problem *problem) {
     return request_issue(edit);
 }
 
-uint64_t world_edit_offline(struct wend_world *world, const void *change, size_t size,
-                            struct problem *problem) {
+bool world_edit_offline(struct wend_world *world, const void *change, size_t size,
+                        struct problem *problem) {
+    if (world->client)
+        return FAIL(problem, PROBLEM_INVALID, "world: it is not offline");
     struct version next = {world->current.number + 1,
                            world->kind->apply(world->current.snapshot, change, size, problem)};
     if (!next.snapshot)
-        return 0;
+        return false;
     world_release_version(world, &world->current);
     world->current = next;
-    return next.number;
+    return true;
 }
 
 bool follows_open_edit(const struct request *request) {
@@ -181,7 +184,9 @@ static void announce_if_ready(struct wend_world *world) {
     ledger_unpark(&world->client->ledger);
 }
 
-void world_loaded(struct wend_world *world, void *snapshot) {
+bool world_loaded(struct wend_world *world, void *snapshot) {
+    if (!snapshot)
+        return false;
     world->confirmed = (struct version){0, snapshot};
     world->current = retained(world, world->confirmed);
     announce_if_ready(world);
@@ -195,11 +200,7 @@ void world_loaded(struct wend_world *world, void *snapshot) {
             !apply(request, request->change, request->change_size, &problem))
             roll_back_for(request, &problem);
     }
-}
-
-void world_load_later(struct wend_world *world) {
-    struct wend_client *client = world->client;
-    client->tend_at = MIN(client->tend_at, client->now + LOAD_AGAIN_MS * NS_PER_MS);
+    return true;
 }
 
 struct request *world_ask(struct wend_world *world, const char *op, reply_reader *read) {
@@ -218,7 +219,7 @@ void world_describe(const struct wend_world *world, struct version version, stru
         pack_hash(record_key(create, "hash"), world->hash);
     if (version.number)
         pack_unsigned(record_key(create, "start_version"), version.number);
-    if (!world->kind->describe(world, version.snapshot, create))
+    if (!world->kind->describe(version.snapshot, create))
         create.packer->failed = true;
 }
 
@@ -233,14 +234,60 @@ static bool read_created(struct request *chore, struct fields *reply) {
     return true;
 }
 
-void world_tend(struct wend_world *world) {
+bool world_take_outline(struct wend_world *world, struct fields *reply,
+                        struct map_outline outline) {
+    msgpack_object_str image;
+    char path[PATH_MAX];
+    if (field_string(reply, "image", OPTIONAL, &image) && !world->client->options.download_maps) {
+        snprintf(path, sizeof path, "%.*s", (int)MIN(image.size, PATH_MAX - 1), image.ptr);
+        outline.image_path = path;
+    }
+    if (!reply->failed)
+        shared_map_set_outline(world->shared, outline);
+    return !reply->failed;
+}
+
+bool world_take_rows(struct wend_world *world, struct fields *reply, const char *field) {
+    msgpack_object_str bytes;
+    if (field_string(reply, field, REQUIRED, &bytes))
+        shared_map_add_rows(world->shared, world->first_row, bytes.ptr, bytes.size);
+    return !reply->failed;
+}
+
+// Takes one step toward the first snapshot. After a reconnect, the hash may have changed.
+static bool load(struct wend_world *world, struct problem *problem) {
+    struct wend_client *client = world->client;
+    const struct world_kind *kind = world->kind;
+    if (!shared_map_follow(&client->context->maps, world->hash, kind->check, &world->shared))
+        return FAIL_NO_MEMORY(problem);
+    struct map_need need = shared_map_need(world->shared, world, client->now, problem);
+    if (need.kind == NEED_TO_FAIL)
+        return false;
+    if (need.kind == NEED_NOTHING)
+        return world_loaded(world, kind->start(world->shared, problem));
+    world->first_row = need.first_row;
+    if (need.kind == NEED_PATIENCE)
+        client->tend_at = MIN(client->tend_at, client->now + LOAD_AGAIN_MS * NS_PER_MS);
+    else
+        kind->fetch(world, need);
+    return true;
+}
+
+bool world_tend(struct wend_world *world) {
     if (has_failed(&world->failure) || world->chore || world_is_ready(world))
-        return;
-    if (world->on_service)
-        world->kind->load(world);
-    else if ((!world->upload || world->upload->on_service) &&
-             world_ask(world, "world.create", read_created))
-        world_describe(world, world->confirmed, request_record(world->chore));
+        return false;
+    struct problem problem;
+    if (!world->on_service) {
+        if ((!world->upload || world->upload->on_service) &&
+            world_ask(world, "world.create", read_created))
+            world_describe(world, world->confirmed, request_record(world->chore));
+    } else if (!load(world, &problem)) {
+        struct failure failure = failure_new(
+            WEND_ERROR, problem.code == PROBLEM_TOO_LARGE ? WEND_CODE_TOO_LARGE : WEND_CODE_OTHER,
+            "can't copy the map '%s': %s", world->map, problem.message);
+        world_fail(world, &failure);
+    }
+    return world->chore || world_is_ready(world);
 }
 
 // ---- Opening and closing
@@ -323,10 +370,32 @@ void wend_world_close(struct wend_world *world) {
     }
     world_release_version(world, &world->current);
     world_release_version(world, &world->confirmed);
+    shared_map_release(world->shared);
     free(world->map);
     world->kind->free(world);
 }
 
 uint64_t wend_world_version(const struct wend_world *world) {
     return world->current.number;
+}
+
+uint64_t wend_world_tag(const struct wend_world *world) {
+    return world->tag;
+}
+
+bool world_check_kind(const struct wend_world *world, const struct world_kind *kind,
+                      struct problem *problem) {
+    return (world && world->kind == kind) ||
+           FAIL(problem, PROBLEM_INVALID, "world: it must be a %s world", kind->name);
+}
+
+void *world_snapshot(const struct wend_world *world, const struct world_kind *kind,
+                     struct problem *problem) {
+    if (!world_check_kind(world, kind, problem))
+        return NULL;
+    if (!world->current.snapshot)
+        problem_set(problem, PROBLEM_UNKNOWN_WORLD, "world: it has no local copy: %s",
+                    has_failed(&world->failure) ? world->failure.error.message
+                                                : "wait for the result of opening it");
+    return world->current.snapshot;
 }

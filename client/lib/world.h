@@ -6,11 +6,14 @@
 #pragma once
 
 #include "client/lib/request.h"
+#include "client/lib/shared_map.h"
 
 struct upload;
 
 // A snapshot is a world's content at one version. It never changes, and counts its owners.
 struct world_kind {
+    const char *name; // as in "a grid world"
+
     void (*retain)(void *snapshot);
     void (*release)(void *snapshot);
 
@@ -19,12 +22,14 @@ struct world_kind {
 
     // Adds the fields of `world.create` that make this snapshot, which is NULL before the first.
     // `world`, `map`, `hash` and `start_version` are there already. False when memory is short.
-    bool (*describe)(const struct wend_world *world, void *snapshot, struct record create);
+    bool (*describe)(void *snapshot, struct record create);
 
-    // Takes one step toward the first snapshot, once the service has made the world: calls
-    // world_loaded(), world_ask(), world_load_later() or world_fail(). It is called again after
-    // each reply, and after a reconnect, when `hash` may have changed.
-    void (*load)(struct wend_world *world);
+    // Asks the service for the map's outline or rows, with world_ask().
+    void (*fetch)(struct wend_world *world, struct map_need need);
+    map_checker *check;
+
+    // The snapshot of version 0 over a map that is ready. NULL when memory is short.
+    void *(*start)(struct shared_map *map, struct problem *problem);
 
     // Frees the struct that the world is the first member of. Its snapshots are gone by then.
     void (*free)(struct wend_world *world);
@@ -36,10 +41,12 @@ struct wend_world {
     TAILQ_ENTRY(wend_world) link;
     uint64_t tag;
 
-    char name[24];         // on the wire
-    char *map;             // on the wire, or NULL if it has none
-    struct upload *upload; // if the map is one
-    struct hash hash;      // of the map, once the service has made the world
+    char name[24];             // on the wire
+    char *map;                 // on the wire, or NULL if it has none
+    struct upload *upload;     // if the map is one
+    struct hash hash;          // of the map, once the service has made the world
+    struct shared_map *shared; // the map, or the part of it that has come
+    size_t first_row;          // of the part that it awaits
 
     // The snapshots are NULL until the world is loaded.
     struct version current;   // with every edit so far
@@ -62,15 +69,25 @@ struct wend_world *world_open(struct wend_world *world, const struct world_kind 
                               struct wend_client *client, const char *map, uint64_t tag,
                               wend_ticket *ticket);
 
-// Takes over a reference to the snapshot of version 0, and applies the edits made so far.
-void world_loaded(struct wend_world *world, void *snapshot);
+// Takes over a reference to the snapshot of version 0, and applies the edits made so far. False,
+// and does nothing, if that is NULL.
+bool world_loaded(struct wend_world *world, void *snapshot);
+
+// False for NULL, and for a world of another kind.
+bool world_check_kind(const struct wend_world *world, const struct world_kind *kind,
+                      struct problem *problem);
+
+// The snapshot with every edit so far. NULL likewise, and for a world that is not loaded.
+void *world_snapshot(const struct wend_world *world, const struct world_kind *kind,
+                     struct problem *problem);
 
 // Sends `op` on the world, with any fields that are added to the chore's body. The world fails if
 // the reply is an error or `read` returns false, and also if this returns NULL.
 struct request *world_ask(struct wend_world *world, const char *op, reply_reader *read);
 
-// For a load that waits on something other than this connection.
-void world_load_later(struct wend_world *world);
+// The readers of a fetch end with one of these. The first adds the reply's `image`, if it has one.
+bool world_take_outline(struct wend_world *world, struct fields *reply, struct map_outline outline);
+bool world_take_rows(struct wend_world *world, struct fields *reply, const char *field);
 
 // Ends the world's requests, now and from now on, and tells the game.
 void world_fail(struct wend_world *world, const struct failure *failure);
@@ -84,9 +101,9 @@ struct request *edit_new(struct wend_world *world, const char *op, uint64_t tag)
 wend_ticket edit_submit(struct request *edit, const void *change, size_t size);
 wend_ticket edit_refuse(struct request *edit, const struct problem *problem);
 
-// Edits an offline world. Returns its new version, or 0.
-uint64_t world_edit_offline(struct wend_world *world, const void *change, size_t size,
-                            struct problem *problem);
+// Refuses a world that is not offline.
+bool world_edit_offline(struct wend_world *world, const void *change, size_t size,
+                        struct problem *problem);
 
 // The rest is for the client's core.
 
@@ -100,8 +117,9 @@ static inline bool world_is_ready(const struct wend_world *world) {
     return world->on_service && world->confirmed.snapshot;
 }
 
-// Takes the next step toward being ready, if one is due. Only while connected.
-void world_tend(struct wend_world *world);
+// Takes the next step toward being ready, if one is due. Only while connected. Returns whether
+// it got any further.
+bool world_tend(struct wend_world *world);
 
 // Adds all but `world` to a `world.create` that makes this version. The packer may fail.
 void world_describe(const struct wend_world *world, struct version version, struct record create);

@@ -209,7 +209,7 @@ static struct rect take_rect(uint8_t changes[CHUNK_SIDE][CHUNK_SIDE], int32_t x,
 
 static bool patch_differences(const struct tiles *base, const struct patch *patch,
                               struct edits *edits) {
-    struct rect area = rect_overlap(chunk_rect(base, patch->chunk), tiles_local_bounds(base));
+    struct rect area = patch_changes(patch, NULL, base, patch->chunk);
     uint8_t changes[CHUNK_SIDE][CHUNK_SIDE];
     memset(changes, UNCHANGED, sizeof changes);
     for (int32_t y = 0; y < area.height; y++) {

@@ -110,8 +110,14 @@ TEST(a_world_sees_its_own_edits_at_once) {
     RUN_UNTIL(client, service_stat(client, "worlds") == 1);
 
     wend_ticket opening;
-    wend_world_open(client, "nowhere", 0, &opening);
+    world = wend_world_open(client, "nowhere", 12, &opening);
     expect_error(client, opening, WEND_CODE_UNKNOWN_MAP, "nowhere");
+    assert_int_equal(wend_world_tag(world), 12);
+    struct wend_error error;
+    assert_null(wend_world_view(world, NULL, NULL, false, &error));
+    assert_contains(error.message, "nowhere");
+    assert_false(wend_world_edit_offline(other, NULL, 0, &error));
+    assert_contains(error.message, "not offline");
 }
 
 TEST(an_upload_has_terrains_of_its_own) {

@@ -34,6 +34,9 @@ static void tiles_follow_edits(void **state) {
     struct wend_edit edits[] = {{{0, 10, 1, 1}, "mud", WEND_OBSTACLE_KEEP},
                                 {{0, 10, 1, 1}, "lava", WEND_OBSTACLE_NONE}};
     assert_int_equal(wend_world_edit(world, edits, 2, 0), 0);
+    struct wend_error error;
+    assert_false(wend_world_edit_offline(world, edits, 2, &error));
+    assert_contains(error.message, "edits[1]: the map has no terrain 'lava'");
     assert_string_equal(wend_terrain_at(world, P(0, 10)), "open");
     assert_int_equal(wend_world_edit(world, edits, 1, 0), 1);
     assert_string_equal(wend_terrain_at(world, P(0, 10)), "mud");

@@ -1,4 +1,5 @@
 // libwend against a real wendd, which is killed, stopped, overloaded and locked with keys.
+#include <glob.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
@@ -219,6 +220,41 @@ TEST(on_one_host_the_image_is_mapped) {
     }
 }
 
+// By a new file, as the service reads the old one.
+static void damage_image(void) {
+    glob_t images;
+    assert_int_equal(glob(scratch_path("cache/*"), 0, NULL, &images), 0);
+    for (size_t i = 0; i < images.gl_pathc; i++) {
+        struct stat status;
+        assert_int_equal(stat(images.gl_pathv[i], &status), 0);
+        const char *junk = scratch_print("junk", "WENDMAP");
+        assert_int_equal(truncate(junk, status.st_size), 0);
+        assert_int_equal(rename(junk, images.gl_pathv[i]), 0);
+    }
+    globfree(&images);
+}
+
+// It is large enough to be checked on a thread.
+TEST(a_large_map_is_mapped_or_else_downloaded) {
+    enum { SIDE = 1200 };
+    static char text[SIDE][SIDE + 1];
+    memset(text, '.', sizeof text);
+    for (int y = 0; y < SIDE; y++)
+        text[y][SIDE] = '\n';
+    text[SIDE - 1][7] = '=';
+    scratch_print("lane.map", "%.*s", (int)sizeof text, (const char *)text);
+    start_wendd("--index=none", NULL);
+    for (int damaged = 0; damaged < 2; damaged++) {
+        connect_client(SIZED(wend_options, .context = NULL));
+        struct wend_world *first = wend_world_open(client, "lane", 0, NULL);
+        struct wend_world *second = open_world(client, "lane");
+        assert_string_equal(wend_terrain_at(second, (struct wend_point){7, SIDE - 1}), "road");
+        ASK(client, WEND_OK, .world = first, .to = {4, 0});
+        assert_int_equal(has_image_mapped(), !damaged);
+        damage_image();
+    }
+}
+
 static void choose_tcp_endpoint(void) {
     int probe = socket(AF_INET, SOCK_STREAM, 0);
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -268,6 +304,7 @@ int main(void) {
         CASE(an_edit_past_the_services_limit_is_rolled_back),
         CASE(a_stopped_service_is_only_a_delay),
         CASE(on_one_host_the_image_is_mapped),
+        CASE(a_large_map_is_mapped_or_else_downloaded),
         CASE(a_wrong_key_gives_a_clear_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -221,6 +221,8 @@ TEST(mistakes_are_named) {
         expect_error(client, wend_tile_submit(client, mistakes[i].query), WEND_CODE_INVALID,
                      mistakes[i].words);
     }
+    wend_ticket unsized = wend_tile_submit(client, &(struct wend_tile_query){.tag = 3});
+    assert_int_equal(expect_result(client, unsized, WEND_ERROR)->tag, 3);
     expect_error(client, EDIT(world, .at.z = -1), WEND_CODE_INVALID, "edits[0]: z: -1");
     expect_error(client, SUBMIT(client, .world = world), WEND_CODE_INVALID, "flags");
     assert_false(wend_tile_world_edit_offline(world, NULL, 0, &error));

@@ -403,6 +403,13 @@ struct wend_edit {
 WEND_API wend_ticket wend_world_edit(struct wend_world *world, const struct wend_edit *edits,
                                      size_t count, uint64_t tag);
 
+// The same for an offline world, with the cause if it refuses.
+WEND_API bool wend_world_edit_offline(struct wend_world *world, const struct wend_edit *edits,
+                                      size_t count, struct wend_error *error);
+
+// The tag that it was opened with, which leads from any result's `world` to the game's match.
+WEND_API uint64_t wend_world_tag(const struct wend_world *world);
+
 // 0 at first, and one more for each call of wend_world_edit() that stands.
 WEND_API uint64_t wend_world_version(const struct wend_world *world);
 

@@ -83,8 +83,9 @@ wend_ticket wend_tile_submit(struct wend_client *client, const struct wend_tile_
     struct flag_query checked = {0};
     bool sound = copy_sized(&given, sizeof given, query, "wend_tile_query", &problem) &&
                  query_from(&given, &checked, &problem) && flag_query_check(&checked, &problem);
-    struct request *request = query_new(
-        client, WEND_TILE_QUERY, FLAG_QUERY_FORMS[checked.kind].name, given.tag, read_answer);
+    struct request *request =
+        query_new(client, WEND_TILE_QUERY, FLAG_QUERY_FORMS[checked.kind].name,
+                  query ? query->tag : 0, read_answer);
     if (!request)
         return 0;
     if (!sound)
@@ -103,7 +104,7 @@ const struct wend_tile_answer *wend_tile_ask(const struct wend_tile_query *query
         !query_from(&given, &asked, &problem))
         return report(error, &problem);
     struct tile_world *self = (struct tile_world *)given.world;
-    const struct flag_map *flags = current_flags(given.world, &problem);
+    const struct flag_map *flags = world_snapshot(given.world, &TILE_WORLD, &problem);
     if (!flags || !flag_answer_fill(&self->answer, flags, &asked, &problem))
         return report(error, &problem);
     if (!ARRAY_RESERVE(&self->public_tiles, self->answer.tiles.count))

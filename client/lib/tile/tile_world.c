@@ -1,17 +1,9 @@
 #include "client/lib/tile/tile_world.h"
 
-#include <limits.h>
-
 #include "client/lib/client.h"
 #include "client/lib/convert.h"
 #include "common/flags/file.h"
 #include "common/wire/flags.h"
-
-enum { PIECE_BYTES = 1 << 19 }; // of a file, asked for at once
-
-static struct tile_world *tile_world_of(struct wend_world *world) {
-    return (struct tile_world *)world;
-}
 
 static void retain(void *flags) {
     flag_map_retain(flags);
@@ -29,8 +21,7 @@ static bool only_allocates(const struct flag_edit *difference) {
     return difference->add && !difference->planes;
 }
 
-static bool describe(const struct wend_world *world, void *flags, struct record create) {
-    (void)world;
+static bool describe(void *flags, struct record create) {
     struct flag_edits differences = {0};
     bool listed = !flags || flag_map_differences(flags, &differences);
     pack_text(record_key(create, "kind"), "flags");
@@ -46,83 +37,49 @@ static bool describe(const struct wend_world *world, void *flags, struct record 
     return listed;
 }
 
-// `base` may be NULL.
-static bool start_on(struct wend_world *world, struct flag_map *base, struct problem *problem) {
-    struct flag_map *flags = flag_map_new(base, NULL, problem);
-    if (flags)
-        world_loaded(world, flags);
-    return flags;
+static bool read_size(struct request *chore, struct fields *reply) {
+    int64_t size;
+    return field_int(reply, "size", REQUIRED, 1, MAX_FLAG_FILE_BYTES, &size) &&
+           world_take_outline(chore->world, reply,
+                              (struct map_outline){.row_size = 1, .row_count = (size_t)size});
 }
 
 static bool read_piece(struct request *chore, struct fields *reply) {
-    struct tile_world *self = tile_world_of(chore->world);
-    int64_t size = 0;
-    msgpack_object_str image = {0, ""}, bytes = {0, ""};
-    field_int(reply, "size", REQUIRED, 1, MAX_FLAG_FILE_BYTES, &size);
-    field_string(reply, "image", OPTIONAL, &image);
-    field_string(reply, "bytes", REQUIRED, &bytes);
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s", (int)MIN(image.size, PATH_MAX - 1), image.ptr);
-    bool may_map = image.size && !chore->client->options.download_maps;
-    struct file_piece piece = {(size_t)size, may_map ? path : NULL, self->offset, bytes.ptr,
-                               bytes.size};
-    return !reply->failed && shared_flags_add(self->map, &piece, reply->problem);
+    return world_take_rows(chore->world, reply, "bytes");
 }
 
-// The first request is for no bytes, in case the file can be mapped.
-static void ask_for_piece(struct tile_world *self, struct flags_need need) {
-    struct request *chore = world_ask(&self->world, "tile.file", read_piece);
-    if (!chore)
-        return;
-    self->offset = need.offset;
-    pack_unsigned(record_key(request_record(chore), "offset"), need.offset);
-    pack_unsigned(record_key(request_record(chore), "count"), MIN(need.missing, PIECE_BYTES));
+// The outline comes with a piece of no bytes.
+static void fetch(struct wend_world *world, struct map_need need) {
+    if (world_ask(world, "tile.file", need.kind == NEED_OUTLINE ? read_size : read_piece)) {
+        pack_unsigned(record_key(request_record(world->chore), "offset"), need.first_row);
+        pack_unsigned(record_key(request_record(world->chore), "count"), need.row_count);
+    }
 }
 
-// False when memory is short.
-static bool try_to_load(struct tile_world *self) {
-    struct wend_world *world = &self->world;
-    if (!shared_map_follow(&world->client->context->maps, world->hash, &self->map))
-        return false;
-    struct problem ignored;
-    struct flags_need need = shared_flags_need(self->map, self, world->client->now);
-    if (need.flags)
-        return start_on(world, need.flags, &ignored);
-    if (need.may_fetch)
-        ask_for_piece(self, need);
-    else
-        world_load_later(world);
-    return true;
+static bool check(struct shared_map *map, struct problem *problem) {
+    struct flag_map *flags = flag_file_open(map->bytes, map->size, problem);
+    map->bytes = NULL;
+    if (flags && !hash_equal(flag_file_hash(flags), map->hash)) {
+        flag_map_release(flags);
+        return FAIL(problem, PROBLEM_INVALID, "the file doesn't have its hash");
+    }
+    map->flags = flags;
+    return flags != NULL;
 }
 
-static void load(struct wend_world *world) {
-    if (!try_to_load(tile_world_of(world)))
-        world_fail_no_memory(world);
+static void *start(struct shared_map *map, struct problem *problem) {
+    return flag_map_new(map->flags, NULL, problem);
 }
 
 static void free_world(struct wend_world *world) {
-    struct tile_world *self = tile_world_of(world);
-    shared_map_release(self->map);
+    struct tile_world *self = (struct tile_world *)world;
     flag_answer_free(&self->answer);
     ARRAY_FREE(&self->public_tiles);
     free(self);
 }
 
-static const struct world_kind TILE_WORLD = {retain, release, apply, describe, load, free_world};
-
-static bool check_kind(const struct wend_world *world, struct problem *problem) {
-    return (world && world->kind == &TILE_WORLD) ||
-           FAIL(problem, PROBLEM_INVALID, "world: it must be a tile-flag world");
-}
-
-struct flag_map *current_flags(const struct wend_world *world, struct problem *problem) {
-    if (!check_kind(world, problem))
-        return NULL;
-    if (!world->current.snapshot)
-        problem_set(problem, PROBLEM_UNKNOWN_WORLD,
-                    "world: it has no local copy, as its open has not ended well");
-    return world->current.snapshot;
-}
+const struct world_kind TILE_WORLD = {"tile-flag", retain, release, apply,     describe,
+                                      fetch,       check,  start,   free_world};
 
 struct wend_world *wend_tile_world_open(struct wend_client *client, const char *map, uint64_t tag,
                                         wend_ticket *ticket) {
@@ -132,7 +89,7 @@ struct wend_world *wend_tile_world_open(struct wend_client *client, const char *
     struct wend_world *world =
         self ? world_open(&self->world, &TILE_WORLD, client, map, tag, ticket) : NULL;
     struct problem ignored;
-    if (world && !map && !start_on(world, NULL, &ignored))
+    if (world && !map && !world_loaded(world, flag_map_new(NULL, NULL, &ignored)))
         world_fail_no_memory(world);
     return world;
 }
@@ -144,7 +101,7 @@ struct wend_world *wend_tile_world_open_offline(const char *path, struct wend_er
     struct wend_world *world = world_open(&self->world, &TILE_WORLD, NULL, NULL, 0, NULL);
     struct problem problem;
     struct flag_map *base = path ? flag_file_read(path, &problem) : NULL;
-    bool started = (base || !path) && start_on(world, base, &problem);
+    bool started = (base || !path) && world_loaded(world, flag_map_new(base, NULL, &problem));
     flag_map_release(base);
     if (started)
         return world;
@@ -155,7 +112,7 @@ struct wend_world *wend_tile_world_open_offline(const char *path, struct wend_er
 bool wend_tile_world_save(const struct wend_world *world, const char *path,
                           struct wend_error *error) {
     struct problem problem;
-    const struct flag_map *flags = current_flags(world, &problem);
+    const struct flag_map *flags = world_snapshot(world, &TILE_WORLD, &problem);
     if (flags && (path || FAIL(&problem, PROBLEM_INVALID, "path: it is NULL")) &&
         flag_file_write(flags, path, &problem))
         return true;
@@ -186,7 +143,8 @@ static bool copy_edit(const struct wend_tile_edit *edit, struct flag_edit *copy,
 
 static bool copy_edits(const struct wend_world *world, const struct wend_tile_edit *edits,
                        size_t count, struct flag_edits *copies, struct problem *problem) {
-    if (!check_kind(world, problem) || !check_list(edits, count, "edits", problem))
+    if (!world_check_kind(world, &TILE_WORLD, problem) ||
+        !check_list(edits, count, "edits", problem))
         return false;
     if (!ARRAY_RESERVE(copies, count))
         return FAIL_NO_MEMORY(problem);
@@ -203,7 +161,6 @@ bool wend_tile_world_edit_offline(struct wend_world *world, const struct wend_ti
     struct problem problem;
     struct flag_edits copies = {0};
     bool edited = copy_edits(world, edits, count, &copies, &problem) &&
-                  (!world->client || FAIL(&problem, PROBLEM_INVALID, "world: it is not offline")) &&
                   world_edit_offline(world, copies.items, count * sizeof *copies.items, &problem);
     ARRAY_FREE(&copies);
     return edited || report(error, &problem);
