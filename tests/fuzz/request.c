@@ -36,16 +36,16 @@ static void wake(void *context) {
 }
 
 static void run_queued(struct desk *desk, struct request *request) {
-    enum progress progress;
-    while ((progress = request_take_turn(desk, request)) == PROGRESS_WAITING) {
+    enum request_state state;
+    while ((state = request_take_turn(desk, request)) == REQUEST_WAITING) {
         sem_wait(&woken);
         session_release_holds(desk->session);
     }
-    if (progress == PROGRESS_BOUND)
-        progress = request_start(desk, request, EFFORT);
-    for (int i = 0; i < MOST_SLICES && progress == PROGRESS_SEARCHING; i++)
-        progress = request_resume(desk, request, EFFORT);
-    if (progress == PROGRESS_SEARCHING) {
+    if (state == REQUEST_BOUND)
+        state = request_start(desk, request, EFFORT);
+    for (int i = 0; i < MOST_SLICES && state == REQUEST_SEARCHING; i++)
+        state = request_resume(desk, request, EFFORT);
+    if (state == REQUEST_SEARCHING) {
         workspace_clear(desk->workspace);
         request_end(desk, request, STATUS_EXPIRED, 0);
     }
