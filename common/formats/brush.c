@@ -133,6 +133,12 @@ void brush_add_layer(struct reader *reader, struct brush *brush, struct usual us
     brush_add(reader, brush, (struct mark){MARK_LAYER, brush->layer->path, .number = NAN}, usual);
 }
 
+void brush_add_class(struct reader *reader, struct brush *brush, const char *class) {
+    if (*class)
+        brush_add(reader, brush, (struct mark){MARK_CLASS, class, .number = NAN},
+                  usual_for_class(class));
+}
+
 struct mark property_mark(const char *name, const json_t *value) {
     struct mark mark = {MARK_PROPERTY, name, .value = "", .number = NAN};
     if (json_is_boolean(value) || json_is_null(value)) // null is an LDtk field that was left unset

@@ -38,6 +38,9 @@ void brush_add(struct reader *reader, struct brush *brush, struct mark mark, str
 // Adds the mark of being on the brush's layer.
 void brush_add_layer(struct reader *reader, struct brush *brush, struct usual usual);
 
+// Adds a class, unless its name is empty.
+void brush_add_class(struct reader *reader, struct brush *brush, const char *class);
+
 // The mark of a property, whose texts live as long as `name` and `value`.
 struct mark property_mark(const char *name, const json_t *value);
 

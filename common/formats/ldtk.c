@@ -6,7 +6,9 @@
 #include "common/formats/document.h"
 #include "common/formats/paint.h"
 
-enum { MAX_LEVELS = 10000, MAX_LAYERS = 256, MAX_VALUES = 4096, LEVEL_NAME_SIZE = 256 };
+enum { MAX_LEVELS = 10000, MAX_LAYERS = 256, LEVEL_NAME_SIZE = 256 };
+
+enum { RECENT_TILES = 256 }; // whose brushes are kept while a layer is painted
 
 // How a layer's cells lie over its level.
 struct cells {
@@ -18,8 +20,8 @@ struct cells {
 struct level {
     const json_t *project;
     struct layers layers;
-    struct cells grid;    // the map's
-    const json_t *values; // the definitions of those of the IntGrid layer being painted
+    struct cells grid;        // the map's
+    const json_t *definition; // of the IntGrid layer being painted
 };
 
 static bool is_type(const struct layer *layer, const char *type) {
@@ -33,12 +35,36 @@ static bool read_cells(const struct layer *layer, struct cells *cells, struct pr
            member_integer(layer->json, "__gridSize", 1, INT32_MAX, &cells->side, problem);
 }
 
-static const json_t *values_of(const struct level *level, const struct layer *layer) {
+// The item of a list whose `key` is this number, or NULL. Painting fails if that took too long.
+static const json_t *find_item(struct reader *reader, const json_t *owner, const char *list,
+                               const char *key, double number) {
+    const json_t *item;
+    for (size_t i = 0; (item = member_item(owner, list, i)); i++) {
+        reader->work_left -= ITEM_WORK;
+        if (member_number(item, key, NAN) == number)
+            break;
+    }
+    return item;
+}
+
+static const json_t *definition_of(const struct level *level, const struct layer *layer) {
     const json_t *definitions = json_object_get(level->project, "defs"), *definition;
     for (size_t i = 0; i < MAX_LAYERS && (definition = member_item(definitions, "layers", i)); i++)
         if (strcmp(member_string(definition, "identifier"), layer->name) == 0)
-            return json_object_get(definition, "intGridValues");
+            return definition;
     return NULL;
+}
+
+// The enum values that its tileset tags tiles with. An IntGrid's own tiles only dress it up.
+static const json_t *tags_of(struct reader *reader, const struct level *level,
+                             const struct layer *layer) {
+    const json_t *tileset = find_item(reader, json_object_get(level->project, "defs"), "tilesets",
+                                      "uid", member_number(layer->json, "__tilesetDefUid", NAN));
+    return is_type(layer, "IntGrid") ? NULL : json_object_get(tileset, "enumTags");
+}
+
+static struct mark class_mark(const char *name, const struct layer *layer) {
+    return (struct mark){MARK_CLASS, name, .layer = layer->path, .number = NAN};
 }
 
 static struct mark value_mark(const json_t *definition, double value, const struct layer *layer) {
@@ -60,6 +86,16 @@ static bool means_something(struct reader *reader, struct mark mark, struct usua
     return !meaning_is_nothing(line ? &line->meaning : &usual.meaning);
 }
 
+static bool any_class_matters(struct reader *reader, const struct layer *layer, const json_t *list,
+                              const char *key) {
+    bool matters = false;
+    for (size_t i = 0; i < json_array_size(list) && reader_spend(reader, MARK_WORK); i++) {
+        const char *name = member_string(json_array_get(list, i), key);
+        matters |= means_something(reader, class_mark(name, layer), usual_for_class(name));
+    }
+    return matters;
+}
+
 // Goes by the definitions, not the cells, so that all levels of a project get the same grid.
 static bool layer_matters(struct reader *reader, const struct level *level,
                           const struct layer *layer) {
@@ -67,16 +103,21 @@ static bool layer_matters(struct reader *reader, const struct level *level,
         return layer->is_blocked;
     if (is_type(layer, "Entities") || brush_on(reader, layer).is_settled)
         return false;
-    const json_t *values = values_of(level, layer), *definition;
+    const json_t *definition = definition_of(level, layer), *value;
     bool matters = means_something(reader, (struct mark){MARK_LAYER, layer->path, .number = NAN},
                                    usual_for_instance(layer));
-    for (size_t i = 0; i < MAX_VALUES && (definition = json_array_get(values, i)); i++) {
-        struct mark mark = value_mark(definition, member_number(definition, "value", NAN), layer);
+    for (size_t i = 0;
+         (value = member_item(definition, "intGridValues", i)) && reader_spend(reader, MARK_WORK);
+         i++) {
+        struct mark mark = value_mark(value, member_number(value, "value", NAN), layer);
         matters |= means_something(reader, mark, usual_for_value(reader, &mark));
         if (mark.name)
             name_list_add(&reader->draft.names[MARK_VALUE], mark.name);
     }
-    return matters;
+    return matters ||
+           any_class_matters(reader, layer, json_object_get(definition, "intGridValuesGroups"),
+                             "identifier") ||
+           any_class_matters(reader, layer, tags_of(reader, level, layer), "enumValueId");
 }
 
 static bool choose_grid(struct reader *reader, struct level *level) {
@@ -84,9 +125,7 @@ static bool choose_grid(struct reader *reader, struct level *level) {
     for (size_t i = 0; i < level->layers.count; i++) {
         const struct layer *layer = &level->layers.items[i];
         struct cells cells;
-        int64_t value_count = (int64_t)json_array_size(values_of(level, layer));
-        if (!reader_spend(reader, MARK_WORK * (1 + value_count)) ||
-            !read_cells(layer, &cells, reader->problem)) {
+        if (!reader_spend(reader, MARK_WORK) || !read_cells(layer, &cells, reader->problem)) {
             problem_locate(reader->problem, "layer \"%s\"", layer->path);
             return false;
         }
@@ -99,19 +138,21 @@ static bool choose_grid(struct reader *reader, struct level *level) {
     return best_rank >= 0 || READER_FAIL(reader, "has no layers");
 }
 
-static bool choose_value(struct reader *reader, void *context, double value, struct brush *brush) {
+// A value's group is its class. Neither that nor its layer closes a value such as "ladder".
+static bool choose_value(struct reader *reader, void *context, double number, struct brush *brush) {
     const struct level *level = context;
-    const json_t *definition;
-    size_t i = 0;
-    while ((definition = json_array_get(level->values, i++)) &&
-           member_number(definition, "value", NAN) != value)
-        ;
-    struct mark mark = value_mark(definition, value, brush->layer);
-    struct usual usual = usual_for_value(reader, &mark);
+    const json_t *value = find_item(reader, level->definition, "intGridValues", "value", number);
+    const char *group = member_string(find_item(reader, level->definition, "intGridValuesGroups",
+                                                "uid", member_number(value, "groupUid", NAN)),
+                                      "identifier");
+    struct mark mark = value_mark(value, number, brush->layer);
+    struct usual usual = usual_for_value(reader, &mark), none = {0};
     brush_add(reader, brush, mark, usual);
-    brush_add_layer(reader, brush,
-                    usual.is_passable ? (struct usual){0} : usual_for_instance(brush->layer));
-    return reader_spend(reader, ITEM_WORK * (int64_t)i);
+    if (*group)
+        brush_add(reader, brush, class_mark(group, brush->layer),
+                  usual.is_passable ? none : usual_for_class(group));
+    brush_add_layer(reader, brush, usual.is_passable ? none : usual_for_instance(brush->layer));
+    return true;
 }
 
 // The layer's cell under the centre of the map's tile, on one axis; or -1.
@@ -131,7 +172,7 @@ static bool paint_int_grid(struct reader *reader, struct level *level, const str
         return READER_FAIL(reader, "\"intGridCsv\" holds %zu cells, not %zu",
                            json_array_size(values), count);
     struct cells map = level->grid;
-    level->values = values_of(level, layer);
+    level->definition = definition_of(level, layer);
     if (!reader_spend(reader, (int64_t)map.width * map.height) ||
         !paint_start_grid(reader, layer, choose_value, level))
         return false;
@@ -177,10 +218,8 @@ static bool paint_entities(struct reader *reader, const struct level *level,
                            const struct layer *layer, double side) {
     const json_t *entity, *field;
     for (size_t i = 0; (entity = member_item(layer->json, "entityInstances", i)); i++) {
-        const char *class = member_string(entity, "__identifier");
         struct brush brush = brush_on(reader, layer);
-        brush_add(reader, &brush, (struct mark){MARK_CLASS, class, .number = NAN},
-                  usual_for_class(class));
+        brush_add_class(reader, &brush, member_string(entity, "__identifier"));
         brush_add_layer(reader, &brush, usual_for_instance(layer));
         for (size_t j = 0; (field = member_item(entity, "fieldInstances", j)); j++) {
             struct mark mark = property_mark(member_string(field, "__identifier"),
@@ -193,16 +232,41 @@ static bool paint_entities(struct reader *reader, const struct level *level,
     return true;
 }
 
+// A tile's tags are its classes.
+static struct brush brush_of_tile(struct reader *reader, const struct layer *layer,
+                                  const json_t *tags, double id) {
+    struct brush brush = brush_on(reader, layer);
+    const json_t *tag, *tagged;
+    for (size_t i = 0; (tag = json_array_get(tags, i)); i++) {
+        size_t j = 0;
+        while ((tagged = member_item(tag, "tileIds", j++)) && json_number_value(tagged) != id)
+            continue;
+        reader->work_left -= ITEM_WORK * (int64_t)j;
+        if (tagged)
+            brush_add_class(reader, &brush, member_string(tag, "enumValueId"));
+    }
+    brush_add_layer(reader, &brush, usual_for_instance(layer));
+    return brush;
+}
+
 static bool paint_tiles(struct reader *reader, const struct level *level, const struct layer *layer,
                         double side) {
     const char *key = is_type(layer, "Tiles") ? "gridTiles" : "autoLayerTiles";
-    const json_t *tile;
-    struct brush brush = brush_on(reader, layer);
-    if (member_item(layer->json, key, 0))
-        brush_add_layer(reader, &brush, usual_for_instance(layer));
-    for (size_t i = 0; (tile = member_item(layer->json, key, i)); i++)
-        if (!paint_box(reader, level, &brush, tile, side))
+    const json_t *tags = tags_of(reader, level, layer), *tile;
+    struct {
+        uint32_t id;
+        struct brush brush; // unset while it has no layer
+    } recent[RECENT_TILES] = {0};
+    for (size_t i = 0; (tile = member_item(layer->json, key, i)); i++) {
+        uint32_t id = (uint32_t)json_integer_value(json_object_get(tile, "t"));
+        size_t slot = id % RECENT_TILES;
+        if (!recent[slot].brush.layer || recent[slot].id != id) {
+            recent[slot].id = id;
+            recent[slot].brush = brush_of_tile(reader, layer, tags, id);
+        }
+        if (!paint_box(reader, level, &recent[slot].brush, tile, side))
             return false;
+    }
     return true;
 }
 

@@ -28,6 +28,20 @@ static bool read_grid(struct reader *reader, struct tiled *tiled) {
                           reader->problem);
 }
 
+// Gives a layer its group's class and properties, where it has none of its own.
+static bool inherit(struct reader *reader, json_t *layer, const json_t *group) {
+    json_t *class = json_object_get(group, "class"), *properties = json_object();
+    bool ok = tiled_gather_properties(group, properties, reader->problem) &&
+              tiled_gather_properties(layer, properties, reader->problem) &&
+              reader_spend(reader, MARK_WORK * (int64_t)json_object_size(properties));
+    if (ok &&
+        (json_object_set(layer, "properties", properties) != 0 ||
+         (class && !*member_string(layer, "class") && json_object_set(layer, "class", class))))
+        ok = FAIL_NO_MEMORY(reader->problem);
+    json_decref(properties);
+    return ok;
+}
+
 // Flattens the groups. The cap on nesting bounds the recursion.
 static bool list_layers(struct reader *reader, struct tiled *tiled, const struct layer *group) {
     json_t *json;
@@ -37,6 +51,9 @@ static bool list_layers(struct reader *reader, struct tiled *tiled, const struct
                               .offset_y = group->offset_y + member_number(json, "offsety", 0)};
         snprintf(layer.path, sizeof layer.path, "%.150s%s%.100s", group->path,
                  *group->path ? "/" : "", layer.name);
+        if (is_type(group->json, "group") && json_is_object(json) &&
+            !inherit(reader, json, group->json))
+            return false;
         if (is_type(json, "group") && !list_layers(reader, tiled, &layer))
             return false;
         if (!is_type(json, "tilelayer") && !is_type(json, "objectgroup"))

@@ -45,7 +45,8 @@ const char *tiled_class(const json_t *owner);
 // Adds the owner's properties to `properties`, by name, over those that are there.
 bool tiled_gather_properties(const json_t *owner, json_t *properties, struct problem *problem);
 
-// Adds the marks of a tile or an object to its brush: its class, its layer and their properties.
+// Adds the marks of a tile or an object to its brush: its layer, and the class and
+// properties of both.
 bool tiled_add_marks(struct reader *reader, struct brush *brush, const char *class,
                      json_t *properties);
 

@@ -138,9 +138,8 @@ json_t *tiled_find_tile(const struct tileset *tileset, uint32_t id) {
 
 bool tiled_add_marks(struct reader *reader, struct brush *brush, const char *class,
                      json_t *properties) {
-    if (*class)
-        brush_add(reader, brush, (struct mark){MARK_CLASS, class, .number = NAN},
-                  usual_for_class(class));
+    brush_add_class(reader, brush, class);
+    brush_add_class(reader, brush, member_string(brush->layer->json, "class"));
     brush_add_layer(reader, brush, usual_for_layer(brush->layer->path));
     json_t *all = json_object(), *value;
     bool ok = tiled_gather_properties(brush->layer->json, all, reader->problem) &&

@@ -38,7 +38,12 @@ static const char *project(const char *levels, const char *worlds) {
         "{'value': 2, 'identifier': 'ladder'}, {'value': 3, 'identifier': 'one_way'}]},"
         "{'identifier': 'Ground', 'intGridValues': [{'value': 1, 'identifier': 'Water'}, "
         "{'value': 2, 'identifier': 'walls'}, {'value': 3, 'identifier': 'dirt'}]},"
-        "{'identifier': 'Zones', 'intGridValues': [{'value': 1, 'identifier': null}]}]}}",
+        "{'identifier': 'Cave', 'intGridValuesGroups': [{'uid': 1, 'identifier': 'Walls'}], "
+        "'intGridValues': [{'value': 1, 'identifier': 'granite', 'groupUid': 1}, "
+        "{'value': 2, 'identifier': 'door', 'groupUid': 1}, {'value': 3, 'groupUid': 0}]},"
+        "{'identifier': 'Zones', 'intGridValues': [{'value': 1, 'identifier': null}]}],"
+        "'tilesets': [{'uid': 7, 'enumTags': [{'enumValueId': 'Solid', 'tileIds': [4, 5]}, "
+        "{'enumValueId': 'Mud', 'tileIds': [260]}]}]}}",
         levels, worlds);
 }
 
@@ -86,6 +91,22 @@ static void entities_and_tiles_count_too(void **state) {
     assert_tiles(path, PLAINLY, ".../..#");
     assert_tiles(path, BY_LEGEND("property lock = solid"), ".../..#");
     assert_tiles(path, BY_LEGEND("class Door = breakable"), ".r./.r#");
+}
+
+static void groups_of_values_and_tags_of_tiles_are_classes(void **state) {
+    (void)state;
+    const char *path = one_level(int_grid("Cave", 16, 4, 1, "0, 1, 2, 3"));
+    assert_tiles(path, PLAINLY, ".#..");
+    assert_tiles(path, BY_LEGEND("class Walls = lava\nvalue door = road"), ".L=.");
+
+    const char *tiles =
+        layer("Art", "Tiles", 8, 4, 1,
+              "'__tilesetDefUid': 7, 'gridTiles': [{'px': [0, 0], 't': 0}, "
+              "{'px': [8, 0], 't': 4}, {'px': [16, 0], 't': 260}, {'px': [24, 0], 't': 5}]");
+    path = one_level(piece("%s, %s", tiles, int_grid("Zones", 16, 2, 1, "0, 0")));
+    assert_tiles(path, PLAINLY, ".#.#");
+    assert_true(has_note(NOTE_INFO, "class \"Solid\" in \"Art\" = wall"));
+    assert_tiles(path, BY_LEGEND("class Mud = swamp"), ".#S#");
 }
 
 static void each_level_of_each_world_is_a_map(void **state) {
@@ -142,6 +163,7 @@ int main(void) {
         cmocka_unit_test(a_level_without_marks_lists_what_it_has),
         cmocka_unit_test(the_finest_grid_that_matters_is_the_maps),
         cmocka_unit_test(entities_and_tiles_count_too),
+        cmocka_unit_test(groups_of_values_and_tags_of_tiles_are_classes),
         cmocka_unit_test(each_level_of_each_world_is_a_map),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(a_small_file_cannot_ask_for_endless_work),

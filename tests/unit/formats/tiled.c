@@ -196,6 +196,22 @@ static void layers_are_known_by_their_names(void **state) {
     assert_true(has_note(NOTE_INFO, "not used, since other marks give the walls: layer \"Walls\""));
 }
 
+static void the_marks_of_layers_and_groups_apply_to_all_in_them(void **state) {
+    (void)state;
+#define COLLIDES(value) "<properties><property name='collides' value='" value "'/></properties>"
+    assert_tiles(xml(3, 1,
+                     "<group name='A'>" COLLIDES("true") "<group name='B'>" LAYER(
+                         "C", "1,0,0") "</group><group name='D'>" COLLIDES("false")
+                         LAYER("E", "0,1,0") "</group></group>"),
+                 PLAINLY, "#..");
+    const char *path =
+        xml(3, 1,
+            "<objectgroup name='A' class='Collision'><object width='16' height='16'/>"
+            "</objectgroup><group name='B' class='Lake'>" LAYER("C", "0,1,0") "</group>");
+    assert_tiles(path, PLAINLY, "#..");
+    assert_tiles(path, BY_LEGEND("class Lake = water"), "#~.");
+}
+
 static void a_legend_goes_before_the_usual_marks(void **state) {
     (void)state;
     const char *path = xml(4, 1, TILESET_XML LAYER("Ground", "2,3,6,7"));
@@ -390,6 +406,7 @@ int main(void) {
         cmocka_unit_test(json_tilesets_of_every_age_are_read),
         cmocka_unit_test(walls_win_and_else_the_upper_layer_does),
         cmocka_unit_test(layers_are_known_by_their_names),
+        cmocka_unit_test(the_marks_of_layers_and_groups_apply_to_all_in_them),
         cmocka_unit_test(a_legend_goes_before_the_usual_marks),
         cmocka_unit_test(a_blocked_layer_gives_the_only_walls),
         cmocka_unit_test(a_blocked_layer_needs_no_other_file),
