@@ -86,6 +86,7 @@ void service_stats(struct service *service, struct service_stats *stats) {
     stats->worlds = (uint64_t)resources->worlds;
     stats->uploads = (uint64_t)resources->uploads;
     stats->world_bytes = budget_used(resources->world_budget);
+    stats->profile_bytes = budget_used(resources->profile_budget);
     if (service->options.read_memory)
         service->options.read_memory(&stats->memory);
     queue_stats(service->queue, stats);

@@ -53,8 +53,9 @@ const struct setting SETTINGS[] = {
 
     NUMBER("workers", "N", workers, "0", 0, MAX_WORKERS,
            "Search threads. 0 means one for each core that the process may use."),
-    NUMBER("cpu-limit", "PERCENT", cpu_limit, "0", 0, 100 * MAX_WORKERS,
-           "The most CPU that searching may take; 100 is one core, and 0 is no limit."),
+    NUMBER(
+        "cpu-limit", "PERCENT", cpu_limit, "0", 0, 100 * MAX_WORKERS,
+        "The most CPU that searching and compiling may take; 100 is one core, and 0 is no limit."),
     NUMBER("queue", "N", queue, "65536", 1, 1 << 24, "Waiting requests, over all connections."),
     BYTES("queue-memory", queue_bytes, "256M", 64 * KIB, TIB, "Memory of waiting requests."),
     BYTES("search-memory", search_bytes, "1G", 0, TIB, "Memory of paused searches."),
@@ -85,6 +86,8 @@ const struct setting SETTINGS[] = {
           "Memory of one connection's compiled uploads."),
     BYTES("profile-memory", profile_bytes, "2G", 0, TIB,
           "Memory of the regions of inline profiles and others that are not indexed."),
+    BYTES("connection-profile-memory", profile_bytes_per_connection, "1G", 0, TIB,
+          "Memory of those that one connection was the first to use."),
 
     CHOICE("log-level", "debug|info|warning|error", log_level, "info",
            "The least serious events to log."),

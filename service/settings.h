@@ -43,7 +43,7 @@ struct settings {
     int64_t world_bytes, world_bytes_per_connection;
     int64_t uploads, uploads_per_connection;
     int64_t upload_bytes, upload_bytes_per_connection;
-    int64_t profile_bytes;
+    int64_t profile_bytes, profile_bytes_per_connection;
 
     int64_t log_level; // an enum log_level
     int64_t drain_ms, stop_ms;

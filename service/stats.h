@@ -44,7 +44,7 @@ struct service_stats {
     uint64_t paused, paused_bytes; // long searches in progress
     uint64_t restarts;             // of searches that found no place to pause
     uint64_t unread_bytes;         // of replies that clients have yet to take
-    uint64_t worlds, world_bytes, uploads;
+    uint64_t worlds, world_bytes, uploads, profile_bytes;
     struct memory_stats memory;
     struct tally tally;
 };

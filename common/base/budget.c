@@ -65,6 +65,25 @@ size_t budget_used(const struct budget *budget) {
     return budget ? atomic_load_explicit(&budget->used, memory_order_relaxed) : 0;
 }
 
+static size_t room_in(const struct budget *budget) {
+    size_t used = budget_used(budget);
+    return used < budget->limit ? budget->limit - used : 0;
+}
+
+const struct budget *budget_tightest(const struct budget *budget) {
+    const struct budget *tightest = budget;
+    for (; budget; budget = budget->parent)
+        if (room_in(budget) < room_in(tightest))
+            tightest = budget;
+    return tightest;
+}
+
+bool budget_is_within(const struct budget *budget, const struct budget *other) {
+    while (budget && budget != other)
+        budget = budget->parent;
+    return budget == other;
+}
+
 void *budget_alloc(struct budget *budget, size_t bytes, struct problem *problem) {
     bytes += sizeof(struct receipt);
     if (!budget_take(budget, bytes, problem))

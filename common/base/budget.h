@@ -20,6 +20,12 @@ bool budget_take(struct budget *budget, size_t bytes, struct problem *problem);
 void budget_give(struct budget *budget, size_t bytes);
 size_t budget_used(const struct budget *budget);
 
+// Of the budget and its parents, the one with the least room left.
+const struct budget *budget_tightest(const struct budget *budget);
+
+// Whether what counts against `budget` counts against `other`. Everything does against NULL.
+bool budget_is_within(const struct budget *budget, const struct budget *other);
+
 // Zeroed memory that counts against the budget, and keeps it alive, until budget_free().
 void *budget_alloc(struct budget *budget, size_t bytes, struct problem *problem);
 void budget_free(void *memory);

@@ -2,16 +2,35 @@
 
 #include <string.h>
 
-void layer_cache_init(struct layer_cache *cache, const struct tiles *base, struct budget *budget) {
-    *cache = (struct layer_cache){.base = base, .budget = budget_retain(budget)};
+void layer_pool_init(struct layer_pool *pool) {
+    pthread_mutex_init(&pool->lock, NULL);
+    list_init(&pool->caches);
+}
+
+void layer_pool_destroy(struct layer_pool *pool) {
+    pthread_mutex_destroy(&pool->lock);
+}
+
+void layer_cache_init(struct layer_cache *cache, const struct tiles *base,
+                      struct layer_pool *pool) {
+    *cache = (struct layer_cache){.base = base, .pool = pool};
     pthread_mutex_init(&cache->lock, NULL);
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    list_append(&pool->caches, &cache->in_pool);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 void layer_cache_destroy(struct layer_cache *cache) {
+    if (cache->pool) {
+        pthread_mutex_lock(&cache->pool->lock);
+        link_remove(&cache->in_pool);
+        pthread_mutex_unlock(&cache->pool->lock);
+    }
     for (size_t i = 0; i < cache->count; i++)
         layer_release(cache->layers[i]);
     pthread_mutex_destroy(&cache->lock);
-    budget_release(cache->budget);
 }
 
 static struct layer *take_out(struct layer_cache *cache, size_t index) {
@@ -22,14 +41,13 @@ static struct layer *take_out(struct layer_cache *cache, size_t index) {
 }
 
 static struct layer *find_or_add(struct layer_cache *cache, const struct lens *lens,
-                                 struct problem *problem) {
+                                 struct budget *budget, struct problem *problem) {
     pthread_mutex_lock(&cache->lock);
     size_t index = 0;
     while (index < cache->count && memcmp(&cache->layers[index]->lens, lens, sizeof *lens) != 0)
         index++;
-    struct layer *layer = index < cache->count
-                              ? take_out(cache, index)
-                              : layer_new(cache->base, lens, cache->budget, problem);
+    struct layer *layer = index < cache->count ? take_out(cache, index)
+                                               : layer_new(cache->base, lens, budget, problem);
     struct layer *oldest = NULL;
     if (layer) {
         if (cache->count == MAX_CACHED_LAYERS)
@@ -43,29 +61,58 @@ static struct layer *find_or_add(struct layer_cache *cache, const struct lens *l
     return layer;
 }
 
-// Forgets `unwanted`, or if that is NULL the longest unused layer that nobody else holds.
-static bool forget(struct layer_cache *cache, const struct layer *unwanted) {
+// Forgets `unwanted`. Or if that is NULL, the longest unused layer that counts against `full` and
+// that nobody else holds.
+static bool forget(struct layer_cache *cache, const struct layer *unwanted,
+                   const struct budget *full) {
     struct layer *forgotten = NULL;
     pthread_mutex_lock(&cache->lock);
-    for (size_t i = cache->count; i-- > 0 && !forgotten;)
-        if (unwanted ? cache->layers[i] == unwanted : cache->layers[i]->owners == 1)
+    for (size_t i = cache->count; i-- > 0 && !forgotten;) {
+        const struct layer *layer = cache->layers[i];
+        if (unwanted ? layer == unwanted
+                     : layer->owners == 1 && budget_is_within(layer->grid->budget, full))
             forgotten = take_out(cache, i);
+    }
     pthread_mutex_unlock(&cache->lock);
     bool found = forgotten;
     layer_release(forgotten);
     return found;
 }
 
+// The caches give up a layer in rotation. False if none has one that would help.
+static bool make_room(struct layer_pool *pool, const struct budget *budget) {
+    if (!pool)
+        return false;
+    const struct budget *full = budget_tightest(budget);
+    pthread_mutex_lock(&pool->lock);
+    struct link *link = list_first(&pool->caches);
+    while (link && !forget(CONTAINER_OF(link, struct layer_cache, in_pool), NULL, full))
+        link = list_after(&pool->caches, link);
+    if (link) {
+        link_remove(link);
+        list_append(&pool->caches, link);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return link;
+}
+
 enum progress layer_cache_get(struct layer_cache *cache, const struct lens *lens,
-                              struct layer **layer, int64_t *effort, struct problem *problem) {
-    do {
+                              struct budget *budget, struct layer **layer, int64_t *effort,
+                              struct problem *problem) {
+    for (;;) {
         if (!*layer)
-            *layer = find_or_add(cache, lens, problem);
+            *layer = find_or_add(cache, lens, budget, problem);
         enum progress progress = *layer ? layer_build(*layer, effort, problem) : PROGRESS_FAILED;
         if (progress != PROGRESS_FAILED)
             return progress;
-    } while (forget(cache, NULL));
-    if (*layer)
-        forget(cache, *layer); // half a layer would hold memory that others need
-    return PROGRESS_FAILED;
+        const struct budget *payer = *layer ? (*layer)->grid->budget : budget;
+        if (make_room(cache->pool, payer))
+            continue;
+        if (*layer)
+            forget(cache, *layer, NULL); // half a layer would hold memory that others need
+        if (payer == budget)
+            return PROGRESS_FAILED;
+        layer_release(*layer); // another began it, and that one's limit is not ours
+        *layer = NULL;
+    }
 }

@@ -148,7 +148,7 @@ static bool open_image(struct map *map, struct problem *problem) {
     return good;
 }
 
-struct map *map_open(struct image image, struct budget *profile_budget, struct problem *problem) {
+struct map *map_open(struct image image, struct layer_pool *layers, struct problem *problem) {
     struct map *map = budget_alloc(NULL, sizeof *map, problem);
     if (!map) {
         munmap(image.bytes, image.size);
@@ -156,7 +156,7 @@ struct map *map_open(struct image image, struct budget *profile_budget, struct p
     }
     map->image = image;
     map->owners = 1;
-    layer_cache_init(&map->layer_cache, &map->tiles, profile_budget);
+    layer_cache_init(&map->layer_cache, &map->tiles, layers);
     if (open_image(map, problem))
         return map;
     map_release(map);

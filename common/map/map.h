@@ -4,14 +4,15 @@
 #include "common/base/budget.h"
 #include "common/map/compile.h"
 
+struct layer_pool;
 struct map;
 
 // Checks the image's checksum and structure, reading every page of it. The image is any mapping
 // made with mmap(). It belongs to the map from here on, which unmaps it, also on failure.
 //
-// Profiles that the image has no tables for get their regions on first use. Those count against
-// `profile_budget`, which may be NULL, and the longest unused make room for new ones.
-struct map *map_open(struct image image, struct budget *profile_budget, struct problem *problem);
+// Profiles that the image has no tables for get their regions on first use. The maps that share
+// `layers`, which may be NULL and outlives them, give up unused ones to make room for new ones.
+struct map *map_open(struct image image, struct layer_pool *layers, struct problem *problem);
 struct map *map_retain(struct map *map);
 void map_release(struct map *map);
 

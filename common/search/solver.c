@@ -8,6 +8,7 @@
 static enum progress begin_scene(struct solver *solver) {
     const struct query *query = solver->query;
     struct problem *problem = &solver->answer.problem;
+    solver->scene.layer_budget = query->layer_budget;
     return PROGRESS_IF(query_check(query, world_grid(solver->world)->base, problem) &&
                        scene_begin(&solver->scene, solver->world,
                                    query->profile ? query->profile : &BUILT_IN_PROFILES[0],

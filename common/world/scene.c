@@ -38,8 +38,9 @@ static enum progress find_layer(struct scene *scene, int64_t *effort, struct pro
         scene->layer = scene->view->layer;
     if (scene->layer)
         return PROGRESS_DONE;
-    enum progress progress = layer_cache_get(map_layer_cache(world_map(scene->world)), &lens,
-                                             &scene->built_layer, effort, problem);
+    enum progress progress =
+        layer_cache_get(map_layer_cache(world_map(scene->world)), &lens, scene->layer_budget,
+                        &scene->built_layer, effort, problem);
     if (progress == PROGRESS_DONE)
         scene->layer = scene->built_layer;
     return progress;

@@ -20,6 +20,8 @@ struct scene {
     struct gates gates;
     const struct jump_table *jump_table; // NULL if the map has none
 
+    struct budget *layer_budget; // the caller's to set: pays for a layer that has to be built
+
     struct world *world;
     struct rules rules;
     const struct rect *avoid; // those that are not yet in `avoiding`

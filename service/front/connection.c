@@ -203,13 +203,16 @@ void connection_count_off(struct connection *connection, struct gather *gather) 
         send_frame(connection, whole, gather);
     else
         expel(connection, OUT_OF_MEMORY.message);
+    connection->gathered_bytes -= gather->bytes;
     free_gather(gather);
 }
 
 static void add_to_gather(struct connection *connection, struct parcel *parcel) {
     struct gather *gather = parcel->gather;
-    if (gather->packer.count > (size_t)connection->connections->settings->unread_bytes)
-        expel(connection, "the replies to one of its frames are larger than --max-unread");
+    if (connection->gathered_bytes > (size_t)connection->connections->settings->unread_bytes)
+        expel(connection, "the replies that wait for the rest of their frames passed --max-unread");
+    gather->bytes += parcel->size;
+    connection->gathered_bytes += parcel->size;
     if (gather->array.packer)
         sequence_add(gather->array, 1);
     if (!connection->must_close)

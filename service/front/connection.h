@@ -31,6 +31,7 @@ struct connection {
     struct budget *unread;
     bool must_close; // see connection_settle()
     struct list frames, gathers;
+    size_t gathered_bytes; // in those
     struct link in_all, in_readers, in_congested;
     struct entry in_process;
     size_t id_size;
@@ -46,6 +47,7 @@ struct gather {
     bool has_number;
     char number[REQ_NUMBER_BYTES];
     size_t awaited; // replies, and one more until its frame is read through
+    size_t bytes;   // of the replies so far
     struct packer packer;
     struct sequence array; // `packer` is NULL unless the frame was a batch
 };

@@ -130,7 +130,8 @@ static bool is_drained(struct front *front, int64_t now) {
         return false;
     queue_drain(connections->queue);
     return now >= front->stop_ns ||
-           (list_is_empty(&connections->readers) && queue_is_empty(connections->queue));
+           (connections->router_is_empty && list_is_empty(&connections->readers) &&
+            queue_is_empty(connections->queue));
 }
 
 static void *run(void *context) {

@@ -1,7 +1,9 @@
 #include "service/http/http.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "service/http/address.h"
@@ -19,6 +21,10 @@ struct http {
     char url[HOST_SIZE + 32];
     atomic_int health;
     struct MHD_Daemon *daemon;
+
+    pthread_mutex_t lock;         // guards the rest
+    int sockets[MAX_CONNECTIONS]; // of the connections, the oldest first
+    size_t socket_count;
 };
 
 struct body {
@@ -136,6 +142,33 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
     free(body);
 }
 
+static void forget_socket(struct http *http, size_t index) {
+    memmove(&http->sockets[index], &http->sockets[index + 1],
+            (--http->socket_count - index) * sizeof http->sockets[0]);
+}
+
+// The oldest connection gives way to a new one, so that idle ones can't lock out /healthz.
+// libmicrohttpd reports the end of a connection before it closes the socket.
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode event) {
+    (void)state;
+    struct http *http = context;
+    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    pthread_mutex_lock(&http->lock);
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        for (size_t i = 0; i < http->socket_count; i++)
+            if (http->sockets[i] == socket)
+                forget_socket(http, i);
+    } else {
+        if (http->socket_count == MAX_CONNECTIONS) {
+            shutdown(http->sockets[0], SHUT_RDWR);
+            forget_socket(http, 0);
+        }
+        http->sockets[http->socket_count++] = socket;
+    }
+    pthread_mutex_unlock(&http->lock);
+}
+
 static bool start_daemon(struct http *http, void *zmq, struct problem *problem) {
     const struct settings *settings = http->viewer.settings;
     struct address *address = &http->address;
@@ -154,7 +187,8 @@ static bool start_daemon(struct http *http, void *zmq, struct problem *problem) 
         http->daemon = MHD_start_daemon(
             MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL,
             NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
-            MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+            2 * MAX_CONNECTIONS /* with those that are closing */, MHD_OPTION_NOTIFY_CONNECTION,
+            on_connection, http, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
             MHD_OPTION_NOTIFY_COMPLETED, on_request_end, NULL, MHD_OPTION_END);
     if (!http->daemon) {
         close(listener);
@@ -174,7 +208,8 @@ struct http *http_start(struct service *service, const struct service_options *o
     }
     *http = (struct http){.service = service,
                           .log = options->log,
-                          .viewer = {options->settings, options->catalog, NULL}};
+                          .viewer = {options->settings, options->catalog, NULL},
+                          .lock = PTHREAD_MUTEX_INITIALIZER};
     json_object_seed(0); // before there are threads to race for it
     if (start_daemon(http, options->zmq, problem))
         return http;
@@ -189,6 +224,7 @@ void http_free(struct http *http) {
     if (http->daemon)
         MHD_stop_daemon(http->daemon);
     relay_free(http->viewer.relay);
+    pthread_mutex_destroy(&http->lock);
     free(http);
 }
 

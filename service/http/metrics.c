@@ -72,6 +72,7 @@ static void print_clients(FILE *out, const struct service_stats *stats) {
     print_gauge(out, "worlds", stats->worlds, "Worlds that exist.");
     print_gauge(out, "world_bytes", stats->world_bytes, "Memory of worlds.");
     print_gauge(out, "uploads", stats->uploads, "Uploaded maps.");
+    print_gauge(out, "profile_bytes", stats->profile_bytes, "Memory of profiles with no index.");
 }
 
 static void print_maps(FILE *out, const struct catalog_stats *stats) {
@@ -79,7 +80,6 @@ static void print_maps(FILE *out, const struct catalog_stats *stats) {
     print_gauge(out, "uploads_compiling", stats->compiling, "Uploads that are not compiled yet.");
     print_gauge(out, "maps", stats->maps, "Maps from files.");
     print_gauge(out, "map_bytes", stats->map_bytes, "Size of their images.");
-    print_gauge(out, "profile_bytes", stats->profile_bytes, "Memory of profiles with no index.");
     print_counter(out, "reloads_total", stats->reloads, "Reloads that have finished.");
     print_counter(out, "reload_errors_total", stats->reload_errors,
                   "Files and folders that a reload could not read.");

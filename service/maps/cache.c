@@ -108,7 +108,7 @@ static bool is_trusted(const struct cache *cache, const struct stat *file) {
 }
 
 static struct served_map *map_file(const struct cache *cache, int file, const char *path,
-                                   struct hash key, struct budget *profile_budget,
+                                   struct hash key, struct layer_pool *layers,
                                    struct problem *problem) {
     struct stat status;
     if (fstat(file, &status) != 0 || !is_trusted(cache, &status)) {
@@ -125,7 +125,7 @@ static struct served_map *map_file(const struct cache *cache, int file, const ch
         flag_file_has_magic(image.bytes, image.size)
             ? served_flags_new(flag_file_open(image.bytes, image.size, problem), strdup(path),
                                problem)
-            : served_map_new(map_open(image, profile_budget, problem), strdup(path), problem);
+            : served_map_new(map_open(image, layers, problem), strdup(path), problem);
     if (!served || hash_equal(served_map_key(served), key))
         return served;
     problem_set(problem, PROBLEM_INVALID, "it is the image of another map");
@@ -133,7 +133,7 @@ static struct served_map *map_file(const struct cache *cache, int file, const ch
     return NULL;
 }
 
-struct served_map *cache_find(struct cache *cache, struct hash key, struct budget *profile_budget) {
+struct served_map *cache_find(struct cache *cache, struct hash key, struct layer_pool *layers) {
     if (!cache)
         return NULL;
     char path[PATH_SIZE];
@@ -148,7 +148,7 @@ struct served_map *cache_find(struct cache *cache, struct hash key, struct budge
     } else {
         flock(file, LOCK_SH | LOCK_NB);
         futimens(file, NULL);
-        served = map_file(cache, file, path, key, profile_budget, &problem);
+        served = map_file(cache, file, path, key, layers, &problem);
         close(file);
     }
     if (served)

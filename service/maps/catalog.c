@@ -2,11 +2,13 @@
 
 #include <pthread.h>
 
+#include "common/map/layer_cache.h"
 #include "service/maps/loading.h"
 #include "service/maps/uploads.h"
 
 struct catalog {
     struct loader loader;
+    struct layer_pool layers;
     struct uploads *uploads;
     _Atomic uint64_t reloads, reload_errors;
     pthread_mutex_t lock; // guards the shelf; the loading thread, its only writer, reads it freely
@@ -18,15 +20,14 @@ struct catalog *catalog_new(const struct settings *settings, struct log *log,
     struct catalog *catalog = malloc(sizeof *catalog);
     if (catalog) {
         struct compiler *compiler = compiler_new(settings, log);
-        struct budget *profile_budget = budget_new(
-            (size_t)settings->profile_bytes, "profiles without an index (--profile-memory)", NULL);
         *catalog = (struct catalog){.loader = {.settings = settings,
                                                .log = log,
                                                .compiler = compiler,
-                                               .profile_budget = profile_budget},
-                                    .uploads = uploads_new(settings, compiler, profile_budget),
+                                               .layers = &catalog->layers},
+                                    .uploads = uploads_new(settings, compiler, &catalog->layers),
                                     .lock = PTHREAD_MUTEX_INITIALIZER};
-        if (compiler && profile_budget && catalog->uploads)
+        layer_pool_init(&catalog->layers);
+        if (compiler && catalog->uploads)
             return catalog;
     }
     catalog_free(catalog);
@@ -39,7 +40,7 @@ void catalog_free(struct catalog *catalog) {
         return;
     uploads_free(catalog->uploads);
     shelf_free(&catalog->shelf);
-    budget_release(catalog->loader.profile_budget);
+    layer_pool_destroy(&catalog->layers);
     compiler_free(catalog->loader.compiler);
     pthread_mutex_destroy(&catalog->lock);
     free(catalog);
@@ -66,7 +67,9 @@ static size_t restock(struct catalog *catalog, enum load_purpose purpose, struct
 }
 
 bool catalog_load(struct catalog *catalog, struct problem *problem) {
-    return restock(catalog, LOAD_TO_START, problem) == 0;
+    size_t errors = restock(catalog, LOAD_TO_START, problem);
+    compiler_begin_sharing(catalog->loader.compiler);
+    return errors == 0;
 }
 
 void catalog_reload(struct catalog *catalog) {
@@ -120,12 +123,15 @@ static void count_map(void *context, const char *name, struct served_map *served
 
 struct catalog_stats catalog_stats(struct catalog *catalog) {
     struct catalog_stats stats = {.upload_bytes = uploads_memory(catalog->uploads),
-                                  .profile_bytes = budget_used(catalog->loader.profile_budget),
                                   .compiling = uploads_unfinished(catalog->uploads),
                                   .reloads = catalog->reloads,
                                   .reload_errors = catalog->reload_errors};
     catalog_each(catalog, count_map, &stats);
     return stats;
+}
+
+bool catalog_is_compiling(const struct catalog *catalog) {
+    return compiler_is_running(catalog->loader.compiler);
 }
 
 struct uploads *catalog_uploads(struct catalog *catalog) {

@@ -40,12 +40,14 @@ void catalog_each(struct catalog *catalog,
 struct catalog_stats {
     uint64_t maps, map_bytes;        // in the catalog
     uint64_t upload_bytes;           // with identical uploads counted once
-    uint64_t profile_bytes;          // regions of profiles that are not indexed
     uint64_t compiling;              // uploads that are being compiled, or wait for it
     uint64_t reloads, reload_errors; // since the start
 };
 
 struct catalog_stats catalog_stats(struct catalog *catalog);
+
+// While it is, searches must keep to half of the CPU limit. It takes no lock.
+bool catalog_is_compiling(const struct catalog *catalog);
 
 // What compiles the maps that clients send. It lives as long as the catalog.
 struct uploads *catalog_uploads(struct catalog *catalog);

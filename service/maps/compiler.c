@@ -12,6 +12,7 @@
 struct compiler {
     struct log *log;
     int64_t cpu_limit;
+    atomic_bool is_sharing;
     atomic_int spare_threads;
     atomic_int running; // compilations, which share the CPU limit equally
 };
@@ -38,12 +39,22 @@ static _Thread_local int64_t thread_cpu_paid;
 struct compiler *compiler_new(const struct settings *settings, struct log *log) {
     struct compiler *compiler = malloc(sizeof *compiler);
     if (compiler)
-        *compiler = (struct compiler){log, settings->cpu_limit, (int)settings->workers - 1, 0};
+        *compiler = (struct compiler){.log = log,
+                                      .cpu_limit = settings->cpu_limit,
+                                      .spare_threads = (int)settings->workers - 1};
     return compiler;
 }
 
 void compiler_free(struct compiler *compiler) {
     free(compiler);
+}
+
+void compiler_begin_sharing(struct compiler *compiler) {
+    compiler->is_sharing = true;
+}
+
+bool compiler_is_running(const struct compiler *compiler) {
+    return compiler->running > 0;
 }
 
 void lower_thread_priority(void) {
@@ -91,9 +102,10 @@ static int64_t pay_for_work(struct compilation *compilation) {
     const struct compiler *compiler = compilation->compiler;
     int64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID) - thread_cpu_paid;
     int64_t began = now_ns() - used, before = compilation->paid_until, after;
+    int64_t shares = compiler->running * (compiler->is_sharing ? 2L : 1L);
     thread_cpu_paid += used;
     do
-        after = MAX(before, began) + used * 100 * compiler->running / compiler->cpu_limit;
+        after = MAX(before, began) + used * 100 * shares / compiler->cpu_limit;
     while (!atomic_compare_exchange_weak(&compilation->paid_until, &before, after));
     return after;
 }

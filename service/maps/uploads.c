@@ -46,7 +46,8 @@ struct lane {
 struct uploads {
     struct indexed_profiles default_index;
     struct compiler *compiler;
-    struct budget *budget, *profile_budget;
+    struct layer_pool *layers;
+    struct budget *budget;
 
     pthread_mutex_t lock; // guards the rest, and every content and callback
     pthread_cond_t work;
@@ -57,7 +58,7 @@ struct uploads {
 };
 
 struct uploads *uploads_new(const struct settings *settings, struct compiler *compiler,
-                            struct budget *profile_budget) {
+                            struct layer_pool *layers) {
     struct uploads *uploads = malloc(sizeof *uploads);
     struct budget *budget =
         budget_new((size_t)settings->upload_bytes, "uploaded maps (--upload-memory)", NULL);
@@ -69,7 +70,7 @@ struct uploads *uploads_new(const struct settings *settings, struct compiler *co
     *uploads = (struct uploads){.default_index = settings_indexed_profiles(settings),
                                 .compiler = compiler,
                                 .budget = budget,
-                                .profile_budget = profile_budget,
+                                .layers = layers,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .work = PTHREAD_COND_INITIALIZER};
     list_init(&uploads->contents);
@@ -128,7 +129,7 @@ static struct served_map *compile(struct uploads *uploads, struct content *conte
     struct image image;
     if (!compiler_run(uploads->compiler, &input, "an upload", &content->abandoned, &image, problem))
         return NULL;
-    return served_map_new(map_open(image, uploads->profile_budget, problem), NULL, problem);
+    return served_map_new(map_open(image, uploads->layers, problem), NULL, problem);
 }
 
 static void announce(struct upload *upload) {

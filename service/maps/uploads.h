@@ -31,7 +31,7 @@ void upload_free(struct upload *upload);
 // For the catalog, which owns them.
 
 struct uploads *uploads_new(const struct settings *settings, struct compiler *compiler,
-                            struct budget *profile_budget);
+                            struct layer_pool *layers);
 void uploads_free(struct uploads *uploads);
 size_t uploads_memory(const struct uploads *uploads);
 size_t uploads_unfinished(struct uploads *uploads);

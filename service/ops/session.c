@@ -17,16 +17,19 @@ bool resources_init(struct resources *resources, struct service *service,
         .catalog = options->catalog,
         .default_profile = settings_profile(settings, usual, strlen(usual)),
         .max_connections = settings->connections,
-        .world_budget = budget_new((size_t)settings->world_bytes, "all worlds", NULL)};
+        .world_budget = budget_new((size_t)settings->world_bytes, "all worlds", NULL),
+        .profile_budget =
+            budget_new((size_t)settings->profile_bytes, "all profiles without an index", NULL)};
     struct hash id;
     if (getrandom(&id, sizeof id, 0) != sizeof id)
         id = (struct hash){(uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)resources};
     hash_to_text(id, resources->id);
-    return resources->world_budget;
+    return resources->world_budget && resources->profile_budget;
 }
 
 void resources_free(struct resources *resources) {
     budget_release(resources->world_budget);
+    budget_release(resources->profile_budget);
 }
 
 // An item of any of a session's tables.
@@ -115,9 +118,12 @@ bool session_init(struct session *session, struct resources *resources, bool is_
                                    "one connection's worlds", resources->world_budget),
         .upload_budget = budget_new((size_t)settings->upload_bytes_per_connection,
                                     "one connection's uploads", NULL),
+        .profile_budget =
+            budget_new((size_t)settings->profile_bytes_per_connection,
+                       "one connection's profiles without an index", resources->profile_budget),
         .wake = wake,
         .wake_context = wake_context};
-    if (session->world_budget && session->upload_budget)
+    if (session->world_budget && session->upload_budget && session->profile_budget)
         return true;
     session_free(session);
     return false;
@@ -129,6 +135,7 @@ void session_free(struct session *session) {
     session_release_holds(session);
     budget_release(session->world_budget);
     budget_release(session->upload_budget);
+    budget_release(session->profile_budget);
 }
 
 static bool is_good_name(msgpack_object_str name) {

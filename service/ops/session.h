@@ -17,7 +17,7 @@ struct resources {
     const struct profile *default_profile;
     char id[HASH_TEXT_SIZE]; // of this run of the service
     int64_t max_connections; // what the settings and the limit of descriptors allow
-    struct budget *world_budget;
+    struct budget *world_budget, *profile_budget;
     atomic_int_fast64_t worlds, uploads; // how many exist
 };
 
@@ -38,7 +38,7 @@ struct session {
     // Constant.
     struct resources *resources;
     bool is_local; // its peer can open this host's files
-    struct budget *world_budget, *upload_budget;
+    struct budget *world_budget, *upload_budget, *profile_budget;
     upload_callback *wake; // any thread may call it, to have the commands that wait run again
     void *wake_context;
 

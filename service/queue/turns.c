@@ -230,7 +230,6 @@ static size_t give_all_back(struct turn *turn, struct list *answered) {
 
 static void charge(struct turn *turn, size_t reached) {
     struct account *account = turn->account;
-    struct queue *queue = account->queue;
     int64_t spent_ns = turn->ended_ns - turn->began_ns;
     // The CPU time includes tidying up after the turn before, which was maybe another account's.
     account->used_ns += MIN(turn->cpu_ns, spent_ns) - SLICE_NS;
@@ -240,9 +239,14 @@ static void charge(struct turn *turn, size_t reached) {
         account->pace = MAX(reached, 1);
     else if (turn->kind == TURN_START)
         account->pace = CLAMP(2 * reached, account->pace, MOST_PACE);
-    if (queue->settings->cpu_limit)
-        queue->resume_ns = MAX(queue->resume_ns, turn->began_ns - CPU_BURST_NS) +
-                           turn->cpu_ns * 100 / queue->settings->cpu_limit;
+}
+
+static void hold_to_cpu_limit(struct queue *queue, const struct turn *turn) {
+    if (!queue->settings->cpu_limit)
+        return;
+    int64_t shares = catalog_is_compiling(queue->resources->catalog) ? 2 : 1;
+    queue->resume_ns = MAX(queue->resume_ns, turn->began_ns - CPU_BURST_NS) +
+                       turn->cpu_ns * 100 * shares / queue->settings->cpu_limit;
 }
 
 // Waking the front end costs as much as several searches. So while the account has more to answer
@@ -275,6 +279,7 @@ void turn_end(struct turn *turn, struct replies *replies) {
     pthread_mutex_lock(&queue->lock);
     post_replies(account, replies);
     charge(turn, give_all_back(turn, &answered));
+    hold_to_cpu_limit(queue, turn);
     if (turn->workspace)
         spares_put(&queue->berths, turn->workspace);
     account_refresh(account);

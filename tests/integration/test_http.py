@@ -1,5 +1,7 @@
 """The metrics, and what the viewer's routes allow and refuse."""
 
+import contextlib
+import http.client
 import json
 import re
 import signal
@@ -143,6 +145,15 @@ def test_a_foreign_host_or_origin_is_refused(port, path):
     assert status(Host="proxy.example", Origin="https://proxy.example") == 200
     assert status(Host=f"other.example:{port}") == 403
     assert status(Origin="http://other.example") == status(Origin="null") == 403
+
+
+def test_idle_connections_do_not_lock_out_probes(port):
+    with contextlib.ExitStack() as idle:
+        for _ in range(200):
+            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=10)
+            idle.callback(connection.close)
+            connection.request("GET", "/healthz")
+            assert connection.getresponse().status == 200
 
 
 def test_probes_need_no_particular_host(port):

@@ -260,3 +260,37 @@ def test_the_memory_of_worlds_is_limited(serve, limit):
     client.must("world.edit", world="w", edits=[WALL])
     client.must("world.drop", world="w")
     wait_for(lambda: client.must("stats")["world_bytes"] == 0, "the memory to come back")
+
+
+def ask_with_size(client, size, **subject):
+    profile = {"size": size, "costs": {"open": 1}}
+    return client.call("find", **trip([0, 0], [1, 1], profile=profile, **subject))
+
+
+def memory_of_a_profile(serve, rows):
+    client = serve().connect()
+    client.must("map.put", map="m", rows=rows, index=[])
+    ask_with_size(client, 1, map="m")
+    return client.must("stats")["profile_bytes"]
+
+
+def test_one_connections_profiles_leave_room_for_anothers(serve):
+    rows = ["." * 256] * 256
+    service = serve("--connection-profile-memory", memory_of_a_profile(serve, rows) * 5 // 2)
+    greedy, modest = service.connect(), service.connect()
+    for client in (greedy, modest):
+        client.must("map.put", map="m", rows=rows, index=[])
+        client.must("world.create", world="w", map="m", edits=[WALL | {"rect": [99, 99, 1, 1]}])
+    assert all(ask_with_size(greedy, size, map="m")["status"] == "ok" for size in range(1, 9))
+    replies = [ask_with_size(greedy, size, world="w") for size in (1, 2, 3)]  # a world holds them
+    assert [reply.get("code") for reply in replies] == [None, None, "too_large"]
+    assert "one connection's profiles" in replies[2]["message"]
+    assert ask_with_size(modest, 3, world="w")["status"] == "ok"
+
+
+def test_one_maps_unused_profiles_make_room_for_anothers(serve):
+    rows = ["." * 256] * 256
+    client = serve("--profile-memory", memory_of_a_profile(serve, rows) * 3 // 2).connect()
+    for name, origin in (("a", [0, 0]), ("b", [-1, 0])):
+        client.must("map.put", map=name, rows=rows, origin=origin, index=[])
+        assert ask_with_size(client, 1, map=name)["status"] == "ok"

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import msgpack
 import pytest
 
 from harness import SANITIZED, random_rows, trip, wait_for, write_map
@@ -127,6 +128,26 @@ def test_a_client_that_never_reads_is_ended(serve, rough, limit):
     wait_for(is_ended)
     wait_for(lambda: watcher.must("stats")["worlds"] == 0, "its world to go")
     assert "unread" in service.log()
+
+
+def test_replies_that_wait_for_their_frame_count_as_unread(serve, rough):
+    service = serve("--max-unread", "1M", *rough)
+    client, watcher = service.connect(), service.connect()
+    for _ in range(8):  # as a REQ socket would, but without waiting
+        batch = [{"id": 1, **BULKY, "priority": "high"}, {"id": 2, **ENDLESS}]
+        client.socket.send_multipart([b"", msgpack.packb(batch)])
+    wait_for(lambda: watcher.must("stats")["expelled"], "the connection to be ended")
+
+
+def test_compiling_and_searching_share_the_cpu_limit(serve, rough):
+    service = serve("--workers", 2, "--cpu-limit", 10, *rough)
+    client = service.connect()
+    start_endless(client)
+    client.send("map.put", map="u", rows=random_rows(2, SIDE, SIDE) * 2, index=["robot"])
+    wait_for(lambda: client.must("stats")["compiling"])
+    began, spent = time.monotonic(), service.cpu_seconds()
+    time.sleep(1.5)
+    assert (service.cpu_seconds() - spent) / (time.monotonic() - began) < 0.17
 
 
 def test_the_cpu_limit_holds(serve, rough):

@@ -5,6 +5,7 @@
 
 #include "common/grid/walk.h"
 #include "common/map/image.h"
+#include "common/map/layer_cache.h"
 #include "tests/unit/search/yard.h"
 
 static void a_grid_holds_exactly_its_edits(void **state) {
@@ -110,16 +111,20 @@ static void unused_layers_make_room_for_new_ones(void **state) {
     struct tiles tiles = random_tiles(&seed, 128, 128, "=", 500);
     for (size_t limit = 4 << 10; limit <= 32 << 10; limit *= 8) { // less than one layer, then three
         struct budget *budget = budget_new(limit, "profiles", NULL);
-        struct map *map = map_open(compile(&tiles, WALKER, WALKER, NULL), budget, &problem);
+        struct layer_pool pool;
+        layer_pool_init(&pool);
+        struct map *map = map_open(compile(&tiles, WALKER, WALKER, NULL), &pool, &problem);
         struct yard yard = {
             .map = map, .world = world_new(map, NULL, &problem), .solver = solver_new()};
         struct profile profile = *ROBOT;
         for (; profile.size <= MAX_FOOTPRINT; profile.size++) {
             struct query query = trip(AT(0, 0), AT(50, 90), &profile);
+            query.layer_budget = budget;
             assert_int_equal(yard_ask(&yard, &query)->outcome,
                              limit > 4 << 10 ? OUTCOME_OK : OUTCOME_ERROR);
         }
         yard_close(&yard);
+        layer_pool_destroy(&pool);
         assert_int_equal(budget_used(budget), 0);
         budget_release(budget);
     }
