@@ -31,6 +31,7 @@ struct wend_client {
 
     TAILQ_HEAD(, wend_world) worlds;
     TAILQ_HEAD(, upload) uploads;
+    uint64_t last_id;    // on the wire
     uint64_t name_count; // for making up names on the wire
     int64_t tend_at;     // when a world or an upload next has a step to take
 };

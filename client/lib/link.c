@@ -53,15 +53,19 @@ static bool set_key(void *socket, int option, const char key[KEY_TEXT_SIZE]) {
     return !key[0] || zmq_setsockopt(socket, option, key, KEY_TEXT_SIZE) == 0;
 }
 
+static bool set_keys(const struct link *link) {
+    return set_key(link->socket, ZMQ_CURVE_SERVERKEY, link->server_key) &&
+           set_key(link->socket, ZMQ_CURVE_PUBLICKEY, link->public_key) &&
+           set_key(link->socket, ZMQ_CURVE_SECRETKEY, link->secret_key);
+}
+
 // The client bounds what is in flight. With no high-water marks on top of that, a send never
 // blocks, and replies leave the service even while the game isn't polling.
 static bool configure(const struct link *link) {
     return set_number(link->socket, ZMQ_SNDHWM, 0) && set_number(link->socket, ZMQ_RCVHWM, 0) &&
            set_number(link->socket, ZMQ_RECONNECT_IVL, RECONNECT_NEVER_MS) &&
            set_number(link->socket, ZMQ_IPV6, strchr(link->endpoint, '[') != NULL) &&
-           set_key(link->socket, ZMQ_CURVE_SERVERKEY, link->server_key) &&
-           set_key(link->socket, ZMQ_CURVE_PUBLICKEY, link->public_key) &&
-           set_key(link->socket, ZMQ_CURVE_SECRETKEY, link->secret_key);
+           (link->is_scout ? set_number(link->socket, ZMQ_STREAM_NOTIFY, 0) : set_keys(link));
 }
 
 static bool start_monitor(struct link *link) {
@@ -75,9 +79,10 @@ static bool start_monitor(struct link *link) {
            zmq_connect(link->monitor, name) == 0;
 }
 
-bool link_open(struct link *link, struct problem *problem) {
-    if (!(link->socket = zmq_socket(link->context->zmq, ZMQ_DEALER)) || !configure(link) ||
-        !start_monitor(link))
+bool link_open(struct link *link, bool as_scout, struct problem *problem) {
+    link->is_scout = as_scout;
+    link->socket = zmq_socket(link->context->zmq, as_scout ? ZMQ_STREAM : ZMQ_DEALER);
+    if (!link->socket || !configure(link) || !start_monitor(link))
         problem_set(problem, PROBLEM_TOO_LARGE, "can't open a socket: %s", zmq_strerror(errno));
     else if (zmq_connect(link->socket, link->endpoint) != 0)
         problem_set(problem, PROBLEM_INVALID,
@@ -122,6 +127,31 @@ bool link_send(struct link *link, const void *bytes, size_t size) {
         if (errno != EINTR)
             return false;
     return true;
+}
+
+void parcel_release(struct parcel *parcel) {
+    if (parcel && refcount_release(&parcel->owners)) {
+        ARRAY_FREE(&parcel->frame);
+        free(parcel);
+    }
+}
+
+static void release_sent(void *bytes, void *parcel) {
+    (void)bytes;
+    parcel_release(parcel);
+}
+
+bool link_send_parcel(struct link *link, struct parcel *parcel) {
+    zmq_msg_t frame;
+    if (zmq_msg_init_data(&frame, parcel->frame.items, parcel->frame.count, release_sent, parcel))
+        return false;
+    refcount_retain(&parcel->owners);
+    HAND_OVER(parcel->frame.items);
+    int sent;
+    while ((sent = zmq_msg_send(&frame, link->socket, ZMQ_DONTWAIT)) < 0 && errno == EINTR)
+        continue;
+    zmq_msg_close(&frame);
+    return sent >= 0;
 }
 
 bool link_receive(struct link *link, zmq_msg_t *frame) {

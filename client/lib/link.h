@@ -9,6 +9,7 @@
 
 #include "client/lib/context.h"
 #include "common/wire/endpoint.h"
+#include "common/wire/pack.h"
 
 enum { KEY_TEXT_SIZE = 41 }; // Z85, with the terminator
 
@@ -20,6 +21,7 @@ struct link {
 
     void *socket;  // NULL between attempts
     void *monitor; // tells when it ends. An in-process link has none
+    bool is_scout; // the socket is a bare one, which sends nothing and hears the peer's first bytes
 };
 
 enum link_event {
@@ -35,13 +37,24 @@ enum link_event {
 bool link_init(struct link *link, struct wend_context *context, const struct wend_options *options,
                struct problem *problem);
 
-bool link_open(struct link *link, struct problem *problem);
+bool link_open(struct link *link, bool as_scout, struct problem *problem);
 void link_close(struct link *link);
 
 // Anything but LINK_QUIET ends the attempt. What has arrived can still be received.
 enum link_event link_check(struct link *link);
 
 bool link_send(struct link *link, const void *bytes, size_t size);
+
+// A frame that is too large to copy each time it is sent. ZeroMQ shares it, so it never changes.
+struct parcel {
+    refcount owners;
+    struct packer frame;
+};
+
+bool link_send_parcel(struct link *link, struct parcel *parcel);
+
+// Accepts NULL.
+void parcel_release(struct parcel *parcel);
 
 // False if no frame is waiting. `frame` has been initialised.
 bool link_receive(struct link *link, zmq_msg_t *frame);

@@ -26,14 +26,18 @@ void outbox_reset(struct wend_client *client) {
         (struct outbox){.max_frame_bytes = SIZE_MAX, .window = client->options.max_in_flight};
 }
 
-bool outbox_send(struct wend_client *client) {
+static void count_sent(struct wend_client *client, size_t size) {
     struct outbox *outbox = &client->outbox;
-    struct packer *frame = &outbox->frame;
+    int64_t delivered_at = client->now + (int64_t)size * SLOW_LINK_NS_PER_BYTE;
+    outbox->delivered_at = MAX(outbox->delivered_at, delivered_at);
+    outbox->has_sent = true;
+}
+
+bool outbox_send(struct wend_client *client) {
+    struct packer *frame = &client->outbox.frame;
     if (frame->count && !frame->failed) {
         frame->failed = !link_send(&client->link, frame->items, frame->count);
-        int64_t delivered_at = client->now + (int64_t)frame->count * SLOW_LINK_NS_PER_BYTE;
-        outbox->delivered_at = MAX(outbox->delivered_at, delivered_at);
-        outbox->has_sent = true;
+        count_sent(client, frame->count);
     }
     frame->count = 0;
     if (frame->capacity > KEPT_FRAME_BYTES)
@@ -53,7 +57,7 @@ static struct record make_room(struct wend_client *client, size_t size) {
 
 struct record outbox_order(struct wend_client *client, const char *op) {
     struct record order = pack_record(make_room(client, ORDER_BYTES).packer);
-    pack_unsigned(record_key(order, "id"), ++client->outbox.last_id);
+    pack_unsigned(record_key(order, "id"), ++client->last_id);
     pack_text(record_key(order, "op"), op);
     return order;
 }
@@ -61,7 +65,7 @@ struct record outbox_order(struct wend_client *client, const char *op) {
 static struct record add_body(struct wend_client *client, const struct packer *body) {
     struct record record = make_room(client, body->count + ENVELOPE_BYTES);
     pack_raw(record.packer, body->items, body->count);
-    pack_unsigned(record_key(record, "id"), ++client->outbox.last_id);
+    pack_unsigned(record_key(record, "id"), ++client->last_id);
     return record;
 }
 
@@ -114,16 +118,35 @@ static void add_envelope(struct request *request, const struct copy *copy, struc
     }
 }
 
+static bool await_reply(struct request *request, uint64_t id, struct problem *problem) {
+    struct ledger *ledger = &request->client->ledger;
+    request_move(request, &ledger->sent);
+    return lookup_add(&ledger->by_id, &request->by_id, id) || FAIL_NO_MEMORY(problem);
+}
+
+// It is a frame of its own, after the requests so far.
+static bool send_upload(struct request *chore, struct problem *problem) {
+    struct wend_client *client = chore->client;
+    struct parcel *put = chore->upload->put;
+    if (!check_body(&client->outbox, &put->frame, problem) ||
+        !await_reply(chore, chore->upload->put_id, problem))
+        return false;
+    client->outbox.frame.failed = !outbox_send(client) || !link_send_parcel(&client->link, put);
+    client->outbox.in_flight++;
+    count_sent(client, put->frame.count);
+    return true;
+}
+
 static bool add_request(struct request *request, struct copy *copy, struct problem *problem) {
     struct wend_client *client = request->client;
+    if (request->role == ROLE_CHORE && request->upload)
+        return send_upload(request, problem);
     request->on_copy = request->role == ROLE_QUERY && request->world &&
                        request->asked_on.number != request->world->sent_version;
     if (!check_body(&client->outbox, &request->body, problem) ||
-        (request->on_copy && !make_copy(request, copy, problem)))
+        (request->on_copy && !make_copy(request, copy, problem)) ||
+        !await_reply(request, client->last_id + 1, problem))
         return false;
-    request_move(request, &client->ledger.sent);
-    if (!lookup_add(&client->ledger.by_id, &request->by_id, client->outbox.last_id + 1))
-        return FAIL_NO_MEMORY(problem);
     add_envelope(request, copy, add_body(client, &request->body));
     return true;
 }
@@ -180,6 +203,8 @@ void outbox_count_reply(struct wend_client *client, bool was_busy) {
     struct outbox *outbox = &client->outbox;
     if (outbox->in_flight)
         outbox->in_flight--;
+    if (!outbox->in_flight)
+        outbox->delivered_at = 0;
     if (!was_busy && outbox->window < client->options.max_in_flight)
         outbox->window++;
 }

@@ -7,7 +7,6 @@
 struct outbox {
     struct packer frame; // empty, or the batch that is being put together
     size_t max_frame_bytes;
-    uint64_t last_id;
     size_t in_flight; // requests that the service has not answered, whether we care or not
     size_t window;    // the most that may be. It halves when the service is busy, and creeps back
     int64_t resume_at;

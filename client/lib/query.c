@@ -95,9 +95,11 @@ wend_ticket query_submit(struct request *query, const char *map, struct wend_wor
     struct problem problem;
     if (!check(query, map, world, turn, &problem))
         return request_refuse(query, &problem);
-    if (take_place(query, map, world))
-        take_turn(query, turn);
+    bool is_placed = take_place(query, map, world);
+    // The query that it replaces makes room for it.
     if (turn.key && !take_key(query, map, turn.key, &problem))
         return request_refuse(query, &problem);
+    if (is_placed)
+        take_turn(query, turn);
     return request_issue(query);
 }

@@ -12,7 +12,9 @@ enum {
     FIRST_RETRY_MS = 10, // it doubles with each failed attempt
     MAX_RETRY_DOUBLINGS = 5,
     PINGS_PER_SILENCE = 4,
-    CUTS_BEFORE_DENIAL = 5,
+    CUTS_BEFORE_SCOUT = 2,
+    CUTS_BEFORE_DENIAL = 5, // a scout that is let be counts as one
+    SCOUT_MS = 250,         // by then a full service has turned it out
     LEAST_FRAME_BYTES = 256,
 };
 
@@ -23,14 +25,18 @@ static void explain(struct wend_client *client, const char *cause) {
 }
 
 bool session_connect(struct wend_client *client, struct problem *problem) {
-    if (!link_open(&client->link, problem))
+    struct session *session = &client->session;
+    bool as_scout = session->cut_handshakes == CUTS_BEFORE_SCOUT;
+    if (!link_open(&client->link, as_scout, problem))
         return false;
     if (!wakeup_watch(&client->wakeup, &client->link))
         return FAIL(problem, PROBLEM_TOO_LARGE, "can't watch a socket: %s", strerror(errno));
     outbox_reset(client);
-    outbox_order(client, "hello");
-    client->session.probed_at = client->now;
-    if (!client->session.why[0])
+    if (!as_scout)
+        outbox_order(client, "hello");
+    session->probed_at = client->now;
+    session->scout_ends_at = NEVER;
+    if (!session->why[0])
         explain(client, "no service has answered yet");
     return true;
 }
@@ -100,20 +106,36 @@ static void deny(struct wend_client *client, const char *cause) {
 }
 
 // A service cuts the handshake when it has another key, or expects one. But so does one that is
-// dying or full, and a balancer with no service behind it.
+// dying or full, and a balancer with no service behind it. Those also cut a connection that has not
+// shown a key yet, so a scout tells them apart.
 static void take_cut_handshake(struct wend_client *client) {
     struct session *session = &client->session;
-    session->cut_handshakes = MIN(session->cut_handshakes + 1, CUTS_BEFORE_DENIAL);
-    if (session->has_connected || session->cut_handshakes < CUTS_BEFORE_DENIAL)
-        session_fail(
-            client,
-            "the service cut the handshake short: it is stopping or full, or the keys don't fit");
+    if (!session->has_connected && session->cut_handshakes < CUTS_BEFORE_DENIAL)
+        session->cut_handshakes++;
+    if (session->cut_handshakes < CUTS_BEFORE_DENIAL)
+        session_fail(client, "the handshake was cut short: the service is away or full, or the "
+                             "keys don't fit");
     else if (client->link.server_key[0])
-        deny(client, "every handshake is cut short: the server key is not the service's public "
-                     "key, or the service is full");
+        deny(client,
+             "every handshake is cut short: the server key is not the service's public key");
     else
-        deny(client, "every handshake is cut short: the service wants CURVE keys and the client "
-                     "has none, or the service is full");
+        deny(client, "every handshake is cut short: the service wants CURVE keys, and the client "
+                     "has none");
+}
+
+static void run_scout(struct wend_client *client) {
+    struct session *session = &client->session;
+    if (link_has_input(&client->link))
+        session->scout_ends_at = MIN(session->scout_ends_at, client->now + SCOUT_MS * NS_PER_MS);
+    bool is_cut = link_check(&client->link) != LINK_QUIET;
+    if (!is_cut && client->now < session_due(client))
+        return;
+    if (is_cut || session->scout_ends_at == NEVER) {
+        session->cut_handshakes = 0;
+        session_fail(client, "the service is full, or a balancer has none behind it");
+    } else {
+        take_cut_handshake(client);
+    }
 }
 
 static void take_event(struct wend_client *client, enum link_event event) {
@@ -163,6 +185,7 @@ bool session_read_greeting(struct wend_client *client, struct fields *reply) {
     client->outbox.max_frame_bytes = (size_t)max_frame_bytes;
     session->state = WEND_CONNECTED;
     session->has_connected = true;
+    session->cut_handshakes = 0;
     session->why[0] = '\0';
     client_tend_soon(client);
     return true;
@@ -211,6 +234,8 @@ int64_t session_due(const struct wend_client *client) {
     int64_t quiet = silence / PINGS_PER_SILENCE;
     if (!client->link.socket)
         return session->retry_at;
+    if (session->scout_ends_at != NEVER)
+        return session->scout_ends_at;
     if (!session->probed_at)
         return session->heard_at + quiet;
     return MAX(session->probed_at, client->outbox.delivered_at) + silence - quiet;
@@ -240,6 +265,10 @@ void session_run(struct wend_client *client) {
             session_fail(client, problem.message);
             return;
         }
+    }
+    if (client->link.is_scout) {
+        run_scout(client);
+        return;
     }
     // The event is read first, so that no reply that came before it is left behind.
     enum link_event event = link_check(&client->link);

@@ -11,6 +11,7 @@ struct session {
     bool has_connected;     // ever, which shows that the keys are right
     int failed_attempts;    // in a row
     int cut_handshakes;     // in a row
+    int64_t scout_ends_at;  // NEVER, unless a scout has been greeted
     int64_t retry_at;       // while the link is closed
     int64_t heard_at;       // when the service last sent anything
     int64_t probed_at;      // when it was sent a hello or a ping since then; else 0

@@ -48,7 +48,7 @@ void upload_release(struct upload *upload) {
     if (upload->on_service)
         chore_drop(upload->client, "map.drop", "map", upload->wire_name);
     TAILQ_REMOVE(&upload->client->uploads, upload, link);
-    ARRAY_FREE(&upload->body);
+    parcel_release(upload->put);
     free(upload);
 }
 
@@ -66,9 +66,6 @@ void upload_tend(struct upload *upload) {
         upload_finish(upload, &failure);
         return;
     }
-    put->body.count = 0;
-    pack_raw(&put->body, upload->body.items, upload->body.count);
-    put->body.failed |= upload->body.failed;
     put->upload = upload;
     upload->owners++;
     upload->is_sent = true;
@@ -92,7 +89,8 @@ void upload_finish(struct upload *upload, const struct failure *failure) {
     upload->owners++;
     if (failure) {
         upload->failure = *failure;
-        ARRAY_FREE(&upload->body);
+        parcel_release(upload->put);
+        upload->put = NULL;
         fail_users(upload, failure);
         // The name of a map that never was is free again. One that was lost keeps telling why.
         if (putting && !upload->is_dropped) {
@@ -138,7 +136,8 @@ static void pack_legend(struct packer *packer, const struct wend_letter *letters
 }
 
 static void pack_put(struct upload *upload, const struct wend_map *map) {
-    struct record put = pack_record(&upload->body);
+    struct record put = pack_record(sequence_add(pack_sequence(&upload->put->frame), 1));
+    pack_unsigned(record_key(put, "id"), upload->put_id);
     pack_text(record_key(put, "op"), "map.put");
     pack_text(record_key(put, "map"), upload->wire_name);
     pack_point(record_key(put, "origin"), point_from(map->origin));
@@ -155,9 +154,15 @@ static bool start_upload(struct request *putting, const struct wend_map *map,
     if (find_by_name(client, map->name))
         return FAIL(problem, PROBLEM_EXISTS, "map: '%s' is an upload already", map->name);
     struct upload *upload = malloc(sizeof *upload);
-    if (!upload)
+    struct parcel *put = malloc(sizeof *put);
+    if (!upload || !put) {
+        free(upload);
+        free(put);
         return FAIL_NO_MEMORY(problem);
-    *upload = (struct upload){.client = client, .owners = 2, .putting = putting};
+    }
+    *put = (struct parcel){.owners = 1};
+    *upload = (struct upload){
+        .client = client, .owners = 2, .put = put, .put_id = ++client->last_id, .putting = putting};
     snprintf(upload->name, sizeof upload->name, "%s", map->name);
     snprintf(upload->wire_name, sizeof upload->wire_name, "%s", map->name);
     while (is_wire_name(client, upload->wire_name))

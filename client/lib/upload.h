@@ -15,7 +15,8 @@ struct upload {
 
     char name[MAX_NAME_BYTES + 1];
     char wire_name[MAX_NAME_BYTES + 1]; // the same, unless a dropped upload still has that
-    struct packer body;                 // of `map.put`
+    struct parcel *put;                 // a batch of its `map.put` alone
+    uint64_t put_id;                    // which that has, on every connection
 
     bool is_sent, on_service; // on this connection
     struct request *putting;  // the game's request, until the service first has the map

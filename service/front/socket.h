@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <zmq.h>
 
+#include "common/wire/handover.h"
+
 #include "common/base/problem.h"
 
 static inline bool socket_set(void *socket, int option, int value) {
@@ -26,6 +28,7 @@ static inline size_t socket_receive(void *socket, zmq_msg_t *parts, size_t room)
         zmq_msg_init(part);
         if (zmq_msg_recv(part, socket, ZMQ_DONTWAIT) < 0)
             break; // a message arrives whole, so this was its first part
+        TAKE_OVER(zmq_msg_data(part));
         more = zmq_msg_more(part);
         if (part == &surplus)
             zmq_msg_close(part);

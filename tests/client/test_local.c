@@ -1,4 +1,8 @@
 // The questions that need no service.
+#include <wend/embed.h>
+#include <wend/motion.h>
+#include <wend/tile.h>
+
 #include "tests/client/results.h"
 
 #define P(x, y) ((struct wend_point){x, y})
@@ -144,6 +148,25 @@ TEST(every_value_has_a_name) {
     assert_string_equal(wend_code_name(999), "other");
 }
 
+// Else a new field could lie where an older program has garbage, under the same `struct_size`.
+#define ASSERT_ENDS_WITH(type, last)                                                               \
+    assert_int_equal(offsetof(struct type, last) + sizeof(((struct type *)0)->last),               \
+                     sizeof(struct type))
+
+TEST(a_struct_that_can_grow_has_no_padding_at_its_end) {
+    ASSERT_ENDS_WITH(wend_options, secret_key);
+    ASSERT_ENDS_WITH(wend_profile, cost_count);
+    ASSERT_ENDS_WITH(wend_query, key);
+    ASSERT_ENDS_WITH(wend_map, index_count);
+    ASSERT_ENDS_WITH(wend_service_options, blocked_layer);
+    ASSERT_ENDS_WITH(wend_tile_query, key);
+    ASSERT_ENDS_WITH(wend_ground, obstacle_at);
+    ASSERT_ENDS_WITH(wend_motion_options, reserved);
+    ASSERT_ENDS_WITH(wend_unit_type, reserved);
+    ASSERT_ENDS_WITH(wend_unit_options, tag);
+    ASSERT_ENDS_WITH(wend_pickup_options, team);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, open_yard, close_yard)
 
 int main(void) {
@@ -155,6 +178,7 @@ int main(void) {
         CASE(a_bad_map_is_refused),
         CASE(a_field_gives_the_next_step),
         CASE(every_value_has_a_name),
+        CASE(a_struct_that_can_grow_has_no_padding_at_its_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

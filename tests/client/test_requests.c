@@ -89,6 +89,14 @@ TEST(a_key_replaces_only_its_own_query) {
     assert_int_equal(mock_frame_size(), 4);
 }
 
+TEST(a_key_replaces_its_query_also_in_a_full_client) {
+    struct wend_client *client = mock_connect(SIZED(wend_options, .max_pending = 1));
+    wend_ticket older = FIND(client, .key = 7), newer = FIND(client, .key = 7);
+    expect_result(client, older, WEND_CANCELLED);
+    mock_reply(mock_expect("{'op':'find'}"), MOCK_ROUTE);
+    expect_result(client, newer, WEND_OK);
+}
+
 TEST(time_outs_and_deadlines_end_a_query_once) {
     struct wend_client *client = mock_connect(SIZED(wend_options, .timeout_ms = 30));
     wend_ticket slow = FIND(client, .tag = 1), patient = FIND(client, .deadline_ms = PATIENCE_MS);
@@ -342,6 +350,7 @@ int main(void) {
         CASE(every_field_goes_out),
         CASE(no_route_is_delivered_after_a_cancel),
         CASE(a_key_replaces_only_its_own_query),
+        CASE(a_key_replaces_its_query_also_in_a_full_client),
         CASE(time_outs_and_deadlines_end_a_query_once),
         CASE(a_close_ends_everything),
         CASE(flight_and_backlog_are_bounded),

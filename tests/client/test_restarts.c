@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <zmq.h>
@@ -188,6 +189,22 @@ TEST(an_edit_past_the_services_limit_is_rolled_back) {
     assert_int_equal(ASK(client, WEND_OK, .world = world, .to = {4, 0})->version, 0);
 }
 
+// A large frame is given time to cross a slow link, but only until it is answered.
+TEST(a_hang_after_a_large_upload_is_noticed_in_time) {
+    enum { SIDE = 8192 };
+    static char row[SIDE + 1];
+    static const char *rows[SIDE];
+    memset(row, '?', SIDE); // so that the service has nothing to compile
+    for (int y = 0; y < SIDE; y++)
+        rows[y] = row;
+    start_wendd(NULL);
+    connect_client(SIZED(wend_options, .silence_ms = 500));
+    struct wend_map *map = SIZED(wend_map, .name = "vast", .rows = rows, .row_count = SIDE);
+    expect_error(client, wend_map_put(client, map, 0), WEND_CODE_INVALID, "letter");
+    kill(wendd, SIGSTOP);
+    RUN_UNTIL(client, state_of(client) == WEND_RECONNECTING);
+}
+
 TEST(a_stopped_service_is_only_a_delay) {
     start_wendd(NULL);
     connect_client(SIZED(wend_options, .silence_ms = 500));
@@ -294,6 +311,38 @@ TEST(a_wrong_key_gives_a_clear_error) {
     expect_denial(server.public, friend.secret, "key");
 }
 
+TEST(a_full_service_is_not_taken_for_a_wrong_key) {
+    choose_tcp_endpoint();
+    start_wendd("--max-connections=1", NULL);
+    connect_client(SIZED(wend_options, .context = NULL));
+    ASK(client, WEND_OK, .map = "lane");
+    struct wend_client *first = client;
+    client = NULL;
+    connect_client(SIZED(wend_options, .context = NULL));
+    wend_ticket query = SUBMIT(client, .map = "lane");
+    assert_null(wend_wait(client, query, 2000)); // many attempts
+    wend_client_free(first);
+    expect_result(client, query, WEND_OK);
+}
+
+TEST(an_empty_balancer_is_not_taken_for_a_wrong_key) {
+    int balancer = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", scratch_path("wendd.sock"));
+    unlink(address.sun_path);
+    assert_int_equal(bind(balancer, (struct sockaddr *)&address, sizeof address), 0);
+    assert_int_equal(listen(balancer, 1), 0);
+    connect_client(SIZED(wend_options, .context = NULL));
+    wend_ticket query = SUBMIT(client, .map = "lane");
+    for (int cuts = 0, peer; cuts < 6; cuts++) {
+        RUN_UNTIL(client, (peer = accept(balancer, NULL, NULL)) >= 0);
+        close(peer);
+    }
+    close(balancer);
+    start_wendd(NULL);
+    expect_result(client, query, WEND_OK);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, prepare, clean_up)
 
 int main(void) {
@@ -303,9 +352,12 @@ int main(void) {
         CASE(a_changed_map_is_reported),
         CASE(an_edit_past_the_services_limit_is_rolled_back),
         CASE(a_stopped_service_is_only_a_delay),
+        CASE(a_hang_after_a_large_upload_is_noticed_in_time),
         CASE(on_one_host_the_image_is_mapped),
         CASE(a_large_map_is_mapped_or_else_downloaded),
         CASE(a_wrong_key_gives_a_clear_error),
+        CASE(a_full_service_is_not_taken_for_a_wrong_key),
+        CASE(an_empty_balancer_is_not_taken_for_a_wrong_key),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -52,7 +52,7 @@ struct wend_motion_options {
     bool hug_roads;            // take the cheapest route even where the straight line is clear
     bool long_bodies;          // elongated bodies meet as rectangles, not as circles
     bool no_overlap;           // bodies keep their whole radii apart
-    bool reserved;
+    bool reserved;             // leave it zero
 };
 
 // `options` may be NULL. The motion copies both structs.
@@ -89,6 +89,7 @@ struct wend_motion_event {
     wend_pickup pickup;
     // Ready for wend_submit(); on the game's own ground, set `map` or `world` first. You may change
     // it, but for its `tag`. That and its `key` have the top bit set, to stay clear of your own.
+    // Two motions use the same ones, so on one client give each a world, which its results name.
     struct wend_query *query;
 };
 
@@ -138,7 +139,7 @@ struct wend_unit_type {
     bool boards;         // turns aside for empty vehicles
     bool boardable;      // is such a vehicle
     bool push_resistant; // others don't shove it
-    bool reserved[4];
+    bool reserved[4];    // leave them zero
 };
 
 // Fills `type`, whose `struct_size` is set, with one of Z's, such as "grunt" or "light_tank", as a

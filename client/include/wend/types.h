@@ -1,11 +1,12 @@
 // The types that all of Wend's headers share. They compile as C99 and as C++.
 //
-// Two rules let a program run on every later release of the library:
+// Three rules let a program run on every later release of the library:
 //
 //  - A struct that begins with `struct_size` may gain fields. Zero it, set `struct_size` to its
 //    sizeof, and fill in what you need: zero is the default of every other field.
-//  - A struct that the library hands out by pointer may gain fields, and an enum may gain values.
-//    `enum wend_status` alone is final.
+//  - Results, events, answers and unit states, which the library hands out one at a time by
+//    pointer, may gain fields. Every other struct is final.
+//  - An enum may gain values. `enum wend_status` alone is final.
 #ifndef WEND_TYPES_H
 #define WEND_TYPES_H
 

@@ -18,7 +18,8 @@
 //
 // Threads.  One thread at a time may use a client with its worlds, views and results. Different
 //     clients are independent, also on one context. The library never calls back, and only the two
-//     wend_wait calls block. A child of fork() must make a context and clients of its own.
+//     wend_wait calls wait for the service. A child of fork() must make a context and clients of
+//     its own.
 //
 // Failures.  A client connects, reconnects, restores its uploads and worlds, and sends again what
 //     was unanswered, all by itself, as long as it is polled. The game sees only a delay.
