@@ -84,10 +84,6 @@ bool rank_wants_berth(const struct queue *queue, const struct rank *rank) {
            rank->berths < (size_t)queue->settings->workers;
 }
 
-bool berths_are_full(const struct berths *berths) {
-    return berths->used == berths->most || berths->oversized;
-}
-
 static bool fits(const struct queue *queue, size_t bytes) {
     return queue->berths.bytes + bytes <= (size_t)queue->settings->search_bytes;
 }

@@ -92,7 +92,7 @@ void account_refresh(struct account *account) {
         // Idle time is not saved up, but for one slice, which puts a quiet connection first.
         if (!account->by_use.place)
             account->used_ns = MAX(account->used_ns, queue->clock_ns - SLICE_NS);
-        heap_set(&queue->by_use, &account->by_use, account->used_ns);
+        heap_set(&queue->by_use, &account->by_use, account_place_ns(account));
     }
 
     if (account->queries.count)

@@ -123,6 +123,7 @@ int64_t load_weight(const struct queue *queue, struct load load);
 // turns.c
 
 bool account_has_work(const struct account *account);
+int64_t account_place_ns(const struct account *account); // its key in `by_use`
 
 // The next query to begin, of a list that is in order of arrival.
 struct job *job_to_begin(const struct list *jobs, int64_t now);
@@ -132,9 +133,6 @@ struct job *job_to_begin(const struct list *jobs, int64_t now);
 bool berths_init(struct berths *berths, size_t workers);
 void berths_free(struct berths *berths);
 bool rank_wants_berth(const struct queue *queue, const struct rank *rank);
-
-// Whether the pool has none to give, to anybody.
-bool berths_are_full(const struct berths *berths);
 
 // Keeps the unfinished search that is in `workspace`, or else drops it and returns false.
 bool berths_pause(struct account *account, struct job *job, struct workspace *workspace);

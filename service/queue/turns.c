@@ -40,16 +40,40 @@ static int priority_due(const struct account *account) {
     return priority;
 }
 
+// Of its paused searches, the one that has run for the most slices (`sign` is 1) or the fewest
+// (-1).
+static struct job *berthed_by_slices(const struct rank *rank, int sign) {
+    struct job *best = job_of(list_first(&rank->berthed));
+    for (struct link *link = &best->link; (link = list_after(&rank->berthed, link));)
+        if (sign * (job_of(link)->slices - best->slices) > 0)
+            best = job_of(link);
+    return best;
+}
+
+static bool has_only_brief_searches(const struct rank *rank) {
+    return !list_is_empty(&rank->berthed) && berthed_by_slices(rank, 1)->slices < BRIEF_SLICES;
+}
+
+// An account may borrow time to finish a brief search before the busy accounts begin more, though
+// not before the quiet ones. Else each of them would hold a search half done, in cold memory.
+int64_t account_place_ns(const struct account *account) {
+    int64_t clock_ns = account->queue->clock_ns;
+    int priority = priority_due(account);
+    bool borrows = priority >= 0 && has_only_brief_searches(&account->ranks[priority]) &&
+                   account->used_ns < clock_ns + (int64_t)BRIEF_SLICES * SLICE_NS;
+    return borrows ? MIN(account->used_ns, clock_ns - SLICE_NS / 2) : account->used_ns;
+}
+
 bool account_has_work(const struct account *account) {
     return account->owner && (lane_is_due(account) || priority_due(account) >= 0);
 }
 
-// The oldest, unless its time is nearly up. Under overload the oldest always is about to expire,
+// The oldest, unless half of its time is up. Under overload the oldest always is about to expire,
 // and serving those would finish none of them.
 struct job *job_to_begin(const struct list *jobs, int64_t now) {
     struct job *oldest = job_of(list_first(jobs));
     bool is_late = oldest && oldest->deadline_ns != NEVER &&
-                   oldest->deadline_ns - now < (oldest->deadline_ns - oldest->arrived_ns) / 8;
+                   oldest->deadline_ns - now < (oldest->deadline_ns - oldest->arrived_ns) / 2;
     return is_late ? job_of(list_last(jobs)) : oldest;
 }
 
@@ -76,33 +100,17 @@ static void take_lane(struct turn *turn) {
         take(turn, job_of(list_first(&account->lane)));
 }
 
-// Of its paused searches, the one that has run for the most slices (`sign` is 1) or the fewest
-// (-1).
-static struct job *berthed_by_slices(const struct rank *rank, int sign) {
-    struct job *best = job_of(list_first(&rank->berthed));
-    for (struct link *link = &best->link; (link = list_after(&rank->berthed, link));)
-        if (sign * (job_of(link)->slices - best->slices) > 0)
-            best = job_of(link);
-    return best;
-}
-
 // Beside a long search, every other turn is for trying others. Beside brief ones none is, so that
 // ordinary searches run one after another in one warm workspace.
 static bool may_try(const struct rank *rank, const struct list *jobs, int64_t free_slices) {
     if (list_is_empty(jobs) || list_is_empty(&rank->berthed))
         return !list_is_empty(jobs);
     return !rank->started_last && rank->trial_debt < free_slices * TRIAL_COST &&
-           berthed_by_slices(rank, 1)->slices >= BRIEF_SLICES;
+           !has_only_brief_searches(rank);
 }
 
 static void take_fresh(struct turn *turn, struct rank *rank, int64_t now) {
-    const struct queue *queue = turn->account->queue;
     turn->kind = TURN_START;
-    // When others leave no room to pause in, a brief search runs through in one go. But not ahead
-    // of the clock, where a quiet connection would wait for a crowd of them.
-    if (berths_are_full(&queue->berths) && rank->berths == 0 && list_is_empty(&rank->dropped) &&
-        turn->account->used_ns >= queue->clock_ns)
-        turn->effort *= BRIEF_SLICES;
     for (size_t i = 0; i < turn->account->pace && !list_is_empty(&rank->fresh); i++)
         take(turn, job_to_begin(&rank->fresh, now));
 }
@@ -142,6 +150,7 @@ static void take_turn(struct queue *queue, struct turn *turn, int64_t now) {
         .account = account, .session = &account->session, .effort = SLICE_EFFORT, .began_ns = now};
     list_init(&turn->jobs);
     refcount_retain(&account->owners);
+    queue->clock_ns = MAX(queue->clock_ns, queue->by_use.items[0].key);
 
     int priority = priority_due(account);
     account->lane_went_last = lane_is_due(account) && (priority < 0 || !account->lane_went_last);
@@ -153,7 +162,6 @@ static void take_turn(struct queue *queue, struct turn *turn, int64_t now) {
         turn->workspace = spares_take(&queue->berths);
 
     // A slice is charged in advance, so that the other workers turn to other accounts.
-    queue->clock_ns = MAX(queue->clock_ns, account->used_ns);
     account->used_ns += SLICE_NS;
     account_refresh(account);
 }

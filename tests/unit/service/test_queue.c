@@ -282,6 +282,15 @@ static void long_searches_finish_one_after_another(void **state) {
     assert_true(finish(first) < 2 * alone);
 }
 
+static void a_crowd_does_not_leave_brief_searches_half_done(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int i = 0; i < 3 * PLAYERS; i++)
+        ask((struct ask){.player = i % PLAYERS, .sources = 2 * MEDIUM});
+    work(INT32_MAX);
+    assert_int_equal(stats_now().restarts, 0);
+}
+
 static void connections_share_by_time_and_not_by_count(void **state) {
     (void)state;
     open_queue(NULL, NULL);
@@ -327,11 +336,11 @@ static void a_running_search_ends_by_cancel_key_or_deadline(void **state) {
                 outcomes[late].status == STATUS_EXPIRED && outcomes[newer].status == STATUS_OK);
 }
 
-static void the_newest_goes_first_when_the_oldest_is_nearly_late(void **state) {
+static void the_newest_goes_first_when_the_oldest_is_half_late(void **state) {
     (void)state;
     open_queue(NULL, NULL);
-    int patient = ask((struct ask){.deadline_ms = 8000000, .age_ms = 6000000});
-    int late = ask((struct ask){.deadline_ms = 8000000, .age_ms = 7500000});
+    int patient = ask((struct ask){.deadline_ms = 8000000, .age_ms = 3000000});
+    int late = ask((struct ask){.deadline_ms = 8000000, .age_ms = 5000000});
     int newest = ask((struct ask){.deadline_ms = 8000000});
     work(INT32_MAX);
     assert_true(outcomes[patient].rank == 0 && outcomes[newest].rank == 1);
@@ -439,10 +448,11 @@ int main(void) {
         TEST(a_brief_search_waits_for_none_of_its_own_long_ones),
         TEST(a_few_connections_cannot_take_all_berths),
         TEST(long_searches_finish_one_after_another),
+        TEST(a_crowd_does_not_leave_brief_searches_half_done),
         TEST(connections_share_by_time_and_not_by_count),
         TEST(priority_orders_a_connections_queries),
         TEST(a_running_search_ends_by_cancel_key_or_deadline),
-        TEST(the_newest_goes_first_when_the_oldest_is_nearly_late),
+        TEST(the_newest_goes_first_when_the_oldest_is_half_late),
         TEST(searches_finish_with_no_memory_to_pause_in),
         TEST(a_congested_connection_waits_alone),
         TEST(a_congested_connection_gives_up_its_search_memory),
