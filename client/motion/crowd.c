@@ -51,7 +51,7 @@ static struct jostler jostler_of(const struct wend_motion *motion, const struct 
                  type->separation, type->mass * MAX(pace, ONE)},
         .slot = unit_slot(motion, unit),
         .has_body = unit->body.width > 0,
-        .resists = type->push_resistant || type->speed == 0 || unit->unfinished,
+        .resists = type->push_resistant || unit->unfinished,
         .under_way = unit->speed > 0,
         .passes_through = unit->collapse == WEND_COLLAPSE_THROUGH,
         .has_room = unit->collapse != WEND_COLLAPSE_NONE && unit->watch.stalls == 0};
@@ -146,6 +146,8 @@ void crowd_push(struct wend_motion *motion) {
     int64_t total_reach = 0;
     uint32_t count = 0;
     FOR_EACH_UNIT(unit, motion) {
+        if (unit->breed->type.speed == 0)
+            continue; // routes lead through a cannon, so nothing may hold a unit up there
         watch_progress(motion, unit);
         struct jostler *jostler = &motion->jostlers.items[count];
         *jostler = jostler_of(motion, unit);

@@ -18,7 +18,7 @@ static const struct wend_terrain_speed TERRAIN_SPEEDS[] = {
     TYPE(name, "robot", pixels, stamina, explosive, .boards = true, .squad_size = (squad))
 #define VEHICLE(name, pixels, stamina, explosive)                                                  \
     TYPE(name, "vehicle", pixels, stamina, explosive, .boardable = true)
-#define CANNON(name, explosive) TYPE(name, "vehicle", 0, 0, explosive, .push_resistant = true)
+#define CANNON(name, explosive) TYPE(name, "vehicle", 0, 0, explosive, .boardable = false)
 
 static const struct wend_unit_type PRESETS[] = {
     ROBOT("grunt", 14, 11143, false, 3),

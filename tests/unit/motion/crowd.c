@@ -161,6 +161,22 @@ static void square_units_ignore_the_switch(void **state) {
     assert_int_not_equal(hash_of_square_crowd(true, CRATE), hash_of_square_crowd(true, none));
 }
 
+static void bodies_count_between_mobile_units_only(void **state) {
+    (void)state;
+    double seconds[2];
+    for (int guns = 0; guns <= 1; guns++) {
+        struct arena *arena = open_sea(30, 3, true);
+        wend_unit ship = launch(arena, 3, SHIP, 0, 0);
+        if (guns)
+            arena_add(arena, "gun", 12, 0);
+        arena_move(arena, ship, 27, 0);
+        assert_int_equal(see_arrive(arena, &ship, 1, 60), WEND_COLLAPSE_NONE);
+        seconds[guns] = arena_last(arena, ship).seconds;
+        arena_free(arena);
+    }
+    assert_true(seconds[0] == seconds[1]);
+}
+
 static void cannons_and_unfinished_units_stand_firm(void **state) {
     (void)state;
     struct arena *arena = open_sea(40, 12, true);
@@ -211,6 +227,7 @@ int main(void) {
         cmocka_unit_test(a_fleet_from_one_spot_reaches_one_goal),
         cmocka_unit_test(the_long_side_counts_only_with_the_switch),
         cmocka_unit_test(square_units_ignore_the_switch),
+        cmocka_unit_test(bodies_count_between_mobile_units_only),
         cmocka_unit_test(cannons_and_unfinished_units_stand_firm),
         cmocka_unit_test(the_push_limit_holds_a_push_to_the_top_speed),
         cmocka_unit_test(a_collapse_ends_with_the_last_body),
