@@ -8,7 +8,7 @@ wend_module(wend_service
                     front/listen.c
                     queue/admission.c queue/berths.c queue/job.c queue/queue.c queue/replies.c
                     queue/turns.c queue/workers.c
-                    ops/about.c ops/answer.c ops/grid_worlds.c ops/maps.c ops/queries.c
+                    ops/about.c ops/answer.c ops/draft.c ops/grid_worlds.c ops/maps.c ops/queries.c
                     ops/request.c ops/session.c ops/snapshot.c ops/table.c ops/workspace.c
                     ops/worlds.c ops/flag_worlds.c
             LINKS wend_maps wend_wire_flags wend_keys wend_letters PkgConfig::ZMQ)

@@ -18,6 +18,7 @@ struct connections {
     struct lookup in_process; // by routing id
     struct list readers;      // those with frames that are not yet read through
     size_t backlog_bytes;     // of those frames
+    int64_t heard_ns;         // when the last frame came
     struct list congested;
 
     struct replies replies; // the front end's own

@@ -8,11 +8,12 @@
 #include "service/thread.h"
 
 enum {
-    TIDY_MS = 5000,   // between looks for departed peers in this process, and for unused memory
-    RELIEVE_MS = 10,  // between looks at a congested connection, and at a queue that is draining
-    GRACE_MS = 50,    // after the order to stop, for requests that were on their way
-    STUCK_MS = 10000, // a round that takes this long fails the health check
-    FLUSH_MS = 2000,  // that the last replies get to leave
+    TIDY_MS = 5000,    // between looks for departed peers in this process, and for unused memory
+    RELIEVE_MS = 10,   // between looks at a congested connection, and at a queue that is draining
+    GRACE_MS = 50,     // after the order to stop, for requests that were on their way
+    STRAGGLE_MS = 500, // after that, for answering more of them, until there is a gap of GRACE_MS
+    STUCK_MS = 10000,  // a round that takes this long fails the health check
+    FLUSH_MS = 2000,   // that the last replies get to leave
 
     FRAMES_PER_PEER = 64, // that libzmq holds for us before it stops reading from a peer
     HANDSHAKE_MS = 10000,
@@ -129,9 +130,10 @@ static bool is_drained(struct front *front, int64_t now) {
     if (now < front->drain_ns)
         return false;
     queue_drain(connections->queue);
+    bool is_quiet = !connections->gate || now >= connections->heard_ns + GRACE_MS * NS_PER_MS ||
+                    now >= front->drain_ns + STRAGGLE_MS * NS_PER_MS;
     return now >= front->stop_ns ||
-           (connections->router_is_empty && list_is_empty(&connections->readers) &&
-            queue_is_empty(connections->queue));
+           (is_quiet && list_is_empty(&connections->readers) && queue_is_empty(connections->queue));
 }
 
 static void *run(void *context) {

@@ -63,6 +63,7 @@ void intake_receive(struct connections *connections) {
         connections->router_is_empty = count == 0;
         if (count == 0)
             return;
+        connections->heard_ns = now;
         struct connection *connection =
             count > 1 ? connection_of(connections, &parts[0], &parts[1]) : NULL;
         if (connection && !keep_frame(connection, parts, count, now))

@@ -1,5 +1,5 @@
 // Worlds of terrain and obstacles: their kind, and world.edit.
-#include "service/ops/op.h"
+#include "service/ops/draft.h"
 
 // They last as long as the call.
 static struct edit *read_edits(struct call *call, msgpack_object_array list,
@@ -15,6 +15,14 @@ static struct edit *read_edits(struct call *call, msgpack_object_array list,
     return edits;
 }
 
+static bool check_area(struct call *call, const struct edit *edits, size_t count, size_t most) {
+    size_t area = 0;
+    for (size_t i = 0; i < count; i++)
+        area += (size_t)edits[i].rect.width * (size_t)edits[i].rect.height;
+    return area <= most || FAIL(call->problem, PROBLEM_TOO_LARGE,
+                                "edits: their rectangles add up to more than %zu tiles", most);
+}
+
 bool op_world_edit(struct call *call) {
     struct world *world = call->snapshot->state;
     msgpack_object_array list = {0};
@@ -22,29 +30,23 @@ bool op_world_edit(struct call *call) {
     if (!fields_finish(&call->fields) || !call_check_edit_count(call, "edits", list.size))
         return false;
     struct edit *edits = read_edits(call, list, map_tiles(world_map(world)));
-    struct world *next = edits ? world_edit(world, edits, list.size, call->problem) : NULL;
+    if (!edits || !check_area(call, edits, list.size, MAX_EDIT_TILES))
+        return false;
+    if (!edits_fit_one_turn(edits, list.size))
+        return draft_begin(call, world, edits, list.size, false);
+    struct world *next = world_edit(world, edits, list.size, call->problem);
     return next && call_advance_world(call, next);
 }
 
-static size_t area_of(struct rect rect) {
-    return (size_t)rect.width * (size_t)rect.height;
-}
-
-// Takes over `world`. The edits that restore a world may cover its whole map, which can be more
-// than one call of world_edit() takes.
-static struct world *restore(struct world *world, const struct edit *edits, size_t count,
-                             struct problem *problem) {
-    size_t allowance = tiles_count(map_tiles(world_map(world)));
-    for (size_t first = 0, end; world && first < count; first = end) {
-        size_t area = area_of(edits[first].rect);
-        for (end = first + 1; end < count; area += area_of(edits[end++].rect))
-            if (area < allowance && area + area_of(edits[end].rect) > MAX_EDIT_TILES)
-                break;
-        allowance -= MIN(area, allowance);
-        struct world *next = world_edit(world, edits + first, end - first, problem);
-        world_release(world);
-        world = next;
-    }
+// Takes over `bare`. With a draft, that is the world's state until the draft is whole.
+static struct world *restore(struct call *call, struct world *bare, const struct edit *edits,
+                             size_t count) {
+    struct world *world = NULL;
+    if (edits_fit_one_turn(edits, count))
+        world = world_edit(bare, edits, count, call->problem);
+    else if (draft_begin(call, bare, edits, count, true))
+        return bare;
+    world_release(bare);
     return world;
 }
 
@@ -57,10 +59,13 @@ static void *create(struct call *call, struct served_map *map) {
         problem_set(call->problem, PROBLEM_INVALID, "the field 'map' is missing");
         return NULL;
     }
-    struct edit *edits = read_edits(call, list, map_tiles(map->map));
-    struct world *bare =
-        edits ? world_new(map->map, call->session->world_budget, call->problem) : NULL;
-    return bare ? restore(bare, edits, list.size, call->problem) : NULL;
+    const struct tiles *tiles = map_tiles(map->map);
+    struct edit *edits = read_edits(call, list, tiles);
+    // The edits that restore a world may cover its whole map.
+    if (!edits || !check_area(call, edits, list.size, tiles_count(tiles) + MAX_EDIT_TILES))
+        return NULL;
+    struct world *bare = world_new(map->map, call->session->world_budget, call->problem);
+    return bare && list.size ? restore(call, bare, edits, list.size) : bare;
 }
 
 static void *of_map(struct served_map *map) {

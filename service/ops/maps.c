@@ -5,7 +5,7 @@
 #include "service/ops/op.h"
 
 // An upload's rows are read about a millisecond's worth at a time, so that others get their turns.
-enum { TILES_PER_TURN = 1 << 20 };
+enum { TILES_PER_TURN = 1 << 19 };
 
 // The fields of map.put.
 struct drawing {

@@ -31,6 +31,7 @@ struct call {
     struct fields fields;
     msgpack_object_str map, world; // `ptr` is NULL if the request has none
     struct snapshot *snapshot;     // borrowed
+    struct draft *draft;           // the request's; see draft.h
     struct record reply;
     struct problem *problem;
 

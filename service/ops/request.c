@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "service/ops/answer.h"
+#include "service/ops/draft.h"
 
 static const struct op *find_op(msgpack_object_str name) {
     for (const struct op *op = OPS; op->name; op++)
@@ -79,6 +80,11 @@ void request_move(struct request *request, char *room) {
     request->bytes = room;
 }
 
+void request_release(struct request *request) {
+    snapshot_release(request->snapshot);
+    draft_free(request->draft);
+}
+
 static struct record open_reply(struct desk *desk, const struct request *request) {
     struct record reply = pack_record(desk->replies);
     if (request->has_id)
@@ -131,10 +137,11 @@ static enum request_state run_op(struct desk *desk, const struct request *reques
                           .map = request->map,
                           .world = request->world,
                           .snapshot = request->snapshot,
+                          .draft = request->draft,
                           .reply = open_reply(desk, request),
                           .problem = &problem};
     call->fields.unread = request->unread;
-    bool done = request->op->run(call);
+    bool done = call->draft ? draft_continue(call) : request->op->run(call);
     call->problem = call->fields.problem = NULL;
     if (done && !call->waits && !call->searches) {
         close_reply(desk, request, call->reply, call->snapshot, STATUS_OK, NO_STAGE);
@@ -146,14 +153,18 @@ static enum request_state run_op(struct desk *desk, const struct request *reques
     return call->waits ? REQUEST_WAITING : REQUEST_SEARCHING;
 }
 
-static enum request_state unpack_and_run(struct desk *desk, const struct request *request) {
+static enum request_state unpack_and_run(struct desk *desk, struct request *request) {
     struct problem problem;
-    msgpack_object value;
+    msgpack_object value = {.type = MSGPACK_OBJECT_MAP}; // a draft needs no fields
     struct call call;
-    enum request_state state =
-        message_unpack(request->bytes, request->size, desk->workspace->zone, &value, &problem)
-            ? run_op(desk, request, &value, &call)
-            : refuse(desk, request, NULL, &problem);
+    enum request_state state;
+    if (request->draft ||
+        message_unpack(request->bytes, request->size, desk->workspace->zone, &value, &problem)) {
+        state = run_op(desk, request, &value, &call);
+        request->draft = call.draft;
+    } else {
+        state = refuse(desk, request, NULL, &problem);
+    }
     if (state != REQUEST_SEARCHING)
         workspace_clear(desk->workspace);
     return state;
@@ -167,7 +178,7 @@ bool request_answer_at_once(struct desk *desk, const struct request *request,
     return call.cancels;
 }
 
-enum request_state request_start(struct desk *desk, const struct request *request, int64_t effort) {
+enum request_state request_start(struct desk *desk, struct request *request, int64_t effort) {
     enum request_state state = unpack_and_run(desk, request);
     return state == REQUEST_SEARCHING ? request_resume(desk, request, effort) : state;
 }

@@ -17,9 +17,12 @@ struct request {
     int64_t deadline_ms;
     enum priority priority;
     bool has_id, has_version, has_key;
-    struct snapshot
-        *snapshot; // a query's, from its turn on. Whoever holds the request releases it.
+    struct snapshot *snapshot; // a query's, from its turn on
+    struct draft *draft;       // a long edit's, between its turns
 };
+
+// Lets go of those two.
+void request_release(struct request *request);
 
 // Reads the frame's next request, which then points into the frame. Even a request that is refused
 // has its id and op, if those were readable.
@@ -57,7 +60,7 @@ enum request_state {
 enum request_state request_take_turn(struct desk *desk, struct request *request);
 
 // Run a bound query for about `effort` (see solver_run), from the start or from where it paused.
-enum request_state request_start(struct desk *desk, const struct request *request, int64_t effort);
+enum request_state request_start(struct desk *desk, struct request *request, int64_t effort);
 enum request_state request_resume(struct desk *desk, const struct request *request, int64_t effort);
 
 // Answers an OP_IMMEDIATE. Returns whether the query `cancelled_id` is then to be cancelled.

@@ -43,7 +43,7 @@ void job_free(struct job *job) {
         zmq_msg_close(job->frame);
         free(job->frame);
     }
-    snapshot_release(job->request.snapshot);
+    request_release(&job->request);
     free(job);
 }
 

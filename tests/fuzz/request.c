@@ -49,7 +49,7 @@ static void run_queued(struct desk *desk, struct request *request) {
         workspace_clear(desk->workspace);
         request_end(desk, request, STATUS_EXPIRED, 0);
     }
-    snapshot_release(request->snapshot);
+    request_release(request);
 }
 
 static void check_reply(const struct packer *packer, const struct request *request) {

@@ -294,3 +294,29 @@ def test_one_maps_unused_profiles_make_room_for_anothers(serve):
     for name, origin in (("a", [0, 0]), ("b", [-1, 0])):
         client.must("map.put", map=name, rows=rows, origin=origin, index=[])
         assert ask_with_size(client, 1, map=name)["status"] == "ok"
+
+
+def test_edits_of_many_turns_are_all_or_none(serve):
+    side = 1500
+    client = serve("--connection-world-memory", "4M").connect()
+    digest = client.must("map.put", map="m", rows=["." * side] * side, index=[])["hash"]
+    paving = [{"rect": [0, 0, side, side], "terrain": "road"}]  # over 2 MiB
+    down = {"op": "find", **trip([9, 0], [9, side - 1], profile="robot")}
+
+    created, road = client.call_batch(
+        [
+            {"op": "world.create", "world": "a", "map": "m", "edits": paving, "start_version": 7},
+            down | {"world": "a"},
+        ]
+    )
+    assert (created["version"], created["hash"], road["cost"]) == (7, digest, 46 * (side - 1))
+    refused, _, edit, ground = client.call_batch(
+        [
+            {"op": "world.create", "world": "b", "map": "m", "edits": paving},
+            {"op": "world.create", "world": "b", "map": "m"},
+            {"op": "world.edit", "world": "b", "edits": paving},
+            down | {"world": "b"},
+        ]
+    )
+    assert refused["code"] == edit["code"] == "too_large"
+    assert (ground["version"], ground["cost"]) == (0, 100 * (side - 1))

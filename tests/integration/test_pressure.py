@@ -183,3 +183,14 @@ def test_sigterm_answers_what_is_in_flight(serve, rough, query, stop_ms, status)
     client.must("ping")
     assert service.stop(signal.SIGTERM) == 0
     assert [client.wait(request_id)["status"] for request_id in asked] == [status] * 2
+
+
+def test_sigterm_answers_what_is_still_in_the_socket(serve, rough):
+    service = serve(*rough)
+    client = service.connect()
+    client.must("ping")
+    service.process.send_signal(signal.SIGSTOP)
+    asked = [client.send(**SHORT) for _ in range(3000)]
+    service.process.send_signal(signal.SIGTERM)
+    assert service.stop(signal.SIGCONT) == 0
+    assert {client.wait(request_id)["status"] for request_id in asked} <= {"ok", "busy"}

@@ -402,6 +402,26 @@ static void requests_pass_an_upload_whose_rows_are_being_read(void **state) {
     assert_in_range(finish(ask((struct ask){0})), 1, 4);
 }
 
+static void a_large_edit_takes_many_turns_and_is_seen_whole(void **state) {
+    (void)state;
+    struct packer packer = {0};
+    open_queue(NULL, NULL);
+    finish(create_world(0));
+    pack_array(record_key(open_request(&packer, "world.edit", "w"), "edits"), 4096);
+    for (int i = 0; i < 4096; i++) {
+        struct record edit = pack_record(&packer);
+        pack_rect(record_key(edit, "rect"), (struct rect){0, 0, SIDE, SIDE});
+        pack_text(record_key(edit, "terrain"), i < 4095 ? "wall" : "road");
+    }
+    int edit = admit(0, &packer, 0), behind = ask((struct ask){.world = "w"});
+    work(2);
+    finish(ask((struct ask){.player = 1}));
+    finish(ask((struct ask){0}));
+    assert_int_equal(outcomes[edit].status, NO_REPLY);
+    finish(behind);
+    assert_true(outcomes[behind].status == STATUS_OK && outcomes[behind].version == 1);
+}
+
 static void every_request_ends_once_on_its_own_version(void **state) {
     (void)state;
     static const int SIZES[] = {SHORT, SHORT, SHORT, SHORT, MEDIUM, 3 * MEDIUM};
@@ -457,6 +477,7 @@ int main(void) {
         TEST(a_congested_connection_waits_alone),
         TEST(a_congested_connection_gives_up_its_search_memory),
         TEST(requests_pass_an_upload_whose_rows_are_being_read),
+        TEST(a_large_edit_takes_many_turns_and_is_seen_whole),
         TEST(every_request_ends_once_on_its_own_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
