@@ -60,7 +60,7 @@ void wend_motion_free(struct wend_motion *motion) {
     if (!motion)
         return;
     FOR_EACH_UNIT(unit, motion)
-    wend_unit_remove(motion, unit_id(motion, unit));
+        wend_unit_remove(motion, unit_id(motion, unit));
     for (size_t i = 0; i < motion->breeds.count; i++)
         free(motion->breeds.items[i]);
     ARRAY_FREE(&motion->breeds);

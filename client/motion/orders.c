@@ -42,7 +42,7 @@ bool wend_unit_move(struct wend_motion *motion, wend_unit id, struct wend_point 
     }
     order_move(unit, local);
     FOR_EACH_MINION(minion, motion, unit)
-    order_move(minion, local);
+        order_move(minion, local);
     return true;
 }
 
@@ -52,7 +52,7 @@ void wend_unit_stop(struct wend_motion *motion, wend_unit id) {
         return;
     order_end(unit);
     FOR_EACH_MINION(minion, motion, unit)
-    order_end(minion);
+        order_end(minion);
 }
 
 static void ask(struct wend_motion *motion, struct unit *unit) {

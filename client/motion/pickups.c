@@ -117,8 +117,8 @@ static void look_round(struct wend_motion *motion, struct unit *unit) {
         return;
     order_set_errand(unit, nearest);
     FOR_EACH_MINION(minion, motion, unit)
-    if (may_turn_aside(minion) && point_equal(minion->goal, unit->goal))
-        order_set_errand(minion, nearest);
+        if (may_turn_aside(minion) && point_equal(minion->goal, unit->goal))
+            order_set_errand(minion, nearest);
 }
 
 void pickups_attract(struct wend_motion *motion) {
@@ -129,6 +129,6 @@ void pickups_attract(struct wend_motion *motion) {
         neighbours_add(&motion->neighbours, pickup_centre(&motion->pickups.items[i]), 0, i);
     neighbours_build(&motion->neighbours, motion->options.grab_range);
     FOR_EACH_UNIT(unit, motion)
-    if (may_turn_aside(unit) && !unit_is_minion(unit))
-        look_round(motion, unit);
+        if (may_turn_aside(unit) && !unit_is_minion(unit))
+            look_round(motion, unit);
 }

@@ -91,7 +91,7 @@ void wend_unit_remove(struct wend_motion *motion, wend_unit id) {
         return;
     leave_squad(motion, unit);
     FOR_EACH_MINION(minion, motion, unit)
-    minion->leader = NO_SLOT;
+        minion->leader = NO_SLOT;
     crowd_set_body(motion, unit, (struct wend_body){0});
     ARRAY_FREE(&unit->route);
     ARRAY_FREE(&unit->shunned);
