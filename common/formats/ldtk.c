@@ -8,7 +8,7 @@
 
 enum { MAX_LEVELS = 10000, MAX_LAYERS = 256, LEVEL_NAME_SIZE = 256 };
 
-enum { RECENT_TILES = 256 }; // whose brushes are kept while a layer is painted
+enum { RECENT_TILES = 1024 }; // whose brushes are kept while a layer is painted
 
 // How a layer's cells lie over its level.
 struct cells {
