@@ -5,7 +5,7 @@
 #include "client/cli/draw/ground.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
-#include "service/config.h"
+#include "service/settings/config.h"
 
 struct census {
     struct named_map map;

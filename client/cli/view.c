@@ -5,8 +5,8 @@
 #include "client/cli/command.h"
 #include "client/cli/output.h"
 #include "client/cli/session.h"
-#include "service/config.h"
 #include "service/daemon/daemon.h"
+#include "service/settings/config.h"
 
 static void print_warning(void *context, enum log_level level, const char *line) {
     (void)context, (void)level;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "client/lib/convert.h"
-#include "service/config.h"
 #include "service/daemon/flags.h"
 #include "service/service.h"
+#include "service/settings/config.h"
 
 struct wend_service {
     struct wend_context *context;

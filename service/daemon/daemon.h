@@ -2,7 +2,7 @@
 #pragma once
 
 #include "service/log.h"
-#include "service/settings.h"
+#include "service/settings/settings.h"
 #include "service/stats.h"
 
 // The functions may be NULL.

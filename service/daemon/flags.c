@@ -1,7 +1,7 @@
 #include "service/daemon/flags.h"
 
 #include "common/base/text.h"
-#include "service/config.h"
+#include "service/settings/config.h"
 
 enum { HELP_COLUMN = 34, HELP_WIDTH = 100 };
 

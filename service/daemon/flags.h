@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "service/settings.h"
+#include "service/settings/settings.h"
 
 enum action { ACTION_SERVE, ACTION_CHECK, ACTION_HELP, ACTION_VERSION };
 

@@ -10,7 +10,7 @@
 #include <zmq.h>
 
 #include "service/log.h"
-#include "service/settings.h"
+#include "service/settings/settings.h"
 
 struct gate;
 

@@ -3,7 +3,7 @@
 
 #include "service/front/ipc.h"
 #include "service/log.h"
-#include "service/settings.h"
+#include "service/settings/settings.h"
 
 // What the gate is told of an ipc peer, as its ZAP domain.
 #define LOCAL_DOMAIN "ipc"

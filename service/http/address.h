@@ -1,7 +1,7 @@
 // Where the HTTP server listens, and which names a browser may know it by.
 #pragma once
 
-#include "service/settings.h"
+#include "service/settings/settings.h"
 
 enum { HOST_SIZE = 256 }; // with the terminator
 

@@ -5,7 +5,7 @@
 
 #include "service/log.h"
 #include "service/maps/served_map.h"
-#include "service/settings.h"
+#include "service/settings/settings.h"
 
 struct cache;
 

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "service/log.h"
-#include "service/settings.h"
+#include "service/settings/settings.h"
 
 struct compiler;
 

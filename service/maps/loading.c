@@ -10,7 +10,7 @@
 #include "common/base/clock.h"
 #include "common/flags/file.h"
 #include "common/formats/legend.h"
-#include "service/config.h"
+#include "service/settings/config.h"
 
 // One pass over the files. Its shelf is sorted only at the end.
 struct load {

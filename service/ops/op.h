@@ -3,8 +3,8 @@
 
 #include "common/wire/protocol.h"
 #include "common/wire/shapes.h"
-#include "service/ops/session.h"
-#include "service/ops/workspace.h"
+#include "service/session/session.h"
+#include "service/session/workspace.h"
 
 enum op_kind {
     OP_IMMEDIATE, // answered by the front end, which shows it only the request's top level

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "service/config.h"
+#include "service/settings/config.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/scratch.h"
 

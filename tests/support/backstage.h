@@ -1,7 +1,7 @@
 // What the service's queue and ops need around them, without its threads or sockets.
 #pragma once
 
-#include "service/ops/session.h"
+#include "service/session/session.h"
 
 struct backstage {
     struct settings settings;

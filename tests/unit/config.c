@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "service/config.h"
+#include "service/settings/config.h"
 #include "tests/support/scratch.h"
 #include "tests/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "service/ops/session.h"
+#include "service/session/session.h"
 
 #include <inttypes.h>
 #include <sys/random.h>

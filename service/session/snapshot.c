@@ -1,4 +1,4 @@
-#include "service/ops/snapshot.h"
+#include "service/session/snapshot.h"
 
 struct snapshot *snapshot_new(const struct world_kind *kind, void *state, struct served_map *map,
                               uint64_t version, struct problem *problem) {

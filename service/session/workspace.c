@@ -1,4 +1,4 @@
-#include "service/ops/workspace.h"
+#include "service/session/workspace.h"
 
 struct workspace *workspace_new(void) {
     struct workspace *workspace = calloc(1, sizeof *workspace);

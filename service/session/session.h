@@ -6,8 +6,8 @@
 
 #include "common/base/lookup.h"
 #include "service/maps/uploads.h"
-#include "service/ops/snapshot.h"
 #include "service/service.h"
+#include "service/session/snapshot.h"
 
 // What all sessions share.
 struct resources {

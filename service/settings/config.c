@@ -1,9 +1,9 @@
-#include "service/config.h"
+#include "service/settings/config.h"
 
 #include <string.h>
 
 #include "common/formats/legend.h"
-#include "service/ini_file.h"
+#include "service/settings/ini_file.h"
 
 enum { MAX_PROFILES = 256, MAX_LEGEND_LINES = 10000 };
 

@@ -1,6 +1,6 @@
 // inih splits the lines. It is fed one at a time, since left to itself it would cut long lines and
 // headings short without a word, join an indented line to the one before, and ignore quotes.
-#include "service/ini_file.h"
+#include "service/settings/ini_file.h"
 
 #include <ini.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/formats/map_file.h"
-#include "service/settings.h"
+#include "service/settings/settings.h"
 
 // Adds what the file says to `settings`. A relative path in it starts from the file's folder. The
 // problem gives the file, the line and the cause; the settings are then only fit to be freed.
