@@ -137,7 +137,7 @@ void parcel_release(struct parcel *parcel) {
 }
 
 static void release_sent(void *bytes, void *parcel) {
-    (void)bytes;
+    TAKE_OVER(bytes);
     parcel_release(parcel);
 }
 

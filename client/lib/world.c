@@ -308,10 +308,14 @@ void world_fail(struct wend_world *world, const struct failure *failure) {
     if (has_failed(&world->failure))
         return;
     world->failure = *failure;
-    struct request *notice =
-        world->opening ? NULL : notice_new(world->client, WEND_WORLD_LOST, world->tag, failure);
-    if (notice)
-        enlist(world, notice);
+    if (!world->opening) {
+        world->failure = failure_new(failure->status, failure->error.code,
+                                     "the world could not be restored: %s", failure->error.message);
+        struct request *notice =
+            notice_new(world->client, WEND_WORLD_LOST, world->tag, &world->failure);
+        if (notice)
+            enlist(world, notice);
+    }
     retire(world, &world->failure);
 }
 

@@ -180,6 +180,7 @@ TEST(the_game_is_told_of_a_changed_map) {
     const struct wend_result *notice = wend_wait_in_order(client, query);
     assert_int_equal(notice->kind, WEND_WORLD_LOST);
     assert_int_equal(notice->code, WEND_CODE_MAP_CHANGED);
+    assert_contains(notice->message, "could not be restored");
     assert_int_equal(notice->tag, 77);
     assert_ptr_equal(notice->world, world);
     expect_error(client, block(world, 0), WEND_CODE_MAP_CHANGED, "changed");

@@ -1,6 +1,7 @@
 // Built as strict C99, and through use_headers.cpp as C++.
 #include <string.h>
 #include <wend/embed.h>
+#include <wend/motion.h>
 #include <wend/tile.h>
 #include <wend/wend.h>
 
