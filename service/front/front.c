@@ -107,20 +107,15 @@ static int64_t serve_round(struct front *front, int64_t now) {
     return MIN(deadline_ns, chores_ns);
 }
 
-static struct connection *next_connection(struct connections *connections, struct link *link) {
-    link = link ? list_after(&connections->all, link) : list_first(&connections->all);
-    return link ? CONTAINER_OF(link, struct connection, in_all) : NULL;
-}
-
 static void answer_the_rest(struct front *front) {
     struct connections *connections = &front->connections;
     workers_stop(front->workers);
     intake_receive(connections);
     while (!list_is_empty(&connections->readers))
         intake_read(connections);
-    for (struct connection *connection = next_connection(connections, NULL); connection;
-         connection = next_connection(connections, &connection->in_all))
-        account_end_jobs(connection->account, STATUS_BUSY);
+    for (struct link *link = list_first(&connections->all); link;
+         link = list_after(&connections->all, link))
+        account_end_jobs(CONTAINER_OF(link, struct connection, in_all)->account, STATUS_BUSY);
     while (connections_deliver(connections))
         continue;
 }

@@ -44,8 +44,7 @@ void gate_reload_keys(struct gate *gate);
 struct peer {
     int descriptor; // -1 for one in this process
     bool is_local;
-    void *
-        *occupant; // the caller's note on it, NULL at first. The address lasts until gate_serve().
+    void **occupant; // the caller's note on it, NULL at first; it may move in gate_serve()
 };
 
 // Who sent a message. False if that peer has gone, or is being hung up on.

@@ -36,8 +36,9 @@ void account_cancel(struct account *account, uint64_t id);
 // Ends all of its jobs that no worker has.
 void account_end_jobs(struct account *account, enum status status);
 
-// While its peer is behind with reading, its queries wait. They also do while half as many bytes
-// of replies wait for the front end. So a peer that reads at all stays clear of the limit.
+// While its peer is behind with reading, its queries wait without berths. They also do while half
+// as many bytes of replies wait for the front end. So a peer that reads at all stays clear of the
+// limit.
 static inline size_t congestion_bytes(const struct settings *settings) {
     return (size_t)settings->unread_bytes / 4;
 }

@@ -13,10 +13,10 @@ enum {
     // many. With equal shares they would all finish late, or under a deadline never.
     SIDE_TURN = 4,
 
-    // Trying a query beside long searches is a waste if it is long too. A rank may waste
-    // FREE_SLICES, and then one for every TRIAL_COST useful ones.
+    // Trying a query beside long searches is a waste if it is long too. A rank may waste 128
+    // slices, and then one for every TRIAL_COST useful ones.
     TRIAL_COST = 16,
-    FREE_SLICES = 128,
+    FREE_TRIAL_DEBT = 128 * TRIAL_COST,
 
     MAIL_DELAY_NS = NS_PER_MS,     // how long replies may wait for more of their batch
     CPU_BURST_NS = 10 * NS_PER_MS, // of idle time that a CPU limit lets the workers make up for
@@ -102,11 +102,10 @@ static void take_lane(struct turn *turn) {
 
 // Beside a long search, every other turn is for trying others. Beside brief ones none is, so that
 // ordinary searches run one after another in one warm workspace.
-static bool may_try(const struct rank *rank, const struct list *jobs, int64_t free_slices) {
+static bool may_try(const struct rank *rank, const struct list *jobs, int64_t most_debt) {
     if (list_is_empty(jobs) || list_is_empty(&rank->berthed))
         return !list_is_empty(jobs);
-    return !rank->started_last && rank->trial_debt < free_slices * TRIAL_COST &&
-           !has_only_brief_searches(rank);
+    return !rank->started_last && rank->trial_debt < most_debt && !has_only_brief_searches(rank);
 }
 
 static void take_fresh(struct turn *turn, struct rank *rank, int64_t now) {
@@ -134,8 +133,8 @@ static void take_berthed(struct turn *turn, struct rank *rank) {
 }
 
 static void take_from_rank(struct turn *turn, struct rank *rank, int64_t now) {
-    bool tries_fresh = may_try(rank, &rank->fresh, FREE_SLICES);
-    rank->started_last = tries_fresh || may_try(rank, &rank->doubtful, FREE_SLICES / 2);
+    bool tries_fresh = may_try(rank, &rank->fresh, FREE_TRIAL_DEBT);
+    rank->started_last = tries_fresh || may_try(rank, &rank->doubtful, FREE_TRIAL_DEBT / 2);
     if (tries_fresh)
         take_fresh(turn, rank, now);
     else if (rank->started_last)
@@ -189,9 +188,8 @@ static void pause_search(struct turn *turn, struct job *job) {
     struct rank *rank = rank_of(turn->account, job);
     int64_t slices = turn->effort / SLICE_EFFORT;
     job->slices += slices;
-    // With no paused search to hold up, a trial costs the rank nothing.
-    if (!berths_pause(turn->account, job, turn->workspace) && rank->berths)
-        rank->trial_debt += slices * TRIAL_COST;
+    if (!berths_pause(turn->account, job, turn->workspace))
+        rank->trial_debt = MIN(rank->trial_debt, FREE_TRIAL_DEBT) + slices * TRIAL_COST;
     turn->workspace = NULL;
 }
 
