@@ -99,3 +99,13 @@ ALWAYS_INLINE bool bucket_queue_pop(struct bucket_queue *queue, uint32_t *item) 
     *item = taken.item;
     return true;
 }
+
+// Takes up to `most` items that all have the least key. Returns how many.
+ALWAYS_INLINE size_t bucket_queue_pop_some(struct bucket_queue *queue, uint32_t *items,
+                                           size_t most) {
+    size_t count = bucket_queue_pop(queue, items);
+    uint32_t bucket = queue->floor % BUCKET_COUNT;
+    while (count && count < most && has_bit(queue->filled[bucket / 64], (int)bucket % 64))
+        bucket_queue_pop(queue, &items[count++]);
+    return count;
+}

@@ -2,7 +2,7 @@
 
 enum {
     ENTRY_BYTES = 2 * sizeof(struct jump_slot), // the table is half full
-    MOST_BYTES_A_TILE = 8, // where jump points are denser, scanning beats a cache miss
+    MOST_BYTES_A_TILE = 4, // where jump points are denser, scanning beats a cache miss
     MOST_BYTES = 256 << 20,
     PROCEED_EVERY = 4096, // entries
 };

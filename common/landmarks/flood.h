@@ -1,11 +1,16 @@
 // Distances over a whole map, in the symmetric measure of landmarks.h.
 #pragma once
 
+#include "common/base/pages.h"
 #include "common/landmarks/landmarks.h"
 
-// The map as flat arrays, row by row, for floods on any number of threads.
+enum { FLOOD_ROWS = 32 };
+
+// The map as flat arrays, for floods on any number of threads. They are laid out in bands of
+// FLOOD_ROWS rows, column by column, so that a wave's front crosses few pages.
 struct flood_map {
     int32_t width, height;
+    uint32_t band;           // its length
     uint8_t *moves;          // the legal directions from each position
     struct step_cost *costs; // NULL if all are `cheapest`
     struct step_cost cheapest;
@@ -17,8 +22,13 @@ struct flood_watch {
     bool (*proceed)(void *context, size_t positions_settled);
 };
 
+struct flood_source {
+    uint32_t index; // of an open position
+    uint32_t delay; // the distance that it starts with
+};
+
 struct flood_sources {
-    ARRAY_OF(uint32_t); // indices of open positions
+    ARRAY_OF(struct flood_source);
 };
 
 // Distances stop at UNFLOODED - 1, which keeps them good as lower bounds.
@@ -28,11 +38,28 @@ bool flood_map_init(struct flood_map *map, const struct board *board);
 void flood_map_free(struct flood_map *map);
 
 static inline size_t flood_map_size(const struct flood_map *map) {
-    return (size_t)map->width * (size_t)map->height;
+    return (size_t)map->band * (size_t)((map->height + FLOOD_ROWS - 1) / FLOOD_ROWS);
+}
+
+static inline uint32_t flood_index(const struct flood_map *map, struct point at) {
+    return (uint32_t)at.y / FLOOD_ROWS * map->band + (uint32_t)at.x * FLOOD_ROWS +
+           (uint32_t)at.y % FLOOD_ROWS;
+}
+
+// A number for each position. NULL when memory is short.
+static inline uint32_t *flood_numbers_new(const struct flood_map *map) {
+    return pages_alloc(flood_map_size(map) * sizeof(uint32_t));
+}
+
+static inline void flood_numbers_free(const struct flood_map *map, uint32_t *numbers) {
+    pages_free(numbers, flood_map_size(map) * sizeof(uint32_t));
 }
 
 static inline uint32_t flood_neighbour(const struct flood_map *map, uint32_t index, int direction) {
-    return index + (uint32_t)(STEPS[direction].y * map->width + STEPS[direction].x);
+    struct point step = STEPS[direction];
+    bool leaves_band = index % FLOOD_ROWS + (uint32_t)step.y >= FLOOD_ROWS;
+    return index + (uint32_t)(step.x * FLOOD_ROWS) +
+           (uint32_t)step.y * (leaves_band ? map->band - (FLOOD_ROWS - 1) : 1);
 }
 
 // The length of a legal step.

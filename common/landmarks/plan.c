@@ -12,10 +12,12 @@ enum { MOST_CANDIDATES = 128, SITES_PER_CANDIDATE = 4 };
 struct chooser {
     struct sketch sketch;
     struct bucket_queue queue;
-    struct flood_sources region; // its sites
-    uint64_t *distances;         // by site: from the last one measured
-    uint64_t *spread;            // by site: from the nearest candidate
-    uint64_t longest;            // over all regions
+    struct {
+        ARRAY_OF(uint32_t);
+    } region;            // its sites
+    uint64_t *distances; // by site: from the last one measured
+    uint64_t *spread;    // by site: from the nearest candidate
+    uint64_t longest;    // over all regions
 
     uint32_t count, candidates[MOST_CANDIDATES];
     uint64_t exact[MOST_CANDIDATES][MOST_CANDIDATES]; // between candidates, up to the diagonal
@@ -113,8 +115,8 @@ static bool keep_best(struct chooser *chooser, struct landmark_plan *plan) {
         for (uint32_t i = 0; i < chooser->count; i++)
             for (uint32_t j = 0; j < i; j++)
                 chooser->bound[i][j] = (int16_t)MAX(chooser->bound[i][j], abs(apart[i] - apart[j]));
-        uint32_t position = chooser->sketch.sites.items[chooser->candidates[best]];
-        if (!ARRAY_PUSH(&plan->columns[column], position))
+        uint32_t index = chooser->sketch.sites.items[chooser->candidates[best]].index;
+        if (!ARRAY_PUSH(&plan->columns[column], (struct flood_source){index, 0}))
             return false;
     }
     return true;
@@ -166,14 +168,16 @@ void landmark_plan_free(struct landmark_plan *plan) {
 bool landmark_plan_measure(const struct landmark_plan *plan, uint32_t column, uint16_t *entries,
                            const struct flood_watch *watch) {
     const struct flood_map *map = &plan->map;
-    uint32_t *distances = malloc(flood_map_size(map) * sizeof *distances);
+    uint32_t *distances = flood_numbers_new(map);
     bool good = distances && flood(map, &plan->columns[column], distances, NULL, watch);
-    const uint32_t *distance = distances;
-    for (struct point at = {0, 0}; good && at.y < map->height; at.y++)
-        for (at.x = 0; at.x < map->width; at.x++, distance++)
-            if (*distance != UNFLOODED)
+    for (struct point at = {0, 0}; good && at.y < map->height; at.y++) {
+        for (at.x = 0; at.x < map->width; at.x++) {
+            uint32_t distance = distances[flood_index(map, at)];
+            if (distance != UNFLOODED)
                 entries[(size_t)cell_index(plan->band, at) * plan->count + column] =
-                    (uint16_t)MIN(*distance / plan->unit, UINT16_MAX);
-    free(distances);
+                    (uint16_t)MIN(distance / plan->unit, UINT16_MAX);
+        }
+    }
+    flood_numbers_free(map, distances);
     return good;
 }

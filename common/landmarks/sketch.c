@@ -9,19 +9,24 @@ static bool add_site(struct sketch *sketch, const struct flood_map *map, struct 
     int32_t best_steps = INT32_MAX;
     for (struct point at = {0, square.y}; at.y < square.y + square.height; at.y++) {
         for (at.x = square.x; at.x < square.x + square.width; at.x++) {
-            uint32_t index = (uint32_t)(at.y * map->width + at.x);
+            uint32_t index = flood_index(map, at);
             if (map->moves[index] && steps_between(at, middle) < best_steps) {
                 best = index;
                 best_steps = steps_between(at, middle);
             }
         }
     }
-    return best_steps == INT32_MAX || ARRAY_PUSH(&sketch->sites, best);
+    // Sites start later the lower they are, so that the flood goes down the map as one narrow wave
+    // and not as thousands at once, which would miss the cache at every step.
+    uint64_t delay = (uint64_t)square.y * MIN(map->cheapest.straight, map->cheapest.diagonal) / 3;
+    return best_steps == INT32_MAX ||
+           ARRAY_PUSH(&sketch->sites,
+                      (struct flood_source){best, (uint32_t)MIN(delay, UNFLOODED / 2)});
 }
 
 static bool add_sites(struct sketch *sketch, const struct flood_map *map) {
     int32_t spacing = LEAST_SPACING;
-    while (flood_map_size(map) > (size_t)spacing * spacing * MOST_SITES)
+    while (map->width * map->height > spacing * spacing * MOST_SITES)
         spacing++;
     struct rect whole = {0, 0, map->width, map->height};
     for (int32_t y = 0; y < map->height; y += spacing)
@@ -57,8 +62,10 @@ static bool add_edges(struct sketch *sketch, const struct flood_map *map, const 
             uint32_t to = flood_neighbour(map, from, lowest_bit(moves));
             if (nearest[from] == nearest[to])
                 continue;
-            uint64_t length = (uint64_t)distances[from] + distances[to] +
-                              flood_step(map, from, to, lowest_bit(moves));
+            uint64_t length =
+                (uint64_t)(distances[from] - sketch->sites.items[nearest[from]].delay) +
+                (distances[to] - sketch->sites.items[nearest[to]].delay) +
+                flood_step(map, from, to, lowest_bit(moves));
             good = add_edge(sketch, nearest[from], nearest[to], length);
         }
     }
@@ -68,13 +75,13 @@ static bool add_edges(struct sketch *sketch, const struct flood_map *map, const 
 bool sketch_init(struct sketch *sketch, const struct flood_map *map,
                  const struct flood_watch *watch) {
     *sketch = (struct sketch){0};
-    uint32_t *distances = calloc(flood_map_size(map), sizeof *distances);
-    uint32_t *nearest = calloc(flood_map_size(map), sizeof *nearest);
+    uint32_t *distances = flood_numbers_new(map);
+    uint32_t *nearest = flood_numbers_new(map);
     bool good = distances && nearest && add_sites(sketch, map) &&
                 flood(map, &sketch->sites, distances, nearest, watch) &&
                 add_edges(sketch, map, distances, nearest);
-    free(distances);
-    free(nearest);
+    flood_numbers_free(map, distances);
+    flood_numbers_free(map, nearest);
     return good;
 }
 

@@ -1,7 +1,6 @@
 #include "common/map/compile.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "common/jumps/jump_table.h"
 #include "common/landmarks/plan.h"
@@ -210,15 +209,13 @@ static bool compile(struct compilation *work, struct image *image, struct proble
         return false;
     struct writer measure = {0};
     write_image(&measure, work);
-    void *bytes =
-        mmap(NULL, measure.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (bytes == MAP_FAILED)
+    void *bytes = pages_alloc(measure.size);
+    if (!bytes)
         return FAIL_NO_MEMORY(problem);
-    madvise(bytes, measure.size, MADV_HUGEPAGE); // a search reads all over the landmarks
     write_image(&(struct writer){bytes, 0}, work);
     size_t columns = work->list.count * landmarks_count_for(work->tiles);
     if (!run_tasks(work, columns, measure_column, problem)) {
-        munmap(bytes, measure.size);
+        pages_free(bytes, measure.size);
         return false;
     }
     struct image_header *header = bytes;
