@@ -238,3 +238,12 @@ test("uses keys, and says when they don't fit", async (t) => {
   await assert.rejects(hello({ ...game, server: stranger.public }), { code: "denied" });
   await assert.rejects(hello(undefined), { code: "denied" });
 });
+
+test("doesn't take an empty balancer for a wrong key", async (t) => {
+  const balancer = createServer((peer) => peer.destroy()).listen(0, "127.0.0.1");
+  t.after(() => balancer.close());
+  await once(balancer, "listening");
+  const client = site(t).connect({ endpoint: `tcp://127.0.0.1:${balancer.address().port}` });
+  for (let cuts = 0; cuts < 7; cuts++) await once(balancer, "connection");
+  assert.equal(client.state, "connecting");
+});

@@ -222,6 +222,17 @@ async def test_uses_keys_and_says_when_they_do_not_fit(serve, tmp_path):
     assert "denied" in await failure(hello())
 
 
+@in_loop
+async def test_an_empty_balancer_is_not_taken_for_a_wrong_key():
+    peers = asyncio.Queue()
+    server = await asyncio.start_server(lambda _, peer: peers.put_nowait(peer), "127.0.0.1", 0)
+    async with server:
+        with Client(f"tcp://127.0.0.1:{server.sockets[0].getsockname()[1]}") as client:
+            for _ in range(7):
+                (await peers.get()).close()
+            assert client.state == "connecting"
+
+
 def test_the_installed_package_runs_the_manuals_example(serve, tmp_path):
     source, site = shutil.copytree(ROOT / "client/python", tmp_path / "source"), tmp_path / "site"
     offline = ("--no-index", "--no-build-isolation", "--no-deps")

@@ -1,6 +1,7 @@
 // The socket: connects, greets, notices a lost or hung service, and connects again.
 
 import { lstatSync, mkdirSync } from "node:fs";
+import { connect } from "node:net";
 import { isAbsolute } from "node:path";
 
 import { Decoder, Encoder } from "@msgpack/msgpack";
@@ -13,13 +14,16 @@ const ARRAY_HEADER_BYTES = 5;
 const FIRST_WAIT_MS = 50;
 const LONGEST_WAIT_MS = 1000;
 const NEVER_MS = 1 << 29;
-// A service that wants another key cuts the handshake, but so does one that is dying or full.
-const CUTS_BEFORE_DENIAL = 5;
+// A service that wants another key cuts the handshake, but so does one that is dying or full, and a
+// balancer with none behind it. A scout tells them apart.
+const CUTS_BEFORE_SCOUT = 2;
+const CUTS_BEFORE_DENIAL = 4;
+const SCOUT_STAY_MS = 250; // by then a full service has turned it out
 
 const FAILURES = [
   ["handshake:error:auth", "the service does not allow this client's key", "refusal"],
   ["handshake:error:protocol", "only one side uses keys, or the peer is not Wend", "refusal"],
-  ["handshake:error:other", "the handshake was cut, as by a wrong or missing key", "cut"],
+  ["handshake:error:other", "the handshake was cut: a wrong key, or no room", "cut"],
   ["connect:retry", "no service is listening"],
   ["disconnect", "the connection was closed"],
 ] as const;
@@ -40,6 +44,21 @@ export function defaultEndpoint(): string {
   if (!found.isDirectory() || found.uid !== user || found.mode & 0o077)
     throw new Error(`${folder} must be a folder that only this user can open`);
   return `ipc://${folder}/wend.sock`;
+}
+
+/** Whether a service greets a TCP connection that has shown no key yet, and lets it stay. */
+function scout(endpoint: string, patienceMs: number, signal: AbortSignal): Promise<boolean> {
+  return new Promise((resolve) => {
+    const { hostname, port } = new URL(endpoint);
+    const socket = connect({ host: hostname.replace(/[[\]]/g, ""), port: Number(port), signal });
+    socket.setTimeout(patienceMs);
+    socket.on("data", () => socket.setTimeout(SCOUT_STAY_MS));
+    socket.on("timeout", () => {
+      resolve(socket.bytesRead > 0);
+      socket.destroy();
+    });
+    for (const end of ["error", "close"]) socket.on(end, () => resolve(false));
+  });
 }
 
 interface Limits {
@@ -74,6 +93,7 @@ export class Link {
   private timer?: NodeJS.Timeout; // for silence while there is a socket, else for the next attempt
   private pinged = false;
   private cuts = 0; // handshakes in a row, before any has succeeded
+  private readonly closing = new AbortController();
   private waitMs = FIRST_WAIT_MS;
 
   constructor(
@@ -107,6 +127,7 @@ export class Link {
 
   close(): void {
     [this.state, this.cause] = ["closed", "the client is closed"];
+    this.closing.abort();
     this.closeSocket();
   }
 
@@ -166,7 +187,8 @@ export class Link {
     if (socket !== this.socket) return;
     if (this.state === "connected") this.waitMs = FIRST_WAIT_MS;
     const hasConnected = this.limits.max_frame_bytes > 0;
-    this.cuts = kind === "cut" && !hasConnected ? this.cuts + 1 : 0;
+    const mayBeKeys = this.endpoint.startsWith("tcp:") && !hasConnected;
+    this.cuts = kind === "cut" && mayBeKeys ? this.cuts + 1 : 0;
     if (kind === "refusal" || this.cuts >= CUTS_BEFORE_DENIAL) this.state = "denied";
     else this.state = hasConnected ? "reconnecting" : "connecting";
     this.cause = `${this.endpoint}: ${cause}`;
@@ -176,10 +198,17 @@ export class Link {
   }
 
   private openLater(): void {
-    const attempt = (): void => {
+    const { signal } = this.closing;
+    const attempt = async (): Promise<void> => {
       try {
-        this.open();
+        if (
+          this.cuts === CUTS_BEFORE_SCOUT &&
+          !(await scout(this.endpoint, this.silenceMs, signal))
+        )
+          this.cuts = 0;
+        if (!signal.aborted) this.open();
       } catch (error) {
+        this.cuts = 0;
         this.cause = `${this.endpoint}: ${error}`; // such as a lack of descriptors
         this.openLater();
       }

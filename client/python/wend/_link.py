@@ -5,8 +5,10 @@ import os
 import random
 import stat
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Protocol
+from urllib.parse import urlsplit
 
 import msgpack
 import zmq
@@ -18,8 +20,10 @@ from .messages import Message, State
 _ARRAY_HEADER_BYTES = 5
 _FIRST_WAIT, _LONGEST_WAIT = 0.05, 1.0  # seconds between attempts
 _NEVER_MS = 1 << 29
-# A service that wants another key cuts the handshake, but so does one that is dying or full.
-_CUTS_BEFORE_DENIAL = 5
+# A service that wants another key cuts the handshake, but so does one that is dying or full, and a
+# balancer with none behind it. A scout tells them apart.
+_CUTS_BEFORE_SCOUT, _CUTS_BEFORE_DENIAL = 2, 4
+_SCOUT_STAY = 0.25  # seconds, by which a full service has turned it out
 
 _REFUSALS = {
     zmq.Event.HANDSHAKE_FAILED_AUTH: "the service does not allow this client's key",
@@ -27,7 +31,7 @@ _REFUSALS = {
 }
 _CAUSES = _REFUSALS | {
     zmq.Event.CONNECT_RETRIED: "no service is listening",
-    zmq.Event.HANDSHAKE_FAILED_NO_DETAIL: "the handshake was cut, as by a wrong or missing key",
+    zmq.Event.HANDSHAKE_FAILED_NO_DETAIL: "the handshake was cut: a wrong key, or no room",
     zmq.Event.DISCONNECTED: "the connection was closed",
 }
 
@@ -51,6 +55,24 @@ def default_endpoint() -> str:
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o077:
         raise PermissionError(f"{folder} must be a folder that only this user can open")
     return f"ipc://{folder}/wend.sock"
+
+
+async def _scout(endpoint: str, patience: float) -> bool:
+    """Whether a service greets a TCP connection that has shown no key yet, and lets it stay."""
+    greeted = False
+    try:
+        async with asyncio.timeout(patience) as limit:
+            url = urlsplit(endpoint)
+            reader, writer = await asyncio.open_connection(url.hostname, url.port)
+            with closing(writer):
+                greeted = bool(await reader.read(1))
+                limit.reschedule(asyncio.get_running_loop().time() + _SCOUT_STAY)
+                await reader.read()
+    except TimeoutError:
+        return greeted
+    except (OSError, ValueError):
+        pass
+    return False
 
 
 class Listener(Protocol):
@@ -151,6 +173,8 @@ class Link:
                 self.cause = f"{self._endpoint}: {error}"
             self._close_sockets()
             self._listener.disconnected()
+            if self._cuts == _CUTS_BEFORE_SCOUT and not await _scout(self._endpoint, self._silence):
+                self._cuts = 0
             await asyncio.sleep(wait * random.uniform(0.5, 1))
             wait = min(2 * wait, _LONGEST_WAIT)
 
@@ -175,7 +199,8 @@ class Link:
             pinged = not ready
 
     def _failure(self, event: zmq.Event) -> ConnectionError:
-        is_cut = event == zmq.Event.HANDSHAKE_FAILED_NO_DETAIL and not self.limits
+        may_be_keys = self._endpoint.startswith("tcp:") and not self.limits
+        is_cut = may_be_keys and event == zmq.Event.HANDSHAKE_FAILED_NO_DETAIL
         self._cuts = self._cuts + 1 if is_cut else 0
         is_denial = event in _REFUSALS or self._cuts >= _CUTS_BEFORE_DENIAL
         return (ConnectionRefusedError if is_denial else ConnectionError)(_CAUSES[event])
