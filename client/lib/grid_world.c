@@ -12,16 +12,41 @@ struct named_edit {
     int16_t obstacle;
 };
 
-struct named_edits {
-    ARRAY_OF(struct named_edit);
-};
-
 static void retain(void *grid) {
     grid_retain(grid);
 }
 
 static void release(void *grid) {
     grid_release(grid);
+}
+
+static bool copy_edit(const void *edits, size_t index, void *room, struct problem *problem) {
+    const struct wend_edit *edit = (const struct wend_edit *)edits + index;
+    struct named_edit *copy = room;
+    const char *terrain = edit->terrain;
+    if (!check_choice(edit->obstacle, WEND_OBSTACLE_SOLID + 1, "obstacle", problem))
+        return false;
+    if (terrain && (!terrain[0] || strlen(terrain) >= TERRAIN_NAME_SIZE))
+        return FAIL(problem, PROBLEM_INVALID, "the map has no terrain '%s'", terrain);
+    *copy = (struct named_edit){.rect = rect_from(edit->rect),
+                                .obstacle = (int16_t)(edit->obstacle - WEND_OBSTACLE_NONE)};
+    if (terrain)
+        memcpy(copy->terrain, terrain, strlen(terrain));
+    return true;
+}
+
+_Static_assert(WEND_OBSTACLE_KEEP - WEND_OBSTACLE_NONE == EDIT_KEEP &&
+                   WEND_OBSTACLE_SOLID - WEND_OBSTACLE_NONE == OBSTACLE_SOLID,
+               "the obstacles run in step");
+
+static void pack_named_edit(struct packer *packer, const void *copy) {
+    const struct named_edit *edit = copy;
+    struct record record = pack_record(packer);
+    pack_rect(record_key(record, "rect"), edit->rect);
+    if (edit->terrain[0])
+        pack_text(record_key(record, "terrain"), edit->terrain);
+    if (edit->obstacle != EDIT_KEEP)
+        pack_text(record_key(record, "obstacle"), OBSTACLE_NAMES[edit->obstacle]);
 }
 
 static bool number_terrains(const struct named_edit *named, size_t count,
@@ -39,12 +64,11 @@ static bool number_terrains(const struct named_edit *named, size_t count,
     return true;
 }
 
-static void *apply(void *snapshot, const void *change, size_t size, struct problem *problem) {
+static void *apply(void *snapshot, const void *copies, size_t count, struct problem *problem) {
     const struct grid *grid = snapshot;
     struct edits edits = {0};
     struct grid *edited = NULL;
-    if (number_terrains(change, size / sizeof(struct named_edit), &grid->base->terrains, &edits,
-                        problem))
+    if (number_terrains(copies, count, &grid->base->terrains, &edits, problem))
         edited = grid_edit(grid, edits.items, edits.count, problem);
     ARRAY_FREE(&edits);
     return edited;
@@ -113,8 +137,21 @@ static void free_world(struct wend_world *world) {
     free(self);
 }
 
-const struct world_kind GRID_WORLD = {"grid", retain, release, apply,     describe,
-                                      fetch,  check,  start,   free_world};
+const struct world_kind GRID_WORLD = {
+    .name = "grid",
+    .retain = retain,
+    .release = release,
+    .edit_op = "world.edit",
+    .edit_size = sizeof(struct named_edit),
+    .copy_edit = copy_edit,
+    .pack_edit = pack_named_edit,
+    .apply = apply,
+    .describe = describe,
+    .fetch = fetch,
+    .check = check,
+    .start = start,
+    .free = free_world,
+};
 
 struct wend_world *wend_world_open(struct wend_client *client, const char *map, uint64_t tag,
                                    wend_ticket *ticket) {
@@ -164,80 +201,12 @@ struct wend_world *wend_world_open_offline(const struct wend_map *map, struct we
     return report(error, &problem);
 }
 
-static bool copy_edit(const struct wend_edit *edit, struct named_edit *copy,
-                      struct problem *problem) {
-    const char *terrain = edit->terrain;
-    if (!check_choice(edit->obstacle, WEND_OBSTACLE_SOLID + 1, "obstacle", problem))
-        return false;
-    if (terrain && (!terrain[0] || strlen(terrain) >= TERRAIN_NAME_SIZE))
-        return FAIL(problem, PROBLEM_INVALID, "the map has no terrain '%s'", terrain);
-    *copy = (struct named_edit){.rect = rect_from(edit->rect),
-                                .obstacle = (int16_t)(edit->obstacle - WEND_OBSTACLE_NONE)};
-    if (terrain)
-        memcpy(copy->terrain, terrain, strlen(terrain));
-    return true;
-}
-
-_Static_assert(WEND_OBSTACLE_KEEP - WEND_OBSTACLE_NONE == EDIT_KEEP &&
-                   WEND_OBSTACLE_SOLID - WEND_OBSTACLE_NONE == OBSTACLE_SOLID,
-               "the obstacles run in step");
-
-static bool copy_edits(const struct wend_world *world, const struct wend_edit *edits, size_t count,
-                       struct named_edits *copies, struct problem *problem) {
-    if (!world_check_kind(world, &GRID_WORLD, problem) ||
-        !check_list(edits, count, "edits", problem))
-        return false;
-    if (!ARRAY_RESERVE(copies, count))
-        return FAIL_NO_MEMORY(problem);
-    for (; copies->count < count; copies->count++) {
-        if (!copy_edit(&edits[copies->count], &copies->items[copies->count], problem)) {
-            problem_locate(problem, "edits[%zu]", copies->count);
-            return false;
-        }
-    }
-    return true;
-}
-
-static void pack_named_edits(struct packer *packer, const struct named_edits *edits) {
-    pack_array(packer, edits->count);
-    for (size_t i = 0; i < edits->count; i++) {
-        const struct named_edit *edit = &edits->items[i];
-        struct record record = pack_record(packer);
-        pack_rect(record_key(record, "rect"), edit->rect);
-        if (edit->terrain[0])
-            pack_text(record_key(record, "terrain"), edit->terrain);
-        if (edit->obstacle != EDIT_KEEP)
-            pack_text(record_key(record, "obstacle"), OBSTACLE_NAMES[edit->obstacle]);
-    }
+wend_ticket wend_world_edit(struct wend_world *world, const struct wend_edit *edits, size_t count,
+                            uint64_t tag) {
+    return world_edit(world, &GRID_WORLD, edits, count, tag);
 }
 
 bool wend_world_edit_offline(struct wend_world *world, const struct wend_edit *edits, size_t count,
                              struct wend_error *error) {
-    struct problem problem;
-    struct named_edits copies = {0};
-    bool edited = copy_edits(world, edits, count, &copies, &problem) &&
-                  world_edit_offline(world, copies.items, count * sizeof *copies.items, &problem);
-    ARRAY_FREE(&copies);
-    return edited || report(error, &problem);
-}
-
-static wend_ticket submit_edits(struct request *edit, const struct named_edits *edits) {
-    pack_named_edits(record_key(request_record(edit), "edits"), edits);
-    return edit_submit(edit, edits->items, edits->count * sizeof *edits->items);
-}
-
-wend_ticket wend_world_edit(struct wend_world *world, const struct wend_edit *edits, size_t count,
-                            uint64_t tag) {
-    if (!world->client)
-        return wend_world_edit_offline(world, edits, count, NULL) ? world->current.number : 0;
-    struct request *edit = edit_new(world, "world.edit", tag);
-    if (!edit)
-        return 0;
-    struct problem problem;
-    struct named_edits copies = {0};
-    wend_ticket ticket = copy_edits(world, edits, count, &copies, &problem)
-                             ? submit_edits(edit, &copies)
-                             : edit_refuse(edit, &problem);
-    ARRAY_FREE(&copies);
-    return ticket;
+    return world_edit_offline(world, &GRID_WORLD, edits, count, error);
 }

@@ -54,8 +54,8 @@ static struct request *allocate(struct wend_client *client, enum role role, cons
 // Lets go of all that only sending needs.
 static void strip(struct request *request) {
     ARRAY_FREE(&request->body);
-    free(request->change);
-    request->change = NULL;
+    free(request->edits);
+    request->edits = NULL;
     world_release_version(request->world, &request->asked_on);
     world_release_version(request->world, &request->made);
     upload_release(request->upload);

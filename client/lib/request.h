@@ -70,8 +70,8 @@ struct request {
     struct upload *upload;
     struct version asked_on;
     struct version made; // by an edit
-    void *change;        // an edit's, while its world is not loaded
-    size_t change_size;
+    void *edits;         // its copies of the game's, until they are applied
+    size_t edit_count;
     bool refused; // an edit that counts among its world's `refusals`
 
     struct allocation *allocations; // what the result points to

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "client/lib/client.h"
+#include "client/lib/convert.h"
 
 enum { LOAD_AGAIN_MS = 2 };
 
@@ -52,9 +53,8 @@ static struct failure failure_behind_refusal(void) {
                        "it counted on an edit that was refused: see that edit's result");
 }
 
-// False if that ended the request.
-static bool take_current_version(struct request *request) {
-    struct wend_world *world = request->world;
+bool world_admit(struct wend_world *world, struct request *request) {
+    enlist(world, request);
     request->asked_on = retained(world, world->current);
     request->result.version = world->current.number;
     if (has_failed(&world->failure)) {
@@ -66,41 +66,35 @@ static bool take_current_version(struct request *request) {
     return !request_has_ended(request);
 }
 
-bool world_admit(struct wend_world *world, struct request *request) {
-    enlist(world, request);
-    return take_current_version(request);
-}
-
 // ---- Edits
 
-struct request *edit_new(struct wend_world *world, const char *op, uint64_t tag) {
-    struct request *edit = request_new(world->client, ROLE_EDIT, WEND_WORLD_EDIT, op, tag);
-    if (edit)
-        enlist(world, edit);
-    return edit;
+static bool check_kind(const struct wend_world *world, const struct world_kind *kind,
+                       struct problem *problem) {
+    return (world && world->kind == kind) ||
+           FAIL(problem, PROBLEM_INVALID, "world: it must be a %s world", kind->name);
 }
 
-// Takes the world to its next version. Until the world is loaded, that is only a number.
-static bool apply(struct request *edit, const void *change, size_t size, struct problem *problem) {
-    struct wend_world *world = edit->world;
-    void *before = edit->asked_on.snapshot;
-    edit->made.number = edit->asked_on.number + 1;
-    if (before && !(edit->made.snapshot = world->kind->apply(before, change, size, problem)))
+// The caller frees `*copies`, also after a failure.
+static bool copy_edits(const struct world_kind *kind, const void *edits, size_t count,
+                       void **copies, struct problem *problem) {
+    if (!check_list(edits, count, "edits", problem))
         return false;
-    set_version(world, &world->current, edit->made);
-    edit->result.version = edit->made.number;
+    if (count && !(*copies = calloc(count, kind->edit_size)))
+        return FAIL_NO_MEMORY(problem);
+    for (size_t i = 0; i < count; i++) {
+        if (!kind->copy_edit(edits, i, (char *)*copies + i * kind->edit_size, problem)) {
+            problem_locate(problem, "edits[%zu]", i);
+            return false;
+        }
+    }
     return true;
 }
 
-static bool keep_change(struct request *edit, const void *change, size_t size,
-                        struct problem *problem) {
-    if (edit->asked_on.snapshot || !size)
-        return true;
-    if (!(edit->change = malloc(size)))
-        return FAIL_NO_MEMORY(problem);
-    memcpy(edit->change, change, size);
-    edit->change_size = size;
-    return true;
+static void pack_edits(struct request *edit) {
+    const struct world_kind *kind = edit->world->kind;
+    pack_array(record_key(request_record(edit), "edits"), edit->edit_count);
+    for (size_t i = 0; i < edit->edit_count; i++)
+        kind->pack_edit(&edit->body, (char *)edit->edits + i * kind->edit_size);
 }
 
 static void roll_back_for(struct request *edit, const struct problem *problem) {
@@ -108,30 +102,58 @@ static void roll_back_for(struct request *edit, const struct problem *problem) {
     edit_roll_back(edit, &failure);
 }
 
-wend_ticket edit_submit(struct request *edit, const void *change, size_t size) {
+// Takes the world to its next version. Until the world is loaded, that is only a number.
+static void apply(struct request *edit) {
+    struct wend_world *world = edit->world;
     struct problem problem;
-    if (take_current_version(edit) &&
-        !(keep_change(edit, change, size, &problem) && apply(edit, change, size, &problem)))
+    edit->result.version = edit->made.number = edit->asked_on.number + 1;
+    if (edit->asked_on.snapshot) {
+        edit->made.snapshot =
+            world->kind->apply(edit->asked_on.snapshot, edit->edits, edit->edit_count, &problem);
+        free(edit->edits);
+        edit->edits = NULL;
+    }
+    if (edit->asked_on.snapshot && !edit->made.snapshot)
         roll_back_for(edit, &problem);
+    else
+        set_version(world, &world->current, edit->made);
+}
+
+wend_ticket world_edit(struct wend_world *world, const struct world_kind *kind, const void *edits,
+                       size_t count, uint64_t tag) {
+    if (!world->client)
+        return world_edit_offline(world, kind, edits, count, NULL) ? world->current.number : 0;
+    struct request *edit =
+        request_new(world->client, ROLE_EDIT, WEND_WORLD_EDIT, kind->edit_op, tag);
+    if (!edit)
+        return 0;
+    if (!world_admit(world, edit))
+        return request_issue(edit);
+    struct problem problem;
+    edit->edit_count = count;
+    if (check_kind(world, kind, &problem) &&
+        copy_edits(kind, edits, count, &edit->edits, &problem)) {
+        pack_edits(edit);
+        apply(edit);
+    } else {
+        roll_back_for(edit, &problem);
+    }
     return request_issue(edit);
 }
 
-wend_ticket edit_refuse(struct request *edit, const struct problem *problem) {
-    if (take_current_version(edit))
-        roll_back_for(edit, problem);
-    return request_issue(edit);
-}
-
-bool world_edit_offline(struct wend_world *world, const void *change, size_t size,
-                        struct problem *problem) {
-    if (world->client)
-        return FAIL(problem, PROBLEM_INVALID, "world: it is not offline");
-    struct version next = {world->current.number + 1,
-                           world->kind->apply(world->current.snapshot, change, size, problem)};
-    if (!next.snapshot)
-        return false;
+bool world_edit_offline(struct wend_world *world, const struct world_kind *kind, const void *edits,
+                        size_t count, struct wend_error *error) {
+    struct problem problem;
+    void *copies = NULL, *snapshot = NULL;
+    if (check_kind(world, kind, &problem) &&
+        (!world->client || FAIL(&problem, PROBLEM_INVALID, "world: it is not offline")) &&
+        copy_edits(kind, edits, count, &copies, &problem))
+        snapshot = kind->apply(world->current.snapshot, copies, count, &problem);
+    free(copies);
+    if (!snapshot)
+        return report(error, &problem);
     world_release_version(world, &world->current);
-    world->current = next;
+    world->current = (struct version){world->current.number + 1, snapshot};
     return true;
 }
 
@@ -195,10 +217,8 @@ bool world_loaded(struct wend_world *world, void *snapshot) {
         if (request_has_ended(request) || request->role == ROLE_WAITER)
             continue;
         request->asked_on = retained(world, world->current);
-        struct problem problem;
-        if (request->role == ROLE_EDIT &&
-            !apply(request, request->change, request->change_size, &problem))
-            roll_back_for(request, &problem);
+        if (request->role == ROLE_EDIT)
+            apply(request);
     }
     return true;
 }
@@ -387,15 +407,9 @@ uint64_t wend_world_tag(const struct wend_world *world) {
     return world->tag;
 }
 
-bool world_check_kind(const struct wend_world *world, const struct world_kind *kind,
-                      struct problem *problem) {
-    return (world && world->kind == kind) ||
-           FAIL(problem, PROBLEM_INVALID, "world: it must be a %s world", kind->name);
-}
-
 void *world_snapshot(const struct wend_world *world, const struct world_kind *kind,
                      struct problem *problem) {
-    if (!world_check_kind(world, kind, problem))
+    if (!check_kind(world, kind, problem))
         return NULL;
     if (!world->current.snapshot)
         problem_set(problem, PROBLEM_UNKNOWN_WORLD, "world: it has no local copy: %s",

@@ -17,8 +17,14 @@ struct world_kind {
     void (*retain)(void *snapshot);
     void (*release)(void *snapshot);
 
-    // The snapshot after a change that was given to edit_submit(), or NULL if it is refused.
-    void *(*apply)(void *snapshot, const void *change, size_t size, struct problem *problem);
+    // Its edits are copied from the game's into a form of `edit_size` bytes, which `edit_op` sends.
+    const char *edit_op;
+    size_t edit_size;
+    bool (*copy_edit)(const void *edits, size_t index, void *copy, struct problem *problem);
+    void (*pack_edit)(struct packer *packer, const void *copy);
+
+    // The snapshot after such copies, or NULL if they are refused.
+    void *(*apply)(void *snapshot, const void *copies, size_t count, struct problem *problem);
 
     // Adds the fields of `world.create` that make this snapshot, which is NULL before the first.
     // `world`, `map`, `hash` and `start_version` are there already. False when memory is short.
@@ -73,11 +79,8 @@ struct wend_world *world_open(struct wend_world *world, const struct world_kind 
 // and does nothing, if that is NULL.
 bool world_loaded(struct wend_world *world, void *snapshot);
 
-// False for NULL, and for a world of another kind.
-bool world_check_kind(const struct wend_world *world, const struct world_kind *kind,
-                      struct problem *problem);
-
-// The snapshot with every edit so far. NULL likewise, and for a world that is not loaded.
+// The snapshot with every edit so far. NULL for no world, one of another kind, or one that is not
+// loaded.
 void *world_snapshot(const struct wend_world *world, const struct world_kind *kind,
                      struct problem *problem);
 
@@ -93,17 +96,11 @@ bool world_take_rows(struct wend_world *world, struct fields *reply, const char 
 void world_fail(struct wend_world *world, const struct failure *failure);
 void world_fail_no_memory(struct wend_world *world);
 
-// An edit: add its fields to the body, and then call edit_submit() or edit_refuse(). NULL if memory
-// is short or the client is closed.
-struct request *edit_new(struct wend_world *world, const char *op, uint64_t tag);
-
-// Copies `change`, for the kind's apply().
-wend_ticket edit_submit(struct request *edit, const void *change, size_t size);
-wend_ticket edit_refuse(struct request *edit, const struct problem *problem);
-
-// Refuses a world that is not offline.
-bool world_edit_offline(struct wend_world *world, const void *change, size_t size,
-                        struct problem *problem);
+// The public calls, for the edits of a kind.
+wend_ticket world_edit(struct wend_world *world, const struct world_kind *kind, const void *edits,
+                       size_t count, uint64_t tag);
+bool world_edit_offline(struct wend_world *world, const struct world_kind *kind, const void *edits,
+                        size_t count, struct wend_error *error);
 
 // The rest is for the client's core.
 

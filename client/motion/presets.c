@@ -49,9 +49,9 @@ const struct wend_unit_type *preset_find(const char *name) {
 
 bool wend_unit_type_preset(const char *name, struct wend_unit_type *type) {
     const struct wend_unit_type *preset = preset_find(name);
-    if (!preset)
-        return false;
     size_t size = type->struct_size;
+    if (!preset || size <= sizeof size)
+        return false;
     memset(type, 0, size);
     memcpy(type, preset, MIN(size, sizeof *preset));
     type->struct_size = size;

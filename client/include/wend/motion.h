@@ -143,7 +143,7 @@ struct wend_unit_type {
 };
 
 // Fills `type`, whose `struct_size` is set, with one of Z's, such as "grunt" or "light_tank", as a
-// start for a type of your own. False if there is none of that name.
+// start for a type of your own. False if there is none of that name, or the size is not set.
 WEND_API bool wend_unit_type_preset(const char *name, struct wend_unit_type *type);
 
 // Copies a type. The presets need no defining, and a name that is in use can't be defined again.

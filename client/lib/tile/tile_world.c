@@ -13,8 +13,35 @@ static void release(void *flags) {
     flag_map_release(flags);
 }
 
-static void *apply(void *flags, const void *change, size_t size, struct problem *problem) {
-    return flag_map_edit(flags, change, size / sizeof(struct flag_edit), problem);
+_Static_assert((int)WEND_TILE_EDIT_WALL == FLAG_EDIT_WALL &&
+                   (int)WEND_TILE_EDIT_ZONE == FLAG_EDIT_ZONE,
+               "the kinds run in step");
+
+static bool copy_edit(const void *edits, size_t index, void *room, struct problem *problem) {
+    const struct wend_tile_edit *edit = (const struct wend_tile_edit *)edits + index;
+    struct flag_edit *copy = room;
+    if (!check_choice(edit->kind, FLAG_EDIT_KIND_COUNT, "kind", problem))
+        return false;
+    if (edit->kind == WEND_TILE_EDIT_SET && edit->remove)
+        return FAIL(problem, PROBLEM_INVALID, "remove: it doesn't go with WEND_TILE_EDIT_SET");
+    *copy = (struct flag_edit){.kind = (enum flag_edit_kind)edit->kind,
+                               .level = edit->at.level,
+                               .area = rect_of_place(edit->at),
+                               .shape = edit->shape,
+                               .angle = edit->angle,
+                               .mask = edit->mask,
+                               .add = !edit->remove,
+                               .block_range = edit->block_range,
+                               .break_route = edit->break_route};
+    return flag_edit_check(copy, problem);
+}
+
+static void pack_copy(struct packer *packer, const void *copy) {
+    pack_flag_edit(packer, copy);
+}
+
+static void *apply(void *flags, const void *copies, size_t count, struct problem *problem) {
+    return flag_map_edit(flags, copies, count, problem);
 }
 
 static bool only_allocates(const struct flag_edit *difference) {
@@ -78,8 +105,21 @@ static void free_world(struct wend_world *world) {
     free(self);
 }
 
-const struct world_kind TILE_WORLD = {"tile-flag", retain, release, apply,     describe,
-                                      fetch,       check,  start,   free_world};
+const struct world_kind TILE_WORLD = {
+    .name = "tile-flag",
+    .retain = retain,
+    .release = release,
+    .edit_op = "tile.edit",
+    .edit_size = sizeof(struct flag_edit),
+    .copy_edit = copy_edit,
+    .pack_edit = pack_copy,
+    .apply = apply,
+    .describe = describe,
+    .fetch = fetch,
+    .check = check,
+    .start = start,
+    .free = free_world,
+};
 
 struct wend_world *wend_tile_world_open(struct wend_client *client, const char *map, uint64_t tag,
                                         wend_ticket *ticket) {
@@ -119,72 +159,12 @@ bool wend_tile_world_save(const struct wend_world *world, const char *path,
     return report(error, &problem);
 }
 
-_Static_assert((int)WEND_TILE_EDIT_WALL == FLAG_EDIT_WALL &&
-                   (int)WEND_TILE_EDIT_ZONE == FLAG_EDIT_ZONE,
-               "the kinds run in step");
-
-static bool copy_edit(const struct wend_tile_edit *edit, struct flag_edit *copy,
-                      struct problem *problem) {
-    if (!check_choice(edit->kind, FLAG_EDIT_KIND_COUNT, "kind", problem))
-        return false;
-    if (edit->kind == WEND_TILE_EDIT_SET && edit->remove)
-        return FAIL(problem, PROBLEM_INVALID, "remove: it doesn't go with WEND_TILE_EDIT_SET");
-    *copy = (struct flag_edit){.kind = (enum flag_edit_kind)edit->kind,
-                               .level = edit->at.level,
-                               .area = rect_of_place(edit->at),
-                               .shape = edit->shape,
-                               .angle = edit->angle,
-                               .mask = edit->mask,
-                               .add = !edit->remove,
-                               .block_range = edit->block_range,
-                               .break_route = edit->break_route};
-    return flag_edit_check(copy, problem);
-}
-
-static bool copy_edits(const struct wend_world *world, const struct wend_tile_edit *edits,
-                       size_t count, struct flag_edits *copies, struct problem *problem) {
-    if (!world_check_kind(world, &TILE_WORLD, problem) ||
-        !check_list(edits, count, "edits", problem))
-        return false;
-    if (!ARRAY_RESERVE(copies, count))
-        return FAIL_NO_MEMORY(problem);
-    for (size_t i = 0; i < count; i++)
-        if (!copy_edit(&edits[i], &copies->items[copies->count++], problem)) {
-            problem_locate(problem, "edits[%zu]", i);
-            return false;
-        }
-    return true;
+wend_ticket wend_tile_world_edit(struct wend_world *world, const struct wend_tile_edit *edits,
+                                 size_t count, uint64_t tag) {
+    return world_edit(world, &TILE_WORLD, edits, count, tag);
 }
 
 bool wend_tile_world_edit_offline(struct wend_world *world, const struct wend_tile_edit *edits,
                                   size_t count, struct wend_error *error) {
-    struct problem problem;
-    struct flag_edits copies = {0};
-    bool edited = copy_edits(world, edits, count, &copies, &problem) &&
-                  world_edit_offline(world, copies.items, count * sizeof *copies.items, &problem);
-    ARRAY_FREE(&copies);
-    return edited || report(error, &problem);
-}
-
-static wend_ticket submit_edits(struct request *edit, const struct flag_edits *edits) {
-    pack_array(record_key(request_record(edit), "edits"), edits->count);
-    for (size_t i = 0; i < edits->count; i++)
-        pack_flag_edit(&edit->body, &edits->items[i]);
-    return edit_submit(edit, edits->items, edits->count * sizeof *edits->items);
-}
-
-wend_ticket wend_tile_world_edit(struct wend_world *world, const struct wend_tile_edit *edits,
-                                 size_t count, uint64_t tag) {
-    if (!world->client)
-        return wend_tile_world_edit_offline(world, edits, count, NULL) ? world->current.number : 0;
-    struct request *edit = edit_new(world, "tile.edit", tag);
-    if (!edit)
-        return 0;
-    struct problem problem;
-    struct flag_edits copies = {0};
-    wend_ticket ticket = copy_edits(world, edits, count, &copies, &problem)
-                             ? submit_edits(edit, &copies)
-                             : edit_refuse(edit, &problem);
-    ARRAY_FREE(&copies);
-    return ticket;
+    return world_edit_offline(world, &TILE_WORLD, edits, count, error);
 }

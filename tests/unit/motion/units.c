@@ -372,6 +372,7 @@ static void bad_calls_name_their_cause(void **state) {
 
     struct wend_unit_type type = {.struct_size = sizeof type};
     assert_true(wend_unit_type_preset("grunt", &type));
+    assert_false(wend_unit_type_preset("grunt", &(struct wend_unit_type){0}));
     assert_int_equal(type.squad_size, 3);
     assert_false(wend_motion_define(motion, &type, &error));
     assert_int_equal(error.code, WEND_CODE_EXISTS);
