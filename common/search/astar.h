@@ -10,7 +10,7 @@ struct astar_options {
     const struct board *board;
     const struct estimate *estimate;     // NULL makes every position a goal
     const struct jump_table *jump_table; // may be NULL
-    uint64_t cost_limit;                 // nothing dearer is looked at
+    uint64_t cost_limit;                 // nothing dearer is settled
     struct rect fence;                   // with no estimate: nothing outside is looked at
     bool backward;                       // with no estimate: costs are those of going to the starts
 };

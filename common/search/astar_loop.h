@@ -73,8 +73,6 @@ ALWAYS_INLINE void offer_successors(struct astar *astar, uint32_t parent,
     for (const struct successor *next = list; next < end; next++) {
         struct point at = next->at;
         uint64_t cost = cost_so_far + next->cost;
-        if (cost > astar->options.cost_limit)
-            continue;
         uint32_t index = nodes_find(&nodes, at);
         if (index >= nodes.count)
             index = nodes_add(&nodes, at);

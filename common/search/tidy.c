@@ -42,7 +42,8 @@ static bool swap_legs(const struct board *board, struct point corners[3]) {
     return true;
 }
 
-// Legs A, B, A become A, B or B, A.
+// This and the next replace the route's last legs with fewer, and leave it at their new turn.
+// Here legs A, B, A become A, B or B, A.
 static bool reorder_tail(const struct board *board, struct points *route, int64_t *effort) {
     if (route->count < 4)
         return false;
@@ -50,12 +51,11 @@ static bool reorder_tail(const struct board *board, struct points *route, int64_
     if (!legs_are_parallel(tail[0], tail[1], tail[2], tail[3]))
         return false;
     *effort -= steps_between(tail[0], tail[3]) / STEPS_PER_EFFORT;
-    if (!swap_legs(board, tail + 1) && !swap_legs(board, tail))
+    int turn = swap_legs(board, tail + 1) ? 2 : swap_legs(board, tail) ? 1 : 0;
+    if (!turn)
         return false;
     route->count -= 3;
-    for (int i = 1; i <= 3; i++)
-        legs_extend(route, tail[i]); // they fit
-    return true;
+    return legs_extend(route, tail[turn]); // it fits
 }
 
 // With unusual diagonals, steps in other directions may cost the same too.
@@ -74,7 +74,7 @@ static bool redirect_tail(const struct board *board, struct points *route, size_
         *effort -= 1 + steps_between(from, to) / STEPS_PER_EFFORT;
         if (legs_cost_by_turn(board, from, turn, to) == cost) {
             route->count -= legs;
-            return legs_extend(route, turn) && legs_extend(route, to); // they fit
+            return legs_extend(route, turn); // it fits
         }
     }
     return false;
@@ -90,10 +90,14 @@ enum progress tidy_route(struct tidier *tidier, const struct board *board, struc
             return PROGRESS_PAUSED;
         }
         legs_extend(&route, corners->items[tidier->read++]);
-        while (usual ? reorder_tail(board, &route, effort)
-                     : redirect_tail(board, &route, 2, effort) ||
-                           redirect_tail(board, &route, 3, effort))
-            continue;
+        for (;;) { // the legs up to a new turn may be needless too, so the end is put back
+            struct point end = route.items[route.count - 1];
+            if (!(usual ? reorder_tail(board, &route, effort)
+                        : redirect_tail(board, &route, 2, effort) ||
+                              redirect_tail(board, &route, 3, effort)))
+                break;
+            corners->items[--tidier->read] = end;
+        }
     }
     corners->count = route.count;
     return PROGRESS_DONE;

@@ -217,6 +217,63 @@ static void open_ground_takes_one_turn_at_most(void **state) {
     }
 }
 
+static void assert_tidy(const struct model *model, const struct points *path) {
+    for (const struct point *at = path->items; at + 3 < path->items + path->count; at++) {
+        struct point early = {at[0].x + at[2].x - at[1].x, at[0].y + at[2].y - at[1].y};
+        struct point late = {at[1].x + at[3].x - at[2].x, at[1].y + at[3].y - at[2].y};
+        if (direction_toward(at[0], at[1]) != direction_toward(at[2], at[3]))
+            continue;
+        assert_false(model_line_is_clear(model, at[0], early) &&
+                     model_line_is_clear(model, early, at[3]));
+        assert_false(model_line_is_clear(model, at[0], late) &&
+                     model_line_is_clear(model, late, at[3]));
+    }
+}
+
+static void no_three_legs_could_be_two(void **state) {
+    (void)state;
+    uint64_t seed = 8;
+    struct yard yard;
+    yard_open(&yard, random_tiles(&seed, 120, 120, "@", 40), WALKER);
+    static const struct profile KING = {.size = 1, .moves = 8, .built_in = {{1, 1}}};
+    const struct profile *profiles[] = {WALKER, WESTWARD, &KING};
+    for (size_t kind = 0; kind < COUNT_OF(profiles); kind++) {
+        const struct profile *profile = profiles[kind];
+        struct model model;
+        model_init(&model, &yard.tiles, profile, false);
+        for (int i = 0; i < 1000; i++) {
+            struct point from = random_position(&seed, &model);
+            struct query query = trip(from, random_position(&seed, &model), profile);
+            const struct answer *answer = yard_ask(&yard, &query);
+            if (answer->outcome == OUTCOME_OK)
+                assert_tidy(&model, &answer->path);
+        }
+        model_free(&model);
+    }
+    yard_close(&yard);
+}
+
+static void a_limit_that_is_met_changes_no_route(void **state) {
+    (void)state;
+    static const struct profile DEAR = {.size = 1, .moves = 8, .built_in = {{65535, 65535}}};
+    uint64_t seed = 9;
+    struct yard yard;
+    yard_open(&yard, random_tiles(&seed, 40, 40, "@", 40), NULL);
+    for (int i = 0; i < 1600; i++) {
+        struct query query = trip(AT(i % 40, i / 40), AT(i * 7 % 40, i * 13 % 39), &DEAR);
+        query.has_range = true;
+        query.range = 3;
+        const struct answer *answer = yard_ask(&yard, &query);
+        if (answer->outcome != OUTCOME_OK)
+            continue;
+        struct point end = last_of(&answer->path);
+        query.has_max_steps = true;
+        query.max_steps = (int64_t)answer->cost / 65535;
+        assert_true(point_equal(last_of(&yard_ask(&yard, &query)->path), end));
+    }
+    yard_close(&yard);
+}
+
 static void a_clear_line_on_uniform_ground_needs_no_search(void **state) {
     (void)state;
     uint64_t seed = 7;
@@ -254,6 +311,8 @@ int main(void) {
         cmocka_unit_test(answers_depend_on_tiles_alone),
         cmocka_unit_test(the_jump_table_lists_what_jumping_finds),
         cmocka_unit_test(open_ground_takes_one_turn_at_most),
+        cmocka_unit_test(no_three_legs_could_be_two),
+        cmocka_unit_test(a_limit_that_is_met_changes_no_route),
         cmocka_unit_test(a_clear_line_on_uniform_ground_needs_no_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
