@@ -77,11 +77,14 @@ bool queue_trim(struct queue *queue) {
     return any_in_use;
 }
 
+static bool has_dropped_any(const struct rank *rank) {
+    return !list_is_empty(&rank->dropped) || !list_is_empty(&rank->doubtful);
+}
+
 // Dropped searches begin again no more than one for each worker, since sharing a worker would only
 // make all of them later.
 bool rank_wants_berth(const struct queue *queue, const struct rank *rank) {
-    return !(list_is_empty(&rank->dropped) && list_is_empty(&rank->doubtful)) &&
-           rank->berths < (size_t)queue->settings->workers;
+    return has_dropped_any(rank) && rank->berths < (size_t)queue->settings->workers;
 }
 
 static bool fits(const struct queue *queue, size_t bytes) {
@@ -91,8 +94,8 @@ static bool fits(const struct queue *queue, size_t bytes) {
 // Extra berths come from the first half of the pool, so that a few connections can't take all.
 static bool has_berth_for(const struct queue *queue, const struct rank *rank) {
     const struct berths *berths = &queue->berths;
-    if (!list_is_empty(&rank->dropped))
-        return false;
+    if (has_dropped_any(rank))
+        return false; // those come first
     if (rank->berths < (size_t)queue->settings->workers)
         return berths->used < berths->most;
     return rank->berths < berths->most_per_rank && 2 * berths->used < berths->most &&

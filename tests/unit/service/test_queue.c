@@ -291,6 +291,19 @@ static void a_crowd_does_not_leave_brief_searches_half_done(void **state) {
     assert_int_equal(stats_now().restarts, 0);
 }
 
+static void newer_long_searches_do_not_overtake_a_dropped_one(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int i = 0; i < 200; i++) // so many that trying them uses up the allowance
+        ask((struct ask){.sources = LONG / 2});
+    while (answered < 12) {
+        ask((struct ask){.sources = LONG / 2});
+        work(8);
+    }
+    for (int id = 0; id < 8; id++)
+        assert_int_equal(outcomes[id].status, STATUS_OK);
+}
+
 static void connections_share_by_time_and_not_by_count(void **state) {
     (void)state;
     open_queue(NULL, NULL);
@@ -469,6 +482,7 @@ int main(void) {
         TEST(a_few_connections_cannot_take_all_berths),
         TEST(long_searches_finish_one_after_another),
         TEST(a_crowd_does_not_leave_brief_searches_half_done),
+        TEST(newer_long_searches_do_not_overtake_a_dropped_one),
         TEST(connections_share_by_time_and_not_by_count),
         TEST(priority_orders_a_connections_queries),
         TEST(a_running_search_ends_by_cancel_key_or_deadline),
