@@ -27,7 +27,8 @@ static void run_trials(uint64_t seed, int count, void (*check)(struct trial *)) 
                 query.from = random_position(&seed, &model);
             while (!model_stands(&model, query.from));
             uint64_t *least = model_costs(&model, &query.from, 1, false);
-            check(&(struct trial){&yard, &model, &seed, query, least});
+            struct trial trial = {&yard, &model, &seed, query, least};
+            check(&trial);
             free(least);
             model_free(&model);
         }
@@ -343,32 +344,32 @@ static void check_reach_and_costs(struct trial *trial) {
 }
 
 static void check_field(struct trial *trial) {
-    struct query *query = &trial->query;
+    struct query query = trial->query;
     struct rect targets[2];
-    query->kind = QUERY_FIELD;
-    query->targets = random_places(trial, targets, 2, 3);
-    query->has_range = random_next(trial->seed) % 2;
-    query->range = query->has_range ? 2 : 0;
-    query->has_rect = random_next(trial->seed) % 2;
-    query->rect = query->has_rect ? (struct rect){9, 5, 60, 55} : trial->yard->tiles.bounds;
+    query.kind = QUERY_FIELD;
+    query.targets = random_places(trial, targets, 2, 3);
+    query.has_range = random_next(trial->seed) % 2;
+    query.range = query.has_range ? 2 : 0;
+    query.has_rect = random_next(trial->seed) % 2;
+    query.rect = query.has_rect ? (struct rect){9, 5, 60, 55} : trial->yard->tiles.bounds;
 
     struct model model;
-    model_init(&model, &trial->yard->tiles, query->profile, query->explosives);
+    model_init(&model, &trial->yard->tiles, query.profile, query.explosives);
     struct points goals = {0};
     for (size_t i = 0; i < 2 * model_area(&model); i++) {
         struct point at = model_point(&model, i / 2);
-        if (!rect_contains(query->rect, at))
+        if (!rect_contains(query.rect, at))
             model.entry[i / 2].straight = 0;
-        if (query->has_range ? distance(&model, at, targets[i % 2]) <= 2
-                             : rect_contains(targets[i % 2], at))
+        if (query.has_range ? distance(&model, at, targets[i % 2]) <= 2
+                            : rect_contains(targets[i % 2], at))
             assert_true(ARRAY_PUSH(&goals, at));
     }
     uint64_t *left = model_costs(&model, goals.items, goals.count, true);
-    const struct answer *answer = yard_ask(trial->yard, query);
-    assert_int_equal(answer->directions.count, query->rect.width * query->rect.height);
+    const struct answer *answer = yard_ask(trial->yard, &query);
+    assert_int_equal(answer->directions.count, query.rect.width * query.rect.height);
     for (int32_t i = 0; i < (int32_t)answer->directions.count; i++) {
-        struct point at = {query->rect.x + i % query->rect.width,
-                           query->rect.y + i / query->rect.width};
+        struct point at = {query.rect.x + i % query.rect.width,
+                           query.rect.y + i / query.rect.width};
         uint64_t cost = left[model_index(&model, at)];
         uint8_t way = answer->directions.items[i];
         if (cost == 0 || cost == NO_ROUTE) {

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are initializers in braces
 #define COSTS(open, road, water)                                                                   \
     .built_in = {[TERRAIN_OPEN] = open, [TERRAIN_ROAD] = road, [TERRAIN_WATER] = water}
+// NOLINTEND(bugprone-macro-parentheses)
 #define PAIR(straight, diagonal)                                                                   \
     { straight, diagonal }
 
