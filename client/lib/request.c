@@ -191,7 +191,8 @@ void request_end(struct request *request) {
     if (request_has_ended(request))
         return;
     uint64_t id = request->by_id.hash;
-    if (request->role == ROLE_QUERY && id) // free the worker
+    bool ends_there_too = request->has_deadline && request->expires_at <= request->client->now;
+    if (request->role == ROLE_QUERY && id && !ends_there_too) // free the worker
         pack_unsigned(record_key(outbox_order(request->client, "cancel"), "request"), id);
     request_move(request, &ledger->ended);
     ledger->unfinished_count--;

@@ -113,6 +113,15 @@ TEST(time_outs_and_deadlines_end_a_query_once) {
     assert_int_equal(wend_pending(client), 0);
 }
 
+TEST(a_passed_deadline_needs_no_cancel) {
+    struct wend_client *client = mock_connect(NULL);
+    wend_ticket ticket = FIND(client, .deadline_ms = 1);
+    wend_flush(client);
+    expect_result(client, ticket, WEND_EXPIRED);
+    mock_expect("{'op':'find','deadline_ms':1}");
+    mock_expect_nothing();
+}
+
 TEST(a_close_ends_everything) {
     struct wend_client *client = mock_connect(NULL);
     struct wend_world *world = mock_open_world();
@@ -352,6 +361,7 @@ int main(void) {
         CASE(a_key_replaces_only_its_own_query),
         CASE(a_key_replaces_its_query_also_in_a_full_client),
         CASE(time_outs_and_deadlines_end_a_query_once),
+        CASE(a_passed_deadline_needs_no_cancel),
         CASE(a_close_ends_everything),
         CASE(flight_and_backlog_are_bounded),
         CASE(busy_is_retried_within_the_deadline),
