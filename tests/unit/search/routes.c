@@ -1,6 +1,7 @@
 // Plain routes against Dijkstra's algorithm, on seeded random maps and worlds.
 #include <string.h>
 
+#include "common/search/nodes.h"
 #include "common/world/scene.h"
 #include "tests/unit/search/yard.h"
 
@@ -302,6 +303,48 @@ static void a_clear_line_on_uniform_ground_needs_no_search(void **state) {
     yard_close(&yard);
 }
 
+// Games in lockstep count on this. A change that fails here raises ROUTES_REVISION.
+static void routes_are_those_of_this_revision(void **state) {
+    (void)state;
+    uint64_t seed = 11;
+    struct hash hash = {0};
+    for (size_t profile = 0; profile < BUILT_IN_PROFILE_COUNT; profile++) {
+        struct yard yard;
+        yard_open(&yard, random_tiles(&seed, 150, 100, "@@==~r", 40), test_profile(profile));
+        for (int i = 0; i < 200; i++) {
+            if (i % 50 == 49)
+                yard_edit(&yard, random_edit(&seed, &yard.tiles));
+            struct query query = trip(AT(i % 150, i * 7 % 100), AT(i * 31 % 150, i * 17 % 100),
+                                      test_profile(profile));
+            query.unstick = query.nearest = true;
+            query.shape = i % 3 ? SHAPE_CORNERS : SHAPE_SMOOTH;
+            const struct points *path = &yard_ask(&yard, &query)->path;
+            hash = hash_extend(hash, path->items, path->count * sizeof *path->items);
+        }
+        yard_close(&yard);
+    }
+    assert_int_equal(ROUTES_REVISION, 1);
+    assert_int_equal(hash.low, 0xf7dc848801543533U);
+}
+
+static void node_numbers_start_again_before_they_run_out(void **state) {
+    (void)state;
+    struct tiles tiles = tiles_of("..../..../");
+    struct nodes nodes = {0};
+    assert_true(nodes_reset(&nodes, &tiles));
+    nodes.first = UINT32_MAX - 100;
+    for (int search = 0; search < 100; search++) {
+        assert_true(nodes_reset(&nodes, &tiles));
+        for (uint32_t x = 0; x < 3; x++) {
+            assert_true(nodes_find(&nodes, AT((int32_t)x, 0)) >= nodes.count);
+            assert_int_equal(nodes_add(&nodes, AT((int32_t)x, 0)), x);
+            assert_true(nodes_find(&nodes, AT(3, 1)) >= nodes.count);
+        }
+    }
+    nodes_free(&nodes);
+    tiles_free(&tiles);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(routes_are_cheapest_on_maps),
@@ -314,6 +357,8 @@ int main(void) {
         cmocka_unit_test(no_three_legs_could_be_two),
         cmocka_unit_test(a_limit_that_is_met_changes_no_route),
         cmocka_unit_test(a_clear_line_on_uniform_ground_needs_no_search),
+        cmocka_unit_test(routes_are_those_of_this_revision),
+        cmocka_unit_test(node_numbers_start_again_before_they_run_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
