@@ -89,9 +89,9 @@ void account_refresh(struct account *account) {
     if (!account_has_work(account)) {
         heap_remove(&queue->by_use, &account->by_use);
     } else {
-        // Idle time is not saved up, but for one slice, which puts a quiet connection first.
+        // Idle time is not saved up, but for one slice.
         if (!account->by_use.place)
-            account->used_ns = MAX(account->used_ns, queue->clock_ns - SLICE_NS);
+            account->woke_ns = account->used_ns = MAX(account->used_ns, queue->clock_ns - SLICE_NS);
         heap_set(&queue->by_use, &account->by_use, account_place_ns(account));
     }
 

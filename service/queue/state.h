@@ -6,7 +6,7 @@
 #include "service/queue/queue.h"
 
 // A search counts as long after this many slices.
-enum { BRIEF_SLICES = 16 };
+enum { BRIEF_SLICES = 16, BRIEF_NS = BRIEF_SLICES * SLICE_NS };
 
 // An account's queries of one priority.
 struct rank {
@@ -39,6 +39,7 @@ struct account {
     bool lane_taken, lane_went_last, woken, waiting_went_last, congested;
 
     int64_t used_ns; // of workers' time, on the queue's clock
+    int64_t woke_ns; // what that was when it last had nothing to do
     size_t pace;     // how many fresh queries fit in a turn
     struct heap_node by_use, by_load;
     struct link wants_berth;

@@ -54,14 +54,18 @@ static bool has_only_brief_searches(const struct rank *rank) {
     return !list_is_empty(&rank->berthed) && berthed_by_slices(rank, 1)->slices < BRIEF_SLICES;
 }
 
-// An account may borrow time to finish a brief search before the busy accounts begin more, though
-// not before the quiet ones. Else each of them would hold a search half done, in cold memory.
+// An account may borrow BRIEF_NS to get ahead of the busy ones. First come those that have just
+// woken, for a slice. Then comes a brief search, or each would hold one half done, in cold memory.
 int64_t account_place_ns(const struct account *account) {
-    int64_t clock_ns = account->queue->clock_ns;
-    int priority = priority_due(account);
-    bool borrows = priority >= 0 && has_only_brief_searches(&account->ranks[priority]) &&
-                   account->used_ns < clock_ns + (int64_t)BRIEF_SLICES * SLICE_NS;
-    return borrows ? MIN(account->used_ns, clock_ns - SLICE_NS / 2) : account->used_ns;
+    int64_t used_ns = account->used_ns, clock_ns = account->queue->clock_ns;
+    const struct rank *rank = &account->ranks[MAX(priority_due(account), 0)];
+    if (used_ns >= clock_ns + BRIEF_NS)
+        return used_ns;
+    if (has_only_brief_searches(rank))
+        return clock_ns - SLICE_NS / 2;
+    bool is_quiet = used_ns < account->woke_ns + SLICE_NS && list_is_empty(&rank->berthed) &&
+                    list_is_empty(&rank->doubtful);
+    return is_quiet ? MIN(used_ns, clock_ns - SLICE_NS) : MAX(used_ns, clock_ns);
 }
 
 bool account_has_work(const struct account *account) {

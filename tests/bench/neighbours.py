@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """How long a quiet connection waits for a short route while others load a service with one worker.
 
-Arguments choose the loads by name. Each runs for three seconds, in a process of its own.
+Arguments choose the loads by name. Each runs for four seconds, in a process of its own.
 """
 
 import contextlib
@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "integration"))
 
 from harness import Client, Service, random_rows, trip, write_map  # noqa: E402
 
-SIDE, SECONDS = 1024, 3
+SIDE, SECONDS = 1024, 4
 SHORT = {"op": "find", **trip([0, 0], [4, 0], map="m")}
 LONG = {"op": "costs", "map": "m", "profile": "robot", "sources": [[0, 0]]}
 LONG["targets"] = [[SIDE - 1, SIDE - 1]]
@@ -82,25 +82,25 @@ def waits_ms(client):
     while (began := time.monotonic()) < end:
         client.must(**SHORT)
         yield (time.monotonic() - began) * 1e3
-        time.sleep(0.002)
+        time.sleep(0.01)
 
 
 def measure(path, name):
     processes = multiprocessing.get_context("spawn")
-    with contextlib.closing(Service("--workers", 1, "--stop-ms", 0, path)) as service:
+    with contextlib.closing(Service("--workers", 1, "--stop-ms", 0, "--index=none", path)) as service:
         quiet, started = service.start().connect(), processes.Event()
         load = processes.Process(target=press, args=(service.endpoint, name, started), daemon=True)
+        quiet.must(**SHORT)  # builds the regions
         load.start()
         started.wait()
         waits = list(waits_ms(quiet))
         load.kill()
         marks = statistics.quantiles(waits, n=100, method="inclusive")
-        peak = service.memory_kib("VmHWM") >> 10
-        print(f"{name:15}{marks[49]:8.2f}{marks[98]:8.2f}{max(waits):8.2f}{peak:10}", flush=True)
+        print(f"{name:15}{marks[49]:8.2f}{marks[98]:8.2f}{max(waits):8.2f}", flush=True)
 
 
 def main():
-    print("beside           p50 ms  p99 ms  max ms  peak MiB")
+    print("beside           p50 ms  p99 ms  max ms")
     with tempfile.TemporaryDirectory() as folder:
         rows = ["." * SIDE] + random_rows(1, SIDE, SIDE - 1, ".=~")
         path = write_map(Path(folder, "m.map"), rows)

@@ -282,13 +282,23 @@ static void long_searches_finish_one_after_another(void **state) {
     assert_true(finish(first) < 2 * alone);
 }
 
+static void a_quiet_connection_stays_ahead_of_a_crowd(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int player = 1; player < PLAYERS; player++)
+        ask((struct ask){.player = player, .sources = ENDLESS});
+    work(3 * PLAYERS);
+    for (int i = 0; i < 20; i++)
+        assert_int_equal(finish(ask((struct ask){0})), 2); // one for its place, and one to run
+}
+
 static void a_crowd_does_not_leave_brief_searches_half_done(void **state) {
     (void)state;
     open_queue(NULL, NULL);
     for (int i = 0; i < 3 * PLAYERS; i++)
         ask((struct ask){.player = i % PLAYERS, .sources = 2 * MEDIUM});
     work(INT32_MAX);
-    assert_int_equal(stats_now().restarts, 0);
+    assert_true(stats_now().restarts < PLAYERS); // only a connection's first may find no berth
 }
 
 static void newer_long_searches_do_not_overtake_a_dropped_one(void **state) {
@@ -481,6 +491,7 @@ int main(void) {
         TEST(a_brief_search_waits_for_none_of_its_own_long_ones),
         TEST(a_few_connections_cannot_take_all_berths),
         TEST(long_searches_finish_one_after_another),
+        TEST(a_quiet_connection_stays_ahead_of_a_crowd),
         TEST(a_crowd_does_not_leave_brief_searches_half_done),
         TEST(newer_long_searches_do_not_overtake_a_dropped_one),
         TEST(connections_share_by_time_and_not_by_count),
