@@ -40,6 +40,7 @@ struct account {
 
     int64_t used_ns; // of workers' time, on the queue's clock
     int64_t woke_ns; // what that was when it last had nothing to do
+    bool may_borrow; // it was not far ahead of the clock when it last began a search
     size_t pace;     // how many fresh queries fit in a turn
     struct heap_node by_use, by_load;
     struct link wants_berth;

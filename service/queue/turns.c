@@ -54,17 +54,15 @@ static bool has_only_brief_searches(const struct rank *rank) {
     return !list_is_empty(&rank->berthed) && berthed_by_slices(rank, 1)->slices < BRIEF_SLICES;
 }
 
-// An account may borrow BRIEF_NS to get ahead of the busy ones. First come those that have just
+// An account may borrow time to get ahead of the busy ones. First come those that have just
 // woken, for a slice. Then comes a brief search, or each would hold one half done, in cold memory.
 int64_t account_place_ns(const struct account *account) {
     int64_t used_ns = account->used_ns, clock_ns = account->queue->clock_ns;
     const struct rank *rank = &account->ranks[MAX(priority_due(account), 0)];
-    if (used_ns >= clock_ns + BRIEF_NS)
-        return used_ns;
-    if (has_only_brief_searches(rank))
+    if (account->may_borrow && has_only_brief_searches(rank))
         return clock_ns - SLICE_NS / 2;
-    bool is_quiet = used_ns < account->woke_ns + SLICE_NS && list_is_empty(&rank->berthed) &&
-                    list_is_empty(&rank->doubtful);
+    bool is_quiet = used_ns < MIN(account->woke_ns + SLICE_NS, clock_ns + BRIEF_NS) &&
+                    list_is_empty(&rank->berthed) && list_is_empty(&rank->doubtful);
     return is_quiet ? MIN(used_ns, clock_ns - SLICE_NS) : MAX(used_ns, clock_ns);
 }
 
@@ -163,6 +161,9 @@ static void take_turn(struct queue *queue, struct turn *turn, int64_t now) {
         take_from_rank(turn, &account->ranks[priority], now);
     if (!turn->workspace)
         turn->workspace = spares_take(&queue->berths);
+
+    if (turn->kind == TURN_START)
+        account->may_borrow = account->used_ns < queue->clock_ns + BRIEF_NS;
 
     // A slice is charged in advance, so that the other workers turn to other accounts.
     account->used_ns += SLICE_NS;
