@@ -18,6 +18,9 @@ enum {
     TRIAL_COST = 16,
     FREE_TRIAL_DEBT = 128 * TRIAL_COST,
 
+    // So that one slow turn doesn't put a quiet account behind a crowd for long.
+    MOST_LOAN_NS = 32 * NS_PER_MS,
+
     MAIL_DELAY_NS = NS_PER_MS,     // how long replies may wait for more of their batch
     CPU_BURST_NS = 10 * NS_PER_MS, // of idle time that a CPU limit lets the workers make up for
 };
@@ -61,7 +64,8 @@ int64_t account_place_ns(const struct account *account) {
     const struct rank *rank = &account->ranks[MAX(priority_due(account), 0)];
     if (account->may_borrow && has_only_brief_searches(rank))
         return clock_ns - SLICE_NS / 2;
-    bool is_quiet = used_ns < MIN(account->woke_ns + SLICE_NS, clock_ns + BRIEF_NS) &&
+    bool is_quiet = !account->woken &&
+                    used_ns < MIN(account->woke_ns + SLICE_NS, clock_ns + MOST_LOAN_NS) &&
                     list_is_empty(&rank->berthed) && list_is_empty(&rank->doubtful);
     return is_quiet ? MIN(used_ns, clock_ns - SLICE_NS) : MAX(used_ns, clock_ns);
 }
