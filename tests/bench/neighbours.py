@@ -87,7 +87,8 @@ def waits_ms(client):
 
 def measure(path, name):
     processes = multiprocessing.get_context("spawn")
-    with contextlib.closing(Service("--workers", 1, "--stop-ms", 0, "--index=none", path)) as service:
+    flags = "--workers=1", "--stop-ms=0", "--index=none"
+    with contextlib.closing(Service(*flags, path)) as service:
         quiet, started = service.start().connect(), processes.Event()
         load = processes.Process(target=press, args=(service.endpoint, name, started), daemon=True)
         quiet.must(**SHORT)  # builds the regions
