@@ -7,9 +7,12 @@
 
 #include "common/landmarks/landmarks.h"
 
-// A world with more gates than this, at most one a chunk, is searched without landmarks.
-enum { MAX_GATES = 48 };
+enum {
+    MAX_GATES = 48, // a world with more is searched without landmarks
+    MAX_CHUNK_GATES = 8,
+};
 
-// False if no tile of the patch is cheaper than when the table was built.
-bool gate_of_patch(struct beacon *gate, const struct patch *patch, const struct lens *lens,
-                   const struct landmarks *table);
+// Fills in the gates of a patch and returns how many there are: none if no tile is cheaper than
+// when the table was built.
+size_t gates_of_patch(struct beacon gates[MAX_CHUNK_GATES], const struct patch *patch,
+                      const struct lens *lens, const struct landmarks *table);

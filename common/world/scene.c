@@ -115,10 +115,10 @@ static void lay_chunks(struct scene *scene, size_t count) {
     for (uint32_t i = 0; i < view->chunk_count; i++) {
         const struct view_chunk *chunk = view->chunks[i];
         scene->chunks.items[chunk->index] = &chunk->chunk;
-        if (chunk->has_gate && scene->gates.count == MAX_GATES)
+        if (scene->gates.count + chunk->gate_count > MAX_GATES)
             scene->landmarks = NULL;
-        else if (chunk->has_gate)
-            scene->gates.items[scene->gates.count++] = &chunk->gate;
+        for (size_t j = 0; scene->landmarks && j < chunk->gate_count; j++)
+            scene->gates.items[scene->gates.count++] = &chunk->gates[j];
     }
     if (!scene->landmarks)
         scene->gates.count = 0;

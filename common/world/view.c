@@ -128,19 +128,21 @@ static bool build_chunk(struct view *view, uint32_t index, struct problem *probl
     size_t size = chunk_size(&buffer.chunk);
     const struct chunk *original = view->layer->chunks[index];
     const struct patch *patch = grid_patch(view->grid, index);
-    struct beacon gate = {0};
-    bool has_gate = patch && view->landmarks && gate_of_patch(&gate, patch, lens, view->landmarks);
-    if (!has_gate && size == chunk_size(original) && memcmp(&buffer, original, size) == 0)
+    struct beacon gates[MAX_CHUNK_GATES];
+    size_t gate_count =
+        patch && view->landmarks ? gates_of_patch(gates, patch, lens, view->landmarks) : 0;
+    if (!gate_count && size == chunk_size(original) && memcmp(&buffer, original, size) == 0)
         return true;
 
+    size_t gates_offset = (offsetof(struct view_chunk, chunk) + size + 7) & ~(size_t)7;
     struct view_chunk *chunk =
-        budget_alloc(view->grid->budget, offsetof(struct view_chunk, chunk) + size, problem);
+        budget_alloc(view->grid->budget, gates_offset + gate_count * sizeof *gates, problem);
     if (!chunk)
         return false;
     chunk->owners = 1;
     chunk->index = index;
-    chunk->has_gate = has_gate;
-    chunk->gate = gate;
+    chunk->gate_count = gate_count;
+    chunk->gates = memcpy((char *)chunk + gates_offset, gates, gate_count * sizeof *gates);
     memcpy(&chunk->chunk, &buffer, size);
     view->chunks[view->chunk_count++] = chunk;
     return true;

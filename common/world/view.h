@@ -8,9 +8,9 @@
 struct view_chunk {
     refcount owners;
     uint32_t index;
-    bool has_gate;
-    struct beacon gate;
-    struct chunk chunk; // last, since its labels follow
+    size_t gate_count;
+    const struct beacon *gates; // in the same allocation, after the labels
+    struct chunk chunk;         // last, since its labels follow
 };
 
 struct view_regions {
