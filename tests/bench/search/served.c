@@ -1,4 +1,5 @@
 // The trips through a service.
+#include <math.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -88,7 +89,7 @@ struct lap run_service(const struct course *course) {
     return lap;
 }
 
-// The best of a few rounds, by the wall clock.
+// The better of two rounds, by the wall clock.
 static double seconds_with_workers(const struct course *course, size_t workers) {
     const char *flags[] = {"--index", index_of(course)};
     struct wend_service_options options = {
@@ -101,7 +102,7 @@ static double seconds_with_workers(const struct course *course, size_t workers) 
     struct wend_client *client = wend_service_connect(service, NULL, NULL);
     struct wend_world *world = open_world(course, client);
     int64_t best = INT64_MAX;
-    for (int round = 0; round < 4; round++) {
+    for (int round = 0; round < 2; round++) {
         int64_t started = now_ns();
         ask(course, client, world, 0, course->trips.count);
         int64_t spent = now_ns() - started;
@@ -118,7 +119,11 @@ void compare_workers(const struct paths *maps, const struct course_options *opti
         struct course course;
         course_open(&course, maps->items[i], options);
         double each = 1e6 / (double)course.trips.count;
-        double one = seconds_with_workers(&course, 1), two = seconds_with_workers(&course, 2);
+        double one = INFINITY, two = INFINITY;
+        for (int round = 0; round < 4; round++) { // in turn, as a shared host's speed drifts
+            one = fmin(one, seconds_with_workers(&course, 1));
+            two = fmin(two, seconds_with_workers(&course, 2));
+        }
         printf("%-26s %14.1f %14.1f %7.2fx\n", course.source.name, one * each, two * each,
                one / two);
         course_close(&course);
