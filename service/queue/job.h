@@ -1,6 +1,7 @@
 // A request, from its arrival to its reply.
 #pragma once
 
+#include <pthread.h>
 #include <zmq.h>
 
 #include "common/base/heap.h"
@@ -26,7 +27,9 @@ struct job {
     bool has_berth;
     struct workspace *paused; // its search
     size_t search_bytes;      // how large that was when it last paused
-    int64_t slices;           // that it has run for
+    pthread_t paused_by;
+    int64_t paused_ns;
+    int64_t slices; // that it has run for
 
     // STATUS_OK, or how the queue has ended it. A worker that has it looks here before each slice.
     _Atomic(enum status) ending;

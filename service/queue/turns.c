@@ -21,6 +21,8 @@ enum {
     // So that one slow turn doesn't put a quiet account behind a crowd for long.
     MOST_LOAN_NS = 32 * NS_PER_MS,
 
+    WARM_NS = 4 * SLICE_NS, // how long a paused search is kept for the worker that had it
+
     MAIL_DELAY_NS = NS_PER_MS,     // how long replies may wait for more of their batch
     CPU_BURST_NS = 10 * NS_PER_MS, // of idle time that a CPU limit lets the workers make up for
 };
@@ -43,18 +45,30 @@ static int priority_due(const struct account *account) {
     return priority;
 }
 
+// Moving a search to another core costs a good part of a slice in cache misses.
+static bool is_warm_elsewhere(const struct job *job, int64_t now) {
+    return job->paused && now - job->paused_ns < WARM_NS &&
+           !pthread_equal(job->paused_by, pthread_self());
+}
+
 // Of its paused searches, the one that has run for the most slices (`sign` is 1) or the fewest
-// (-1).
-static struct job *berthed_by_slices(const struct rank *rank, int sign) {
+// (-1). Those that another worker has just had come last.
+static struct job *berthed_by_slices(const struct rank *rank, int sign, int64_t now) {
     struct job *best = job_of(list_first(&rank->berthed));
-    for (struct link *link = &best->link; (link = list_after(&rank->berthed, link));)
-        if (sign * (job_of(link)->slices - best->slices) > 0)
-            best = job_of(link);
+    for (struct link *link = &best->link; (link = list_after(&rank->berthed, link));) {
+        struct job *job = job_of(link);
+        int colder = is_warm_elsewhere(best, now) - is_warm_elsewhere(job, now);
+        if (colder ? colder > 0 : sign * (job->slices - best->slices) > 0)
+            best = job;
+    }
     return best;
 }
 
 static bool has_only_brief_searches(const struct rank *rank) {
-    return !list_is_empty(&rank->berthed) && berthed_by_slices(rank, 1)->slices < BRIEF_SLICES;
+    struct link *link = list_first(&rank->berthed);
+    while (link && job_of(link)->slices < BRIEF_SLICES)
+        link = list_after(&rank->berthed, link);
+    return !link && !list_is_empty(&rank->berthed);
 }
 
 // An account may borrow time to get ahead of the busy ones. First come those that have just
@@ -128,9 +142,9 @@ static void take_doubtful(struct turn *turn, struct rank *rank) {
 }
 
 static void take_berthed(struct turn *turn, struct rank *rank) {
-    struct job *youngest = berthed_by_slices(rank, -1);
+    struct job *youngest = berthed_by_slices(rank, -1, turn->began_ns);
     bool is_side_turn = ++rank->resumes % (youngest->slices < BRIEF_SLICES ? 2 : SIDE_TURN) == 0;
-    struct job *job = is_side_turn ? youngest : berthed_by_slices(rank, 1);
+    struct job *job = is_side_turn ? youngest : berthed_by_slices(rank, 1, turn->began_ns);
     take(turn, job);
     turn->kind = job->paused ? TURN_RESUME : TURN_START;
     turn->workspace = job->paused;
@@ -197,6 +211,8 @@ static void pause_search(struct turn *turn, struct job *job) {
     struct rank *rank = rank_of(turn->account, job);
     int64_t slices = turn->effort / SLICE_EFFORT;
     job->slices += slices;
+    job->paused_by = pthread_self();
+    job->paused_ns = turn->ended_ns;
     if (!berths_pause(turn->account, job, turn->workspace))
         rank->trial_debt = MIN(rank->trial_debt, FREE_TRIAL_DEBT) + slices * TRIAL_COST;
     turn->workspace = NULL;
