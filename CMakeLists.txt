@@ -1,7 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(wend VERSION 1.0.0 DESCRIPTION "Pathfinding service for games" LANGUAGES C)
 
-option(WEND_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WEND_INSTALL "Make the install rules and the Debian package" ${PROJECT_IS_TOP_LEVEL})
 option(WEND_WERROR "Treat compiler warnings as errors" OFF)
 option(WEND_FUZZ "Link the fuzz targets with libFuzzer, which needs Clang" OFF)
@@ -59,6 +58,10 @@ if(WEND_INSTALL AND NOT WEND_SANITIZE)
     add_subdirectory(deploy/packaging)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+    pkg_check_modules(HAS_CMOCKA QUIET cmocka)
+endif()
+option(WEND_TESTS "Build the tests and benchmarks" ${HAS_CMOCKA_FOUND})
 if(WEND_TESTS)
     enable_testing()
     add_subdirectory(tests)
