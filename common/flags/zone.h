@@ -76,12 +76,6 @@ static inline uint64_t board_of_tile(struct point tile) {
     return UINT64_C(1) << ((tile.y & 7) * ZONE_SIDE + (tile.x & 7));
 }
 
-// The first tile of a board that is not empty. `corner` is the zone's south-west tile.
-static inline struct point board_first_tile(uint64_t board, struct point corner) {
-    int bit = __builtin_ctzll(board);
-    return (struct point){corner.x + bit % ZONE_SIDE, corner.y + bit / ZONE_SIDE};
-}
-
 // The first `count` columns, 0 to 8.
 static inline uint64_t board_of_columns(int count) {
     return ((UINT64_C(1) << count) - 1) * UINT64_C(0x0101010101010101);

@@ -180,10 +180,6 @@ void map_release(struct map *map) {
     budget_free(map);
 }
 
-bool map_is_unshared(const struct map *map) {
-    return map->owners == 1;
-}
-
 const struct tiles *map_tiles(const struct map *map) {
     return &map->tiles;
 }

@@ -16,9 +16,6 @@ struct map *map_open(struct image image, struct layer_pool *layers, struct probl
 struct map *map_retain(struct map *map);
 void map_release(struct map *map);
 
-// Whether the caller's is the only reference: nothing searches or plays on the map.
-bool map_is_unshared(const struct map *map);
-
 const struct tiles *map_tiles(const struct map *map);
 struct hash map_content(const struct map *map); // tiles_hash()
 struct hash map_key(const struct map *map);     // compile_key()
