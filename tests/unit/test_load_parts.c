@@ -45,16 +45,18 @@ static void durations_take_any_value(void **state) {
 }
 
 // At the origin -2,-1, for the built-in profile of that name.
-static struct board board_of(const char *profile, const char *const *rows, int32_t height) {
-    struct board board;
+static struct floor_plan floor_plan_of(const char *profile, const char *const *rows,
+                                       int32_t height) {
+    struct floor_plan floor_plan;
     struct problem problem;
     int32_t width = (int32_t)strlen(rows[0]);
-    assert_true(tiles_init(&board.tiles, (struct rect){-2, -1, width, height}, NULL, &problem));
+    assert_true(
+        tiles_init(&floor_plan.tiles, (struct rect){-2, -1, width, height}, NULL, &problem));
     for (int32_t i = 0; i < width * height; i++)
-        board.tiles.cells[i] = (uint8_t)tile_from_letter(rows[i / width][i % width]);
-    assert_true(rules_init(&board.rules, profile_find(NULL, 0, profile, strlen(profile)), false,
-                           &board.tiles.terrains, &problem));
-    return board;
+        floor_plan.tiles.cells[i] = (uint8_t)tile_from_letter(rows[i / width][i % width]);
+    assert_true(rules_init(&floor_plan.rules, profile_find(NULL, 0, profile, strlen(profile)),
+                           false, &floor_plan.tiles.terrains, &problem));
+    return floor_plan;
 }
 
 static const char *const YARD[] = {
@@ -65,16 +67,16 @@ static const char *const YARD[] = {
 
 // `fault` is part of the message, or NULL if the claim is right.
 static void expect_verdict(const char *profile, struct claim claim, const char *fault) {
-    struct board board = board_of(profile, YARD, COUNT_OF(YARD));
+    struct floor_plan floor_plan = floor_plan_of(profile, YARD, COUNT_OF(YARD));
     struct referee referee;
     struct problem problem = {0};
-    assert_true(referee_init(&referee, &board, &problem));
+    assert_true(referee_init(&referee, &floor_plan, &problem));
     for (int round = 0; round < 2; round++) // its memory is good for another search
-        assert_int_equal(referee_judge(&referee, &board, &claim, &problem), !fault);
+        assert_int_equal(referee_judge(&referee, &floor_plan, &claim, &problem), !fault);
     if (fault && !strstr(problem.message, fault))
         fail_msg("'%s' lacks '%s'", problem.message, fault);
     referee_free(&referee);
-    board_free(&board);
+    floor_plan_free(&floor_plan);
 }
 
 #define ROUTE(price, ...)                                                                          \
@@ -116,10 +118,10 @@ static void the_referee_checks_the_reason_for_no_path(void **state) {
 static void a_mix_has_the_trips_that_it_names(void **state) {
     (void)state;
     const char *const rows[] = {"..#............................................................."};
-    struct board board = board_of("walker", rows, 1);
+    struct floor_plan floor_plan = floor_plan_of("walker", rows, 1);
     struct trips trips = {0};
     struct problem problem;
-    assert_true(workload_mix(&board, (struct mix){{3, 0, 1}}, 1, &trips, &problem));
+    assert_true(workload_mix(&floor_plan, (struct mix){{3, 0, 1}}, 1, &trips, &problem));
     size_t unreachable = 0, near_count = trips.count, far_steps = 0;
     for (size_t i = 0; i < near_count; i++) {
         const struct trip *trip = &trips.items[i];
@@ -128,14 +130,14 @@ static void a_mix_has_the_trips_that_it_names(void **state) {
         unreachable += trip->to.x < 0;
     }
     assert_in_range(unreachable, near_count * 23 / 100, near_count * 27 / 100);
-    assert_true(workload_mix(&board, (struct mix){{0, 1, 0}}, 1, &trips, &problem));
+    assert_true(workload_mix(&floor_plan, (struct mix){{0, 1, 0}}, 1, &trips, &problem));
     for (size_t i = near_count; i < trips.count; i++) {
         assert_true(trips.items[i].to.x > 0);
         far_steps += (size_t)steps_between(trips.items[i].from, trips.items[i].to);
     }
     assert_true(far_steps > 30 * (trips.count - near_count));
     ARRAY_FREE(&trips);
-    board_free(&board);
+    floor_plan_free(&floor_plan);
 }
 
 // The knee that a sweep finds on a service which is quick up to `capacity`, and slow beyond it.

@@ -27,7 +27,7 @@ static const struct trip *pick_trip(struct instance *instance) {
 
 // Most changes are buildings. The rest are rocks, and clearings that may open a wall.
 static struct edit pick_change(struct instance *instance) {
-    const struct tiles *tiles = &instance->script->board.tiles;
+    const struct tiles *tiles = &instance->script->floor_plan.tiles;
     struct rect local = rect_of_point(tiles_to_local(tiles, pick_trip(instance)->from));
     local.x -= random_between(&instance->random, 0, MOST_CHANGE_SIDE - 1);
     local.y -= random_between(&instance->random, 0, MOST_CHANGE_SIDE - 1);
@@ -46,10 +46,11 @@ static struct edit pick_change(struct instance *instance) {
 }
 
 // Gives the edits that put the map's own tiles back, and their count.
-static size_t undo_change(const struct board *board, struct rect rect, struct edit *edits) {
+static size_t undo_change(const struct floor_plan *floor_plan, struct rect rect,
+                          struct edit *edits) {
     for (int32_t i = 0; i < rect.width * rect.height; i++) {
         struct point at = {rect.x + i % rect.width, rect.y + i / rect.width};
-        uint8_t tile = board->tiles.cells[board_index(board, at)];
+        uint8_t tile = floor_plan->tiles.cells[floor_plan_index(floor_plan, at)];
         edits[i] = (struct edit){rect_of_point(at), (int16_t)tile_terrain(tile),
                                  (int16_t)tile_obstacle(tile)};
     }
@@ -57,10 +58,10 @@ static size_t undo_change(const struct board *board, struct rect rect, struct ed
 }
 
 bool instance_edit(struct instance *instance) {
-    const struct board *board = &instance->script->board;
+    const struct floor_plan *floor_plan = &instance->script->floor_plan;
     struct rect *oldest = &instance->changes[instance->change_count++ % STANDING_CHANGES];
     struct edit edits[MOST_EDITS];
-    size_t count = undo_change(board, *oldest, edits);
+    size_t count = undo_change(floor_plan, *oldest, edits);
     edits[count] = pick_change(instance);
     *oldest = edits[count++].rect;
 
@@ -70,7 +71,7 @@ bool instance_edit(struct instance *instance) {
         int terrain = edits[i].terrain;
         named[i] = (struct wend_edit){
             rect_to_wend(edits[i].rect),
-            terrain == EDIT_KEEP ? NULL : board->tiles.terrains.terrains[terrain].name,
+            terrain == EDIT_KEEP ? NULL : floor_plan->tiles.terrains.terrains[terrain].name,
             WEND_OBSTACLE_NONE + edits[i].obstacle};
         if (instance->script->verify &&
             !ARRAY_PUSH(&instance->log, (struct logged_edit){version, edits[i]}))

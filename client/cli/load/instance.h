@@ -1,14 +1,14 @@
 // One simulated game instance: a connection, and a world that it edits and finds routes in.
 #pragma once
 
-#include "client/cli/load/board.h"
+#include "client/cli/load/floor_plan.h"
 #include "client/cli/load/score.h"
 #include "client/cli/scenario.h"
 #include "common/grid/grid.h"
 
 // What all instances do. It doesn't change while they run.
 struct script {
-    struct board board; // the map before any edit
+    struct floor_plan floor_plan; // the map before any edit
     struct trips trips;
     struct wend_query query; // all but the world, the trip and the tag
     int64_t batch;           // queries in a frame

@@ -85,13 +85,14 @@ static bool write_script(struct test *test, struct problem *problem) {
     script->query.deadline_ms = (uint32_t)plan->deadline_ms;
     struct wend_world *world = session_open_world(&test->session, problem);
     const struct wend_view *view = world ? unit_view(&plan->unit, world, problem) : NULL;
-    bool copied =
-        view && board_from_world(&script->board, world, view, plan->unit.explosives, problem);
+    bool copied = view && floor_plan_from_world(&script->floor_plan, world, view,
+                                                plan->unit.explosives, problem);
     wend_world_close(world);
     if (copied && plan->scenario)
-        return scenario_read(plan->scenario, script->board.tiles.bounds, &script->trips, problem);
-    return copied &&
-           workload_mix(&script->board, plan->mix, (uint64_t)plan->seed, &script->trips, problem);
+        return scenario_read(plan->scenario, script->floor_plan.tiles.bounds, &script->trips,
+                             problem);
+    return copied && workload_mix(&script->floor_plan, plan->mix, (uint64_t)plan->seed,
+                                  &script->trips, problem);
 }
 
 static bool prepare(struct test *test, struct problem *problem) {
@@ -171,7 +172,7 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
         fclose(test.svg);
     crowd_close(&test.crowd);
     session_close(&test.session);
-    board_free(&test.script.board);
+    floor_plan_free(&test.script.floor_plan);
     ARRAY_FREE(&test.script.trips);
     ARRAY_FREE(&test.sweep.runs);
     return status;

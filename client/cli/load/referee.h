@@ -1,7 +1,7 @@
 // Judges an answer to a find by a textbook Dijkstra search.
 #pragma once
 
-#include "client/cli/load/board.h"
+#include "client/cli/load/floor_plan.h"
 
 struct claim {
     struct point from, to;
@@ -17,7 +17,7 @@ struct open_position {
     uint32_t index;
 };
 
-// One thread's search memory, for boards of one size.
+// One thread's search memory, for floor_plans of one size.
 struct referee {
     uint64_t *costs; // for each position: one more than the least cost so far, or 0
     struct {
@@ -28,10 +28,11 @@ struct referee {
     } heap;
 };
 
-bool referee_init(struct referee *referee, const struct board *board, struct problem *problem);
+bool referee_init(struct referee *referee, const struct floor_plan *floor_plan,
+                  struct problem *problem);
 void referee_free(struct referee *referee);
 
 // True if the claim is right. Otherwise the problem says what is wrong with it, or has the code
 // PROBLEM_TOO_LARGE because memory ran short.
-bool referee_judge(struct referee *referee, const struct board *board, const struct claim *claim,
-                   struct problem *problem);
+bool referee_judge(struct referee *referee, const struct floor_plan *floor_plan,
+                   const struct claim *claim, struct problem *problem);

@@ -25,11 +25,11 @@ struct court {
     bool is_short_of_memory;
 };
 
-static void apply_edit(struct board *board, const struct edit *edit) {
+static void apply_edit(struct floor_plan *floor_plan, const struct edit *edit) {
     for (int32_t i = 0; i < edit->rect.width * edit->rect.height; i++) {
         struct point at = {edit->rect.x + i % edit->rect.width,
                            edit->rect.y + i / edit->rect.width};
-        uint8_t *tile = &board->tiles.cells[board_index(board, at)];
+        uint8_t *tile = &floor_plan->tiles.cells[floor_plan_index(floor_plan, at)];
         *tile = tile_make(edit->terrain == EDIT_KEEP ? tile_terrain(*tile) : edit->terrain,
                           edit->obstacle);
     }
@@ -52,8 +52,9 @@ static void count_verdict(struct court *court, const struct problem *fault) {
 }
 
 static void judge_instance(struct court *court, const struct instance *instance,
-                           struct referee *referee, struct board *board) {
-    memcpy(board->tiles.cells, instance->script->board.tiles.cells, tiles_count(&board->tiles));
+                           struct referee *referee, struct floor_plan *floor_plan) {
+    memcpy(floor_plan->tiles.cells, instance->script->floor_plan.tiles.cells,
+           tiles_count(&floor_plan->tiles));
     size_t applied = 0;
     for (size_t i = 0; i < instance->records.count; i++) {
         if (!court->was_interrupted && atomic_load(court->crowd->is_interrupted))
@@ -62,7 +63,7 @@ static void judge_instance(struct court *court, const struct instance *instance,
         for (; applied < instance->log.count &&
                instance->log.items[applied].version <= record->version;
              applied++)
-            apply_edit(board, &instance->log.items[applied].edit);
+            apply_edit(floor_plan, &instance->log.items[applied].edit);
         if (!record->is_answered)
             continue;
         struct claim claim = {
@@ -74,7 +75,7 @@ static void judge_instance(struct court *court, const struct instance *instance,
             record->path_count ? &instance->paths.items[record->path_start] : NULL,
             record->path_count};
         struct problem fault;
-        bool is_right = referee_judge(referee, board, &claim, &fault);
+        bool is_right = referee_judge(referee, floor_plan, &claim, &fault);
         if (!is_right)
             problem_locate(&fault, "instance %td, version %" PRIu64 ", %d,%d to %d,%d",
                            instance - court->crowd->instances + 1, record->version, claim.from.x,
@@ -86,24 +87,26 @@ static void judge_instance(struct court *court, const struct instance *instance,
 static void *judge(void *argument) {
     struct court *court = argument;
     const struct crowd *crowd = court->crowd;
-    struct board board = crowd->script->board;
-    board.tiles.cells = malloc(tiles_count(&board.tiles));
+    struct floor_plan floor_plan = crowd->script->floor_plan;
+    floor_plan.tiles.cells = malloc(tiles_count(&floor_plan.tiles));
     struct referee referee;
     struct problem problem;
-    if (referee_init(&referee, &board, &problem) && (board.tiles.cells || FAIL_NO_MEMORY(&problem)))
+    if (referee_init(&referee, &floor_plan, &problem) &&
+        (floor_plan.tiles.cells || FAIL_NO_MEMORY(&problem)))
         for (size_t i; (i = atomic_fetch_add(&court->next_instance, 1)) < crowd->count;)
-            judge_instance(court, &crowd->instances[i], &referee, &board);
+            judge_instance(court, &crowd->instances[i], &referee, &floor_plan);
     else
         count_verdict(court, &problem);
     referee_free(&referee);
-    free(board.tiles.cells);
+    free(floor_plan.tiles.cells);
     return NULL;
 }
 
 static size_t count_judges(const struct crowd *crowd) {
     cpu_set_t cores;
     size_t count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-    size_t fit = JUDGES_MEMORY / JUDGE_BYTES_PER_TILE / tiles_count(&crowd->script->board.tiles);
+    size_t fit =
+        JUDGES_MEMORY / JUDGE_BYTES_PER_TILE / tiles_count(&crowd->script->floor_plan.tiles);
     return MIN(MIN(count, fit), MOST_JUDGES);
 }
 

@@ -11,7 +11,7 @@ enum { POOL_SIZE = 1 << 16, NEAR_TRIES = 32, FAR_TRIES = 4 };
 enum position_state { BLOCKED, UNSEEN, SEEN, IN_LARGEST };
 
 struct survey {
-    const struct board *board;
+    const struct floor_plan *floor_plan;
     uint8_t *states; // an enum position_state for each position
     uint32_t *order; // the free positions, a region after another
     uint32_t free_count, largest_start, largest_count;
@@ -20,17 +20,18 @@ struct survey {
 
 // With no corner cutting, diagonal steps join nothing that straight ones don't.
 static void flood(struct survey *survey, uint32_t seed) {
-    const struct board *board = survey->board;
+    const struct floor_plan *floor_plan = survey->floor_plan;
     uint32_t start = survey->free_count;
     survey->states[seed] = SEEN;
     survey->order[survey->free_count++] = seed;
     for (uint32_t i = start; i < survey->free_count; i++) {
         for (int direction = 0; direction < DIRECTION_COUNT; direction += 2) {
-            struct point next = point_along(board_point(board, survey->order[i]), direction, 1);
-            if (rect_contains(board->tiles.bounds, next) &&
-                survey->states[board_index(board, next)] == UNSEEN) {
-                survey->states[board_index(board, next)] = SEEN;
-                survey->order[survey->free_count++] = board_index(board, next);
+            struct point next =
+                point_along(floor_plan_point(floor_plan, survey->order[i]), direction, 1);
+            if (rect_contains(floor_plan->tiles.bounds, next) &&
+                survey->states[floor_plan_index(floor_plan, next)] == UNSEEN) {
+                survey->states[floor_plan_index(floor_plan, next)] = SEEN;
+                survey->order[survey->free_count++] = floor_plan_index(floor_plan, next);
             }
         }
     }
@@ -43,7 +44,9 @@ static void flood(struct survey *survey, uint32_t seed) {
 static void find_regions(struct survey *survey, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         survey->states[i] =
-            board_cost(survey->board, board_point(survey->board, i)).straight ? UNSEEN : BLOCKED;
+            floor_plan_cost(survey->floor_plan, floor_plan_point(survey->floor_plan, i)).straight
+                ? UNSEEN
+                : BLOCKED;
     for (uint32_t i = 0; i < count; i++)
         if (survey->states[i] == UNSEEN)
             flood(survey, i);
@@ -58,17 +61,17 @@ static void find_regions(struct survey *survey, uint32_t count) {
 
 static struct point pick_inside(struct survey *survey) {
     uint64_t rank = survey->largest_start + random_next(&survey->random) % survey->largest_count;
-    return board_point(survey->board, survey->order[rank]);
+    return floor_plan_point(survey->floor_plan, survey->order[rank]);
 }
 
 static struct point pick_outside(struct survey *survey) {
     uint64_t rank = random_next(&survey->random) % (survey->free_count - survey->largest_count);
     rank += rank >= survey->largest_start ? survey->largest_count : 0;
-    return board_point(survey->board, survey->order[rank]);
+    return floor_plan_point(survey->floor_plan, survey->order[rank]);
 }
 
 static struct point pick_near(struct survey *survey, struct point from) {
-    const struct tiles *tiles = &survey->board->tiles;
+    const struct tiles *tiles = &survey->floor_plan->tiles;
     struct rect around =
         rect_overlap(rect_grown(rect_of_point(tiles_to_local(tiles, from)), NEAR_TILES),
                      tiles_local_bounds(tiles));
@@ -76,7 +79,7 @@ static struct point pick_near(struct survey *survey, struct point from) {
         int32_t x = around.x + random_between(&survey->random, 0, around.width - 1);
         int32_t y = around.y + random_between(&survey->random, 0, around.height - 1);
         struct point to = tiles_from_local(tiles, (struct point){x, y});
-        if (survey->states[board_index(survey->board, to)] == IN_LARGEST)
+        if (survey->states[floor_plan_index(survey->floor_plan, to)] == IN_LARGEST)
             return to;
     }
     return from;
@@ -115,10 +118,10 @@ static bool fill_pool(struct survey *survey, struct mix mix, struct trips *trips
     return true;
 }
 
-bool workload_mix(const struct board *board, struct mix mix, uint64_t seed, struct trips *trips,
-                  struct problem *problem) {
-    size_t count = tiles_count(&board->tiles);
-    struct survey survey = {.board = board,
+bool workload_mix(const struct floor_plan *floor_plan, struct mix mix, uint64_t seed,
+                  struct trips *trips, struct problem *problem) {
+    size_t count = tiles_count(&floor_plan->tiles);
+    struct survey survey = {.floor_plan = floor_plan,
                             .states = malloc(count),
                             .order = calloc(count, sizeof(uint32_t)),
                             .random = seed};
