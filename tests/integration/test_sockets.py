@@ -130,6 +130,14 @@ def test_curve_admits_the_listed_keys_alone(serve, tmp_path):
         options = {"curve_publickey": pair[0], "curve_secretkey": pair[1]}
         return service.connect(service.tcp_endpoint(), curve_serverkey=server_key, **options)
 
+    # A peer that sees a mismatch first hangs up for good, before the service has seen it. So it
+    # may take several peers to get the log line.
+    def is_refused(client, words):
+        client.send("hello")
+        assert not client.socket.poll(200)
+        client.close()
+        return words in service.log()
+
     connect(friend).must("hello")
     service.connect().must("hello")  # ipc needs no key
     for intruder, words in [
@@ -137,11 +145,7 @@ def test_curve_admits_the_listed_keys_alone(serve, tmp_path):
         (lambda: connect(friend, stranger[0]), "wrong server key"),
         (lambda: service.connect(service.tcp_endpoint()), "only one side uses CURVE"),
     ]:
-        client = intruder()
-        client.send("hello")
-        service.wait_for_log(words)
-        assert not client.socket.poll(0)
-        client.close()
+        wait_for(lambda: is_refused(intruder(), words), f"'{words}' in the log")
 
     (tmp_path / "clients").write_bytes(stranger[0])
     service.process.send_signal(signal.SIGHUP)
