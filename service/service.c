@@ -85,8 +85,8 @@ void service_stats(struct service *service, struct service_stats *stats) {
     stats->workers = (uint64_t)resources->settings->workers;
     stats->worlds = (uint64_t)resources->worlds;
     stats->uploads = (uint64_t)resources->uploads;
-    stats->world_bytes = budget_used(resources->world_budget);
-    stats->profile_bytes = budget_used(resources->profile_budget);
+    stats->world_bytes = quota_used(resources->world_quota);
+    stats->profile_bytes = quota_used(resources->profile_quota);
     if (service->options.read_memory)
         service->options.read_memory(&stats->memory);
     queue_stats(service->queue, stats);

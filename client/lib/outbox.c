@@ -121,7 +121,7 @@ static void add_envelope(struct request *request, const struct copy *copy, struc
 static bool await_reply(struct request *request, uint64_t id, struct problem *problem) {
     struct ledger *ledger = &request->client->ledger;
     request_move(request, &ledger->sent);
-    return lookup_add(&ledger->by_id, &request->by_id, id) || FAIL_NO_MEMORY(problem);
+    return hash_table_add(&ledger->by_id, &request->by_id, id) || FAIL_NO_MEMORY(problem);
 }
 
 // It is a frame of its own, after the requests so far.

@@ -36,10 +36,10 @@ static bool take_key(struct request *query, const char *map, uint64_t key,
         hash = hash_extend(hash, map, strlen(map));
     struct request *older = ledger_find_key(ledger, hash.low);
     if (older) {
-        lookup_remove(&ledger->by_key, &older->by_key);
+        hash_table_remove(&ledger->by_key, &older->by_key);
         cancel(older, "a newer query has its key");
     }
-    return lookup_add(&ledger->by_key, &query->by_key, hash.low) || FAIL_NO_MEMORY(problem);
+    return hash_table_add(&ledger->by_key, &query->by_key, hash.low) || FAIL_NO_MEMORY(problem);
 }
 
 // False if that ended the query.

@@ -85,7 +85,7 @@ void *request_alloc(struct request *request, size_t count, size_t size, struct p
 }
 
 void request_move(struct request *request, struct request_list *queue) {
-    lookup_remove(&request->client->ledger.by_id, &request->by_id);
+    hash_table_remove(&request->client->ledger.by_id, &request->by_id);
     if (request->queue)
         TAILQ_REMOVE(request->queue, request, in_queue);
     request->queue = queue;
@@ -110,7 +110,8 @@ struct request *request_new(struct wend_client *client, enum role role, enum wen
     struct ledger *ledger = &client->ledger;
     struct request *request =
         client->session.state == WEND_CLOSED ? NULL : allocate(client, role, op);
-    if (!request || !lookup_add(&ledger->by_ticket, &request->by_ticket, ledger->last_ticket + 1)) {
+    if (!request ||
+        !hash_table_add(&ledger->by_ticket, &request->by_ticket, ledger->last_ticket + 1)) {
         request_free(request);
         return NULL;
     }
@@ -234,14 +235,14 @@ void ledger_free(struct ledger *ledger) {
         request_free(each);
     }
     ledger_forget_taken(ledger);
-    lookup_free(&ledger->by_ticket);
-    lookup_free(&ledger->by_id);
-    lookup_free(&ledger->by_key);
+    hash_table_free(&ledger->by_ticket);
+    hash_table_free(&ledger->by_id);
+    hash_table_free(&ledger->by_key);
 }
 
 // `offset` is that of the table's entry in a request.
-static struct request *find(const struct lookup *table, uint64_t number, size_t offset) {
-    char *entry = (char *)lookup_find(table, number);
+static struct request *find(const struct hash_table *table, uint64_t number, size_t offset) {
+    char *entry = (char *)hash_table_find(table, number);
     return entry ? (struct request *)(entry - offset) : NULL;
 }
 
@@ -265,8 +266,8 @@ void ledger_unpark(struct ledger *ledger) {
 const struct wend_result *ledger_take(struct ledger *ledger, struct request *request) {
     if (request->result.ticket)
         TAILQ_REMOVE(&ledger->untaken, request, in_ledger);
-    lookup_remove(&ledger->by_ticket, &request->by_ticket);
-    lookup_remove(&ledger->by_key, &request->by_key);
+    hash_table_remove(&ledger->by_ticket, &request->by_ticket);
+    hash_table_remove(&ledger->by_key, &request->by_key);
     request->result.world = request->world;
     world_dismiss(request);
     request_move(request, NULL);

@@ -4,7 +4,7 @@
 #include <sys/queue.h>
 #include <wend/wend.h>
 
-#include "common/base/lookup.h"
+#include "common/base/hash_table.h"
 #include "common/wire/shapes.h"
 
 // A time or a duration in nanoseconds that never comes, and to which another can still be added.
@@ -55,9 +55,9 @@ struct request {
     struct request_list *queue; // the one of the ledger's that it is in
     TAILQ_ENTRY(request) in_queue, in_ledger, in_world;
 
-    struct entry by_ticket;
-    struct entry by_id;  // its id on the wire, while its reply is awaited; else 0
-    struct entry by_key; // a hash of its key, op and place; or 0
+    struct hash_node by_ticket;
+    struct hash_node by_id;  // its id on the wire, while its reply is awaited; else 0
+    struct hash_node by_key; // a hash of its key, op and place; or 0
 
     int64_t expires_at;
     bool has_deadline;   // and so the client's time-out doesn't apply
@@ -89,7 +89,7 @@ struct ledger {
     struct request_list ended;
 
     struct request *taken; // whose result the game may be reading
-    struct lookup by_ticket, by_id, by_key;
+    struct hash_table by_ticket, by_id, by_key;
     wend_ticket last_ticket;
     size_t unfinished_count, ended_count; // chores don't count
     int64_t next_expiry;                  // no request expires before this

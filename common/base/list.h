@@ -1,4 +1,4 @@
-// A doubly linked list whose links lie inside its items.
+// A doubly linked list whose nodes lie inside its items.
 #pragma once
 
 #include <stdbool.h>
@@ -8,17 +8,17 @@
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 // All zero is in no list.
-struct link {
-    struct link *next, *previous;
+struct list_node {
+    struct list_node *next, *previous;
 };
 
 // It points to itself, so it must not be copied.
 struct list {
-    struct link ends;
+    struct list_node ends;
 };
 
 static inline void list_init(struct list *list) {
-    list->ends = (struct link){&list->ends, &list->ends};
+    list->ends = (struct list_node){&list->ends, &list->ends};
 }
 
 static inline bool list_is_empty(const struct list *list) {
@@ -26,57 +26,59 @@ static inline bool list_is_empty(const struct list *list) {
 }
 
 // These give NULL past either end.
-static inline struct link *list_after(const struct list *list, const struct link *link) {
-    return link->next == &list->ends ? NULL : link->next;
+static inline struct list_node *list_after(const struct list *list, const struct list_node *node) {
+    return node->next == &list->ends ? NULL : node->next;
 }
 
-static inline struct link *list_first(const struct list *list) {
+static inline struct list_node *list_first(const struct list *list) {
     return list_after(list, &list->ends);
 }
 
-static inline struct link *list_last(const struct list *list) {
+static inline struct list_node *list_last(const struct list *list) {
     return list_is_empty(list) ? NULL : list->ends.previous;
 }
 
-static inline void link_insert(struct link *link, struct link *previous, struct link *next) {
-    *link = (struct link){next, previous};
-    previous->next = next->previous = link;
+static inline void list_insert(struct list_node *node, struct list_node *previous,
+                               struct list_node *next) {
+    *node = (struct list_node){next, previous};
+    previous->next = next->previous = node;
 }
 
-static inline void list_append(struct list *list, struct link *link) {
-    link_insert(link, list->ends.previous, &list->ends);
+static inline void list_append(struct list *list, struct list_node *node) {
+    list_insert(node, list->ends.previous, &list->ends);
 }
 
-static inline void list_prepend(struct list *list, struct link *link) {
-    link_insert(link, &list->ends, list->ends.next);
+static inline void list_prepend(struct list *list, struct list_node *node) {
+    list_insert(node, &list->ends, list->ends.next);
 }
 
-static inline bool link_is_listed(const struct link *link) {
-    return link->next != NULL;
+static inline bool list_is_linked(const struct list_node *node) {
+    return node->next != NULL;
 }
 
 // Harmless if it is in no list.
-static inline void link_remove(struct link *link) {
-    if (!link_is_listed(link))
+static inline void list_remove(struct list_node *node) {
+    if (!list_is_linked(node))
         return;
-    link->previous->next = link->next;
-    link->next->previous = link->previous;
-    *link = (struct link){0};
+    node->previous->next = node->next;
+    node->next->previous = node->previous;
+    *node = (struct list_node){0};
 }
 
-// Removes the first link and returns it, or NULL.
-static inline struct link *list_take(struct list *list) {
-    struct link *first = list_first(list);
+// Removes the first node and returns it, or NULL.
+static inline struct list_node *list_take(struct list *list) {
+    struct list_node *first = list_first(list);
     if (first) {
         list->ends.next = first->next;
         first->next->previous = &list->ends;
-        *first = (struct link){0};
+        *first = (struct list_node){0};
     }
     return first;
 }
 
-// Moves every link of `from` to between two neighbours.
-static inline void list_splice(struct list *from, struct link *previous, struct link *next) {
+// Moves every node of `from` to between two neighbours.
+static inline void list_splice(struct list *from, struct list_node *previous,
+                               struct list_node *next) {
     if (list_is_empty(from))
         return;
     previous->next = from->ends.next;

@@ -17,8 +17,8 @@ struct shared {
     uint64_t body[];
 };
 
-static void *shared_new(struct budget *budget, size_t size, struct problem *problem) {
-    struct shared *shared = budget_alloc(budget, sizeof *shared + size, problem);
+static void *shared_new(struct quota *quota, size_t size, struct problem *problem) {
+    struct shared *shared = quota_alloc(quota, sizeof *shared + size, problem);
     if (!shared)
         return NULL;
     shared->owners = 1;
@@ -48,7 +48,7 @@ static void release_children(const struct flag_node *node, uint64_t which, int d
             continue;
         if (depth < LOWEST)
             release_children(child, UINT64_MAX, depth + 1);
-        budget_free(shared_of(child));
+        quota_free(shared_of(child));
     }
 }
 
@@ -76,26 +76,25 @@ static const struct flag_node *root_of(const struct flag_map *map) {
     return map ? &map->root : &VOID_NODE;
 }
 
-static struct flag_map *new_version(struct flag_map *base, struct budget *budget,
+static struct flag_map *new_version(struct flag_map *base, struct quota *quota,
                                     const struct flag_map *before, struct problem *problem) {
-    struct flag_map *map = budget_alloc(budget, sizeof *map, problem);
+    struct flag_map *map = quota_alloc(quota, sizeof *map, problem);
     if (!map)
         return NULL;
     map->owners = 1;
     map->base = flag_map_retain(base);
-    map->budget = budget;
+    map->quota = quota;
     copy_node(&map->root, root_of(before), before == base);
     return map;
 }
 
-struct flag_map *flag_map_new(struct flag_map *base, struct budget *budget,
-                              struct problem *problem) {
-    return new_version(base, budget, base, problem);
+struct flag_map *flag_map_new(struct flag_map *base, struct quota *quota, struct problem *problem) {
+    return new_version(base, quota, base, problem);
 }
 
 struct flag_map *flag_map_copy(const struct flag_map *map, struct problem *problem) {
     assert(!map->mapping);
-    return new_version(map->base, map->budget, map, problem);
+    return new_version(map->base, map->quota, map, problem);
 }
 
 struct flag_map *flag_map_retain(struct flag_map *map) {
@@ -111,7 +110,7 @@ void flag_map_release(struct flag_map *map) {
     flag_map_release(map->base);
     if (map->mapping)
         munmap(map->mapping, map->mapping_size);
-    budget_free(map);
+    quota_free(map);
 }
 
 // The nodes from the root down to a zone, each copied if another version shares it.
@@ -124,7 +123,7 @@ static bool make_private_path(struct flag_map *map, uint32_t key,
         path[depth + 1] = private_child(node, slot);
         if (path[depth + 1])
             continue;
-        struct flag_node *copy = path[depth + 1] = shared_new(map->budget, sizeof *copy, problem);
+        struct flag_node *copy = path[depth + 1] = shared_new(map->quota, sizeof *copy, problem);
         if (!copy)
             return false;
         copy_node(copy, or_void(node->children[slot]), !holds(node, slot));
@@ -183,7 +182,7 @@ bool flag_map_store(struct flag_map *map, int32_t level, struct point tile, cons
         return false;
     struct zone *copy = private_child(path[LOWEST], slot);
     if (!copy) {
-        if (!(copy = shared_new(map->budget, sizeof *copy, problem)))
+        if (!(copy = shared_new(map->quota, sizeof *copy, problem)))
             return false;
         set_child(path[LOWEST], slot, LOWEST, copy, true);
     }

@@ -3,7 +3,7 @@
 // retain and release one.
 #pragma once
 
-#include "common/base/budget.h"
+#include "common/base/quota.h"
 #include "common/base/refcount.h"
 #include "common/flags/zone.h"
 
@@ -21,16 +21,15 @@ struct flag_node {
 struct flag_map {
     refcount owners;
     struct flag_map *base; // what it began as, or NULL
-    struct budget *budget;
+    struct quota *quota;
     void *mapping; // if not NULL, unmapped with the map
     size_t mapping_size;
     struct flag_node root;
 };
 
 // All void, or with the zones of `base`, which it retains. What it and its successors don't share
-// with the base counts against `budget`, which may be NULL.
-struct flag_map *flag_map_new(struct flag_map *base, struct budget *budget,
-                              struct problem *problem);
+// with the base counts against `quota`, which may be NULL.
+struct flag_map *flag_map_new(struct flag_map *base, struct quota *quota, struct problem *problem);
 struct flag_map *flag_map_retain(struct flag_map *map);
 void flag_map_release(struct flag_map *map);
 

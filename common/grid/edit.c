@@ -129,7 +129,7 @@ static bool finish_draft(const struct draft *draft, struct grid *grid, struct pr
     if (!count)
         return true;
 
-    struct patch *patch = budget_alloc(grid->budget, sizeof *patch + count * BLOCK_BYTES, problem);
+    struct patch *patch = quota_alloc(grid->quota, sizeof *patch + count * BLOCK_BYTES, problem);
     if (!patch)
         return false;
     *patch = (struct patch){.owners = 1, .chunk = draft->chunk};
@@ -158,10 +158,10 @@ static struct grid *apply_touches(const struct grid *before, const struct edit *
     const struct tiles *base = before->base;
     size_t most = MIN(before->patch_count + touches->count, chunk_count(base));
     struct grid *grid =
-        budget_alloc(before->budget, sizeof *grid + most * sizeof(struct patch *), problem);
+        quota_alloc(before->quota, sizeof *grid + most * sizeof(struct patch *), problem);
     if (!grid)
         return NULL;
-    *grid = (struct grid){.owners = 1, .base = base, .budget = before->budget};
+    *grid = (struct grid){.owners = 1, .base = base, .quota = before->quota};
 
     uint32_t next = 0;
     for (size_t i = 0; i < touches->count;) {

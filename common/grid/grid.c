@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-struct grid *grid_new(const struct tiles *base, struct budget *budget, struct problem *problem) {
-    struct grid *grid = budget_alloc(budget, sizeof *grid, problem);
+struct grid *grid_new(const struct tiles *base, struct quota *quota, struct problem *problem) {
+    struct grid *grid = quota_alloc(quota, sizeof *grid, problem);
     if (grid)
-        *grid = (struct grid){.owners = 1, .base = base, .budget = budget};
+        *grid = (struct grid){.owners = 1, .base = base, .quota = quota};
     return grid;
 }
 
@@ -20,8 +20,8 @@ void grid_release(struct grid *grid) {
         return;
     for (uint32_t i = 0; i < grid->patch_count; i++)
         if (refcount_release(&grid->patches[i]->owners))
-            budget_free(grid->patches[i]);
-    budget_free(grid);
+            quota_free(grid->patches[i]);
+    quota_free(grid);
 }
 
 struct patch *grid_patch(const struct grid *grid, uint32_t chunk) {

@@ -4,7 +4,7 @@
 // A grid holds only what differs from the map, in one form whatever the history of edits.
 #pragma once
 
-#include "common/base/budget.h"
+#include "common/base/quota.h"
 #include "common/base/refcount.h"
 #include "common/grid/tiles.h"
 
@@ -44,13 +44,13 @@ struct patch {
 struct grid {
     refcount owners;
     const struct tiles *base; // outlives the grid
-    struct budget *budget;
+    struct quota *quota;
     uint32_t patch_count;
     struct patch *patches[]; // by ascending chunk
 };
 
-// A grid with no edits. It and its successors count against `budget`, which may be NULL.
-struct grid *grid_new(const struct tiles *base, struct budget *budget, struct problem *problem);
+// A grid with no edits. It and its successors count against `quota`, which may be NULL.
+struct grid *grid_new(const struct tiles *base, struct quota *quota, struct problem *problem);
 struct grid *grid_retain(struct grid *grid);
 void grid_release(struct grid *grid);
 

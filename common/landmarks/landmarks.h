@@ -41,7 +41,7 @@ uint32_t landmarks_count_for(const struct tiles *base);
 size_t landmarks_size(const struct tiles *base);
 
 // Sums up the rim of `area`. Only the positions that `world` has in the regions count. `table` may
-// be NULL. Returns the effort that it took.
+// be NULL. Returns the budget that it took.
 int64_t beacon_init(struct beacon *beacon, struct rect area, const struct landmarks *table,
                     const struct board *world, struct region_set regions);
 

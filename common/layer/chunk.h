@@ -34,7 +34,7 @@ union chunk_buffer {
     uint8_t bytes[sizeof(struct chunk) + MAX_CHUNK_RUNS * sizeof(uint16_t)];
 };
 
-enum { CHUNK_EFFORT = 200 }; // of chunk_build()
+enum { CHUNK_WORK = 200 }; // of chunk_build()
 
 // Whether search may skip symmetric routes: with 8 moves, and every diagonal step at least as dear
 // as one straight step and cheaper than two.

@@ -19,8 +19,8 @@ struct layer {
     const struct chunk *chunks[];
 };
 
-// For layer_build() to fill. It counts against `budget`, which may be NULL.
-struct layer *layer_new(const struct tiles *base, const struct lens *lens, struct budget *budget,
+// For layer_build() to fill. It counts against `quota`, which may be NULL.
+struct layer *layer_new(const struct tiles *base, const struct lens *lens, struct quota *quota,
                         struct problem *problem);
 
 // For the caller to point at chunks and regions that outlive it.
@@ -32,6 +32,6 @@ void layer_release(struct layer *layer);
 
 // Any thread may call this. They take turns, and each goes on where the last stopped, also after a
 // failure. One that finds another at work pauses.
-enum progress layer_build(struct layer *layer, int64_t *effort, struct problem *problem);
+enum progress layer_build(struct layer *layer, int64_t *budget, struct problem *problem);
 
 struct chunk_source layer_source(const struct layer *layer);

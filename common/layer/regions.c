@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LINK_EFFORT = 3 };
+enum { LINK_WORK = 3 };
 
 // The pairs of labels that meet across one edge between two chunks, without immediate repeats.
 struct links {
@@ -58,10 +58,10 @@ static void join_across(uint32_t *table, const struct chunk_source *source, uint
 
 // Union-find in place. A part's parent is never after it, so one pass in order flattens the trees.
 enum progress regions_build(uint32_t *table, const struct chunk_source *source,
-                            uint32_t *next_chunk, int64_t *effort) {
+                            uint32_t *next_chunk, int64_t *budget) {
     uint32_t count = chunk_count(source->base), across = chunks_over(source->base->bounds.width);
     while (*next_chunk < count) {
-        if (*effort <= 0)
+        if (*budget <= 0)
             return PROGRESS_PAUSED;
         uint32_t index = (*next_chunk)++;
         uint32_t linked = source->get(source->context, index)->linked_count;
@@ -75,7 +75,7 @@ enum progress regions_build(uint32_t *table, const struct chunk_source *source,
             join_across(table, source, index - 1, false);
         if (index >= across)
             join_across(table, source, index - across, true);
-        *effort -= LINK_EFFORT + linked;
+        *budget -= LINK_WORK + linked;
     }
     uint32_t end = table[count - 1] + source->get(source->context, count - 1)->linked_count;
     for (uint32_t part = count; part < end; part++)

@@ -26,7 +26,7 @@ size_t regions_length(const struct chunk_source *source);
 
 // Fills the table. `next_chunk` starts at 0, and keeps the place between slices.
 enum progress regions_build(uint32_t *table, const struct chunk_source *source,
-                            uint32_t *next_chunk, int64_t *effort);
+                            uint32_t *next_chunk, int64_t *budget);
 
 // Whether a chunk joins its neighbours in the same way in both. If that holds for every chunk
 // that differs, one table serves both: so it is after most edits.

@@ -6,7 +6,7 @@
 #include "common/landmarks/plan.h"
 #include "common/map/image.h"
 
-enum { LAYER_SLICE = 200 * CHUNK_EFFORT };
+enum { LAYER_SLICE = 200 * CHUNK_WORK };
 
 // The distinct rules to index, in order.
 struct rule_list {
@@ -115,7 +115,7 @@ static bool build_layer(struct compilation *work, size_t profile, bool explosive
     struct lens lens;
     lens_init(&lens, rules);
     lens.explosives = explosives;
-    struct problem ignored; // with no budget, it can only be memory
+    struct problem ignored; // with no quota, it can only be memory
     built->layer = layer_new(work->tiles, &lens, NULL, &ignored);
     enum progress progress = built->layer ? PROGRESS_PAUSED : PROGRESS_FAILED;
     while (progress == PROGRESS_PAUSED && proceed(work, 0))

@@ -25,7 +25,7 @@ void layer_cache_init(struct layer_cache *cache, const struct tiles *base,
 void layer_cache_destroy(struct layer_cache *cache) {
     if (cache->pool) {
         pthread_mutex_lock(&cache->pool->lock);
-        link_remove(&cache->in_pool);
+        list_remove(&cache->in_pool);
         pthread_mutex_unlock(&cache->pool->lock);
     }
     for (size_t i = 0; i < cache->count; i++)
@@ -41,13 +41,13 @@ static struct layer *take_out(struct layer_cache *cache, size_t index) {
 }
 
 static struct layer *find_or_add(struct layer_cache *cache, const struct lens *lens,
-                                 struct budget *budget, struct problem *problem) {
+                                 struct quota *quota, struct problem *problem) {
     pthread_mutex_lock(&cache->lock);
     size_t index = 0;
     while (index < cache->count && memcmp(&cache->layers[index]->lens, lens, sizeof *lens) != 0)
         index++;
     struct layer *layer = index < cache->count ? take_out(cache, index)
-                                               : layer_new(cache->base, lens, budget, problem);
+                                               : layer_new(cache->base, lens, quota, problem);
     struct layer *oldest = NULL;
     if (layer) {
         if (cache->count == MAX_CACHED_LAYERS)
@@ -64,13 +64,13 @@ static struct layer *find_or_add(struct layer_cache *cache, const struct lens *l
 // Forgets `unwanted`. Or if that is NULL, the longest unused layer that counts against `full` and
 // that nobody else holds.
 static bool forget(struct layer_cache *cache, const struct layer *unwanted,
-                   const struct budget *full) {
+                   const struct quota *full) {
     struct layer *forgotten = NULL;
     pthread_mutex_lock(&cache->lock);
     for (size_t i = cache->count; i-- > 0 && !forgotten;) {
         const struct layer *layer = cache->layers[i];
         if (unwanted ? layer == unwanted
-                     : layer->owners == 1 && budget_is_within(layer->grid->budget, full))
+                     : layer->owners == 1 && quota_is_within(layer->grid->quota, full))
             forgotten = take_out(cache, i);
     }
     pthread_mutex_unlock(&cache->lock);
@@ -80,16 +80,16 @@ static bool forget(struct layer_cache *cache, const struct layer *unwanted,
 }
 
 // The caches give up a layer in rotation. False if none has one that would help.
-static bool make_room(struct layer_pool *pool, const struct budget *budget) {
+static bool make_room(struct layer_pool *pool, const struct quota *quota) {
     if (!pool)
         return false;
-    const struct budget *full = budget_tightest(budget);
+    const struct quota *full = quota_tightest(quota);
     pthread_mutex_lock(&pool->lock);
-    struct link *link = list_first(&pool->caches);
+    struct list_node *link = list_first(&pool->caches);
     while (link && !forget(CONTAINER_OF(link, struct layer_cache, in_pool), NULL, full))
         link = list_after(&pool->caches, link);
     if (link) {
-        link_remove(link);
+        list_remove(link);
         list_append(&pool->caches, link);
     }
     pthread_mutex_unlock(&pool->lock);
@@ -97,20 +97,20 @@ static bool make_room(struct layer_pool *pool, const struct budget *budget) {
 }
 
 enum progress layer_cache_get(struct layer_cache *cache, const struct lens *lens,
-                              struct budget *budget, struct layer **layer, int64_t *effort,
+                              struct quota *quota, struct layer **layer, int64_t *budget,
                               struct problem *problem) {
     for (;;) {
         if (!*layer)
-            *layer = find_or_add(cache, lens, budget, problem);
-        enum progress progress = *layer ? layer_build(*layer, effort, problem) : PROGRESS_FAILED;
+            *layer = find_or_add(cache, lens, quota, problem);
+        enum progress progress = *layer ? layer_build(*layer, budget, problem) : PROGRESS_FAILED;
         if (progress != PROGRESS_FAILED)
             return progress;
-        const struct budget *payer = *layer ? (*layer)->grid->budget : budget;
+        const struct quota *payer = *layer ? (*layer)->grid->quota : quota;
         if (make_room(cache->pool, payer))
             continue;
         if (*layer)
             forget(cache, *layer, NULL); // half a layer would hold memory that others need
-        if (payer == budget)
+        if (payer == quota)
             return PROGRESS_FAILED;
         layer_release(*layer); // another began it, and that one's limit is not ours
         *layer = NULL;

@@ -20,7 +20,7 @@ void layer_pool_destroy(struct layer_pool *pool); // after its caches
 struct layer_cache {
     const struct tiles *base;
     struct layer_pool *pool; // may be NULL
-    struct link in_pool;
+    struct list_node in_pool;
     pthread_mutex_t lock; // guards what follows
     size_t count;
     struct layer *layers[MAX_CACHED_LAYERS]; // the most recently used first
@@ -30,7 +30,7 @@ void layer_cache_init(struct layer_cache *cache, const struct tiles *base, struc
 void layer_cache_destroy(struct layer_cache *cache);
 
 // Gets the layer for a lens into `*layer`, which starts as NULL, and builds it. Whatever the
-// result, the caller releases `*layer`. A new layer counts against `budget`, which may be NULL.
+// result, the caller releases `*layer`. A new layer counts against `quota`, which may be NULL.
 enum progress layer_cache_get(struct layer_cache *cache, const struct lens *lens,
-                              struct budget *budget, struct layer **layer, int64_t *effort,
+                              struct quota *quota, struct layer **layer, int64_t *budget,
                               struct problem *problem);

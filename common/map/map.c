@@ -149,7 +149,7 @@ static bool open_image(struct map *map, struct problem *problem) {
 }
 
 struct map *map_open(struct image image, struct layer_pool *layers, struct problem *problem) {
-    struct map *map = budget_alloc(NULL, sizeof *map, problem);
+    struct map *map = quota_alloc(NULL, sizeof *map, problem);
     if (!map) {
         munmap(image.bytes, image.size);
         return NULL;
@@ -177,7 +177,7 @@ void map_release(struct map *map) {
         layer_release(map->indexes[i].layers[true]);
     }
     munmap(map->image.bytes, map->image.size);
-    budget_free(map);
+    quota_free(map);
 }
 
 const struct tiles *map_tiles(const struct map *map) {

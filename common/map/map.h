@@ -1,7 +1,7 @@
 // A compiled map, open for searching. Any thread may call these.
 #pragma once
 
-#include "common/base/budget.h"
+#include "common/base/quota.h"
 #include "common/map/compile.h"
 
 struct layer_pool;

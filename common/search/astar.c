@@ -4,7 +4,7 @@
 #include "common/search/legs.h"
 
 // Beside what each successor takes.
-static int32_t expansion_effort(const struct astar *astar) {
+static int32_t expansion_work(const struct astar *astar) {
     const struct board *board = astar->options.board;
     const struct estimate *estimate = astar->options.estimate;
     uint32_t tiles_read = board->uniform ? 0 : board->rules->size * board->rules->size;
@@ -18,7 +18,7 @@ bool astar_begin(struct astar *astar, const struct astar_options *options) {
     astar->jumps =
         estimate && !estimate->goal->threatened.count && rules_can_jump(options->board->rules);
     astar->has_found = false;
-    astar->expansion_effort = expansion_effort(astar);
+    astar->expansion_work = expansion_budget(astar);
     bucket_queue_clear(&astar->queue);
     return nodes_reset(&astar->nodes, options->board->base);
 }
@@ -33,16 +33,16 @@ void astar_add_start(struct astar *astar, struct point at) {
     bucket_queue_push(&astar->queue, 0, index);
 }
 
-enum astar_status astar_run_portable(struct astar *astar, int64_t *effort) {
-    return astar_loop(astar, effort);
+enum astar_status astar_run_portable(struct astar *astar, int64_t *budget) {
+    return astar_loop(astar, budget);
 }
 
-enum astar_status astar_run(struct astar *astar, int64_t *effort) {
+enum astar_status astar_run(struct astar *astar, int64_t *budget) {
 #ifdef __x86_64__
     if (!astar->portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-        return astar_run_avx2(astar, effort);
+        return astar_run_avx2(astar, budget);
 #endif
-    return astar_run_portable(astar, effort);
+    return astar_run_portable(astar, budget);
 }
 
 bool astar_trace(const struct astar *astar, struct points *corners) {

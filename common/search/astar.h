@@ -23,7 +23,7 @@ struct astar {
     bool portable;  // never use AVX2
     bool jumps;     // else it tries every neighbour
     bool has_found; // `found` is still to be expanded
-    int32_t expansion_effort;
+    int32_t expansion_work;
     uint32_t found;    // the node of the latest goal
     uint64_t expanded; // nodes taken from the queue; the caller resets it
     struct nodes nodes;
@@ -36,7 +36,7 @@ bool astar_begin(struct astar *astar, const struct astar_options *options);
 // An open position, before the first astar_run(). Repeats do no harm.
 void astar_add_start(struct astar *astar, struct point at);
 
-enum astar_status astar_run(struct astar *astar, int64_t *effort);
+enum astar_status astar_run(struct astar *astar, int64_t *budget);
 
 static inline const struct node *astar_found(const struct astar *astar) {
     return &astar->nodes.items[astar->found];
@@ -49,5 +49,5 @@ size_t astar_memory(const struct astar *astar);
 void astar_free(struct astar *astar);
 
 // astar_loop.h, compiled for two kinds of processor.
-enum astar_status astar_run_portable(struct astar *astar, int64_t *effort);
-enum astar_status astar_run_avx2(struct astar *astar, int64_t *effort);
+enum astar_status astar_run_portable(struct astar *astar, int64_t *budget);
+enum astar_status astar_run_avx2(struct astar *astar, int64_t *budget);

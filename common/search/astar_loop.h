@@ -90,23 +90,23 @@ ALWAYS_INLINE void offer_successors(struct astar *astar, uint32_t parent,
     astar->nodes.count = nodes.count;
 }
 
-// Returns the effort that it took.
+// Returns the budget that it took.
 static int32_t expand(struct astar *astar, uint32_t index) {
     struct successor list[MAX_SUCCESSORS], *end = list_successors(astar, index, list);
     if (estimate_is_simple(astar->options.estimate))
         offer_successors(astar, index, list, end, true);
     else
         offer_successors(astar, index, list, end, false);
-    return astar->expansion_effort + (int32_t)(end - list) / 2;
+    return astar->expansion_work + (int32_t)(end - list) / 2;
 }
 
-static enum astar_status astar_loop(struct astar *astar, int64_t *effort) {
+static enum astar_status astar_loop(struct astar *astar, int64_t *budget) {
     const struct estimate *estimate = astar->options.estimate;
     if (astar->has_found)
-        *effort -= expand(astar, astar->found);
+        *budget -= expand(astar, astar->found);
     astar->has_found = false;
     for (uint32_t index; !astar->queue.failed;) {
-        if (*effort <= 0)
+        if (*budget <= 0)
             return ASTAR_PAUSED;
         if (!bucket_queue_pop(&astar->queue, &index) ||
             astar->queue.floor > astar->options.cost_limit)
@@ -117,12 +117,12 @@ static enum astar_status astar_loop(struct astar *astar, int64_t *effort) {
         node->settled = true;
         astar->expanded++;
         if (!estimate || (rect_contains(estimate->stops.around, node_point(node)) &&
-                          estimate_is_goal(estimate, node_point(node), effort))) {
+                          estimate_is_goal(estimate, node_point(node), budget))) {
             astar->found = index;
             astar->has_found = true;
             return ASTAR_FOUND;
         }
-        *effort -= expand(astar, index);
+        *budget -= expand(astar, index);
     }
     return ASTAR_NO_MEMORY;
 }

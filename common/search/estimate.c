@@ -66,7 +66,7 @@ static void order_leads(struct estimate *estimate) {
 }
 
 void estimate_init(struct estimate *estimate, struct goal *goal, const struct scene *scene,
-                   struct region_set regions, int64_t *effort) {
+                   struct region_set regions, int64_t *budget) {
     estimate->goal = goal;
     estimate->landmarks = goal->threatened.count ? NULL : scene->landmarks;
     estimate->least = least_steps(&scene->board);
@@ -74,24 +74,24 @@ void estimate_init(struct estimate *estimate, struct goal *goal, const struct sc
     estimate->lead_count = 0;
     for (uint32_t i = 0; i < estimate->stops.count; i++) {
         struct beacon *beacon = &estimate->groups[i].beacon;
-        *effort -= beacon_init(beacon, estimate->stops.areas[i], estimate->landmarks, &scene->board,
+        *budget -= beacon_init(beacon, estimate->stops.areas[i], estimate->landmarks, &scene->board,
                                regions);
         estimate->leads[estimate->lead_count++] = (struct lead){beacon, 0};
     }
     for (size_t i = 0; estimate->landmarks && i < scene->gates.count; i++)
         estimate->leads[estimate->lead_count++] = (struct lead){scene->gates.items[i], UINT64_MAX};
     order_leads(estimate);
-    *effort -= (int64_t)(goal->zones.count + scene->gates.count);
+    *budget -= (int64_t)(goal->zones.count + scene->gates.count);
 }
 
-bool estimate_is_goal(const struct estimate *estimate, struct point at, int64_t *effort) {
+bool estimate_is_goal(const struct estimate *estimate, struct point at, int64_t *budget) {
     for (uint32_t i = 0; i < estimate->stops.count; i++) {
         const struct group *group = &estimate->groups[i];
         if (!rect_contains(estimate->stops.areas[i], at))
             continue;
-        *effort -= (group->end_zone - group->first_zone) / 8;
+        *budget -= (group->end_zone - group->first_zone) / 8;
         for (uint32_t zone = group->first_zone; zone < group->end_zone; zone++)
-            if (goal_is_met(estimate->goal, &estimate->goal->zones.items[zone], at, effort))
+            if (goal_is_met(estimate->goal, &estimate->goal->zones.items[zone], at, budget))
                 return true;
     }
     return false;

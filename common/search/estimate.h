@@ -35,10 +35,10 @@ struct estimate {
 
 // Sorts the goal's zones by group. Only positions in the regions can be reached.
 void estimate_init(struct estimate *estimate, struct goal *goal, const struct scene *scene,
-                   struct region_set regions, int64_t *effort);
+                   struct region_set regions, int64_t *budget);
 
 // Whether an open position is a goal.
-bool estimate_is_goal(const struct estimate *estimate, struct point at, int64_t *effort);
+bool estimate_is_goal(const struct estimate *estimate, struct point at, int64_t *budget);
 
 // The bound for a goal that is to be out of danger.
 uint64_t estimate_escape(const struct estimate *estimate, struct point at);

@@ -6,7 +6,7 @@
 static enum progress tidy(struct solver *solver) {
     if (solver->follows_line)
         return PROGRESS_DONE;
-    return tidy_route(&solver->tidier, &solver->scene.board, &solver->route, &solver->effort);
+    return tidy_route(&solver->tidier, &solver->scene.board, &solver->route, &solver->budget);
 }
 
 static enum progress name_target(struct solver *solver) {
@@ -38,9 +38,9 @@ static enum progress stop_at_areas(struct solver *solver) {
     const struct points *route = &solver->route;
     struct places stop_at = solver->query->stop_at;
     for (; solver->cursor < stop_at.count; solver->cursor++) {
-        if (solver->effort <= 0)
+        if (solver->budget <= 0)
             return PROGRESS_PAUSED;
-        solver->effort -= 1 + (int64_t)route->count / 8;
+        solver->budget -= 1 + (int64_t)route->count / 8;
         struct rect area =
             positions_over(board, tiles_rect_to_local(board->base, stop_at.items[solver->cursor]));
         int64_t latest = legs_steps(route) - (solver->answer.reason != REASON_SEEK);
@@ -80,7 +80,7 @@ static enum progress straighten(struct solver *solver) {
         return PROGRESS_DONE;
     if (solver->cursor++ == 0)
         solver->smoother.count = 0;
-    enum progress progress = smooth_route(&solver->smoother, board, route, &solver->effort);
+    enum progress progress = smooth_route(&solver->smoother, board, route, &solver->budget);
     return progress == PROGRESS_FAILED ? done_unless_out_of_memory(solver, false) : progress;
 }
 
@@ -105,8 +105,8 @@ static enum progress list_obstacles(struct solver *solver) {
         struct point to = solver->route.items[solver->cursor++];
         if (!obstacles_along(board, from, to, listed, obstacles))
             return done_unless_out_of_memory(solver, false);
-        solver->effort -= steps_between(from, to) * (int64_t)board->rules->size / 4;
-        if (solver->effort <= 0)
+        solver->budget -= steps_between(from, to) * (int64_t)board->rules->size / 4;
+        if (solver->budget <= 0)
             return PROGRESS_PAUSED;
     }
     for (size_t i = 0; i < obstacles->count; i++)

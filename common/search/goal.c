@@ -80,10 +80,10 @@ void goal_free(struct goal *goal) {
 }
 
 bool goal_is_met(const struct goal *goal, const struct zone *zone, struct point at,
-                 int64_t *effort) {
+                 int64_t *budget) {
     if (!rect_contains(zone->area, at))
         return false;
-    *effort -= (int64_t)goal->threatened.count / 8;
+    *budget -= (int64_t)goal->threatened.count / 8;
     for (size_t i = 0; i < goal->threatened.count; i++)
         if (rect_contains(goal->threatened.items[i], at))
             return false;
@@ -92,7 +92,7 @@ bool goal_is_met(const struct goal *goal, const struct zone *zone, struct point 
     int32_t size = (int32_t)goal->board->rules->size;
     struct rect footprint = {at.x, at.y, size, size};
     struct point gap = rect_gap(footprint, zone->tiles);
-    *effort -= 1 + (gap.x + gap.y) / 8;
+    *budget -= 1 + (gap.x + gap.y) / 8;
     return sight_is_clear(goal->sight, footprint, zone->tiles);
 }
 
@@ -107,26 +107,26 @@ int32_t goal_target_at(const struct goal *goal, struct point at) {
 }
 
 // Takes the threatened positions out of a row, so that a wide danger is crossed by the word.
-static void drop_threatened(const struct goal *goal, struct scan_row *row, int64_t *effort) {
+static void drop_threatened(const struct goal *goal, struct scan_row *row, int64_t *budget) {
     for (size_t i = 0; row->positions && i < goal->threatened.count; i++) {
         struct rect danger = goal->threatened.items[i];
         if (row->origin.y >= danger.y && row->origin.y < danger.y + danger.height)
             row->positions &= ~scan_row_columns(*row, danger);
     }
-    *effort -= 1 + (int64_t)goal->threatened.count / 8;
+    *budget -= 1 + (int64_t)goal->threatened.count / 8;
 }
 
 static enum progress find_met(struct goal *goal, const struct zone *zone, bool *found,
-                              int64_t *effort) {
+                              int64_t *budget) {
     struct scan_row *row = &goal->row;
     for (*found = false; !*found;) {
-        if (*effort <= 0)
+        if (*budget <= 0)
             return PROGRESS_PAUSED;
         if (row->positions) {
-            *found = goal_is_met(goal, zone, scan_row_first(*row), effort);
+            *found = goal_is_met(goal, zone, scan_row_first(*row), budget);
             row->positions &= row->positions - 1;
         } else if (scan_next(&goal->scan, goal->board, row)) {
-            drop_threatened(goal, row, effort);
+            drop_threatened(goal, row, budget);
         } else {
             break;
         }
@@ -135,7 +135,7 @@ static enum progress find_met(struct goal *goal, const struct zone *zone, bool *
 }
 
 enum progress goal_sift(struct goal *goal, struct region_set regions, size_t *kept,
-                        int64_t *effort) {
+                        int64_t *budget) {
     for (; goal->next < goal->zones.count; goal->next++) {
         struct zone zone = goal->zones.items[goal->next];
         if (!goal->scanning) {
@@ -144,7 +144,7 @@ enum progress goal_sift(struct goal *goal, struct region_set regions, size_t *ke
             goal->scanning = true;
         }
         bool found;
-        if (find_met(goal, &zone, &found, effort) == PROGRESS_PAUSED)
+        if (find_met(goal, &zone, &found, budget) == PROGRESS_PAUSED)
             return PROGRESS_PAUSED;
         goal->scanning = false;
         if (found) {

@@ -43,16 +43,16 @@ void goal_free(struct goal *goal);
 // The region check. Moves the zones that have a goal position in the regions to the front, and
 // counts them in `*kept`.
 enum progress goal_sift(struct goal *goal, struct region_set regions, size_t *kept,
-                        int64_t *effort);
+                        int64_t *budget);
 
 // Replaces the zones with the positions in the regions that are closest to any target, in a
 // straight line. Fails only when memory is short.
 enum progress goal_settle_for_nearest(struct goal *goal, struct region_set regions,
-                                      int64_t *effort);
+                                      int64_t *budget);
 
 // Whether an open position ends the route by way of this zone.
 bool goal_is_met(const struct goal *goal, const struct zone *zone, struct point at,
-                 int64_t *effort);
+                 int64_t *budget);
 
 // The first target that the position reaches, or -1.
 int32_t goal_target_at(const struct goal *goal, struct point at);

@@ -30,7 +30,7 @@ static bool offer_row(struct goal *goal, struct scan_row row) {
 }
 
 static enum progress scan_around_targets(struct goal *goal, struct region_set regions,
-                                         int64_t *effort) {
+                                         int64_t *budget) {
     for (; goal->next < goal->cores.count; goal->next++) {
         if (!goal->scanning)
             scan_begin(&goal->scan, goal->board,
@@ -39,7 +39,7 @@ static enum progress scan_around_targets(struct goal *goal, struct region_set re
         for (struct scan_row row; scan_next(&goal->scan, goal->board, &row);) {
             if (row.positions && !offer_row(goal, row))
                 return PROGRESS_FAILED;
-            if (--*effort <= 0)
+            if (--*budget <= 0)
                 return PROGRESS_PAUSED;
         }
         goal->scanning = false;
@@ -56,12 +56,12 @@ static void begin_round(struct goal *goal, int32_t radius) {
 
 // It ends, since the start itself is in the regions.
 enum progress goal_settle_for_nearest(struct goal *goal, struct region_set regions,
-                                      int64_t *effort) {
+                                      int64_t *budget) {
     goal->sight = NULL;
     if (!goal->radius)
         begin_round(goal, FIRST_RADIUS);
     for (;; begin_round(goal, goal->radius * RADIUS_GROWTH)) {
-        enum progress progress = scan_around_targets(goal, regions, effort);
+        enum progress progress = scan_around_targets(goal, regions, budget);
         if (progress != PROGRESS_DONE || goal->zones.count)
             return progress;
     }

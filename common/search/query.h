@@ -36,7 +36,7 @@ struct query {
     bool explosives;
     const struct profile *profile; // NULL means the built-in walker
     struct places avoid;           // every kind
-    struct budget *layer_budget; // pays for the regions of a profile that has no index; may be NULL
+    struct quota *layer_quota; // pays for the regions of a profile that has no index; may be NULL
 
     struct point from;     // find, flee, line, reach
     struct point to;       // find, line

@@ -8,7 +8,7 @@ static bool list_starts(struct solver *solver) {
     struct point from = to_local(solver, solver->query->from);
     solver->starts.count = solver->start_regions.count = 0;
     solver->answer.moved = solver->query->unstick && !board_is_open(board, from);
-    if (solver->answer.moved ? !unstick(board, from, &solver->starts, &solver->effort)
+    if (solver->answer.moved ? !unstick(board, from, &solver->starts, &solver->budget)
                              : board_is_open(board, from) && !ARRAY_PUSH(&solver->starts, from))
         return false;
     for (size_t i = 0; i < solver->starts.count; i++) {
@@ -32,7 +32,7 @@ static enum progress begin_route(struct solver *solver) {
 
 static enum progress explain_no_path(struct solver *solver) {
     size_t standable;
-    if (goal_sift(&solver->goal, EVERY_REGION, &standable, &solver->effort) == PROGRESS_PAUSED)
+    if (goal_sift(&solver->goal, EVERY_REGION, &standable, &solver->budget) == PROGRESS_PAUSED)
         return PROGRESS_PAUSED;
     bool blocked = !standable && solver->query->kind != QUERY_FLEE;
     return no_path(solver, blocked ? REASON_BLOCKED_GOAL : REASON_UNREACHABLE);
@@ -41,7 +41,7 @@ static enum progress explain_no_path(struct solver *solver) {
 static enum progress check_regions(struct solver *solver) {
     static solver_step *const EXPLAIN[] = {explain_no_path, NULL};
     size_t reachable;
-    if (goal_sift(&solver->goal, start_regions(solver), &reachable, &solver->effort) ==
+    if (goal_sift(&solver->goal, start_regions(solver), &reachable, &solver->budget) ==
         PROGRESS_PAUSED)
         return PROGRESS_PAUSED;
     if (!reachable && !solver->query->nearest)
@@ -58,7 +58,7 @@ static enum progress settle_for_nearest(struct solver *solver) {
     if (solver->answer.reason != REASON_NEAREST)
         return PROGRESS_DONE;
     enum progress progress =
-        goal_settle_for_nearest(&solver->goal, start_regions(solver), &solver->effort);
+        goal_settle_for_nearest(&solver->goal, start_regions(solver), &solver->budget);
     return progress == PROGRESS_FAILED ? done_unless_out_of_memory(solver, false) : progress;
 }
 
@@ -68,7 +68,7 @@ static bool follow_line(struct solver *solver, struct point from, struct point t
     if (!legs_along_line(&solver->route, from, to, board->rules->moves))
         return false;
     solver->answer.cost = legs_cost(board, solver->route.items, solver->route.count);
-    solver->effort -= steps_between(from, to) / 4;
+    solver->budget -= steps_between(from, to) / 4;
     return true;
 }
 
@@ -130,7 +130,7 @@ static enum progress begin_search(struct solver *solver) {
     const struct board *board = &solver->scene.board;
     solver->answer.stage = STAGE_SEARCH;
     estimate_init(&solver->estimate, &solver->goal, &solver->scene, start_regions(solver),
-                  &solver->effort);
+                  &solver->budget);
     // A route that costs more than its steps could has too many.
     uint64_t limit = is_bounded(query) ? (uint64_t)query->max_steps * board->dearest : UINT64_MAX;
     struct astar_options options = {board, &solver->estimate, solver->scene.jump_table,
@@ -143,7 +143,7 @@ static enum progress begin_search(struct solver *solver) {
 }
 
 static enum progress search(struct solver *solver) {
-    enum astar_status status = astar_run(&solver->astar, &solver->effort);
+    enum astar_status status = astar_run(&solver->astar, &solver->budget);
     if (status == ASTAR_EXHAUSTED)
         return no_path(solver, REASON_TOO_FAR); // the regions say that there is a route
     if (status != ASTAR_FOUND)

@@ -20,7 +20,7 @@ struct scan_row {
 void scan_begin(struct scan *scan, const struct board *board, struct rect area,
                 struct region_set regions);
 
-// Each call takes about one unit of effort, and its row may be empty. False after the last.
+// Each call takes about one unit of budget, and its row may be empty. False after the last.
 bool scan_next(struct scan *scan, const struct board *board, struct scan_row *row);
 
 static inline struct point scan_row_first(struct scan_row row) {

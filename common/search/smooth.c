@@ -3,7 +3,7 @@
 #include <math.h>
 
 // A corner may be reached from this many before it, and from wherever those were reached.
-enum { LOOK_BACK = 4, STEPS_PER_EFFORT = 4 };
+enum { LOOK_BACK = 4, STEPS_PER_WORK = 4 };
 
 // Each bit of a clear line's length costs the straight cost of the nearest position. Sums are in
 // integers and the rest is exactly rounded, so every processor gets the same.
@@ -34,9 +34,9 @@ static double walking_cost(const struct board *board, struct point from, struct 
 }
 
 static void try_shortcut(struct smoother *smoother, const struct board *board,
-                         const struct point *corners, size_t from, int64_t *effort) {
+                         const struct point *corners, size_t from, int64_t *budget) {
     size_t to = smoother->count;
-    *effort -= 1 + steps_between(corners[from], corners[to]) / STEPS_PER_EFFORT;
+    *budget -= 1 + steps_between(corners[from], corners[to]) / STEPS_PER_WORK;
     if (!board_line_is_clear(board, corners[from], corners[to]))
         return;
     double cost = smoother->items[from].cost + walking_cost(board, corners[from], corners[to]);
@@ -59,22 +59,22 @@ static void keep_shortcuts(const struct smoother *smoother, struct points *corne
 }
 
 enum progress smooth_route(struct smoother *smoother, const struct board *board,
-                           struct points *corners, int64_t *effort) {
+                           struct points *corners, int64_t *budget) {
     if (!ARRAY_RESERVE(smoother, corners->count))
         return PROGRESS_FAILED;
     for (; smoother->count < corners->count; smoother->count++) {
-        if (*effort <= 0)
+        if (*budget <= 0)
             return PROGRESS_PAUSED;
         size_t to = smoother->count, tried = SIZE_MAX;
         smoother->items[to] = (struct shortcut){to ? INFINITY : 0, to};
         for (size_t back = 1; back <= MIN(to, LOOK_BACK); back++) {
-            try_shortcut(smoother, board, corners->items, to - back, effort);
+            try_shortcut(smoother, board, corners->items, to - back, budget);
             size_t earlier = smoother->items[to - back].from;
             if (earlier + LOOK_BACK < to && earlier != tried)
-                try_shortcut(smoother, board, corners->items, tried = earlier, effort);
+                try_shortcut(smoother, board, corners->items, tried = earlier, budget);
         }
         if (to == corners->count - 1 && to > LOOK_BACK)
-            try_shortcut(smoother, board, corners->items, 0, effort);
+            try_shortcut(smoother, board, corners->items, 0, budget);
     }
     keep_shortcuts(smoother, corners);
     return PROGRESS_DONE;

@@ -18,4 +18,4 @@ struct smoother {
 
 // Drops the corners that aren't needed. Fails only when memory is short.
 enum progress smooth_route(struct smoother *smoother, const struct board *board,
-                           struct points *corners, int64_t *effort);
+                           struct points *corners, int64_t *budget);

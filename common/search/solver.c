@@ -8,7 +8,7 @@
 static enum progress begin_scene(struct solver *solver) {
     const struct query *query = solver->query;
     struct problem *problem = &solver->answer.problem;
-    solver->scene.layer_budget = query->layer_budget;
+    solver->scene.layer_quota = query->layer_quota;
     return PROGRESS_IF(query_check(query, world_grid(solver->world)->base, problem) &&
                        scene_begin(&solver->scene, solver->world,
                                    query->profile ? query->profile : &BUILT_IN_PROFILES[0],
@@ -21,7 +21,7 @@ static enum progress prepare_scene(struct solver *solver) {
         [QUERY_FIND] = ROUTE_STEPS,  [QUERY_FLEE] = ROUTE_STEPS,  [QUERY_LINE] = LINE_STEPS,
         [QUERY_REACH] = REACH_STEPS, [QUERY_COSTS] = COSTS_STEPS, [QUERY_FIELD] = FIELD_STEPS};
     enum progress progress =
-        scene_prepare(&solver->scene, &solver->effort, &solver->answer.problem);
+        scene_prepare(&solver->scene, &solver->budget, &solver->answer.problem);
     return progress == PROGRESS_DONE ? go_on_with(solver, BY_KIND[solver->query->kind]) : progress;
 }
 
@@ -61,8 +61,8 @@ void solver_begin(struct solver *solver, const struct query *query, struct world
     answer->reached.count = answer->costs.count = answer->directions.count = 0;
 }
 
-const struct answer *solver_run(struct solver *solver, int64_t effort) {
-    solver->effort = MAX(effort, 1);
+const struct answer *solver_run(struct solver *solver, int64_t budget) {
+    solver->budget = MAX(budget, 1);
     while (*solver->step) {
         enum progress progress = (*solver->step++)(solver);
         if (progress == PROGRESS_PAUSED) {

@@ -18,9 +18,9 @@ void solver_use_portable_code(struct solver *solver);
 // Ends the query before, if any. The query, its lists and the world must outlive solver_end().
 void solver_begin(struct solver *solver, const struct query *query, struct world *world);
 
-// Works for about `effort` units, of some 20 to 100 ns each. Returns NULL if the query needs more,
+// Works for about `budget` units, of some 20 to 100 ns each. Returns NULL if the query needs more,
 // and else its answer, which lasts until solver_end(). Slicing never changes an answer.
-const struct answer *solver_run(struct solver *solver, int64_t effort);
+const struct answer *solver_run(struct solver *solver, int64_t budget);
 
 // Lets go of the query, finished or not. Harmless if there is none.
 void solver_end(struct solver *solver);

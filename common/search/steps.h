@@ -14,7 +14,7 @@ struct solver {
     const struct query *query;
     struct world *world;
     solver_step *const *step; // the one that is due; the list ends in NULL
-    int64_t effort;           // what is left of this slice
+    int64_t budget;           // what is left of this slice
     size_t cursor;            // a step's own place in its work; 0 when it starts
     size_t pending;           // goals that are still to be found
     struct answer answer;

@@ -27,7 +27,7 @@ static enum progress begin_reach(struct solver *solver) {
 static enum progress list_reached(struct solver *solver) {
     struct answer *answer = &solver->answer;
     enum astar_status status;
-    while ((status = astar_run(&solver->astar, &solver->effort)) == ASTAR_FOUND) {
+    while ((status = astar_run(&solver->astar, &solver->budget)) == ASTAR_FOUND) {
         if (answer->reached.count == MAX_REACH_TILES)
             return PROGRESS_IF(FAIL(&answer->problem, PROBLEM_TOO_LARGE,
                                     "max_cost: it reaches more than %d tiles", MAX_REACH_TILES));
@@ -53,14 +53,14 @@ static enum progress begin_row(struct solver *solver) {
     size_t row = solver->answer.costs.count / query->targets.count;
     if (row == query->sources.count)
         return answer_now(solver);
-    if (solver->effort <= 0)
+    if (solver->budget <= 0)
         return PROGRESS_PAUSED;
     if (!ARRAY_RESERVE(&solver->answer.costs, query->sources.count * query->targets.count) ||
         !ARRAY_RESERVE(&solver->start_regions, 1) || !goal_begin(&solver->goal, query, board, NULL))
         return done_unless_out_of_memory(solver, false);
     for (size_t i = 0; i < query->targets.count; i++)
         solver->answer.costs.items[solver->answer.costs.count++] = NO_ROUTE;
-    solver->effort -= (int64_t)query->targets.count;
+    solver->budget -= (int64_t)query->targets.count;
 
     struct point from = source_of_row(solver, row);
     if (!board_is_open(board, from))
@@ -71,14 +71,14 @@ static enum progress begin_row(struct solver *solver) {
 }
 
 static enum progress begin_row_search(struct solver *solver) {
-    if (goal_sift(&solver->goal, start_regions(solver), &solver->pending, &solver->effort) ==
+    if (goal_sift(&solver->goal, start_regions(solver), &solver->pending, &solver->budget) ==
         PROGRESS_PAUSED)
         return PROGRESS_PAUSED;
     if (!solver->pending)
         return go_on_with(solver, COSTS_STEPS);
     solver->goal.zones.count = solver->pending;
     estimate_init(&solver->estimate, &solver->goal, &solver->scene, start_regions(solver),
-                  &solver->effort);
+                  &solver->budget);
     struct astar_options options = {&solver->scene.board, &solver->estimate,
                                     solver->scene.jump_table, .cost_limit = UINT64_MAX};
     if (!astar_begin(&solver->astar, &options))
@@ -93,7 +93,7 @@ static enum progress fill_row(struct solver *solver) {
     uint64_t *row =
         solver->answer.costs.items + solver->answer.costs.count - solver->query->targets.count;
     while (solver->pending) {
-        enum astar_status status = astar_run(&solver->astar, &solver->effort);
+        enum astar_status status = astar_run(&solver->astar, &solver->budget);
         if (status != ASTAR_FOUND)
             return progress_of(solver, status);
         const struct node *node = astar_found(&solver->astar);
@@ -103,7 +103,7 @@ static enum progress fill_row(struct solver *solver) {
             row[zones->items[i].target] = node->cost;
             solver->pending--;
         }
-        solver->effort -= (int64_t)zones->count / 16;
+        solver->budget -= (int64_t)zones->count / 16;
     }
     return go_on_with(solver, COSTS_STEPS);
 }
@@ -125,7 +125,7 @@ static enum progress begin_field(struct solver *solver) {
         return done_unless_out_of_memory(solver, false);
     memset(answer->directions.items, FIELD_NO_ROUTE, count);
     answer->directions.count = count;
-    solver->effort -= (int64_t)count / 256;
+    solver->budget -= (int64_t)count / 256;
     return PROGRESS_DONE;
 }
 
@@ -139,10 +139,10 @@ static enum progress add_field_targets(struct solver *solver) {
                        EVERY_REGION);
         goal->scanning = true;
         for (struct scan_row row; scan_next(&goal->scan, board, &row);) {
-            solver->effort -= 1 + count_bits(row.positions) / 4;
+            solver->budget -= 1 + count_bits(row.positions) / 4;
             for (; row.positions; row.positions &= row.positions - 1)
                 astar_add_start(&solver->astar, scan_row_first(row));
-            if (solver->effort <= 0)
+            if (solver->budget <= 0)
                 return PROGRESS_PAUSED;
         }
     }
@@ -152,7 +152,7 @@ static enum progress add_field_targets(struct solver *solver) {
 static enum progress fill_field(struct solver *solver) {
     struct rect area = solver->astar.options.fence;
     enum astar_status status;
-    while ((status = astar_run(&solver->astar, &solver->effort)) == ASTAR_FOUND) {
+    while ((status = astar_run(&solver->astar, &solver->budget)) == ASTAR_FOUND) {
         const struct node *node = astar_found(&solver->astar);
         int back = (node->arrival + DIRECTION_COUNT / 2) % DIRECTION_COUNT;
         solver->answer.directions.items[(node->y - area.y) * area.width + (node->x - area.x)] =

@@ -2,7 +2,7 @@
 
 #include "common/search/legs.h"
 
-enum { STEPS_PER_EFFORT = 8 };
+enum { STEPS_PER_WORK = 8 };
 
 // Whether a diagonal step costs strictly between one and two straight ones on every terrain. Then
 // equal routes are made of the same steps, in another order.
@@ -44,13 +44,13 @@ static bool swap_legs(const struct board *board, struct point corners[3]) {
 
 // This and the next replace the route's last legs with fewer, and leave it at their new turn.
 // Here legs A, B, A become A, B or B, A.
-static bool reorder_tail(const struct board *board, struct points *route, int64_t *effort) {
+static bool reorder_tail(const struct board *board, struct points *route, int64_t *budget) {
     if (route->count < 4)
         return false;
     struct point *tail = &route->items[route->count - 4];
     if (!legs_are_parallel(tail[0], tail[1], tail[2], tail[3]))
         return false;
-    *effort -= steps_between(tail[0], tail[3]) / STEPS_PER_EFFORT;
+    *budget -= steps_between(tail[0], tail[3]) / STEPS_PER_WORK;
     int turn = swap_legs(board, tail + 1) ? 2 : swap_legs(board, tail) ? 1 : 0;
     if (!turn)
         return false;
@@ -60,7 +60,7 @@ static bool reorder_tail(const struct board *board, struct points *route, int64_
 
 // With unusual diagonals, steps in other directions may cost the same too.
 static bool redirect_tail(const struct board *board, struct points *route, size_t legs,
-                          int64_t *effort) {
+                          int64_t *budget) {
     if (route->count <= legs)
         return false;
     const struct point *tail = &route->items[route->count - 1 - legs];
@@ -71,7 +71,7 @@ static bool redirect_tail(const struct board *board, struct points *route, size_
         if (!find_turn(from, to, pair / DIRECTION_COUNT, pair % DIRECTION_COUNT, &turn) ||
             (legs == 2 && !point_equal(turn, to)))
             continue;
-        *effort -= 1 + steps_between(from, to) / STEPS_PER_EFFORT;
+        *budget -= 1 + steps_between(from, to) / STEPS_PER_WORK;
         if (legs_cost_by_turn(board, from, turn, to) == cost) {
             route->count -= legs;
             return legs_extend(route, turn); // it fits
@@ -81,20 +81,20 @@ static bool redirect_tail(const struct board *board, struct points *route, size_
 }
 
 enum progress tidy_route(struct tidier *tidier, const struct board *board, struct points *corners,
-                         int64_t *effort) {
+                         int64_t *budget) {
     bool usual = has_usual_diagonals(board->rules);
     struct points route = {corners->items, tidier->kept, corners->capacity};
     while (tidier->read < corners->count) {
-        if (*effort <= 0) {
+        if (*budget <= 0) {
             tidier->kept = route.count;
             return PROGRESS_PAUSED;
         }
         legs_extend(&route, corners->items[tidier->read++]);
         for (;;) { // the legs up to a new turn may be needless too, so the end is put back
             struct point end = route.items[route.count - 1];
-            if (!(usual ? reorder_tail(board, &route, effort)
-                        : redirect_tail(board, &route, 2, effort) ||
-                              redirect_tail(board, &route, 3, effort)))
+            if (!(usual ? reorder_tail(board, &route, budget)
+                        : redirect_tail(board, &route, 2, budget) ||
+                              redirect_tail(board, &route, 3, budget)))
                 break;
             corners->items[--tidier->read] = end;
         }

@@ -11,4 +11,4 @@ struct tidier {
 };
 
 enum progress tidy_route(struct tidier *tidier, const struct board *board, struct points *corners,
-                         int64_t *effort);
+                         int64_t *budget);

@@ -51,7 +51,7 @@ static void spread(struct escape *escape, struct point from) {
     }
 }
 
-bool unstick(const struct board *board, struct point stuck, struct points *freed, int64_t *effort) {
+bool unstick(const struct board *board, struct point stuck, struct points *freed, int64_t *budget) {
     int32_t size = (int32_t)board->rules->size;
     struct rect room = {0, 0, MAX(board->width - size, stuck.x) + 1,
                         MAX(board->height - size, stuck.y) + 1};
@@ -69,6 +69,6 @@ bool unstick(const struct board *board, struct point stuck, struct points *freed
             if (board_is_open(board, escape.queue[i]) && !ARRAY_PUSH(freed, escape.queue[i]))
                 return false;
     }
-    *effort -= (int64_t)escape.queued * size;
+    *budget -= (int64_t)escape.queued * size;
     return true;
 }

@@ -6,4 +6,4 @@
 // Appends every open position that is the fewest steps from `stuck`, if there is one within
 // MAX_UNSTICK_STEPS. The way there may cross obstacles and the terrains that the unit stands on,
 // but no other impassable terrain. False when memory is short.
-bool unstick(const struct board *board, struct point stuck, struct points *freed, int64_t *effort);
+bool unstick(const struct board *board, struct point stuck, struct points *freed, int64_t *budget);

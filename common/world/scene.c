@@ -4,7 +4,7 @@
 
 #include "common/map/tables.h"
 
-enum { AVOID_SLICE_TILES = 1 << 16, TILES_PER_EFFORT = 16 };
+enum { AVOID_SLICE_TILES = 1 << 16, TILES_PER_WORK = 16 };
 
 bool scene_begin(struct scene *scene, struct world *world, const struct profile *profile,
                  bool explosives, const struct rect *avoid, size_t avoid_count,
@@ -26,7 +26,7 @@ bool scene_begin(struct scene *scene, struct world *world, const struct profile 
     return true;
 }
 
-static enum progress find_layer(struct scene *scene, int64_t *effort, struct problem *problem) {
+static enum progress find_layer(struct scene *scene, int64_t *budget, struct problem *problem) {
     struct lens lens;
     if (scene->layer)
         lens = scene->layer->lens;
@@ -39,21 +39,21 @@ static enum progress find_layer(struct scene *scene, int64_t *effort, struct pro
     if (scene->layer)
         return PROGRESS_DONE;
     enum progress progress =
-        layer_cache_get(map_layer_cache(world_map(scene->world)), &lens, scene->layer_budget,
-                        &scene->built_layer, effort, problem);
+        layer_cache_get(map_layer_cache(world_map(scene->world)), &lens, scene->layer_quota,
+                        &scene->built_layer, budget, problem);
     if (progress == PROGRESS_DONE)
         scene->layer = scene->built_layer;
     return progress;
 }
 
 // Replaces the scene's view with one of `grid`.
-static enum progress derive_view(struct scene *scene, struct grid *grid, int64_t *effort,
+static enum progress derive_view(struct scene *scene, struct grid *grid, int64_t *budget,
                                  struct problem *problem) {
     if (!scene->view && !(scene->view = view_of_layer(scene->layer, scene->landmarks, problem)))
         return PROGRESS_FAILED;
     if (!scene->builder.before)
         view_builder_begin(&scene->builder, scene->view, grid);
-    enum progress progress = view_builder_run(&scene->builder, effort, problem);
+    enum progress progress = view_builder_run(&scene->builder, budget, problem);
     if (progress == PROGRESS_DONE) {
         view_release(scene->view);
         scene->view = view_retain(scene->builder.view);
@@ -62,11 +62,11 @@ static enum progress derive_view(struct scene *scene, struct grid *grid, int64_t
     return progress;
 }
 
-static enum progress view_world(struct scene *scene, int64_t *effort, struct problem *problem) {
+static enum progress view_world(struct scene *scene, int64_t *budget, struct problem *problem) {
     struct grid *grid = world_grid(scene->world);
     if (!grid->patch_count || (scene->view && scene->view->grid == grid))
         return PROGRESS_DONE;
-    enum progress progress = derive_view(scene, grid, effort, problem);
+    enum progress progress = derive_view(scene, grid, budget, problem);
     if (progress == PROGRESS_DONE)
         world_remember_view(scene->world, scene->view);
     return progress;
@@ -91,9 +91,9 @@ static size_t next_avoided(struct scene *scene, struct edit *edits, size_t most,
     return count;
 }
 
-static enum progress view_avoiding(struct scene *scene, int64_t *effort, struct problem *problem) {
+static enum progress view_avoiding(struct scene *scene, int64_t *budget, struct problem *problem) {
     while (scene->avoid_count) {
-        if (*effort <= 0)
+        if (*budget <= 0)
             return PROGRESS_PAUSED;
         struct edit edits[64];
         int32_t tiles;
@@ -104,9 +104,9 @@ static enum progress view_avoiding(struct scene *scene, int64_t *effort, struct 
         grid_release(before);
         if (!scene->avoiding)
             return PROGRESS_FAILED;
-        *effort -= tiles / TILES_PER_EFFORT + scene->avoiding->patch_count;
+        *budget -= tiles / TILES_PER_WORK + scene->avoiding->patch_count;
     }
-    return scene->avoiding ? derive_view(scene, scene->avoiding, effort, problem) : PROGRESS_DONE;
+    return scene->avoiding ? derive_view(scene, scene->avoiding, budget, problem) : PROGRESS_DONE;
 }
 
 static void lay_chunks(struct scene *scene, size_t count) {
@@ -124,7 +124,7 @@ static void lay_chunks(struct scene *scene, size_t count) {
         scene->gates.count = 0;
 }
 
-static enum progress lay_board(struct scene *scene, int64_t *effort, struct problem *problem) {
+static enum progress lay_board(struct scene *scene, int64_t *budget, struct problem *problem) {
     uint64_t terrains = map_terrains(world_map(scene->world));
     if (!scene->view) {
         board_init(&scene->board, scene->layer, &scene->rules, terrains);
@@ -141,7 +141,7 @@ static enum progress lay_board(struct scene *scene, int64_t *effort, struct prob
         terrains |= grid->patches[i]->terrains;
     }
     lay_chunks(scene, count);
-    *effort -= grid->patch_count;
+    *budget -= grid->patch_count;
 
     board_init(&scene->board, scene->layer, &scene->rules, terrains);
     scene->board.chunks = scene->chunks.items;
@@ -151,11 +151,11 @@ static enum progress lay_board(struct scene *scene, int64_t *effort, struct prob
     return PROGRESS_DONE;
 }
 
-enum progress scene_prepare(struct scene *scene, int64_t *effort, struct problem *problem) {
+enum progress scene_prepare(struct scene *scene, int64_t *budget, struct problem *problem) {
     static enum progress (*const PHASES[])(struct scene *, int64_t *, struct problem *) = {
         find_layer, view_world, view_avoiding, lay_board};
     for (; scene->phase < COUNT_OF(PHASES); scene->phase++) {
-        enum progress progress = PHASES[scene->phase](scene, effort, problem);
+        enum progress progress = PHASES[scene->phase](scene, budget, problem);
         if (progress != PROGRESS_DONE)
             return progress;
     }

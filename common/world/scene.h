@@ -20,7 +20,7 @@ struct scene {
     struct gates gates;
     const struct jump_table *jump_table; // NULL if the map has none
 
-    struct budget *layer_budget; // the caller's to set: pays for a layer that has to be built
+    struct quota *layer_quota; // the caller's to set: pays for a layer that has to be built
 
     struct world *world;
     struct rules rules;
@@ -47,7 +47,7 @@ struct scene {
 bool scene_begin(struct scene *scene, struct world *world, const struct profile *profile,
                  bool explosives, const struct rect *avoid, size_t avoid_count,
                  struct problem *problem);
-enum progress scene_prepare(struct scene *scene, int64_t *effort, struct problem *problem);
+enum progress scene_prepare(struct scene *scene, int64_t *budget, struct problem *problem);
 void scene_end(struct scene *scene);
 
 // Frees the tables of an idle scene.

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-enum { COMPARE_EFFORT = 20 }; // of two patches, or of a chunk's links
+enum { COMPARE_WORK = 20 }; // of two patches, or of a chunk's links
 
 static struct view *allocate(struct layer *layer, const struct landmarks *landmarks,
                              struct grid *grid, size_t most_chunks, struct problem *problem) {
-    struct view *view = budget_alloc(
-        grid->budget, sizeof *view + most_chunks * sizeof(struct view_chunk *), problem);
+    struct view *view =
+        quota_alloc(grid->quota, sizeof *view + most_chunks * sizeof(struct view_chunk *), problem);
     if (view)
         *view = (struct view){.owners = 1,
                               .layer = layer_retain(layer),
@@ -34,12 +34,12 @@ void view_release(struct view *view) {
         return;
     for (uint32_t i = 0; i < view->chunk_count; i++)
         if (refcount_release(&view->chunks[i]->owners))
-            budget_free(view->chunks[i]);
+            quota_free(view->chunks[i]);
     if (view->regions && refcount_release(&view->regions->owners))
-        budget_free(view->regions);
+        quota_free(view->regions);
     grid_release(view->grid);
     layer_release(view->layer);
-    budget_free(view);
+    quota_free(view);
 }
 
 static const struct chunk *get_chunk(const void *context, uint32_t index) {
@@ -76,11 +76,11 @@ static uint32_t chunk_of_patch(const struct grid *grid, uint32_t next) {
     return next < grid->patch_count ? grid->patches[next]->chunk : UINT32_MAX;
 }
 
-static enum progress find_stale(struct view_builder *builder, int64_t *effort,
+static enum progress find_stale(struct view_builder *builder, int64_t *budget,
                                 struct problem *problem) {
     const struct grid *before = builder->before->grid, *grid = builder->grid;
     while (builder->next_before < before->patch_count || builder->next < grid->patch_count) {
-        if (*effort <= 0)
+        if (*budget <= 0)
             return PROGRESS_PAUSED;
         uint32_t in_before = chunk_of_patch(before, builder->next_before);
         uint32_t in_grid = chunk_of_patch(grid, builder->next), chunk = MIN(in_before, in_grid);
@@ -89,7 +89,7 @@ static enum progress find_stale(struct view_builder *builder, int64_t *effort,
         const struct patch *is = in_grid == chunk ? grid->patches[builder->next++] : NULL;
         if (was == is)
             continue;
-        *effort -= COMPARE_EFFORT;
+        *budget -= COMPARE_WORK;
         struct rect changes = patch_changes(was, is, grid->base, chunk);
         if (!rect_is_empty(changes) && !mark_stale(builder, changes))
             return PROGRESS_IF(FAIL_NO_MEMORY(problem));
@@ -102,7 +102,7 @@ static int compare_indices(const void *left, const void *right) {
     return a < b ? -1 : a > b;
 }
 
-static enum progress start_view(struct view_builder *builder, int64_t *effort,
+static enum progress start_view(struct view_builder *builder, int64_t *budget,
                                 struct problem *problem) {
     uint32_t *stale = builder->stale.items;
     size_t count = 0;
@@ -112,7 +112,7 @@ static enum progress start_view(struct view_builder *builder, int64_t *effort,
         if (!count || stale[i] != stale[count - 1])
             stale[count++] = stale[i];
     builder->stale.count = count;
-    *effort -= (int64_t)count;
+    *budget -= (int64_t)count;
 
     const struct view *before = builder->before;
     builder->view = allocate(before->layer, before->landmarks, builder->grid,
@@ -136,7 +136,7 @@ static bool build_chunk(struct view *view, uint32_t index, struct problem *probl
 
     size_t gates_offset = (offsetof(struct view_chunk, chunk) + size + 7) & ~(size_t)7;
     struct view_chunk *chunk =
-        budget_alloc(view->grid->budget, gates_offset + gate_count * sizeof *gates, problem);
+        quota_alloc(view->grid->quota, gates_offset + gate_count * sizeof *gates, problem);
     if (!chunk)
         return false;
     chunk->owners = 1;
@@ -161,10 +161,10 @@ static void share_chunks(struct view_builder *builder, uint32_t end) {
     }
 }
 
-static enum progress build_chunks(struct view_builder *builder, int64_t *effort,
+static enum progress build_chunks(struct view_builder *builder, int64_t *budget,
                                   struct problem *problem) {
-    for (; builder->next < builder->stale.count; builder->next++, *effort -= CHUNK_EFFORT) {
-        if (*effort <= 0)
+    for (; builder->next < builder->stale.count; builder->next++, *budget -= CHUNK_WORK) {
+        if (*budget <= 0)
             return PROGRESS_PAUSED;
         share_chunks(builder, builder->stale.items[builder->next]);
         if (!build_chunk(builder->view, builder->stale.items[builder->next], problem))
@@ -175,17 +175,17 @@ static enum progress build_chunks(struct view_builder *builder, int64_t *effort,
 }
 
 // Shares the earlier view's regions if they still hold, and else makes room for new ones.
-static enum progress review_regions(struct view_builder *builder, int64_t *effort,
+static enum progress review_regions(struct view_builder *builder, int64_t *budget,
                                     struct problem *problem) {
     struct view *view = builder->view;
     struct chunk_source was = source_of(builder->before), is = source_of(view);
-    for (; builder->next < builder->stale.count; builder->next++, *effort -= COMPARE_EFFORT) {
-        if (*effort <= 0)
+    for (; builder->next < builder->stale.count; builder->next++, *budget -= COMPARE_WORK) {
+        if (*budget <= 0)
             return PROGRESS_PAUSED;
         if (regions_link_alike(&was, &is, builder->stale.items[builder->next]))
             continue;
         size_t size = sizeof *view->regions + regions_length(&is) * sizeof(uint32_t);
-        view->regions = budget_alloc(view->grid->budget, size, problem);
+        view->regions = quota_alloc(view->grid->quota, size, problem);
         if (view->regions)
             view->regions->owners = 1;
         return PROGRESS_IF(view->regions);
@@ -196,25 +196,25 @@ static enum progress review_regions(struct view_builder *builder, int64_t *effor
     return PROGRESS_DONE;
 }
 
-static enum progress build_regions(struct view_builder *builder, int64_t *effort,
+static enum progress build_regions(struct view_builder *builder, int64_t *budget,
                                    struct problem *problem) {
     (void)problem;
     if (builder->view->regions == builder->before->regions)
         return PROGRESS_DONE;
     struct chunk_source source = source_of(builder->view);
-    return regions_build(builder->view->regions->table, &source, &builder->next, effort);
+    return regions_build(builder->view->regions->table, &source, &builder->next, budget);
 }
 
 void view_builder_begin(struct view_builder *builder, struct view *before, struct grid *grid) {
     *builder = (struct view_builder){.before = view_retain(before), .grid = grid_retain(grid)};
 }
 
-enum progress view_builder_run(struct view_builder *builder, int64_t *effort,
+enum progress view_builder_run(struct view_builder *builder, int64_t *budget,
                                struct problem *problem) {
     static enum progress (*const PHASES[])(struct view_builder *, int64_t *, struct problem *) = {
         find_stale, start_view, build_chunks, review_regions, build_regions};
     for (; builder->phase < COUNT_OF(PHASES); builder->phase++) {
-        enum progress progress = PHASES[builder->phase](builder, effort, problem);
+        enum progress progress = PHASES[builder->phase](builder, budget, problem);
         if (progress != PROGRESS_DONE)
             return progress;
         builder->next_before = builder->next = 0;

@@ -22,7 +22,7 @@ struct view {
     refcount owners;
     struct layer *layer;
     const struct landmarks *landmarks; // NULL if the profile isn't indexed
-    struct grid *grid;                 // whose budget the view counts against
+    struct grid *grid;                 // whose quota the view counts against
     struct view_regions *regions;      // NULL while the layer's hold
     uint32_t chunk_count;
     struct view_chunk *chunks[]; // by ascending index
@@ -50,6 +50,6 @@ struct view *view_of_layer(struct layer *layer, const struct landmarks *landmark
 void view_builder_begin(struct view_builder *builder, struct view *before, struct grid *grid);
 
 // When it is done, the caller retains `builder->view`.
-enum progress view_builder_run(struct view_builder *builder, int64_t *effort,
+enum progress view_builder_run(struct view_builder *builder, int64_t *budget,
                                struct problem *problem);
 void view_builder_end(struct view_builder *builder);

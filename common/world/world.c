@@ -24,7 +24,7 @@ struct world {
 // Takes over the grid, which is NULL if making it failed.
 static struct world *new_version(struct lineage *lineage, struct grid *grid,
                                  struct problem *problem) {
-    struct world *world = grid ? budget_alloc(grid->budget, sizeof *world, problem) : NULL;
+    struct world *world = grid ? quota_alloc(grid->quota, sizeof *world, problem) : NULL;
     if (!world) {
         grid_release(grid);
         return NULL;
@@ -34,13 +34,13 @@ static struct world *new_version(struct lineage *lineage, struct grid *grid,
     return world;
 }
 
-struct world *world_new(struct map *map, struct budget *budget, struct problem *problem) {
-    struct lineage *lineage = budget_alloc(budget, sizeof *lineage, problem);
+struct world *world_new(struct map *map, struct quota *quota, struct problem *problem) {
+    struct lineage *lineage = quota_alloc(quota, sizeof *lineage, problem);
     if (!lineage)
         return NULL;
-    struct world *world = new_version(lineage, grid_new(map_tiles(map), budget, problem), problem);
+    struct world *world = new_version(lineage, grid_new(map_tiles(map), quota, problem), problem);
     if (!world) {
-        budget_free(lineage);
+        quota_free(lineage);
         return NULL;
     }
     lineage->map = map_retain(map);
@@ -63,14 +63,14 @@ void world_release(struct world *world) {
         return;
     struct lineage *lineage = world->lineage;
     grid_release(world->grid);
-    budget_free(world);
+    quota_free(world);
     if (!refcount_release(&lineage->owners))
         return;
     for (int i = 0; i < REMEMBERED_VIEWS; i++)
         view_release(lineage->views[i]);
     pthread_mutex_destroy(&lineage->lock);
     map_release(lineage->map);
-    budget_free(lineage);
+    quota_free(lineage);
 }
 
 struct map *world_map(const struct world *world) {

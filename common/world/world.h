@@ -12,8 +12,8 @@ struct view;
 struct world;
 
 // Retains the map. The edits of this version and its successors, and what search derives from
-// them, count against `budget`, which may be NULL.
-struct world *world_new(struct map *map, struct budget *budget, struct problem *problem);
+// them, count against `quota`, which may be NULL.
+struct world *world_new(struct map *map, struct quota *quota, struct problem *problem);
 struct world *world_retain(struct world *world);
 void world_release(struct world *world);
 

@@ -18,16 +18,16 @@ bool connections_init(struct connections *connections, const struct service_opti
     list_init(&connections->readers);
     list_init(&connections->congested);
     replies_init(&connections->replies);
-    connections->unread = budget_new(SIZE_MAX, "unread replies", NULL);
+    connections->unread = quota_new(SIZE_MAX, "unread replies", NULL);
     return connections->unread;
 }
 
 void connections_free(struct connections *connections) {
-    for (struct link *link; (link = list_take(&connections->all));)
+    for (struct list_node *link; (link = list_take(&connections->all));)
         connection_close(CONTAINER_OF(link, struct connection, in_all));
-    lookup_free(&connections->in_process);
+    hash_table_free(&connections->in_process);
     replies_free(&connections->replies);
-    budget_release(connections->unread);
+    quota_release(connections->unread);
 }
 
 static struct connection *open_connection(struct connections *connections, zmq_msg_t *routing_id,
@@ -40,7 +40,7 @@ static struct connection *open_connection(struct connections *connections, zmq_m
         (struct connection){.connections = connections,
                             .account = account_open(connections->queue, connection, peer->is_local),
                             .descriptor = peer->descriptor,
-                            .unread = budget_new(SIZE_MAX, "unread replies", connections->unread),
+                            .unread = quota_new(SIZE_MAX, "unread replies", connections->unread),
                             .id_size = id_size};
     memcpy(connection->routing_id, zmq_msg_data(routing_id), id_size);
     list_init(&connection->frames);
@@ -56,15 +56,15 @@ static struct connection *in_process_connection(struct connections *connections,
                                                 zmq_msg_t *routing_id, const struct peer *peer) {
     size_t size = zmq_msg_size(routing_id);
     uint64_t hash = hash_bytes(zmq_msg_data(routing_id), size).low;
-    for (struct entry *entry = lookup_find(&connections->in_process, hash); entry;
-         entry = lookup_find_next(entry)) {
+    for (struct hash_node *entry = hash_table_find(&connections->in_process, hash); entry;
+         entry = hash_table_find_next(entry)) {
         struct connection *known = CONTAINER_OF(entry, struct connection, in_process);
         if (known->id_size == size &&
             memcmp(known->routing_id, zmq_msg_data(routing_id), size) == 0)
             return known;
     }
     struct connection *connection = open_connection(connections, routing_id, peer);
-    if (!connection || lookup_add(&connections->in_process, &connection->in_process, hash))
+    if (!connection || hash_table_add(&connections->in_process, &connection->in_process, hash))
         return connection;
     connection_close(connection);
     return NULL;
@@ -85,7 +85,7 @@ struct connection *connection_of(struct connections *connections, zmq_msg_t *rou
 }
 
 static void free_gather(struct gather *gather) {
-    link_remove(&gather->link);
+    list_remove(&gather->link);
     ARRAY_FREE(&gather->packer);
     free(gather);
 }
@@ -96,15 +96,15 @@ void connection_close(struct connection *connection) {
         gate_hang_up(connections->gate, connection->descriptor);
     if (connection->account)
         account_close(connection->account);
-    for (struct link *link; (link = list_take(&connection->frames));)
+    for (struct list_node *link; (link = list_take(&connection->frames));)
         connection_drop_frame(connection, CONTAINER_OF(link, struct frame, link));
-    for (struct link *link; (link = list_take(&connection->gathers));)
+    for (struct list_node *link; (link = list_take(&connection->gathers));)
         free_gather(CONTAINER_OF(link, struct gather, link));
-    link_remove(&connection->in_all);
-    link_remove(&connection->in_readers);
-    link_remove(&connection->in_congested);
-    lookup_remove(&connections->in_process, &connection->in_process);
-    budget_release(connection->unread);
+    list_remove(&connection->in_all);
+    list_remove(&connection->in_readers);
+    list_remove(&connection->in_congested);
+    hash_table_remove(&connections->in_process, &connection->in_process);
+    quota_release(connection->unread);
     free(connection);
 }
 
@@ -117,13 +117,13 @@ void connection_add_frame(struct connection *connection, struct frame *frame) {
     struct connections *connections = connection->connections;
     list_append(&connection->frames, &frame->link);
     connections->backlog_bytes += zmq_msg_size(&frame->message) + FRAME_OVERHEAD_BYTES;
-    if (!link_is_listed(&connection->in_readers))
+    if (!list_is_linked(&connection->in_readers))
         list_append(&connections->readers, &connection->in_readers);
 }
 
 void connection_drop_frame(struct connection *connection, struct frame *frame) {
     connection->connections->backlog_bytes -= zmq_msg_size(&frame->message) + FRAME_OVERHEAD_BYTES;
-    link_remove(&frame->link);
+    list_remove(&frame->link);
     zmq_msg_close(&frame->message);
     free(frame);
 }
@@ -152,19 +152,19 @@ static bool send_address(struct connection *connection) {
 static void forget_parcel(void *bytes, void *context) {
     struct parcel *parcel = context;
     TAKE_OVER(bytes);
-    budget_give(parcel->unread, parcel->size + FRAME_OVERHEAD_BYTES);
-    budget_release(parcel->unread);
+    quota_give(parcel->unread, parcel->size + FRAME_OVERHEAD_BYTES);
+    quota_release(parcel->unread);
     free(parcel);
 }
 
 // A peer in this process can't be hung up on. Its unread replies are its own program's memory.
 static void hold_to_unread_limit(struct connection *connection) {
     struct connections *connections = connection->connections;
-    size_t unread = budget_used(connection->unread);
+    size_t unread = quota_used(connection->unread);
     if (unread > (size_t)connections->settings->unread_bytes && connection->descriptor >= 0) {
         expel(connection, "it left more replies unread than --max-unread");
     } else if (unread > congestion_bytes(connections->settings) &&
-               !link_is_listed(&connection->in_congested)) {
+               !list_is_linked(&connection->in_congested)) {
         list_append(&connections->congested, &connection->in_congested);
         account_set_congested(connection->account, true);
     }
@@ -177,8 +177,8 @@ static void send_frame(struct connection *connection, struct parcel *parcel,
     struct problem cannot_happen;
     zmq_msg_t message;
     hold_to_unread_limit(connection);
-    parcel->unread = budget_retain(connection->unread);
-    budget_take(parcel->unread, parcel->size + FRAME_OVERHEAD_BYTES, &cannot_happen);
+    parcel->unread = quota_retain(connection->unread);
+    quota_take(parcel->unread, parcel->size + FRAME_OVERHEAD_BYTES, &cannot_happen);
     if (zmq_msg_init_data(&message, parcel->bytes, parcel->size, forget_parcel, parcel) != 0) {
         forget_parcel(NULL, parcel);
         expel(connection, OUT_OF_MEMORY.message);
@@ -224,7 +224,7 @@ static void add_to_gather(struct connection *connection, struct parcel *parcel) 
 static void send_parcels(struct connection *connection, struct list *parcels, bool any_lost) {
     if (any_lost)
         expel(connection, OUT_OF_MEMORY.message);
-    for (struct link *link; (link = list_take(parcels));) {
+    for (struct list_node *link; (link = list_take(parcels));) {
         struct parcel *parcel = CONTAINER_OF(link, struct parcel, link);
         if (parcel->gather)
             add_to_gather(connection, parcel);
@@ -264,15 +264,15 @@ static void deliver(struct connection *connection, struct mail *mail) {
 static void hold_to_total_unread_limit(struct connections *connections) {
     size_t most = (size_t)connections->settings->total_unread_bytes, total = 0;
     struct connection *worst = NULL;
-    if (budget_used(connections->unread) <= most)
+    if (quota_used(connections->unread) <= most)
         return;
-    for (struct link *link = list_first(&connections->all); link;
+    for (struct list_node *link = list_first(&connections->all); link;
          link = list_after(&connections->all, link)) {
         struct connection *connection = CONTAINER_OF(link, struct connection, in_all);
         if (connection->descriptor < 0)
             continue;
-        total += budget_used(connection->unread);
-        if (!worst || budget_used(connection->unread) > budget_used(worst->unread))
+        total += quota_used(connection->unread);
+        if (!worst || quota_used(connection->unread) > quota_used(worst->unread))
             worst = connection;
     }
     if (worst && total > most) {
@@ -291,20 +291,20 @@ bool connections_deliver(struct connections *connections) {
 }
 
 void connections_relieve(struct connections *connections) {
-    for (struct link *link = list_first(&connections->congested), *next; link; link = next) {
+    for (struct list_node *link = list_first(&connections->congested), *next; link; link = next) {
         next = list_after(&connections->congested, link);
         struct connection *connection = CONTAINER_OF(link, struct connection, in_congested);
-        if (budget_used(connection->unread) <= congestion_bytes(connections->settings)) {
-            link_remove(link);
+        if (quota_used(connection->unread) <= congestion_bytes(connections->settings)) {
+            list_remove(link);
             account_set_congested(connection->account, false);
         }
     }
 }
 
 void connections_probe(struct connections *connections) {
-    struct lookup *table = &connections->in_process;
-    for (struct entry *entry = lookup_next(table, NULL), *next; entry; entry = next) {
-        next = lookup_next(table, entry);
+    struct hash_table *table = &connections->in_process;
+    for (struct hash_node *entry = hash_table_next(table, NULL), *next; entry; entry = next) {
+        next = hash_table_next(table, entry);
         struct connection *connection = CONTAINER_OF(entry, struct connection, in_process);
         if (send_address(connection))
             socket_send_part(connections->router, "", 0, false);

@@ -12,13 +12,13 @@ struct connections {
     struct queue *queue;
     const struct settings *settings;
     struct log *log;
-    struct budget *unread; // counts the replies in libzmq's hands
+    struct quota *unread; // counts the replies in libzmq's hands
 
     struct list all;
-    struct lookup in_process; // by routing id
-    struct list readers;      // those with frames that are not yet read through
-    size_t backlog_bytes;     // of those frames
-    int64_t heard_ns;         // when the last frame came
+    struct hash_table in_process; // by routing id
+    struct list readers;          // those with frames that are not yet read through
+    size_t backlog_bytes;         // of those frames
+    int64_t heard_ns;             // when the last frame came
     struct list congested;
 
     struct replies replies; // the front end's own
@@ -29,12 +29,12 @@ struct connection {
     struct connections *connections;
     struct account *account;
     int descriptor; // -1 for a peer in this process
-    struct budget *unread;
+    struct quota *unread;
     bool must_close; // see connection_settle()
     struct list frames, gathers;
     size_t gathered_bytes; // in those
-    struct link in_all, in_readers, in_congested;
-    struct entry in_process;
+    struct list_node in_all, in_readers, in_congested;
+    struct hash_node in_process;
     size_t id_size;
     char routing_id[];
 };
@@ -44,7 +44,7 @@ enum { REQ_NUMBER_BYTES = 4 };
 // A REQ socket puts an empty part in front of its frame, and maybe a number in front of that. They
 // must come back in front of one frame with all of the replies.
 struct gather {
-    struct link link;
+    struct list_node link;
     bool has_number;
     char number[REQ_NUMBER_BYTES];
     size_t awaited; // replies, and one more until its frame is read through
@@ -55,7 +55,7 @@ struct gather {
 
 // A frame that has been received, and not yet read through.
 struct frame {
-    struct link link;
+    struct list_node link;
     zmq_msg_t message;
     struct frame_reader reader;
     struct destination destination;

@@ -113,7 +113,7 @@ static void answer_the_rest(struct front *front) {
     intake_receive(connections);
     while (!list_is_empty(&connections->readers))
         intake_read(connections);
-    for (struct link *link = list_first(&connections->all); link;
+    for (struct list_node *link = list_first(&connections->all); link;
          link = list_after(&connections->all, link))
         account_end_jobs(CONTAINER_OF(link, struct connection, in_all)->account, STATUS_BUSY);
     while (connections_deliver(connections))
@@ -257,6 +257,6 @@ bool front_is_alive(struct front *front) {
 }
 
 void front_stats(struct front *front, struct service_stats *stats) {
-    stats->unread_bytes = budget_used(front->connections.unread);
+    stats->unread_bytes = quota_used(front->connections.unread);
     tally_add(&stats->tally, &front->connections.tally);
 }

@@ -130,7 +130,7 @@ static void take_request(struct reading *reading, struct frame *frame) {
 static void read_turn(struct connection *connection) {
     struct reading reading = {.connection = connection, .desk = connection_desk(connection)};
     list_init(&reading.jobs);
-    for (struct link *link; (link = list_first(&connection->frames));) {
+    for (struct list_node *link; (link = list_first(&connection->frames));) {
         struct frame *frame = CONTAINER_OF(link, struct frame, link);
         while (frame->reader.left && reading.requests < REQUESTS_PER_TURN &&
                reading.bytes < BYTES_PER_TURN)
@@ -149,7 +149,7 @@ void intake_read(struct connections *connections) {
     struct list round;
     list_init(&round);
     list_append_all(&round, &connections->readers);
-    for (struct link *link; (link = list_take(&round));) {
+    for (struct list_node *link; (link = list_take(&round));) {
         struct connection *connection = CONTAINER_OF(link, struct connection, in_readers);
         read_turn(connection);
         if (!list_is_empty(&connection->frames))

@@ -23,17 +23,17 @@ struct content {
     struct served_map *compiled; // if it is ready
     struct problem problem;      // if it failed
     struct list users;
-    struct link in_all, in_lane;
+    struct list_node in_all, in_lane;
 };
 
 struct upload {
     struct served_map served;
     struct uploads *uploads;
     struct content *content;
-    struct budget *budget;
+    struct quota *quota;
     upload_callback *on_done; // NULL after upload_free()
     void *context;
-    struct link among_users;
+    struct list_node among_users;
 };
 
 struct lane {
@@ -47,7 +47,7 @@ struct uploads {
     struct indexed_profiles default_index;
     struct compiler *compiler;
     struct layer_pool *layers;
-    struct budget *budget;
+    struct quota *quota;
 
     pthread_mutex_t lock; // guards the rest, and every content and callback
     pthread_cond_t work;
@@ -60,16 +60,16 @@ struct uploads {
 struct uploads *uploads_new(const struct settings *settings, struct compiler *compiler,
                             struct layer_pool *layers) {
     struct uploads *uploads = malloc(sizeof *uploads);
-    struct budget *budget =
-        budget_new((size_t)settings->upload_bytes, "uploaded maps (--upload-memory)", NULL);
-    if (!uploads || !budget) {
+    struct quota *quota =
+        quota_new((size_t)settings->upload_bytes, "uploaded maps (--upload-memory)", NULL);
+    if (!uploads || !quota) {
         free(uploads);
-        budget_release(budget);
+        quota_release(quota);
         return NULL;
     }
     *uploads = (struct uploads){.default_index = settings_indexed_profiles(settings),
                                 .compiler = compiler,
-                                .budget = budget,
+                                .quota = quota,
                                 .layers = layers,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .work = PTHREAD_COND_INITIALIZER};
@@ -94,12 +94,12 @@ void uploads_free(struct uploads *uploads) {
     assert(list_is_empty(&uploads->contents));
     pthread_cond_destroy(&uploads->work);
     pthread_mutex_destroy(&uploads->lock);
-    budget_release(uploads->budget);
+    quota_release(uploads->quota);
     free(uploads);
 }
 
 size_t uploads_memory(const struct uploads *uploads) {
-    return budget_used(uploads->budget);
+    return quota_used(uploads->quota);
 }
 
 size_t uploads_unfinished(struct uploads *uploads) {
@@ -117,7 +117,7 @@ static struct lane *lane_for(struct uploads *uploads, size_t bytes) {
 }
 
 static void free_content(struct uploads *uploads, struct content *content) {
-    budget_give(uploads->budget, content->bytes);
+    quota_give(uploads->quota, content->bytes);
     served_map_release(content->compiled);
     tiles_free(&content->tiles);
     free(content);
@@ -147,7 +147,8 @@ static void finish(struct uploads *uploads, struct content *content, struct serv
     content->compiled = compiled;
     content->progress = compiled ? READY : FAILED;
     tiles_free(&content->tiles);
-    for (struct link *at = list_first(&content->users); at; at = list_after(&content->users, at))
+    for (struct list_node *at = list_first(&content->users); at;
+         at = list_after(&content->users, at))
         announce(CONTAINER_OF(at, struct upload, among_users));
     if (content->abandoned)
         free_content(uploads, content);
@@ -159,7 +160,7 @@ static void *run_lane(void *argument) {
     lower_thread_priority();
     pthread_mutex_lock(&uploads->lock);
     while (!uploads->closing) {
-        struct link *next = list_take(&lane->queue);
+        struct list_node *next = list_take(&lane->queue);
         if (!next) {
             pthread_cond_wait(&uploads->work, &uploads->lock);
             continue;
@@ -185,7 +186,7 @@ static bool has_tiles(const struct content *content, const struct tiles *tiles) 
 
 static struct content *find_content(struct uploads *uploads, const struct content *wanted) {
     const struct list *all = &uploads->contents;
-    for (struct link *at = list_first(all); at; at = list_after(all, at)) {
+    for (struct list_node *at = list_first(all); at; at = list_after(all, at)) {
         struct content *content = CONTAINER_OF(at, struct content, in_all);
         if (hash_equal(content->key, wanted->key) && content->progress != FAILED &&
             has_tiles(content, &wanted->tiles))
@@ -200,11 +201,11 @@ static struct content *add_content(struct uploads *uploads, struct content *want
     struct lane *lane = lane_for(uploads, wanted->bytes);
     if (!lane->started)
         lane->started = thread_start(&lane->thread, "wend-compile", run_lane, lane, problem);
-    if (!lane->started || !budget_take(uploads->budget, wanted->bytes, problem))
+    if (!lane->started || !quota_take(uploads->quota, wanted->bytes, problem))
         return NULL;
     struct content *content = malloc(sizeof *content);
     if (!content) {
-        budget_give(uploads->budget, wanted->bytes);
+        quota_give(uploads->quota, wanted->bytes);
         (void)FAIL_NO_MEMORY(problem);
         return NULL;
     }
@@ -218,10 +219,10 @@ static struct content *add_content(struct uploads *uploads, struct content *want
     return content;
 }
 
-// Makes the upload a user of a content like `wanted`, and charges its budget.
+// Makes the upload a user of a content like `wanted`, and charges its quota.
 static bool join(struct upload *upload, struct content *wanted, struct problem *problem) {
     struct uploads *uploads = upload->uploads;
-    if (!budget_take(upload->budget, wanted->bytes, problem))
+    if (!quota_take(upload->quota, wanted->bytes, problem))
         return false;
     pthread_mutex_lock(&uploads->lock);
     struct content *content = find_content(uploads, wanted);
@@ -233,9 +234,9 @@ static bool join(struct upload *upload, struct content *wanted, struct problem *
     }
     pthread_mutex_unlock(&uploads->lock);
     if (content)
-        budget_retain(upload->budget);
+        quota_retain(upload->quota);
     else
-        budget_give(upload->budget, wanted->bytes);
+        quota_give(upload->quota, wanted->bytes);
     return content;
 }
 
@@ -243,13 +244,13 @@ static bool join(struct upload *upload, struct content *wanted, struct problem *
 static bool leave(struct upload *upload) {
     struct uploads *uploads = upload->uploads;
     struct content *content = upload->content;
-    link_remove(&upload->among_users);
+    list_remove(&upload->among_users);
     if (!list_is_empty(&content->users))
         return false;
-    link_remove(&content->in_all);
+    list_remove(&content->in_all);
     content->abandoned = true;
     if (content->progress == QUEUED) {
-        link_remove(&content->in_lane);
+        list_remove(&content->in_lane);
         uploads->unfinished--;
     }
     return content->progress != COMPILING;
@@ -257,8 +258,8 @@ static bool leave(struct upload *upload) {
 
 static void destroy_upload(struct served_map *served) {
     struct upload *upload = CONTAINER_OF(served, struct upload, served);
-    budget_give(upload->budget, upload->content->bytes);
-    budget_release(upload->budget);
+    quota_give(upload->quota, upload->content->bytes);
+    quota_release(upload->quota);
     pthread_mutex_lock(&upload->uploads->lock);
     bool was_last = leave(upload);
     pthread_mutex_unlock(&upload->uploads->lock);
@@ -268,7 +269,7 @@ static void destroy_upload(struct served_map *served) {
 }
 
 struct upload *upload_start(struct uploads *uploads, struct tiles *tiles,
-                            const struct indexed_profiles *index, struct budget *budget,
+                            const struct indexed_profiles *index, struct quota *quota,
                             upload_callback *on_done, void *context, struct problem *problem) {
     index = index ? index : &uploads->default_index;
     struct compile_input input = {tiles, index->items, index->count};
@@ -281,7 +282,7 @@ struct upload *upload_start(struct uploads *uploads, struct tiles *tiles,
     if (upload)
         *upload = (struct upload){.served = {.owners = 1, .destroy = destroy_upload},
                                   .uploads = uploads,
-                                  .budget = budget,
+                                  .quota = quota,
                                   .on_done = on_done,
                                   .context = context};
     bool joined = upload ? join(upload, &wanted, problem) : FAIL_NO_MEMORY(problem);

@@ -13,10 +13,10 @@ struct upload;  // one client's wait for its map
 typedef void upload_callback(void *context);
 
 // Takes over the tiles' cells, also on failure. A NULL `index` means that of the settings; its
-// profiles outlive the uploads. The image counts against `budget`, the connection's own, until the
-// result's last release. The limit over all connections is kept here: `budget` needs no parent.
+// profiles outlive the uploads. The image counts against `quota`, the connection's own, until the
+// result's last release. The limit over all connections is kept here: `quota` needs no parent.
 struct upload *upload_start(struct uploads *uploads, struct tiles *tiles,
-                            const struct indexed_profiles *index, struct budget *budget,
+                            const struct indexed_profiles *index, struct quota *quota,
                             upload_callback *on_done, void *context, struct problem *problem);
 
 bool upload_is_done(struct upload *upload);

@@ -81,7 +81,7 @@ bool op_tile_file(struct call *call) {
 
 static void *create(struct call *call, struct served_map *map) {
     struct flag_map *bare =
-        flag_map_new(map ? map->flags : NULL, call->session->world_budget, call->problem);
+        flag_map_new(map ? map->flags : NULL, call->session->world_quota, call->problem);
     return apply_request(call, bare, false);
 }
 

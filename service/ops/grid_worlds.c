@@ -64,7 +64,7 @@ static void *create(struct call *call, struct served_map *map) {
     // The edits that restore a world may cover its whole map.
     if (!edits || !check_area(call, edits, list.size, tiles_count(tiles) + MAX_EDIT_TILES))
         return NULL;
-    struct world *bare = world_new(map->map, call->session->world_budget, call->problem);
+    struct world *bare = world_new(map->map, call->session->world_quota, call->problem);
     return bare && list.size ? restore(call, bare, edits, list.size) : bare;
 }
 

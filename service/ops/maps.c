@@ -105,7 +105,7 @@ static bool advance_upload(struct call *call, const struct drawing *drawing, str
         }
         own->upload =
             upload_start(catalog_uploads(session->resources->catalog), &own->tiles,
-                         drawing->has_index ? &drawing->index : NULL, session->upload_budget,
+                         drawing->has_index ? &drawing->index : NULL, session->upload_quota,
                          session->wake, session->wake_context, call->problem);
     }
     if (!own->upload || !upload_is_done(own->upload))

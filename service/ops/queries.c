@@ -61,7 +61,7 @@ static bool field_number(struct call *call, const char *name, enum presence pres
 // Reads what every query may have.
 static struct query *open_query(struct call *call, enum query_kind kind) {
     struct query *query = &call->workspace->query;
-    *query = (struct query){.kind = kind, .layer_budget = call->session->profile_budget};
+    *query = (struct query){.kind = kind, .layer_quota = call->session->profile_quota};
     field_profile(call, query);
     field_bool(&call->fields, "explosives", OPTIONAL, &query->explosives);
     field_places(call, "avoid", OPTIONAL, read_place, &query->avoid);

@@ -178,14 +178,14 @@ bool request_answer_at_once(struct desk *desk, const struct request *request,
     return call.cancels;
 }
 
-enum request_state request_start(struct desk *desk, struct request *request, int64_t effort) {
+enum request_state request_start(struct desk *desk, struct request *request, int64_t budget) {
     enum request_state state = unpack_and_run(desk, request);
-    return state == REQUEST_SEARCHING ? request_resume(desk, request, effort) : state;
+    return state == REQUEST_SEARCHING ? request_resume(desk, request, budget) : state;
 }
 
 enum request_state request_resume(struct desk *desk, const struct request *request,
-                                  int64_t effort) {
-    const struct answer *answer = solver_run(desk->workspace->solver, effort);
+                                  int64_t budget) {
+    const struct answer *answer = solver_run(desk->workspace->solver, budget);
     if (!answer)
         return REQUEST_SEARCHING;
     if (answer->outcome == OUTCOME_ERROR) {

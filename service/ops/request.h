@@ -59,9 +59,9 @@ enum request_state {
 // A request's place in its connection's order: runs a command, or binds a query.
 enum request_state request_take_turn(struct desk *desk, struct request *request);
 
-// Run a bound query for about `effort` (see solver_run), from the start or from where it paused.
-enum request_state request_start(struct desk *desk, struct request *request, int64_t effort);
-enum request_state request_resume(struct desk *desk, const struct request *request, int64_t effort);
+// Run a bound query for about `budget` (see solver_run), from the start or from where it paused.
+enum request_state request_start(struct desk *desk, struct request *request, int64_t budget);
+enum request_state request_resume(struct desk *desk, const struct request *request, int64_t budget);
 
 // Answers an OP_IMMEDIATE. Returns whether the query `cancelled_id` is then to be cancelled.
 bool request_answer_at_once(struct desk *desk, const struct request *request,

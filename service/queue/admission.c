@@ -34,10 +34,10 @@ int64_t load_weight(const struct queue *queue, struct load load) {
     return MAX((int64_t)load.count * bytes_per_query, (int64_t)load.bytes);
 }
 
-static void unlist(struct lookup *table, struct entry *entry) {
-    lookup_remove(table, entry);
+static void unlist(struct hash_table *table, struct hash_node *entry) {
+    hash_table_remove(table, entry);
     if (table->count == 0 && table->bucket_count > KEPT_BUCKETS)
-        lookup_free(table);
+        hash_table_free(table);
 }
 
 void job_withdraw(struct job *job) {
@@ -54,14 +54,14 @@ void job_withdraw(struct job *job) {
     }
     account->queries = load_without(account->queries, job);
     queue->queries = load_without(queue->queries, job);
-    link_remove(&job->by_age);
+    list_remove(&job->by_age);
     unlist(&account->by_id, &job->by_id);
     unlist(&account->by_key, &job->by_key);
     heap_remove(&queue->by_deadline, &job->by_deadline);
 }
 
 void job_dismiss(struct account *account, struct job *job) {
-    link_remove(&job->link);
+    list_remove(&job->link);
     berths_leave(account, job);
     list_append(&account->ended, &job->link);
     account_post(account);
@@ -93,9 +93,9 @@ static bool has_same_key(const struct request *a, const struct request *b) {
 }
 
 static void cancel_same_key(struct account *account, const struct request *request) {
-    struct entry *entry = lookup_find(&account->by_key, key_hash(request));
+    struct hash_node *entry = hash_table_find(&account->by_key, key_hash(request));
     while (entry && !has_same_key(request, &CONTAINER_OF(entry, struct job, by_key)->request))
-        entry = lookup_find_next(entry);
+        entry = hash_table_find_next(entry);
     if (entry)
         end_job(account, CONTAINER_OF(entry, struct job, by_key), STATUS_CANCELLED);
 }
@@ -103,7 +103,7 @@ static void cancel_same_key(struct account *account, const struct request *reque
 // The newest query of the lowest priority that is below `limit`, or NULL.
 static struct job *least_wanted(struct account *account, int limit) {
     for (int priority = 0; priority < limit; priority++) {
-        struct link *newest = list_last(&account->ranks[priority].by_age);
+        struct list_node *newest = list_last(&account->ranks[priority].by_age);
         if (newest)
             return CONTAINER_OF(newest, struct job, by_age);
     }
@@ -154,8 +154,8 @@ static bool enter_query(struct account *account, struct job *job) {
             return false;
         heap_set(&queue->by_deadline, &job->by_deadline, job->deadline_ns);
     }
-    return lookup_add(&account->by_id, &job->by_id, number_hash(request->id)) &&
-           (!request->has_key || lookup_add(&account->by_key, &job->by_key, key_hash(request)));
+    return hash_table_add(&account->by_id, &job->by_id, number_hash(request->id)) &&
+           (!request->has_key || hash_table_add(&account->by_key, &job->by_key, key_hash(request)));
 }
 
 void account_admit(struct account *account, struct list *jobs) {
@@ -173,9 +173,9 @@ void account_admit(struct account *account, struct list *jobs) {
 
 void account_cancel(struct account *account, uint64_t id) {
     pthread_mutex_lock(&account->queue->lock);
-    for (struct entry *entry = lookup_find(&account->by_id, number_hash(id)), *next; entry;
+    for (struct hash_node *entry = hash_table_find(&account->by_id, number_hash(id)), *next; entry;
          entry = next) {
-        next = lookup_find_next(entry);
+        next = hash_table_find_next(entry);
         struct job *job = CONTAINER_OF(entry, struct job, by_id);
         if (job->request.id == id)
             end_job(account, job, STATUS_CANCELLED);

@@ -194,9 +194,9 @@ void berths_hand_out(struct queue *queue) {
         if (berths->oversized && !fits(queue, job->search_bytes))
             return; // it would only be dropped again
         take_berth(account, job);
-        link_remove(&job->link);
+        list_remove(&job->link);
         list_append(&rank->berthed, &job->link);
-        link_remove(&account->wants_berth);
+        list_remove(&account->wants_berth);
         account_refresh(account);
     }
 }

@@ -11,7 +11,7 @@
 #define NEVER INT64_MAX
 
 struct job {
-    struct link link; // in one list of its account, or in a turn
+    struct list_node link; // in one list of its account, or in a turn
     struct request request;
     struct destination destination;
     int64_t arrived_ns, deadline_ns;
@@ -20,8 +20,8 @@ struct job {
 
     // Under the queue's lock.
     struct account *account; // NULL when it is not counted: before admission, and once it has ended
-    struct link by_age;
-    struct entry by_id, by_key;
+    struct list_node by_age;
+    struct hash_node by_id, by_key;
     struct heap_node by_deadline;
     bool taken; // it is in a turn
     bool has_berth;
@@ -48,7 +48,7 @@ struct job *job_new(const struct request *request, zmq_msg_t *frame, struct dest
 void job_free(struct job *job);
 void jobs_free(struct list *jobs);
 
-static inline struct job *job_of(struct link *link) {
+static inline struct job *job_of(struct list_node *link) {
     return link ? CONTAINER_OF(link, struct job, link) : NULL;
 }
 

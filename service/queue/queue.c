@@ -104,8 +104,8 @@ void account_refresh(struct account *account) {
     for (int priority = 0; priority < PRIORITY_COUNT; priority++)
         wants_berth |= rank_wants_berth(queue, &account->ranks[priority]);
     if (!wants_berth || account->congested)
-        link_remove(&account->wants_berth);
-    else if (!link_is_listed(&account->wants_berth))
+        list_remove(&account->wants_berth);
+    else if (!list_is_linked(&account->wants_berth))
         list_append(&queue->berths.wanted_by, &account->wants_berth);
 }
 
@@ -159,7 +159,7 @@ void account_close(struct account *account) {
     pthread_mutex_lock(&queue->lock);
     account->owner = NULL;
     queue->accounts--;
-    link_remove(&account->has_mail);
+    list_remove(&account->has_mail);
     pthread_mutex_unlock(&queue->lock);
     account_end_jobs(account, STATUS_CANCELLED);
     account_release(account);
@@ -171,8 +171,8 @@ void account_release(struct account *account) {
     parcels_free(&account->parcels);
     jobs_free(&account->ended);
     session_free(&account->session);
-    lookup_free(&account->by_id);
-    lookup_free(&account->by_key);
+    hash_table_free(&account->by_id);
+    hash_table_free(&account->by_key);
     free(account);
 }
 
@@ -190,7 +190,7 @@ void account_set_congested(struct account *account, bool congested) {
 
 void account_post(struct account *account) {
     struct queue *queue = account->queue;
-    if (!account->owner || link_is_listed(&account->has_mail))
+    if (!account->owner || list_is_linked(&account->has_mail))
         return;
     if (list_is_empty(&queue->mail))
         queue->mail_since_ns = now_ns();
@@ -205,7 +205,7 @@ int queue_mail_descriptor(const struct queue *queue) {
 static int64_t retry_after_ms(const struct account *account) {
     int64_t now = now_ns(), oldest = now;
     for (int priority = 0; priority < PRIORITY_COUNT; priority++) {
-        struct link *first = list_first(&account->ranks[priority].by_age);
+        struct list_node *first = list_first(&account->ranks[priority].by_age);
         if (first)
             oldest = MIN(oldest, CONTAINER_OF(first, struct job, by_age)->arrived_ns);
     }
@@ -214,7 +214,7 @@ static int64_t retry_after_ms(const struct account *account) {
 
 bool queue_collect(struct queue *queue, struct mail *mail) {
     pthread_mutex_lock(&queue->lock);
-    struct link *link = list_take(&queue->mail);
+    struct list_node *link = list_take(&queue->mail);
     queue->mail_announced = link != NULL; // the caller is coming back
     if (!link) {
         pthread_mutex_unlock(&queue->lock);

@@ -89,7 +89,7 @@ struct turn {
     struct session *session;
     struct workspace *workspace; // NULL if memory is short
     bool woken;     // the jobs that waited are back in the lane, so their holds are over
-    int64_t effort; // for each search
+    int64_t budget; // for each search
     int64_t began_ns;
 
     // The worker fills these in, and each job's state.

@@ -54,6 +54,6 @@ struct parcel *parcel_new(const struct packer *packer, struct gather *gather) {
 }
 
 void parcels_free(struct list *parcels) {
-    for (struct link *link; (link = list_take(parcels));)
+    for (struct list_node *link; (link = list_take(parcels));)
         free(CONTAINER_OF(link, struct parcel, link));
 }

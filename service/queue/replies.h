@@ -1,8 +1,8 @@
 // Replies on their way from the thread that packed them to the front end.
 #pragma once
 
-#include "common/base/budget.h"
 #include "common/base/list.h"
+#include "common/base/quota.h"
 #include "common/wire/pack.h"
 
 // How a request's reply must travel.
@@ -13,9 +13,9 @@ struct destination {
 
 // One frame, or one reply for a gather.
 struct parcel {
-    struct link link;
+    struct list_node link;
     struct gather *gather;
-    struct budget *unread; // the front end's, while the parcel is in libzmq's hands
+    struct quota *unread; // the front end's, while the parcel is in libzmq's hands
     size_t size;
     char bytes[];
 };

@@ -34,7 +34,7 @@ struct account {
     struct list lane;    // jobs before their turn in the connection's order
     struct list waiting; // those that wait there for a map
     struct rank ranks[PRIORITY_COUNT];
-    struct lookup by_id, by_key; // queries
+    struct hash_table by_id, by_key; // queries
     struct load queries, commands;
     bool lane_taken, lane_went_last, woken, waiting_went_last, congested;
 
@@ -43,9 +43,9 @@ struct account {
     bool may_borrow; // it was not far ahead of the clock when it last began a search
     size_t pace;     // how many fresh queries fit in a turn
     struct heap_node by_use, by_load;
-    struct link wants_berth;
+    struct list_node wants_berth;
 
-    struct link has_mail;
+    struct list_node has_mail;
     struct list parcels, ended;
     size_t parcel_bytes;
     bool lost_reply;

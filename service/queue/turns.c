@@ -5,7 +5,7 @@
 #include "service/queue/state.h"
 
 enum {
-    SLICE_EFFORT = 5000, // about SLICE_NS of searching; see solver_run()
+    SLICE_BUDGET = 5000, // about SLICE_NS of searching; see solver_run()
     MOST_PACE = 128,     // fresh queries in one turn
     LANE_PACE = 1024,    // jobs in one turn of a lane
 
@@ -55,7 +55,7 @@ static bool is_warm_elsewhere(const struct job *job, int64_t now) {
 // (-1). Those that another worker has just had come last.
 static struct job *berthed_by_slices(const struct rank *rank, int sign, int64_t now) {
     struct job *best = job_of(list_first(&rank->berthed));
-    for (struct link *link = &best->link; (link = list_after(&rank->berthed, link));) {
+    for (struct list_node *link = &best->link; (link = list_after(&rank->berthed, link));) {
         struct job *job = job_of(link);
         int colder = is_warm_elsewhere(best, now) - is_warm_elsewhere(job, now);
         if (colder ? colder > 0 : sign * (job->slices - best->slices) > 0)
@@ -65,7 +65,7 @@ static struct job *berthed_by_slices(const struct rank *rank, int sign, int64_t 
 }
 
 static bool has_only_brief_searches(const struct rank *rank) {
-    struct link *link = list_first(&rank->berthed);
+    struct list_node *link = list_first(&rank->berthed);
     while (link && job_of(link)->slices < BRIEF_SLICES)
         link = list_after(&rank->berthed, link);
     return !link && !list_is_empty(&rank->berthed);
@@ -98,7 +98,7 @@ struct job *job_to_begin(const struct list *jobs, int64_t now) {
 }
 
 static void take(struct turn *turn, struct job *job) {
-    link_remove(&job->link);
+    list_remove(&job->link);
     list_append(&turn->jobs, &job->link);
     job->taken = true;
     job->state = REQUEST_UNTOUCHED;
@@ -137,7 +137,7 @@ static void take_fresh(struct turn *turn, struct rank *rank, int64_t now) {
 // The newest gets the time that a brief search needs, in one go.
 static void take_doubtful(struct turn *turn, struct rank *rank) {
     turn->kind = TURN_START;
-    turn->effort *= BRIEF_SLICES;
+    turn->budget *= BRIEF_SLICES;
     take(turn, job_of(list_last(&rank->doubtful)));
 }
 
@@ -166,7 +166,7 @@ static void take_from_rank(struct turn *turn, struct rank *rank, int64_t now) {
 static void take_turn(struct queue *queue, struct turn *turn, int64_t now) {
     struct account *account = CONTAINER_OF(queue->by_use.items[0].node, struct account, by_use);
     *turn = (struct turn){
-        .account = account, .session = &account->session, .effort = SLICE_EFFORT, .began_ns = now};
+        .account = account, .session = &account->session, .budget = SLICE_BUDGET, .began_ns = now};
     list_init(&turn->jobs);
     refcount_retain(&account->owners);
     queue->clock_ns = MAX(queue->clock_ns, queue->by_use.items[0].key);
@@ -209,7 +209,7 @@ bool turn_begin(struct queue *queue, struct turn *turn) {
 
 static void pause_search(struct turn *turn, struct job *job) {
     struct rank *rank = rank_of(turn->account, job);
-    int64_t slices = turn->effort / SLICE_EFFORT;
+    int64_t slices = turn->budget / SLICE_BUDGET;
     job->slices += slices;
     job->paused_by = pthread_self();
     job->paused_ns = turn->ended_ns;
@@ -221,7 +221,7 @@ static void pause_search(struct turn *turn, struct job *job) {
 // Moves a job from its turn to where its state belongs.
 static void give_back(struct turn *turn, struct job *job, struct list *answered) {
     struct account *account = turn->account;
-    link_remove(&job->link);
+    list_remove(&job->link);
     if (job->state == REQUEST_ANSWERED || !account->owner)
         job_withdraw(job);
     account->queue->taken -= job->account != NULL;
@@ -247,7 +247,7 @@ static void give_back(struct turn *turn, struct job *job, struct list *answered)
 // Returns how many of them the turn reached. The others go back last first, to keep their order.
 static size_t give_all_back(struct turn *turn, struct list *answered) {
     size_t reached = 0;
-    for (struct link *link = list_first(&turn->jobs), *next; link; link = next) {
+    for (struct list_node *link = list_first(&turn->jobs), *next; link; link = next) {
         next = list_after(&turn->jobs, link);
         if (job_of(link)->state != REQUEST_UNTOUCHED) {
             give_back(turn, job_of(link), answered);
@@ -293,7 +293,7 @@ static bool mail_is_due(const struct turn *turn) {
 static void post_replies(struct account *account, struct replies *replies) {
     if (!list_is_empty(&replies->parcels) || replies->lost)
         account_post(account);
-    for (struct link *link; (link = list_take(&replies->parcels));) {
+    for (struct list_node *link; (link = list_take(&replies->parcels));) {
         account->parcel_bytes += CONTAINER_OF(link, struct parcel, link)->size;
         list_append(&account->parcels, link);
     }

@@ -29,8 +29,8 @@ static enum request_state run_query(struct desk *desk, const struct turn *turn, 
     if (job->ran_ns == 0)
         histogram_add(&desk->tally->queue_wait, began - job->arrived_ns);
     enum request_state state = turn->kind == TURN_RESUME
-                                   ? request_resume(desk, &job->request, turn->effort)
-                                   : request_start(desk, &job->request, turn->effort);
+                                   ? request_resume(desk, &job->request, turn->budget)
+                                   : request_start(desk, &job->request, turn->budget);
     *now = now_ns();
     job->ran_ns += *now - began;
     if (state == REQUEST_ANSWERED)
@@ -60,7 +60,7 @@ static void run_turn(struct turn *turn, struct replies *replies, struct tally *t
     if (turn->woken)
         session_release_holds(turn->session);
     int64_t now = turn->began_ns;
-    for (struct link *link = list_first(&turn->jobs); link && now - turn->began_ns < SLICE_NS;
+    for (struct list_node *link = list_first(&turn->jobs); link && now - turn->began_ns < SLICE_NS;
          link = list_after(&turn->jobs, link)) {
         struct job *job = job_of(link);
         if (job_ending(job) != STATUS_OK)

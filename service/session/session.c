@@ -17,24 +17,24 @@ bool resources_init(struct resources *resources, struct service *service,
         .catalog = options->catalog,
         .default_profile = settings_profile(settings, usual, strlen(usual)),
         .max_connections = settings->connections,
-        .world_budget = budget_new((size_t)settings->world_bytes, "all worlds", NULL),
-        .profile_budget =
-            budget_new((size_t)settings->profile_bytes, "all profiles without an index", NULL)};
+        .world_quota = quota_new((size_t)settings->world_bytes, "all worlds", NULL),
+        .profile_quota =
+            quota_new((size_t)settings->profile_bytes, "all profiles without an index", NULL)};
     struct hash id;
     if (getrandom(&id, sizeof id, 0) != sizeof id)
         id = (struct hash){(uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)resources};
     hash_to_text(id, resources->id);
-    return resources->world_budget && resources->profile_budget;
+    return resources->world_quota && resources->profile_quota;
 }
 
 void resources_free(struct resources *resources) {
-    budget_release(resources->world_budget);
-    budget_release(resources->profile_budget);
+    quota_release(resources->world_quota);
+    quota_release(resources->profile_quota);
 }
 
 // An item of any of a session's tables.
 struct named {
-    struct entry entry;
+    struct hash_node entry;
     union {
         struct snapshot *world;
         struct own_map *map;
@@ -47,23 +47,23 @@ static uint64_t name_hash(msgpack_object_str name) {
     return hash_bytes(name.ptr, name.size).low;
 }
 
-static struct named *named_of(struct entry *entry) {
+static struct named *named_of(struct hash_node *entry) {
     return entry ? CONTAINER_OF(entry, struct named, entry) : NULL;
 }
 
-static struct named *find_name(const struct lookup *table, msgpack_object_str name) {
+static struct named *find_name(const struct hash_table *table, msgpack_object_str name) {
     if (!name.ptr || table->count == 0)
         return NULL;
-    struct named *named = named_of(lookup_find(table, name_hash(name)));
+    struct named *named = named_of(hash_table_find(table, name_hash(name)));
     while (named && !string_equal(name, (msgpack_object_str){named->length, named->name}))
-        named = named_of(lookup_find_next(&named->entry));
+        named = named_of(hash_table_find_next(&named->entry));
     return named;
 }
 
-static struct named *add_name(struct lookup *table, msgpack_object_str name,
+static struct named *add_name(struct hash_table *table, msgpack_object_str name,
                               struct problem *problem) {
     struct named *named = calloc(1, sizeof *named + name.size + 1);
-    if (!named || !lookup_add(table, &named->entry, name_hash(name))) {
+    if (!named || !hash_table_add(table, &named->entry, name_hash(name))) {
         free(named);
         (void)FAIL_NO_MEMORY(problem);
         return NULL;
@@ -73,8 +73,8 @@ static struct named *add_name(struct lookup *table, msgpack_object_str name,
     return named;
 }
 
-static void remove_name(struct lookup *table, struct named *named) {
-    lookup_remove(table, &named->entry);
+static void remove_name(struct hash_table *table, struct named *named) {
+    hash_table_remove(table, &named->entry);
     free(named);
 }
 
@@ -96,16 +96,16 @@ static void remove_map(struct session *session, struct named *named) {
 }
 
 // `remove` may be NULL for items that own nothing.
-static void empty(struct session *session, struct lookup *table,
+static void empty(struct session *session, struct hash_table *table,
                   void (*remove)(struct session *session, struct named *named)) {
-    for (struct entry *entry = lookup_next(table, NULL), *next; entry; entry = next) {
-        next = lookup_next(table, entry);
+    for (struct hash_node *entry = hash_table_next(table, NULL), *next; entry; entry = next) {
+        next = hash_table_next(table, entry);
         if (remove)
             remove(session, named_of(entry));
         else
             remove_name(table, named_of(entry));
     }
-    lookup_free(table);
+    hash_table_free(table);
 }
 
 bool session_init(struct session *session, struct resources *resources, bool is_local,
@@ -114,16 +114,16 @@ bool session_init(struct session *session, struct resources *resources, bool is_
     *session = (struct session){
         .resources = resources,
         .is_local = is_local,
-        .world_budget = budget_new((size_t)settings->world_bytes_per_connection,
-                                   "one connection's worlds", resources->world_budget),
-        .upload_budget = budget_new((size_t)settings->upload_bytes_per_connection,
-                                    "one connection's uploads", NULL),
-        .profile_budget =
-            budget_new((size_t)settings->profile_bytes_per_connection,
-                       "one connection's profiles without an index", resources->profile_budget),
+        .world_quota = quota_new((size_t)settings->world_bytes_per_connection,
+                                 "one connection's worlds", resources->world_quota),
+        .upload_quota = quota_new((size_t)settings->upload_bytes_per_connection,
+                                  "one connection's uploads", NULL),
+        .profile_quota =
+            quota_new((size_t)settings->profile_bytes_per_connection,
+                      "one connection's profiles without an index", resources->profile_quota),
         .wake = wake,
         .wake_context = wake_context};
-    if (session->world_budget && session->upload_budget && session->profile_budget)
+    if (session->world_quota && session->upload_quota && session->profile_quota)
         return true;
     session_free(session);
     return false;
@@ -133,9 +133,9 @@ void session_free(struct session *session) {
     empty(session, &session->worlds, remove_world);
     empty(session, &session->maps, remove_map);
     session_release_holds(session);
-    budget_release(session->world_budget);
-    budget_release(session->upload_budget);
-    budget_release(session->profile_budget);
+    quota_release(session->world_quota);
+    quota_release(session->upload_quota);
+    quota_release(session->profile_quota);
 }
 
 static bool is_good_name(msgpack_object_str name) {
@@ -148,33 +148,33 @@ static bool is_good_name(msgpack_object_str name) {
 }
 
 // What worlds and uploads have in common: a new name, within two limits on their number.
-struct quota {
+struct name_limits {
     const char *field, *plural;
     atomic_int_fast64_t *existing;
     int64_t most, most_per_connection;
 };
 
-static struct named *claim_name(struct lookup *table, msgpack_object_str name, struct quota quota,
-                                struct problem *problem) {
+static struct named *claim_name(struct hash_table *table, msgpack_object_str name,
+                                struct name_limits limits, struct problem *problem) {
     struct named *named = NULL;
-    int64_t existing = (*quota.existing)++;
+    int64_t existing = (*limits.existing)++;
     if (!is_good_name(name))
         problem_set(problem, PROBLEM_INVALID,
-                    "%s: a name is 1 to %d bytes of UTF-8 without control characters", quota.field,
+                    "%s: a name is 1 to %d bytes of UTF-8 without control characters", limits.field,
                     MAX_NAME_BYTES);
     else if (find_name(table, name))
-        problem_set(problem, PROBLEM_EXISTS, "there is a %s named '%.*s' already", quota.field,
+        problem_set(problem, PROBLEM_EXISTS, "there is a %s named '%.*s' already", limits.field,
                     STRING_ARGUMENTS(name));
-    else if ((int64_t)table->count >= quota.most_per_connection)
+    else if ((int64_t)table->count >= limits.most_per_connection)
         problem_set(problem, PROBLEM_TOO_LARGE, "a connection may have %" PRId64 " %s, and no more",
-                    quota.most_per_connection, quota.plural);
-    else if (existing >= quota.most)
+                    limits.most_per_connection, limits.plural);
+    else if (existing >= limits.most)
         problem_set(problem, PROBLEM_TOO_LARGE, "the service may hold %" PRId64 " %s, and no more",
-                    quota.most, quota.plural);
+                    limits.most, limits.plural);
     else
         named = add_name(table, name, problem);
     if (!named)
-        (*quota.existing)--;
+        (*limits.existing)--;
     return named;
 }
 
@@ -191,9 +191,9 @@ struct snapshot **session_world(struct session *session, msgpack_object_str name
 struct snapshot **session_add_world(struct session *session, msgpack_object_str name,
                                     struct problem *problem) {
     struct resources *resources = session->resources;
-    struct quota quota = {"world", "worlds", &resources->worlds, resources->settings->worlds,
-                          resources->settings->worlds_per_connection};
-    struct named *named = claim_name(&session->worlds, name, quota, problem);
+    struct name_limits limits = {"world", "worlds", &resources->worlds, resources->settings->worlds,
+                                 resources->settings->worlds_per_connection};
+    struct named *named = claim_name(&session->worlds, name, limits, problem);
     return named ? &named->world : NULL;
 }
 
@@ -223,9 +223,10 @@ struct own_map *session_own_map(struct session *session, msgpack_object_str name
 struct own_map *session_add_map(struct session *session, msgpack_object_str name,
                                 struct problem *problem) {
     struct resources *resources = session->resources;
-    struct quota quota = {"map", "uploads", &resources->uploads, resources->settings->uploads,
-                          resources->settings->uploads_per_connection};
-    struct named *named = claim_name(&session->maps, name, quota, problem);
+    struct name_limits limits = {"map", "uploads", &resources->uploads,
+                                 resources->settings->uploads,
+                                 resources->settings->uploads_per_connection};
+    struct named *named = claim_name(&session->maps, name, limits, problem);
     if (!named)
         return NULL;
     named->map = calloc(1, sizeof *named->map);
@@ -245,14 +246,14 @@ void session_drop_map(struct session *session, msgpack_object_str name) {
 void session_each_map(struct session *session,
                       void (*visit)(void *context, const char *name, struct served_map *map),
                       void *context) {
-    for (struct entry *entry = NULL; (entry = lookup_next(&session->maps, entry));) {
+    for (struct hash_node *entry = NULL; (entry = hash_table_next(&session->maps, entry));) {
         struct named *named = named_of(entry);
         if (named->map->served)
             visit(context, named->name, named->map->served);
     }
 }
 
-static bool hold(struct lookup *held, msgpack_object_str name, struct problem *problem) {
+static bool hold(struct hash_table *held, msgpack_object_str name, struct problem *problem) {
     return !name.ptr || find_name(held, name) || add_name(held, name, problem);
 }
 

@@ -4,7 +4,7 @@
 
 #include <msgpack.h>
 
-#include "common/base/lookup.h"
+#include "common/base/hash_table.h"
 #include "service/maps/uploads.h"
 #include "service/service.h"
 #include "service/session/snapshot.h"
@@ -17,7 +17,7 @@ struct resources {
     const struct profile *default_profile;
     char id[HASH_TEXT_SIZE]; // of this run of the service
     int64_t max_connections; // what the settings and the limit of descriptors allow
-    struct budget *world_budget, *profile_budget;
+    struct quota *world_quota, *profile_quota;
     atomic_int_fast64_t worlds, uploads; // how many exist
 };
 
@@ -38,12 +38,12 @@ struct session {
     // Constant.
     struct resources *resources;
     bool is_local; // its peer can open this host's files
-    struct budget *world_budget, *upload_budget, *profile_budget;
+    struct quota *world_quota, *upload_quota, *profile_quota;
     upload_callback *wake; // any thread may call it, to have the commands that wait run again
     void *wake_context;
 
-    struct lookup worlds, maps;
-    struct lookup held_worlds, held_maps; // names whose requests wait behind an earlier one
+    struct hash_table worlds, maps;
+    struct hash_table held_worlds, held_maps; // names whose requests wait behind an earlier one
 };
 
 bool session_init(struct session *session, struct resources *resources, bool is_local,

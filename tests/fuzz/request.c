@@ -7,7 +7,7 @@
 #include "tests/support/backstage.h"
 #include "tests/support/scratch.h"
 
-enum { EFFORT = 1000, MOST_SLICES = 20 };
+enum { BUDGET = 1000, MOST_SLICES = 20 };
 
 static struct backstage backstage;
 static struct workspace *workspace;
@@ -42,9 +42,9 @@ static void run_queued(struct desk *desk, struct request *request) {
         session_release_holds(desk->session);
     }
     if (state == REQUEST_BOUND)
-        state = request_start(desk, request, EFFORT);
+        state = request_start(desk, request, BUDGET);
     for (int i = 0; i < MOST_SLICES && state == REQUEST_SEARCHING; i++)
-        state = request_resume(desk, request, EFFORT);
+        state = request_resume(desk, request, BUDGET);
     if (state == REQUEST_SEARCHING) {
         workspace_clear(desk->workspace);
         request_end(desk, request, STATUS_EXPIRED, 0);

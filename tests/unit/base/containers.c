@@ -1,7 +1,7 @@
 // The heap, the lookup and the list, each against a plain array.
+#include "common/base/hash_table.h"
 #include "common/base/heap.h"
 #include "common/base/list.h"
-#include "common/base/lookup.h"
 #include "common/base/random.h"
 #include "tests/support/testing.h"
 
@@ -9,8 +9,8 @@ enum { ITEMS = 200, STEPS = 20000 };
 
 struct item {
     struct heap_node node;
-    struct entry entry;
-    struct link link;
+    struct hash_node entry;
+    struct list_node link;
     int64_t key;
     bool is_in;
 };
@@ -48,28 +48,29 @@ static void heap_keeps_the_least_on_top(void **state) {
     ARRAY_FREE(&heap);
 }
 
-static void lookup_finds_all_with_a_hash(void **state) {
+static void hash_table_finds_all_with_a_hash(void **state) {
     (void)state;
     struct item items[ITEMS] = {0};
-    struct lookup lookup = {0};
+    struct hash_table lookup = {0};
     uint64_t seed = 2;
     for (int step = 0; step < STEPS; step++) {
         struct item *item = change_one(items, &seed);
-        lookup_remove(&lookup, &item->entry);
+        hash_table_remove(&lookup, &item->entry);
         uint64_t hash = (uint64_t)item->key * 64; // so that different hashes share buckets
-        assert_true(!item->is_in || lookup_add(&lookup, &item->entry, hash));
+        assert_true(!item->is_in || hash_table_add(&lookup, &item->entry, hash));
         int alike = 0, all = 0;
         for (int i = 0; i < ITEMS; i++) {
             all += items[i].is_in;
             alike += items[i].is_in && items[i].key == item->key;
         }
-        for (struct entry *at = lookup_find(&lookup, hash); at; at = lookup_find_next(at))
+        for (struct hash_node *at = hash_table_find(&lookup, hash); at;
+             at = hash_table_find_next(at))
             alike--;
-        for (struct entry *at = NULL; (at = lookup_next(&lookup, at));)
+        for (struct hash_node *at = NULL; (at = hash_table_next(&lookup, at));)
             all--;
         assert_true(alike == 0 && all == 0);
     }
-    lookup_free(&lookup);
+    hash_table_free(&lookup);
 }
 
 static void lists_join_in_order(void **state) {
@@ -84,8 +85,8 @@ static void lists_join_in_order(void **state) {
     list_prepend(&middle, &items[1].link);
     list_append(&back, &items[4].link);
     list_append(&back, &items[3].link);
-    link_remove(&items[4].link);
-    link_remove(&items[4].link);
+    list_remove(&items[4].link);
+    list_remove(&items[4].link);
     list_prepend_all(&middle, &front);
     list_append_all(&middle, &back);
     list_append_all(&middle, &back);
@@ -98,7 +99,7 @@ static void lists_join_in_order(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(heap_keeps_the_least_on_top),
-        cmocka_unit_test(lookup_finds_all_with_a_hash),
+        cmocka_unit_test(hash_table_finds_all_with_a_hash),
         cmocka_unit_test(lists_join_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

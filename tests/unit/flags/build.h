@@ -22,9 +22,9 @@ static inline void apply_edits(struct flag_map **map, const struct flag_edit *ed
     *map = next;
 }
 
-static inline struct flag_map *map_over(struct flag_map *base, struct budget *budget) {
+static inline struct flag_map *map_over(struct flag_map *base, struct quota *quota) {
     struct problem problem;
-    struct flag_map *map = flag_map_new(base, budget, &problem);
+    struct flag_map *map = flag_map_new(base, quota, &problem);
     assert_non_null(map);
     return map;
 }

@@ -33,41 +33,41 @@ static void an_edit_leaves_the_version_before_as_it_was(void **state) {
 
 static void a_world_pays_only_for_what_differs_from_its_base(void **state) {
     (void)state;
-    struct budget *budget = budget_new(1 << 20, "a test", NULL);
+    struct quota *quota = quota_new(1 << 20, "a test", NULL);
     struct flag_map *base = small_game();
     APPLY(&base, loc_edit((struct rect){3100, 3100, 255, 255}, true));
-    struct flag_map *world = map_over(base, budget);
+    struct flag_map *world = map_over(base, quota);
     flag_map_release(base);
-    size_t bare = budget_used(budget);
+    size_t bare = quota_used(quota);
     assert_true(bare < 1024);
     APPLY(&world, EDIT(LOC, 3200, 3200, ));
-    assert_int_equal(budget_used(budget), bare);
+    assert_int_equal(quota_used(quota), bare);
     APPLY(&world, EDIT(NPC, 3200, 3200, ));
-    assert_in_range(budget_used(budget), bare + sizeof(struct zone), bare + 2048);
+    assert_in_range(quota_used(quota), bare + sizeof(struct zone), bare + 2048);
 
     struct flag_edit undo[] = {EDIT(NPC, 3200, 3200, ), EDIT(ZONE, 9000, 9000, )};
     undo[0].add = undo[1].add = false;
     APPLY(&world, EDIT(ROOF, 9000, 9000, ), undo[0], undo[1]);
-    assert_int_equal(budget_used(budget), bare);
+    assert_int_equal(quota_used(quota), bare);
     flag_map_release(world);
-    assert_int_equal(budget_used(budget), 0);
-    budget_release(budget);
+    assert_int_equal(quota_used(quota), 0);
+    quota_release(quota);
 }
 
 static void assert_refused(const struct flag_map *map, const struct flag_edit *edits, size_t count,
                            enum problem_code code, const char *words) {
-    size_t used = budget_used(map->budget);
+    size_t used = quota_used(map->quota);
     assert_null(flag_map_edit(map, edits, count, &problem));
     assert_int_equal(problem.code, code);
     assert_non_null(strstr(problem.message, words));
     assert_int_equal(word_at(map, 0, 5, 5), 0x7FFFFFFF);
-    assert_int_equal(budget_used(map->budget), used);
+    assert_int_equal(quota_used(map->quota), used);
 }
 
 static void refused_edits_change_nothing(void **state) {
     (void)state;
-    struct budget *budget = budget_new(64 << 10, "a test", NULL);
-    struct flag_map *map = map_over(NULL, budget);
+    struct quota *quota = quota_new(64 << 10, "a test", NULL);
+    struct flag_map *map = map_over(NULL, quota);
     struct flag_edit edits[300] = {EDIT(ROOF, 5, 5, ), EDIT(ROOF, 16384, 5, )};
     assert_refused(map, edits, 2, PROBLEM_INVALID, "edits[1]: x: 16384");
     edits[1] = loc_edit((struct rect){0, 0, 255, 255}, true);
@@ -76,7 +76,7 @@ static void refused_edits_change_nothing(void **state) {
         edits[i] = loc_edit((struct rect){0, 0, 255, 255}, false);
     assert_refused(map, edits, COUNT_OF(edits), PROBLEM_TOO_LARGE, "262144 zones");
     flag_map_release(map);
-    budget_release(budget);
+    quota_release(quota);
 }
 
 static void differences_rebuild_a_world_from_its_base(void **state) {

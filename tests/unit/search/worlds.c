@@ -72,10 +72,10 @@ static void a_world_costs_its_edits_and_gives_it_all_back(void **state) {
     struct problem problem;
     struct yard yard;
     yard_open(&yard, random_tiles(&seed, 1024, 1024, "@=~r", 60), NULL);
-    struct budget *budget = budget_new(256 << 10, "worlds", NULL);
+    struct quota *quota = quota_new(256 << 10, "worlds", NULL);
     world_release(yard.world);
-    yard.world = world_new(yard.map, budget, &problem);
-    assert_in_range(budget_used(budget), 1, 512);
+    yard.world = world_new(yard.map, quota, &problem);
+    assert_in_range(quota_used(quota), 1, 512);
     for (int i = 0; i < 10; i++)
         yard_edit(&yard, (struct edit){{90 * i + 20, 70 * i + 10, 2, 2}, TERRAIN_DEEP, EDIT_KEEP});
     for (int i = 0; i < 4; i++) {
@@ -84,13 +84,13 @@ static void a_world_costs_its_edits_and_gives_it_all_back(void **state) {
         assert_int_not_equal(yard_ask(&yard, &query)->outcome, OUTCOME_ERROR);
     }
     struct edit flood = {{0, 0, 1024, 1024}, TERRAIN_DEEP, EDIT_KEEP};
-    size_t used = budget_used(budget);
+    size_t used = quota_used(quota);
     assert_null(world_edit(yard.world, &flood, 1, &problem));
     assert_int_equal(problem.code, PROBLEM_TOO_LARGE);
-    assert_int_equal(budget_used(budget), used);
+    assert_int_equal(quota_used(quota), used);
     yard_close(&yard);
-    assert_int_equal(budget_used(budget), 0);
-    budget_release(budget);
+    assert_int_equal(quota_used(quota), 0);
+    quota_release(quota);
 }
 
 static struct image compile(const struct tiles *tiles, const struct profile *first,
@@ -110,7 +110,7 @@ static void unused_layers_make_room_for_new_ones(void **state) {
     struct problem problem;
     struct tiles tiles = random_tiles(&seed, 128, 128, "=", 500);
     for (size_t limit = 4 << 10; limit <= 32 << 10; limit *= 8) { // less than one layer, then three
-        struct budget *budget = budget_new(limit, "profiles", NULL);
+        struct quota *quota = quota_new(limit, "profiles", NULL);
         struct layer_pool pool;
         layer_pool_init(&pool);
         struct map *map = map_open(compile(&tiles, WALKER, WALKER, NULL), &pool, &problem);
@@ -119,14 +119,14 @@ static void unused_layers_make_room_for_new_ones(void **state) {
         struct profile profile = *ROBOT;
         for (; profile.size <= MAX_FOOTPRINT; profile.size++) {
             struct query query = trip(AT(0, 0), AT(50, 90), &profile);
-            query.layer_budget = budget;
+            query.layer_quota = quota;
             assert_int_equal(yard_ask(&yard, &query)->outcome,
                              limit > 4 << 10 ? OUTCOME_OK : OUTCOME_ERROR);
         }
         yard_close(&yard);
         layer_pool_destroy(&pool);
-        assert_int_equal(budget_used(budget), 0);
-        budget_release(budget);
+        assert_int_equal(quota_used(quota), 0);
+        quota_release(quota);
     }
     tiles_free(&tiles);
 }

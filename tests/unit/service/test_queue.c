@@ -83,7 +83,7 @@ static void record_parcel(const struct parcel *parcel) {
 
 static void collect(void) {
     for (struct mail mail; queue_collect(queue, &mail);) {
-        for (struct link *link; (link = list_take(&mail.parcels)); free(link))
+        for (struct list_node *link; (link = list_take(&mail.parcels)); free(link))
             record_parcel(CONTAINER_OF(link, struct parcel, link));
         for (struct job *job; (job = job_of(list_take(&mail.ended))); job_free(job))
             record(job->request.id, job_ending(job), 0);

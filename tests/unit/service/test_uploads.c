@@ -54,9 +54,9 @@ static void on_done(void *semaphore) {
     sem_post(semaphore);
 }
 
-static struct upload *start(int32_t side, uint64_t seed, struct budget *budget) {
+static struct upload *start(int32_t side, uint64_t seed, struct quota *quota) {
     struct tiles tiles = make_tiles(side, seed);
-    return upload_start(catalog_uploads(catalog), &tiles, NULL, budget, on_done, &callbacks,
+    return upload_start(catalog_uploads(catalog), &tiles, NULL, quota, on_done, &callbacks,
                         &problem);
 }
 
@@ -91,25 +91,25 @@ static void identical_uploads_share_an_image_and_count_once(void **state) {
 static void a_connection_pays_until_the_last_release(void **state) {
     (void)state;
     open_catalog("workers", "1");
-    struct budget *budget = budget_new(charge_for(SMALL), "a test", NULL);
-    struct served_map *served = finish(start(SMALL, 1, budget));
+    struct quota *quota = quota_new(charge_for(SMALL), "a test", NULL);
+    struct served_map *served = finish(start(SMALL, 1, quota));
     struct served_map *under_a_world = served_map_retain(served);
     served_map_release(served);
-    assert_null(start(SMALL, 1, budget));
+    assert_null(start(SMALL, 1, quota));
     assert_int_equal(problem.code, PROBLEM_TOO_LARGE);
     served_map_release(under_a_world);
-    assert_int_equal(budget_used(budget), 0);
-    budget_release(budget);
+    assert_int_equal(quota_used(quota), 0);
+    quota_release(quota);
 }
 
 static void the_limit_over_all_refuses_and_charges_nothing(void **state) {
     (void)state;
     open_catalog("upload-memory", "100");
-    struct budget *budget = budget_new(SIZE_MAX, "a test", NULL);
-    assert_null(start(SMALL, 1, budget));
+    struct quota *quota = quota_new(SIZE_MAX, "a test", NULL);
+    assert_null(start(SMALL, 1, quota));
     assert_non_null(strstr(problem.message, "--upload-memory"));
-    assert_int_equal(budget_used(budget), 0);
-    budget_release(budget);
+    assert_int_equal(quota_used(quota), 0);
+    quota_release(quota);
 }
 
 static void a_small_upload_passes_a_huge_one_which_can_be_abandoned(void **state) {
