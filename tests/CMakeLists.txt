@@ -35,7 +35,7 @@ function(wend_benchmark name)
 endfunction()
 
 wend_module(test_scratch SOURCES support/scratch.c)
-wend_module(test_backstage SOURCES support/backstage.c LINKS wend_service)
+wend_module(test_service_fixture SOURCES support/service_fixture.c LINKS wend_service)
 
 add_subdirectory(unit)
 add_subdirectory(integration)

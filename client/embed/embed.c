@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 #include "service/daemon/flags.h"
 #include "service/service.h"
 #include "service/settings/config.h"

@@ -1,4 +1,4 @@
-wend_module(wend_convert SOURCES convert.c LINKS wend_grid) # the embedded service's too
+wend_module(wend_convert SOURCES base/convert.c LINKS wend_grid) # the embedded service's too
 
 add_library(wend_objects OBJECT
             answer.c client.c context.c expiry.c grid_world.c inbox.c link.c names.c outbox.c

@@ -1,12 +1,12 @@
 #include "client/lib/answer.h"
 
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 #include "common/search/query.h"
 
 enum { MAX_STAT_NAME = 255 };
 
 // Room for as many items as an array has. NULL if the field is absent, or the reply has failed.
-static void *field_items(struct request *request, struct fields *reply, const char *name,
+static void *field_items(struct client_request *request, struct fields *reply, const char *name,
                          enum presence presence, size_t item_size, msgpack_object_array *array) {
     if (!field_array(reply, name, presence, array))
         return NULL;
@@ -15,7 +15,7 @@ static void *field_items(struct request *request, struct fields *reply, const ch
     return items;
 }
 
-static void field_points(struct request *request, struct fields *reply, const char *name,
+static void field_points(struct client_request *request, struct fields *reply, const char *name,
                          enum presence presence, const struct wend_point **points, size_t *count) {
     msgpack_object_array array;
     struct wend_point *items = field_items(request, reply, name, presence, sizeof *items, &array);
@@ -45,7 +45,7 @@ static int field_open_choice(struct fields *reply, const char *name, const char 
     return 1;
 }
 
-bool read_route(struct request *request, struct fields *reply) {
+bool read_route(struct client_request *request, struct fields *reply) {
     struct wend_result *result = &request->result;
     result->reason = field_open_choice(reply, "reason", REASON_NAMES + 1, REASON_COUNT - 1);
     result->stage = field_open_choice(reply, "stage", STAGE_NAMES, STAGE_COUNT);
@@ -63,7 +63,7 @@ bool read_route(struct request *request, struct fields *reply) {
            (result->path_count || FAIL(reply->problem, PROBLEM_INVALID, "path: it is empty"));
 }
 
-bool read_line(struct request *request, struct fields *reply) {
+bool read_line(struct client_request *request, struct fields *reply) {
     return field_bool(reply, "clear", REQUIRED, &request->result.clear);
 }
 
@@ -80,7 +80,7 @@ static bool read_reached(const msgpack_object *value, struct wend_reached *reach
     return read_unsigned(&value->via.array.ptr[2], &reached->cost, problem);
 }
 
-bool read_reach(struct request *request, struct fields *reply) {
+bool read_reach(struct client_request *request, struct fields *reply) {
     msgpack_object_array array;
     struct wend_reached *tiles =
         field_items(request, reply, "tiles", REQUIRED, sizeof *tiles, &array);
@@ -108,7 +108,7 @@ static bool read_cost_row(const msgpack_object *value, uint64_t *costs, size_t c
     return true;
 }
 
-bool read_costs(struct request *request, struct fields *reply) {
+bool read_costs(struct client_request *request, struct fields *reply) {
     size_t sources = request->source_count, targets = request->target_count;
     msgpack_object_array rows;
     if (!field_array(reply, "costs", REQUIRED, &rows))
@@ -127,7 +127,7 @@ bool read_costs(struct request *request, struct fields *reply) {
 }
 
 // With a terminator.
-static char *copy_bytes(struct request *request, const char *bytes, size_t size,
+static char *copy_bytes(struct client_request *request, const char *bytes, size_t size,
                         struct problem *problem) {
     char *copy = request_alloc(request, size + 1, 1, problem);
     if (copy) {
@@ -137,7 +137,7 @@ static char *copy_bytes(struct request *request, const char *bytes, size_t size,
     return copy;
 }
 
-bool read_field(struct request *request, struct fields *reply) {
+bool read_field(struct client_request *request, struct fields *reply) {
     struct rect rect;
     msgpack_object_str bytes;
     if (!field_rect(reply, "rect", REQUIRED, &rect) ||
@@ -181,7 +181,7 @@ static bool number_of(const msgpack_object *value, double *number) {
 }
 
 // Gathers the numbers in a map, and in the maps inside it. False when memory is short.
-static bool gather_stats(struct request *request, msgpack_object_map map, const char *prefix,
+static bool gather_stats(struct client_request *request, msgpack_object_map map, const char *prefix,
                          struct stats *stats, struct problem *problem) {
     for (uint32_t i = 0; i < map.size; i++) {
         const msgpack_object *key = &map.ptr[i].key, *value = &map.ptr[i].val;
@@ -204,7 +204,7 @@ static bool gather_stats(struct request *request, msgpack_object_map map, const 
     return true;
 }
 
-bool read_stats(struct request *request, struct fields *reply) {
+bool read_stats(struct client_request *request, struct fields *reply) {
     struct stats stats = {0};
     struct wend_stat *kept = NULL;
     if (gather_stats(request, reply->map, "", &stats, reply->problem))
@@ -217,7 +217,7 @@ bool read_stats(struct request *request, struct fields *reply) {
     return kept != NULL;
 }
 
-bool read_hello(struct request *request, struct fields *reply) {
+bool read_hello(struct client_request *request, struct fields *reply) {
     msgpack_object_array array;
     const char **maps = field_items(request, reply, "maps", REQUIRED, sizeof *maps, &array);
     if (!maps)

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 #include "client/lib/expiry.h"
 #include "common/base/random.h"
 
@@ -182,8 +182,8 @@ wend_ticket wend_flush(struct wend_client *client) {
 }
 
 // The request with this ticket, or any if that is 0, once it has ended.
-static struct request *find_ended(const struct ledger *ledger, wend_ticket ticket) {
-    struct request *request =
+static struct client_request *find_ended(const struct ledger *ledger, wend_ticket ticket) {
+    struct client_request *request =
         ticket ? ledger_find_ticket(ledger, ticket) : TAILQ_FIRST(&ledger->ended);
     return request && request_has_ended(request) ? request : NULL;
 }
@@ -199,7 +199,7 @@ const struct wend_result *wend_wait(struct wend_client *client, wend_ticket tick
                                     int32_t timeout_ms) {
     struct ledger *ledger = &client->ledger;
     ledger_forget_taken(ledger);
-    struct request *request = find_ended(ledger, ticket);
+    struct client_request *request = find_ended(ledger, ticket);
     for (int64_t give_up_at = 0; !request;) {
         exchange(client);
         if (!give_up_at)
@@ -221,10 +221,10 @@ const struct wend_result *wend_poll(struct wend_client *client) {
 }
 
 const struct wend_result *wend_wait_in_order(struct wend_client *client, wend_ticket last) {
-    const struct request *ended = TAILQ_FIRST(&client->ledger.ended);
+    const struct client_request *ended = TAILQ_FIRST(&client->ledger.ended);
     if (ended && !ended->result.ticket)
         return wend_poll(client);
-    const struct request *oldest = TAILQ_FIRST(&client->ledger.untaken);
+    const struct client_request *oldest = TAILQ_FIRST(&client->ledger.untaken);
     if (oldest && oldest->result.ticket <= last)
         return wend_wait(client, oldest->result.ticket, WEND_FOREVER);
     // A game that calls nothing else must still keep its connection alive.

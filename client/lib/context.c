@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <zmq.h>
 
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 
 struct wend_context *wend_context_new(struct wend_error *error) {
     struct wend_context *context = calloc(1, sizeof *context);

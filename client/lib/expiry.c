@@ -5,7 +5,7 @@
 // The ledger is searched at most once in this time, which grows with the work that it takes.
 enum { SEARCH_GAP_NS = 1000000, SEARCH_GAP_NS_PER_REQUEST = 200 };
 
-static void give_up(struct request *request, const struct failure *failure) {
+static void give_up(struct client_request *request, const struct failure *failure) {
     if (request->role == ROLE_WAITER && request->world)
         world_fail(request->world, failure);
     else if (request->role == ROLE_WAITER)
@@ -16,7 +16,7 @@ static void give_up(struct request *request, const struct failure *failure) {
         request_fail(request, failure);
 }
 
-static void expire(struct request *request) {
+static void expire(struct client_request *request) {
     const struct wend_client *client = request->client;
     const char *why = client->session.why, *joint = why[0] ? ": " : "";
     struct failure failure =
@@ -32,7 +32,7 @@ void expiry_run(struct wend_client *client) {
     if (client->now < ledger->next_expiry)
         return;
     int64_t next = NEVER, gap = SEARCH_GAP_NS;
-    for (struct request *request = TAILQ_FIRST(&ledger->untaken); request;
+    for (struct client_request *request = TAILQ_FIRST(&ledger->untaken); request;
          request = TAILQ_NEXT(request, in_ledger)) {
         gap += SEARCH_GAP_NS_PER_REQUEST;
         if (request_has_ended(request) ||
@@ -47,14 +47,14 @@ void expiry_run(struct wend_client *client) {
 }
 
 void expiry_postpone(struct wend_client *client, int64_t pause) {
-    for (struct request *request = TAILQ_FIRST(&client->ledger.untaken); request;
+    for (struct client_request *request = TAILQ_FIRST(&client->ledger.untaken); request;
          request = TAILQ_NEXT(request, in_ledger))
         if (!request->has_deadline)
             request->expires_at += pause;
 }
 
 void expiry_give_up_all(struct wend_client *client, const struct failure *failure, bool edits_too) {
-    for (struct request *request = TAILQ_FIRST(&client->ledger.untaken); request;
+    for (struct client_request *request = TAILQ_FIRST(&client->ledger.untaken); request;
          request = TAILQ_NEXT(request, in_ledger))
         if (!request_has_ended(request) && (edits_too || request->role != ROLE_EDIT))
             give_up(request, failure);

@@ -1,7 +1,7 @@
 #include "client/lib/grid_world.h"
 
+#include "client/lib/base/convert.h"
 #include "client/lib/client.h"
-#include "client/lib/convert.h"
 #include "common/formats/letters.h"
 #include "common/map/image_header.h"
 
@@ -86,7 +86,7 @@ static bool describe(void *snapshot, struct record create) {
     return listed;
 }
 
-static bool read_outline(struct request *chore, struct fields *reply) {
+static bool read_outline(struct client_request *chore, struct fields *reply) {
     int64_t width = 0, height = 0;
     struct point origin = {0};
     field_int(reply, "width", REQUIRED, 1, MAX_MAP_SIDE, &width);
@@ -99,7 +99,7 @@ static bool read_outline(struct request *chore, struct fields *reply) {
                               (struct map_outline){(size_t)width, (size_t)height, &tiles, NULL});
 }
 
-static bool read_rows(struct request *chore, struct fields *reply) {
+static bool read_rows(struct client_request *chore, struct fields *reply) {
     return world_take_rows(chore->world, reply, "tiles");
 }
 

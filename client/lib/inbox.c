@@ -1,7 +1,7 @@
 #include "client/lib/inbox.h"
 
+#include "client/lib/base/convert.h"
 #include "client/lib/client.h"
-#include "client/lib/convert.h"
 #include "common/wire/frame.h"
 #include "common/wire/protocol.h"
 
@@ -14,7 +14,7 @@ enum {
 _Static_assert((int)WEND_BUSY == STATUS_BUSY && (int)WEND_ERROR == STATUS_ERROR,
                "the statuses run in step");
 
-static void finish_chore(struct request *chore, const struct failure *failure) {
+static void finish_chore(struct client_request *chore, const struct failure *failure) {
     if (chore->world)
         chore->world->chore = NULL;
     if (chore->world && failure)
@@ -25,7 +25,7 @@ static void finish_chore(struct request *chore, const struct failure *failure) {
     chore_free(chore);
 }
 
-void inbox_refuse(struct request *request, const struct failure *failure) {
+void inbox_refuse(struct client_request *request, const struct failure *failure) {
     if (request->role == ROLE_CHORE)
         finish_chore(request, failure);
     else if (request->role == ROLE_EDIT)
@@ -49,7 +49,7 @@ static struct failure read_failure(struct fields *reply, enum wend_status status
     return failure;
 }
 
-static void retry_later(struct request *request, uint64_t wait_ms) {
+static void retry_later(struct client_request *request, uint64_t wait_ms) {
     struct wend_client *client = request->client;
     int64_t retry_at = client->now + client_jitter(client, (int64_t)wait_ms * NS_PER_MS);
     if (request->role == ROLE_QUERY &&
@@ -69,14 +69,14 @@ static void retry_later(struct request *request, uint64_t wait_ms) {
                      request->role == ROLE_CHORE ? &client->ledger.urgent : &client->ledger.parked);
 }
 
-static void take_busy(struct request *request, struct fields *reply) {
+static void take_busy(struct client_request *request, struct fields *reply) {
     uint64_t wait_ms = 1;
     field_unsigned(reply, "retry_after_ms", OPTIONAL, &wait_ms);
     retry_later(request, CLAMP(wait_ms, 1, MAX_RETRY_MS));
 }
 
 // The service didn't make the copy that the query was sent to, which may be a passing trouble.
-static void take_lost_copy(struct request *query) {
+static void take_lost_copy(struct client_request *query) {
     if (++query->lost_copies < MAX_LOST_COPIES) {
         retry_later(query, 1U << query->lost_copies);
         return;
@@ -87,7 +87,8 @@ static void take_lost_copy(struct request *query) {
     request_fail(query, &failure);
 }
 
-static void take_refusal(struct request *request, struct fields *reply, enum wend_status status) {
+static void take_refusal(struct client_request *request, struct fields *reply,
+                         enum wend_status status) {
     struct failure failure = read_failure(reply, status);
     enum wend_code code = failure.error.code;
     if (request->role != ROLE_CHORE && code == WEND_CODE_VERSION_MISMATCH &&
@@ -104,7 +105,8 @@ static void take_refusal(struct request *request, struct fields *reply, enum wen
     inbox_refuse(request, &failure);
 }
 
-static void take_answer(struct request *request, struct fields *reply, enum wend_status status) {
+static void take_answer(struct client_request *request, struct fields *reply,
+                        enum wend_status status) {
     request->result.status = status;
     if (request->read && !request->read(request, reply)) {
         struct failure failure =
@@ -120,7 +122,7 @@ static void take_answer(struct request *request, struct fields *reply, enum wend
     }
 }
 
-static bool keep_reply(struct request *request, const struct message *message,
+static bool keep_reply(struct client_request *request, const struct message *message,
                        struct problem *problem) {
     void *copy = request_alloc(request, message->size, 1, problem);
     if (copy) {
@@ -147,7 +149,7 @@ static bool take_reply(struct wend_client *client, const struct message *message
     if (!client_is_connected(client))
         return session_read_greeting(client, &reply);
 
-    struct request *request = ledger_find_id(&client->ledger, id);
+    struct client_request *request = ledger_find_id(&client->ledger, id);
     if (!request)
         return true; // it was cancelled, or was only an order
     if (client->options.keep_replies && !keep_reply(request, message, problem))

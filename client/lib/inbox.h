@@ -8,4 +8,4 @@ bool inbox_read(struct wend_client *client, const void *bytes, size_t size,
                 struct problem *problem);
 
 // Acts as if the service had refused the request.
-void inbox_refuse(struct request *request, const struct failure *failure);
+void inbox_refuse(struct client_request *request, const struct failure *failure);

@@ -86,7 +86,8 @@ static void drop_copy(struct wend_client *client, struct copy *copy) {
     copy->world = NULL;
 }
 
-static bool make_copy(const struct request *query, struct copy *copy, struct problem *problem) {
+static bool make_copy(const struct client_request *query, struct copy *copy,
+                      struct problem *problem) {
     struct wend_client *client = query->client;
     if (copy->world == query->world && copy->version == query->asked_on.number)
         return true;
@@ -104,7 +105,8 @@ static bool make_copy(const struct request *query, struct copy *copy, struct pro
     return copy->world != NULL;
 }
 
-static void add_envelope(struct request *request, const struct copy *copy, struct record record) {
+static void add_envelope(struct client_request *request, const struct copy *copy,
+                         struct record record) {
     struct wend_world *world = request->world;
     if (world)
         pack_text(record_key(record, "world"), request->on_copy ? copy->name : world->name);
@@ -118,14 +120,14 @@ static void add_envelope(struct request *request, const struct copy *copy, struc
     }
 }
 
-static bool await_reply(struct request *request, uint64_t id, struct problem *problem) {
+static bool await_reply(struct client_request *request, uint64_t id, struct problem *problem) {
     struct ledger *ledger = &request->client->ledger;
     request_move(request, &ledger->sent);
     return hash_table_add(&ledger->by_id, &request->by_id, id) || FAIL_NO_MEMORY(problem);
 }
 
 // It is a frame of its own, after the requests so far.
-static bool send_upload(struct request *chore, struct problem *problem) {
+static bool send_upload(struct client_request *chore, struct problem *problem) {
     struct wend_client *client = chore->client;
     struct parcel *put = chore->upload->put;
     if (!check_body(&client->outbox, &put->frame, problem) ||
@@ -137,7 +139,8 @@ static bool send_upload(struct request *chore, struct problem *problem) {
     return true;
 }
 
-static bool add_request(struct request *request, struct copy *copy, struct problem *problem) {
+static bool add_request(struct client_request *request, struct copy *copy,
+                        struct problem *problem) {
     struct wend_client *client = request->client;
     if (request->role == ROLE_CHORE && request->upload)
         return send_upload(request, problem);
@@ -151,14 +154,14 @@ static bool add_request(struct request *request, struct copy *copy, struct probl
     return true;
 }
 
-static bool must_wait(const struct request *request) {
+static bool must_wait(const struct client_request *request) {
     if (request->role == ROLE_CHORE)
         return false;
     return (request->world && !world_is_ready(request->world)) ||
            (request->upload && !request->upload->on_service);
 }
 
-static struct request *next_request(const struct wend_client *client) {
+static struct client_request *next_request(const struct wend_client *client) {
     const struct ledger *ledger = &client->ledger;
     if (client->outbox.in_flight >= client->outbox.window)
         return NULL;
@@ -172,7 +175,7 @@ void outbox_fill(struct wend_client *client) {
     for (;;) {
         if (!next_request(client))
             drop_copy(client, &copy); // which makes one more request
-        struct request *request = next_request(client);
+        struct client_request *request = next_request(client);
         if (!request)
             return;
         struct problem problem;

@@ -1,23 +1,23 @@
 #include "client/lib/query.h"
 
+#include "client/lib/base/convert.h"
 #include "client/lib/client.h"
-#include "client/lib/convert.h"
 
-struct request *query_new(struct wend_client *client, enum wend_kind kind, const char *op,
-                          uint64_t tag, reply_reader *read) {
-    struct request *query = request_new(client, ROLE_QUERY, kind, op, tag);
+struct client_request *query_new(struct wend_client *client, enum wend_kind kind, const char *op,
+                                 uint64_t tag, reply_reader *read) {
+    struct client_request *query = request_new(client, ROLE_QUERY, kind, op, tag);
     if (query)
         query->read = read;
     return query;
 }
 
-static void cancel(struct request *query, const char *why) {
+static void cancel(struct client_request *query, const char *why) {
     struct failure cancelled = failure_new(WEND_CANCELLED, WEND_CODE_NONE, "%s", why);
     request_fail(query, &cancelled);
 }
 
 bool wend_cancel(struct wend_client *client, wend_ticket ticket) {
-    struct request *query = ledger_find_ticket(&client->ledger, ticket);
+    struct client_request *query = ledger_find_ticket(&client->ledger, ticket);
     if (!query || query->role != ROLE_QUERY)
         return false;
     cancel(query, "it was cancelled");
@@ -27,14 +27,14 @@ bool wend_cancel(struct wend_client *client, wend_ticket ticket) {
 
 // Keys are honoured here and never sent. The service couldn't recall an answer that is on its way,
 // and would take a query that is sent again for the newer one.
-static bool take_key(struct request *query, const char *map, uint64_t key,
+static bool take_key(struct client_request *query, const char *map, uint64_t key,
                      struct problem *problem) {
     struct ledger *ledger = &query->client->ledger;
     struct hash hash = {key, (uintptr_t)query->world};
     hash = hash_extend(hash, query->op, strlen(query->op) + 1);
     if (map)
         hash = hash_extend(hash, map, strlen(map));
-    struct request *older = ledger_find_key(ledger, hash.low);
+    struct client_request *older = ledger_find_key(ledger, hash.low);
     if (older) {
         hash_table_remove(&ledger->by_key, &older->by_key);
         cancel(older, "a newer query has its key");
@@ -43,7 +43,7 @@ static bool take_key(struct request *query, const char *map, uint64_t key,
 }
 
 // False if that ended the query.
-static bool take_place(struct request *query, const char *map, struct wend_world *world) {
+static bool take_place(struct client_request *query, const char *map, struct wend_world *world) {
     if (world)
         return world_admit(world, query);
     if (!map)
@@ -58,7 +58,7 @@ static bool take_place(struct request *query, const char *map, struct wend_world
     return true;
 }
 
-static void take_turn(struct request *query, struct turn turn) {
+static void take_turn(struct client_request *query, struct query_schedule turn) {
     struct wend_client *client = query->client;
     if (turn.priority != WEND_PRIORITY_NORMAL)
         pack_text(
@@ -81,8 +81,9 @@ static void take_turn(struct request *query, struct turn turn) {
     }
 }
 
-static bool check(const struct request *query, const char *map, const struct wend_world *world,
-                  struct turn turn, struct problem *problem) {
+static bool check(const struct client_request *query, const char *map,
+                  const struct wend_world *world, struct query_schedule turn,
+                  struct problem *problem) {
     if (map && world)
         return FAIL(problem, PROBLEM_INVALID, "give map or world, not both");
     if (world && world->client != query->client)
@@ -90,8 +91,8 @@ static bool check(const struct request *query, const char *map, const struct wen
     return check_choice(turn.priority, WEND_PRIORITY_HIGH + 1, "priority", problem);
 }
 
-wend_ticket query_submit(struct request *query, const char *map, struct wend_world *world,
-                         struct turn turn) {
+wend_ticket query_submit(struct client_request *query, const char *map, struct wend_world *world,
+                         struct query_schedule turn) {
     struct problem problem;
     if (!check(query, map, world, turn, &problem))
         return request_refuse(query, &problem);
@@ -102,4 +103,8 @@ wend_ticket query_submit(struct request *query, const char *map, struct wend_wor
     if (is_placed)
         take_turn(query, turn);
     return request_issue(query);
+}
+
+wend_ticket query_refuse(struct client_request *query, const struct problem *problem) {
+    return request_refuse(query, problem);
 }

@@ -1,6 +1,6 @@
 // What every query goes through on its way in. A new kind of query needs a body and a reader:
 //
-//     struct request *query = query_new(client, KIND, "op", tag, read_answer);
+//     struct client_request *query = query_new(client, KIND, "op", tag, read_answer);
 //     pack_point(record_key(request_record(query), "from"), from);
 //     return query_submit(query, NULL, world, turn);
 #pragma once
@@ -8,16 +8,19 @@
 #include "client/lib/request.h"
 
 // As in struct wend_query.
-struct turn {
+struct query_schedule {
     enum wend_priority priority;
     uint32_t deadline_ms;
     uint64_t key;
 };
 
 // Follow it with query_submit() or request_refuse(). NULL if memory is short or the client closed.
-struct request *query_new(struct wend_client *client, enum wend_kind kind, const char *op,
-                          uint64_t tag, reply_reader *read);
+struct client_request *query_new(struct wend_client *client, enum wend_kind kind, const char *op,
+                                 uint64_t tag, reply_reader *read);
 
 // At most one of `map` and `world` is given.
-wend_ticket query_submit(struct request *query, const char *map, struct wend_world *world,
-                         struct turn turn);
+wend_ticket query_submit(struct client_request *query, const char *map, struct wend_world *world,
+                         struct query_schedule turn);
+
+// Ends a query that the game got wrong, and returns its ticket.
+wend_ticket query_refuse(struct client_request *query, const struct problem *problem);

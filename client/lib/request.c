@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+#include "client/lib/base/convert.h"
 #include "client/lib/client.h"
-#include "client/lib/convert.h"
 
 enum { USUAL_BODY_BYTES = 96 };
 
@@ -35,15 +35,15 @@ struct failure failure_new(enum wend_status status, enum wend_code code, const c
     return failure;
 }
 
-static struct request *allocate(struct wend_client *client, enum role role, const char *op) {
-    struct request *request = malloc(sizeof *request);
+static struct client_request *allocate(struct wend_client *client, enum role role, const char *op) {
+    struct client_request *request = malloc(sizeof *request);
     if (!request)
         return NULL;
-    *request = (struct request){.result = {.message = "", .target = -1},
-                                .client = client,
-                                .role = role,
-                                .op = op,
-                                .expires_at = NEVER};
+    *request = (struct client_request){.result = {.message = "", .target = -1},
+                                       .client = client,
+                                       .role = role,
+                                       .op = op,
+                                       .expires_at = NEVER};
     if (op) {
         request->body.failed = !ARRAY_RESERVE(&request->body, USUAL_BODY_BYTES);
         pack_text(record_key(pack_record(&request->body), "op"), op);
@@ -52,7 +52,7 @@ static struct request *allocate(struct wend_client *client, enum role role, cons
 }
 
 // Lets go of all that only sending needs.
-static void strip(struct request *request) {
+static void strip(struct client_request *request) {
     ARRAY_FREE(&request->body);
     free(request->edits);
     request->edits = NULL;
@@ -62,7 +62,7 @@ static void strip(struct request *request) {
     request->upload = NULL;
 }
 
-static void request_free(struct request *request) {
+static void request_free(struct client_request *request) {
     if (!request)
         return;
     for (struct allocation *each = request->allocations, *next; each; each = next) {
@@ -73,7 +73,8 @@ static void request_free(struct request *request) {
     free(request);
 }
 
-void *request_alloc(struct request *request, size_t count, size_t size, struct problem *problem) {
+void *request_alloc(struct client_request *request, size_t count, size_t size,
+                    struct problem *problem) {
     struct allocation *allocation = malloc(sizeof *allocation + count * size);
     if (!allocation) {
         (void)FAIL_NO_MEMORY(problem);
@@ -84,7 +85,7 @@ void *request_alloc(struct request *request, size_t count, size_t size, struct p
     return allocation->memory;
 }
 
-void request_move(struct request *request, struct request_list *queue) {
+void request_move(struct client_request *request, struct request_list *queue) {
     hash_table_remove(&request->client->ledger.by_id, &request->by_id);
     if (request->queue)
         TAILQ_REMOVE(request->queue, request, in_queue);
@@ -93,22 +94,22 @@ void request_move(struct request *request, struct request_list *queue) {
         TAILQ_INSERT_TAIL(queue, request, in_queue);
 }
 
-static void move_to_front(struct request *request, struct request_list *queue) {
+static void move_to_front(struct client_request *request, struct request_list *queue) {
     request_move(request, NULL);
     request->queue = queue;
     TAILQ_INSERT_HEAD(queue, request, in_queue);
 }
 
-void request_expire_at(struct request *request, int64_t time) {
+void request_expire_at(struct client_request *request, int64_t time) {
     struct ledger *ledger = &request->client->ledger;
     request->expires_at = time;
     ledger->next_expiry = MIN(ledger->next_expiry, time);
 }
 
-struct request *request_new(struct wend_client *client, enum role role, enum wend_kind kind,
-                            const char *op, uint64_t tag) {
+struct client_request *request_new(struct wend_client *client, enum role role, enum wend_kind kind,
+                                   const char *op, uint64_t tag) {
     struct ledger *ledger = &client->ledger;
-    struct request *request =
+    struct client_request *request =
         client->session.state == WEND_CLOSED ? NULL : allocate(client, role, op);
     if (!request ||
         !hash_table_add(&ledger->by_ticket, &request->by_ticket, ledger->last_ticket + 1)) {
@@ -126,8 +127,8 @@ struct request *request_new(struct wend_client *client, enum role role, enum wen
     return request;
 }
 
-struct request *chore_new(struct wend_client *client, const char *op, reply_reader *read) {
-    struct request *chore = allocate(client, ROLE_CHORE, op);
+struct client_request *chore_new(struct wend_client *client, const char *op, reply_reader *read) {
+    struct client_request *chore = allocate(client, ROLE_CHORE, op);
     if (chore) {
         chore->read = read;
         request_move(chore, &client->ledger.urgent);
@@ -136,12 +137,12 @@ struct request *chore_new(struct wend_client *client, const char *op, reply_read
 }
 
 void chore_drop(struct wend_client *client, const char *op, const char *field, const char *name) {
-    struct request *drop = chore_new(client, op, NULL);
+    struct client_request *drop = chore_new(client, op, NULL);
     if (drop) // else it goes with the connection
         pack_text(record_key(request_record(drop), field), name);
 }
 
-void chore_free(struct request *chore) {
+void chore_free(struct client_request *chore) {
     if (!chore)
         return;
     request_move(chore, NULL);
@@ -150,7 +151,7 @@ void chore_free(struct request *chore) {
 }
 
 // Keeps only what names the request, and the reply if it is the cause.
-static void set_failure(struct request *request, const struct failure *failure) {
+static void set_failure(struct client_request *request, const struct failure *failure) {
     struct wend_result *result = &request->result;
     size_t reply_size = request_has_ended(request) ? 0 : result->reply_size;
     *result = (struct wend_result){.ticket = result->ticket,
@@ -170,9 +171,9 @@ static void set_failure(struct request *request, const struct failure *failure) 
         result->message = memcpy(message, failure->error.message, size);
 }
 
-struct request *notice_new(struct wend_client *client, enum wend_kind kind, uint64_t tag,
-                           const struct failure *failure) {
-    struct request *notice = allocate(client, ROLE_WAITER, NULL);
+struct client_request *notice_new(struct wend_client *client, enum wend_kind kind, uint64_t tag,
+                                  const struct failure *failure) {
+    struct client_request *notice = allocate(client, ROLE_WAITER, NULL);
     if (notice) {
         notice->result.kind = kind;
         notice->result.tag = tag;
@@ -183,11 +184,11 @@ struct request *notice_new(struct wend_client *client, enum wend_kind kind, uint
     return notice;
 }
 
-bool request_has_ended(const struct request *request) {
+bool request_has_ended(const struct client_request *request) {
     return request->queue == &request->client->ledger.ended;
 }
 
-void request_end(struct request *request) {
+void request_end(struct client_request *request) {
     struct ledger *ledger = &request->client->ledger;
     if (request_has_ended(request))
         return;
@@ -201,18 +202,18 @@ void request_end(struct request *request) {
     strip(request);
 }
 
-void request_fail(struct request *request, const struct failure *failure) {
+void request_fail(struct client_request *request, const struct failure *failure) {
     set_failure(request, failure);
     request_end(request);
 }
 
-wend_ticket request_refuse(struct request *request, const struct problem *problem) {
+wend_ticket request_refuse(struct client_request *request, const struct problem *problem) {
     struct failure failure = failure_of(problem);
     request_fail(request, &failure);
     return request_issue(request);
 }
 
-wend_ticket request_issue(struct request *request) {
+wend_ticket request_issue(struct client_request *request) {
     struct ledger *ledger = &request->client->ledger;
     if (request->queue == &ledger->held && request->role != ROLE_WAITER)
         request_move(request, &ledger->unsent);
@@ -230,7 +231,7 @@ void ledger_init(struct ledger *ledger) {
 }
 
 void ledger_free(struct ledger *ledger) {
-    for (struct request *each = TAILQ_FIRST(&ledger->ended), *next; each; each = next) {
+    for (struct client_request *each = TAILQ_FIRST(&ledger->ended), *next; each; each = next) {
         next = TAILQ_NEXT(each, in_queue);
         request_free(each);
     }
@@ -241,21 +242,21 @@ void ledger_free(struct ledger *ledger) {
 }
 
 // `offset` is that of the table's entry in a request.
-static struct request *find(const struct hash_table *table, uint64_t number, size_t offset) {
+static struct client_request *find(const struct hash_table *table, uint64_t number, size_t offset) {
     char *entry = (char *)hash_table_find(table, number);
-    return entry ? (struct request *)(entry - offset) : NULL;
+    return entry ? (struct client_request *)(entry - offset) : NULL;
 }
 
-struct request *ledger_find_ticket(const struct ledger *ledger, wend_ticket ticket) {
-    return find(&ledger->by_ticket, ticket, offsetof(struct request, by_ticket));
+struct client_request *ledger_find_ticket(const struct ledger *ledger, wend_ticket ticket) {
+    return find(&ledger->by_ticket, ticket, offsetof(struct client_request, by_ticket));
 }
 
-struct request *ledger_find_id(const struct ledger *ledger, uint64_t id) {
-    return find(&ledger->by_id, id, offsetof(struct request, by_id));
+struct client_request *ledger_find_id(const struct ledger *ledger, uint64_t id) {
+    return find(&ledger->by_id, id, offsetof(struct client_request, by_id));
 }
 
-struct request *ledger_find_key(const struct ledger *ledger, uint64_t key) {
-    return find(&ledger->by_key, key, offsetof(struct request, by_key));
+struct client_request *ledger_find_key(const struct ledger *ledger, uint64_t key) {
+    return find(&ledger->by_key, key, offsetof(struct client_request, by_key));
 }
 
 void ledger_unpark(struct ledger *ledger) {
@@ -263,7 +264,7 @@ void ledger_unpark(struct ledger *ledger) {
         move_to_front(TAILQ_LAST(&ledger->parked, request_list), &ledger->unsent);
 }
 
-const struct wend_result *ledger_take(struct ledger *ledger, struct request *request) {
+const struct wend_result *ledger_take(struct ledger *ledger, struct client_request *request) {
     if (request->result.ticket)
         TAILQ_REMOVE(&ledger->untaken, request, in_ledger);
     hash_table_remove(&ledger->by_ticket, &request->by_ticket);

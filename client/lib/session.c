@@ -42,7 +42,7 @@ bool session_connect(struct wend_client *client, struct problem *problem) {
 }
 
 static void free_chores(struct request_list *queue) {
-    for (struct request *request = TAILQ_FIRST(queue), *next; request; request = next) {
+    for (struct client_request *request = TAILQ_FIRST(queue), *next; request; request = next) {
         next = TAILQ_NEXT(request, in_queue);
         if (request->role == ROLE_CHORE)
             chore_free(request);
@@ -62,7 +62,7 @@ static void forget_service(struct wend_client *client) {
     }
     free_chores(&ledger->urgent);
     free_chores(&ledger->sent);
-    for (struct request *request = TAILQ_FIRST(&ledger->untaken); request;
+    for (struct client_request *request = TAILQ_FIRST(&ledger->untaken); request;
          request = TAILQ_NEXT(request, in_ledger)) {
         if (request_has_ended(request))
             continue;

@@ -1,7 +1,7 @@
 // From a struct wend_query to a request. Every field that is set goes out, whatever the kind, so
 // that the service names one that doesn't belong.
 #include "client/lib/answer.h"
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 #include "client/lib/query.h"
 #include "common/search/query.h"
 
@@ -123,9 +123,9 @@ static void add_route(struct record record, const struct wend_query *query) {
 // Every release of the struct has `kind` and `tag`, so even a refusal can carry them.
 static wend_ticket refuse(struct wend_client *client, const struct wend_query *query,
                           const struct problem *problem) {
-    struct request *request =
+    struct client_request *request =
         query_new(client, query ? query->kind : WEND_FIND, NULL, query ? query->tag : 0, NULL);
-    return request ? request_refuse(request, problem) : 0;
+    return request ? query_refuse(request, problem) : 0;
 }
 
 wend_ticket wend_submit(struct wend_client *client, const struct wend_query *query) {
@@ -134,16 +134,16 @@ wend_ticket wend_submit(struct wend_client *client, const struct wend_query *que
     if (!copy_sized(&copy, sizeof copy, query, "wend_query", &problem) || !check(&copy, &problem))
         return refuse(client, query, &problem);
     const struct kind *kind = &KINDS[copy.kind];
-    struct request *request = query_new(client, copy.kind, kind->op, copy.tag, kind->read);
+    struct client_request *request = query_new(client, copy.kind, kind->op, copy.tag, kind->read);
     if (!request)
         return 0;
     request->source_count = copy.source_count;
     request->target_count = copy.target_count;
     struct record record = request_record(request);
     if (!add_unit(record, &copy, &problem))
-        return request_refuse(request, &problem);
+        return query_refuse(request, &problem);
     add_goal(record, &copy);
     add_route(record, &copy);
     return query_submit(request, copy.map, copy.world,
-                        (struct turn){copy.priority, copy.deadline_ms, copy.key});
+                        (struct query_schedule){copy.priority, copy.deadline_ms, copy.key});
 }

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "client/lib/base/convert.h"
 #include "client/lib/client.h"
-#include "client/lib/convert.h"
 
 static struct upload *find_by_name(struct wend_client *client, const char *name) {
     struct upload *upload = TAILQ_FIRST(&client->uploads);
@@ -60,7 +60,7 @@ void upload_drop(struct upload *upload) {
 void upload_tend(struct upload *upload) {
     if (upload->is_sent || has_failed(&upload->failure))
         return;
-    struct request *put = chore_new(upload->client, "map.put", NULL);
+    struct client_request *put = chore_new(upload->client, "map.put", NULL);
     if (!put) {
         struct failure failure = failure_no_memory();
         upload_finish(upload, &failure);
@@ -73,7 +73,7 @@ void upload_tend(struct upload *upload) {
 
 static void fail_users(struct upload *upload, const struct failure *failure) {
     struct wend_client *client = upload->client;
-    for (struct request *request = TAILQ_FIRST(&client->ledger.untaken); request;
+    for (struct client_request *request = TAILQ_FIRST(&client->ledger.untaken); request;
          request = TAILQ_NEXT(request, in_ledger))
         if (request->upload == upload)
             request_fail(request, failure);
@@ -84,7 +84,7 @@ static void fail_users(struct upload *upload, const struct failure *failure) {
 }
 
 void upload_finish(struct upload *upload, const struct failure *failure) {
-    struct request *putting = upload->putting;
+    struct client_request *putting = upload->putting;
     upload->putting = NULL;
     upload->owners++;
     if (failure) {
@@ -148,7 +148,7 @@ static void pack_put(struct upload *upload, const struct wend_map *map) {
     pack_texts(record_key(put, "rows"), map->rows, map->row_count);
 }
 
-static bool start_upload(struct request *putting, const struct wend_map *map,
+static bool start_upload(struct client_request *putting, const struct wend_map *map,
                          struct problem *problem) {
     struct wend_client *client = putting->client;
     if (find_by_name(client, map->name))
@@ -176,7 +176,7 @@ static bool start_upload(struct request *putting, const struct wend_map *map,
 }
 
 wend_ticket wend_map_put(struct wend_client *client, const struct wend_map *map, uint64_t tag) {
-    struct request *putting = request_new(client, ROLE_WAITER, WEND_MAP_PUT, NULL, tag);
+    struct client_request *putting = request_new(client, ROLE_WAITER, WEND_MAP_PUT, NULL, tag);
     if (!putting)
         return 0;
     struct problem problem;
@@ -188,7 +188,7 @@ wend_ticket wend_map_put(struct wend_client *client, const struct wend_map *map,
 }
 
 wend_ticket wend_map_drop(struct wend_client *client, const char *name, uint64_t tag) {
-    struct request *dropping = request_new(client, ROLE_WAITER, WEND_MAP_DROP, NULL, tag);
+    struct client_request *dropping = request_new(client, ROLE_WAITER, WEND_MAP_DROP, NULL, tag);
     if (!dropping)
         return 0;
     struct problem problem;

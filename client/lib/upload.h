@@ -18,9 +18,9 @@ struct upload {
     struct parcel *put;                 // a batch of its `map.put` alone
     uint64_t put_id;                    // which that has, on every connection
 
-    bool is_sent, on_service; // on this connection
-    struct request *putting;  // the game's request, until the service first has the map
-    struct failure failure;   // if it is of no more use
+    bool is_sent, on_service;       // on this connection
+    struct client_request *putting; // the game's request, until the service first has the map
+    struct failure failure;         // if it is of no more use
 };
 
 // Looks up a name that the game gave for a map. `upload` gets the upload of that name, retained, or

@@ -1,8 +1,8 @@
 // The questions that a world's local copy answers.
 #include <inttypes.h>
 
+#include "client/lib/base/convert.h"
 #include "client/lib/client.h"
-#include "client/lib/convert.h"
 #include "client/lib/grid_world.h"
 #include "common/grid/walk.h"
 

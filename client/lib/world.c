@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "client/lib/base/convert.h"
 #include "client/lib/client.h"
-#include "client/lib/convert.h"
 
 enum { LOAD_AGAIN_MS = 2 };
 
@@ -27,12 +27,12 @@ static void set_version(const struct wend_world *world, struct version *version,
     *version = value;
 }
 
-static void enlist(struct wend_world *world, struct request *request) {
+static void enlist(struct wend_world *world, struct client_request *request) {
     request->world = world;
     TAILQ_INSERT_TAIL(&world->requests, request, in_world);
 }
 
-void world_dismiss(struct request *request) {
+void world_dismiss(struct client_request *request) {
     struct wend_world *world = request->world;
     if (!world)
         return;
@@ -42,8 +42,8 @@ void world_dismiss(struct request *request) {
 }
 
 // Ends `first` and the world's requests after it.
-static void fail_from(struct request *first, const struct failure *failure) {
-    for (struct request *request = first; request; request = TAILQ_NEXT(request, in_world))
+static void fail_from(struct client_request *first, const struct failure *failure) {
+    for (struct client_request *request = first; request; request = TAILQ_NEXT(request, in_world))
         if (!request_has_ended(request))
             request_fail(request, failure);
 }
@@ -53,7 +53,7 @@ static struct failure failure_behind_refusal(void) {
                        "it counted on an edit that was refused: see that edit's result");
 }
 
-bool world_admit(struct wend_world *world, struct request *request) {
+bool world_admit(struct wend_world *world, struct client_request *request) {
     enlist(world, request);
     request->asked_on = retained(world, world->current);
     request->result.version = world->current.number;
@@ -90,20 +90,20 @@ static bool copy_edits(const struct world_kind *kind, const void *edits, size_t 
     return true;
 }
 
-static void pack_edits(struct request *edit) {
+static void pack_edits(struct client_request *edit) {
     const struct world_kind *kind = edit->world->kind;
     pack_array(record_key(request_record(edit), "edits"), edit->edit_count);
     for (size_t i = 0; i < edit->edit_count; i++)
         kind->pack_edit(&edit->body, (char *)edit->edits + i * kind->edit_size);
 }
 
-static void roll_back_for(struct request *edit, const struct problem *problem) {
+static void roll_back_for(struct client_request *edit, const struct problem *problem) {
     struct failure failure = failure_of(problem);
     edit_roll_back(edit, &failure);
 }
 
 // Takes the world to its next version. Until the world is loaded, that is only a number.
-static void apply(struct request *edit) {
+static void apply(struct client_request *edit) {
     struct wend_world *world = edit->world;
     struct problem problem;
     edit->result.version = edit->made.number = edit->asked_on.number + 1;
@@ -123,7 +123,7 @@ wend_ticket world_edit(struct wend_world *world, const struct world_kind *kind, 
                        size_t count, uint64_t tag) {
     if (!world->client)
         return world_edit_offline(world, kind, edits, count, NULL) ? world->current.number : 0;
-    struct request *edit =
+    struct client_request *edit =
         request_new(world->client, ROLE_EDIT, WEND_WORLD_EDIT, kind->edit_op, tag);
     if (!edit)
         return 0;
@@ -157,15 +157,15 @@ bool world_edit_offline(struct wend_world *world, const struct world_kind *kind,
     return true;
 }
 
-bool follows_open_edit(const struct request *request) {
+bool follows_open_edit(const struct client_request *request) {
     return request->world && request->asked_on.number > request->world->confirmed.number;
 }
 
-void edit_confirm(struct request *edit, const struct failure *ending) {
+void edit_confirm(struct client_request *edit, const struct failure *ending) {
     struct wend_world *world = edit->world;
     // Replies come in any order, but the service can't have skipped a version.
     if (follows_open_edit(edit))
-        for (struct request *before = TAILQ_FIRST(&world->requests); before != edit;
+        for (struct client_request *before = TAILQ_FIRST(&world->requests); before != edit;
              before = TAILQ_NEXT(before, in_world))
             if (before->role == ROLE_EDIT)
                 request_end(before);
@@ -176,7 +176,7 @@ void edit_confirm(struct request *edit, const struct failure *ending) {
         request_end(edit);
 }
 
-void edit_roll_back(struct request *edit, const struct failure *failure) {
+void edit_roll_back(struct client_request *edit, const struct failure *failure) {
     struct wend_world *world = edit->world;
     set_version(world, &world->current, edit->asked_on);
     world->sent_version = MIN(world->sent_version, world->current.number);
@@ -188,9 +188,9 @@ void edit_roll_back(struct request *edit, const struct failure *failure) {
     fail_from(edit, &behind);
 }
 
-void edit_resend(struct request *edit) {
+void edit_resend(struct client_request *edit) {
     edit->world->sent_version = MIN(edit->world->sent_version, edit->asked_on.number);
-    for (struct request *request = edit; request; request = TAILQ_NEXT(request, in_world))
+    for (struct client_request *request = edit; request; request = TAILQ_NEXT(request, in_world))
         if (!request_has_ended(request))
             request_move(request, &edit->client->ledger.parked);
 }
@@ -212,7 +212,7 @@ bool world_loaded(struct wend_world *world, void *snapshot) {
     world->confirmed = (struct version){0, snapshot};
     world->current = retained(world, world->confirmed);
     announce_if_ready(world);
-    for (struct request *request = TAILQ_FIRST(&world->requests); request;
+    for (struct client_request *request = TAILQ_FIRST(&world->requests); request;
          request = TAILQ_NEXT(request, in_world)) {
         if (request_has_ended(request) || request->role == ROLE_WAITER)
             continue;
@@ -223,7 +223,7 @@ bool world_loaded(struct wend_world *world, void *snapshot) {
     return true;
 }
 
-struct request *world_ask(struct wend_world *world, const char *op, reply_reader *read) {
+struct client_request *world_ask(struct wend_world *world, const char *op, reply_reader *read) {
     world->chore = chore_new(world->client, op, read);
     if (world->chore)
         world->chore->world = world;
@@ -243,7 +243,7 @@ void world_describe(const struct wend_world *world, struct version version, stru
         create.packer->failed = true;
 }
 
-static bool read_created(struct request *chore, struct fields *reply) {
+static bool read_created(struct client_request *chore, struct fields *reply) {
     struct wend_world *world = chore->world;
     world->on_service = true;
     world->sent_version = world->confirmed.number;
@@ -331,7 +331,7 @@ void world_fail(struct wend_world *world, const struct failure *failure) {
     if (!world->opening) {
         world->failure = failure_new(failure->status, failure->error.code,
                                      "the world could not be restored: %s", failure->error.message);
-        struct request *notice =
+        struct client_request *notice =
             notice_new(world->client, WEND_WORLD_LOST, world->tag, &world->failure);
         if (notice)
             enlist(world, notice);
@@ -359,7 +359,7 @@ struct wend_world *world_open(struct wend_world *world, const struct world_kind 
     TAILQ_INIT(&world->requests);
     if (!client)
         return world;
-    struct request *opening = request_new(client, ROLE_WAITER, WEND_WORLD_OPEN, NULL, tag);
+    struct client_request *opening = request_new(client, ROLE_WAITER, WEND_WORLD_OPEN, NULL, tag);
     if (ticket)
         *ticket = opening ? opening->result.ticket : 0;
     if (!opening) {

@@ -61,11 +61,11 @@ struct wend_world {
     bool on_service;       // this connection has made it
     uint64_t sent_version; // the service's version, once it has read all that was sent
 
-    struct request_list requests; // untaken, by ticket
-    struct request *opening;      // the game's request, until the world is first ready
-    struct request *chore;        // what it awaits from the service
-    size_t refusals;              // refused edits whose results are untaken
-    struct failure failure;       // if it is of no more use
+    struct request_list requests;   // untaken, by ticket
+    struct client_request *opening; // the game's request, until the world is first ready
+    struct client_request *chore;   // what it awaits from the service
+    size_t refusals;                // refused edits whose results are untaken
+    struct failure failure;         // if it is of no more use
 };
 
 // Starts a zeroed world. `map` may be NULL, and so may `client`, for an offline world. A kind that
@@ -86,7 +86,7 @@ void *world_snapshot(const struct wend_world *world, const struct world_kind *ki
 
 // Sends `op` on the world, with any fields that are added to the chore's body. The world fails if
 // the reply is an error or `read` returns false, and also if this returns NULL.
-struct request *world_ask(struct wend_world *world, const char *op, reply_reader *read);
+struct client_request *world_ask(struct wend_world *world, const char *op, reply_reader *read);
 
 // The readers of a fetch end with one of these. The first adds the reply's `image`, if it has one.
 bool world_take_outline(struct wend_world *world, struct fields *reply, struct map_outline outline);
@@ -105,10 +105,10 @@ bool world_edit_offline(struct wend_world *world, const struct world_kind *kind,
 // The rest is for the client's core.
 
 // Makes a request one of the world's, at its current version. False if that ended the request.
-bool world_admit(struct wend_world *world, struct request *request);
+bool world_admit(struct wend_world *world, struct client_request *request);
 
 // Undoes that, when its result is taken or its world is closed. Harmless if it has no world.
-void world_dismiss(struct request *request);
+void world_dismiss(struct client_request *request);
 
 static inline bool world_is_ready(const struct wend_world *world) {
     return world->on_service && world->confirmed.snapshot;
@@ -125,13 +125,13 @@ void world_describe(const struct wend_world *world, struct version version, stru
 void world_release_version(const struct wend_world *world, struct version *version);
 
 // Ends an edit that stands, after any before it: as ok, or with `ending` unless that is NULL.
-void edit_confirm(struct request *edit, const struct failure *ending);
+void edit_confirm(struct client_request *edit, const struct failure *ending);
 
 // Ends an edit that was refused, and every request that counted on it.
-void edit_roll_back(struct request *edit, const struct failure *failure);
+void edit_roll_back(struct client_request *edit, const struct failure *failure);
 
 // Parks an edit that had no effect, and every request that counted on it, to be sent again.
-void edit_resend(struct request *edit);
+void edit_resend(struct client_request *edit);
 
 // Whether an edit that was made before the request is still unanswered.
-bool follows_open_edit(const struct request *request);
+bool follows_open_edit(const struct client_request *request);

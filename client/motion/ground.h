@@ -4,7 +4,7 @@
 
 #include <wend/motion.h>
 
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 
 struct ground {
     struct wend_ground source;

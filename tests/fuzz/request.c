@@ -4,12 +4,12 @@
 
 #include "service/ops/request.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/support/backstage.h"
 #include "tests/support/scratch.h"
+#include "tests/support/service_fixture.h"
 
 enum { BUDGET = 1000, MOST_SLICES = 20 };
 
-static struct backstage backstage;
+static struct service_fixture fixture;
 static struct workspace *workspace;
 static struct tally tally;
 static sem_t woken;
@@ -21,14 +21,15 @@ static void require(bool holds) {
 
 static void set_up(void) {
     const char *map = scratch_print("m.map", "......\n.@@r..\n==..~.\n....@@\n....@.\n");
-    backstage_open(&backstage, (const char *const[]){"maps", map, "workers", "1", "profile-memory",
-                                                     "16M", "connection-upload-memory", "16M",
-                                                     "connection-world-memory", "1M", NULL});
+    service_fixture_open(&fixture,
+                         (const char *const[]){"maps", map, "workers", "1", "profile-memory", "16M",
+                                               "connection-upload-memory", "16M",
+                                               "connection-world-memory", "1M", NULL});
     struct problem problem;
-    backstage.options.zmq = zmq_ctx_new();
-    backstage.resources.service = service_new(&backstage.options, &problem); // for `stats` to read
+    fixture.options.zmq = zmq_ctx_new();
+    fixture.resources.service = service_new(&fixture.options, &problem); // for `stats` to read
     workspace = workspace_new();
-    require(backstage.resources.service && workspace && sem_init(&woken, 0, 0) == 0);
+    require(fixture.resources.service && workspace && sem_init(&woken, 0, 0) == 0);
 }
 
 static void wake(void *context) {
@@ -70,7 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct session session;
     struct packer replies = {0};
     struct desk desk = {&session, workspace, &replies, &tally, NULL, {0}};
-    require(session_init(&session, &backstage.resources, true, wake, &woken));
+    require(session_init(&session, &fixture.resources, true, wake, &woken));
     for (struct frame_reader reader = frame_open(data, size, MAX_REQUEST_VALUES); reader.left;) {
         struct message message;
         struct request request;
@@ -86,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     desk_clear(&desk);
     session_free(&session);
-    require(backstage.resources.worlds == 0 && backstage.resources.uploads == 0);
+    require(fixture.resources.worlds == 0 && fixture.resources.uploads == 0);
     ARRAY_FREE(&replies);
     return 0;
 }

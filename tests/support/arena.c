@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 #include "common/base/random.h"
 #include "common/grid/walk.h"
 

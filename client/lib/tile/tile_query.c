@@ -1,5 +1,5 @@
 // Queries about tile-flag worlds, sent to the service or answered here.
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 #include "client/lib/query.h"
 #include "client/lib/tile/tile_world.h"
 #include "common/wire/flags.h"
@@ -63,7 +63,7 @@ static struct wend_tile_answer public_answer(enum flag_query_kind kind,
                                      .allocated = answer->allocated};
 }
 
-static bool read_answer(struct request *request, struct fields *reply) {
+static bool read_answer(struct client_request *request, struct fields *reply) {
     enum flag_query_kind kind = flag_query_kind_named(request->op);
     struct flag_answer answer = {0};
     struct wend_tile_answer *copy = NULL;
@@ -83,16 +83,16 @@ wend_ticket wend_tile_submit(struct wend_client *client, const struct wend_tile_
     struct flag_query checked = {0};
     bool sound = copy_sized(&given, sizeof given, query, "wend_tile_query", &problem) &&
                  query_from(&given, &checked, &problem) && flag_query_check(&checked, &problem);
-    struct request *request =
+    struct client_request *request =
         query_new(client, WEND_TILE_QUERY, FLAG_QUERY_FORMS[checked.kind].name,
                   query ? query->tag : 0, read_answer);
     if (!request)
         return 0;
     if (!sound)
-        return request_refuse(request, &problem);
+        return query_refuse(request, &problem);
     pack_flag_query(request_record(request), &checked);
     return query_submit(request, given.map, given.world,
-                        (struct turn){given.priority, given.deadline_ms, given.key});
+                        (struct query_schedule){given.priority, given.deadline_ms, given.key});
 }
 
 const struct wend_tile_answer *wend_tile_ask(const struct wend_tile_query *query,

@@ -1,7 +1,7 @@
 #include "client/lib/tile/tile_world.h"
 
+#include "client/lib/base/convert.h"
 #include "client/lib/client.h"
-#include "client/lib/convert.h"
 #include "common/flags/file.h"
 #include "common/wire/flags.h"
 
@@ -64,14 +64,14 @@ static bool describe(void *flags, struct record create) {
     return listed;
 }
 
-static bool read_size(struct request *chore, struct fields *reply) {
+static bool read_size(struct client_request *chore, struct fields *reply) {
     int64_t size;
     return field_int(reply, "size", REQUIRED, 1, MAX_FLAG_FILE_BYTES, &size) &&
            world_take_outline(chore->world, reply,
                               (struct map_outline){.row_size = 1, .row_count = (size_t)size});
 }
 
-static bool read_piece(struct request *chore, struct fields *reply) {
+static bool read_piece(struct client_request *chore, struct fields *reply) {
     return world_take_rows(chore->world, reply, "bytes");
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 #include "client/motion/fixed.h"
 #include "common/base/random.h"
 #include "common/grid/walk.h"

@@ -4,21 +4,21 @@
 
 #include "common/wire/handover.h"
 #include "common/wire/pack.h"
-#include "tests/support/backstage.h"
 #include "tests/support/scratch.h"
+#include "tests/support/service_fixture.h"
 #include "tests/support/testing.h"
 
-static struct backstage backstage;
+static struct service_fixture fixture;
 static struct service *service;
 static void *client;
 
 static int open_service(void **state) {
     (void)state;
     const char *map = scratch_print("m.map", ".....\n");
-    backstage_open(&backstage, (const char *const[]){"maps", map, "queue", "2", NULL});
-    backstage.options.zmq = zmq_ctx_new();
-    service = service_new(&backstage.options, &(struct problem){0});
-    client = zmq_socket(backstage.options.zmq, ZMQ_DEALER);
+    service_fixture_open(&fixture, (const char *const[]){"maps", map, "queue", "2", NULL});
+    fixture.options.zmq = zmq_ctx_new();
+    service = service_new(&fixture.options, &(struct problem){0});
+    client = zmq_socket(fixture.options.zmq, ZMQ_DEALER);
     return !service || zmq_connect(client, service_inproc_endpoint(service)) != 0;
 }
 
@@ -27,8 +27,8 @@ static int close_service(void **state) {
     service_free(service);
     if (client)
         zmq_close(client);
-    zmq_ctx_term(backstage.options.zmq);
-    backstage_close(&backstage);
+    zmq_ctx_term(fixture.options.zmq);
+    service_fixture_close(&fixture);
     return 0;
 }
 

@@ -1,8 +1,8 @@
 // The queue's rules, with this one thread as both the front end and the only worker.
 #include "common/base/random.h"
 #include "service/queue/workers.h"
-#include "tests/support/backstage.h"
 #include "tests/support/scratch.h"
+#include "tests/support/service_fixture.h"
 #include "tests/support/testing.h"
 
 enum { SIDE = 64, PLAYERS = 40, MOST_IDS = 4096, NO_REPLY = -1 };
@@ -10,7 +10,7 @@ enum { SIDE = 64, PLAYERS = 40, MOST_IDS = 4096, NO_REPLY = -1 };
 // A search of many slices has this many sources, each of which floods the map.
 enum { SHORT = 0, MEDIUM = 1, LONG = 40, ENDLESS = MAX_QUERY_PLACES };
 
-static struct backstage backstage;
+static struct service_fixture fixture;
 static struct queue *queue;
 static struct worker worker;
 static struct account *players[PLAYERS];
@@ -36,9 +36,9 @@ static void open_queue(const char *name, const char *value) {
         for (int x = 0; x <= SIDE; x++)
             rows[y][x] = (x == SIDE ? "\n\n\n" : y == 0 ? "..." : ".=~")[random_next(&seed) % 3];
     const char *map = scratch_write("m.map", rows, sizeof rows);
-    backstage_open(&backstage, (const char *const[]){"maps", map, "index", "none", "workers", "1",
-                                                     name, value, NULL});
-    queue = queue_new(&backstage.resources, &(struct problem){0});
+    service_fixture_open(&fixture, (const char *const[]){"maps", map, "index", "none", "workers",
+                                                         "1", name, value, NULL});
+    queue = queue_new(&fixture.resources, &(struct problem){0});
     assert_non_null(queue);
     worker = (struct worker){.charged_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID)};
     replies_init(&worker.replies);
@@ -56,7 +56,7 @@ static int close_queue(void **state) {
     assert_int_equal(stats.queued + stats.queued_bytes + stats.paused + stats.paused_bytes, 0);
     queue_free(queue);
     replies_free(&worker.replies);
-    backstage_close(&backstage);
+    service_fixture_close(&fixture);
     return 0;
 }
 

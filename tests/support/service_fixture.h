@@ -3,12 +3,12 @@
 
 #include "service/session/session.h"
 
-struct backstage {
+struct service_fixture {
     struct settings settings;
     struct service_options options;
     struct resources resources;
 };
 
 // `settings` are names and values in turn, and then NULL. Nothing is cached. Any failure aborts.
-void backstage_open(struct backstage *backstage, const char *const *settings);
-void backstage_close(struct backstage *backstage);
+void service_fixture_open(struct service_fixture *fixture, const char *const *settings);
+void service_fixture_close(struct service_fixture *fixture);

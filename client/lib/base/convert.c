@@ -1,4 +1,4 @@
-#include "client/lib/convert.h"
+#include "client/lib/base/convert.h"
 
 #include <stdio.h>
 #include <string.h>
