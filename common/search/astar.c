@@ -18,7 +18,7 @@ bool astar_begin(struct astar *astar, const struct astar_options *options) {
     astar->jumps =
         estimate && !estimate->goal->threatened.count && rules_can_jump(options->board->rules);
     astar->has_found = false;
-    astar->expansion_work = expansion_budget(astar);
+    astar->expansion_work = expansion_work(astar);
     bucket_queue_clear(&astar->queue);
     return nodes_reset(&astar->nodes, options->board->base);
 }
