@@ -207,8 +207,7 @@ static struct rect take_rect(uint8_t changes[CHUNK_SIDE][CHUNK_SIDE], int32_t x,
     return rect;
 }
 
-static bool patch_differences(const struct tiles *base, const struct patch *patch,
-                              struct edits *edits) {
+bool patch_differences(const struct tiles *base, const struct patch *patch, struct edits *edits) {
     struct rect area = patch_changes(patch, NULL, base, patch->chunk);
     uint8_t changes[CHUNK_SIDE][CHUNK_SIDE];
     memset(changes, UNCHANGED, sizeof changes);

@@ -62,6 +62,9 @@ struct grid *grid_edit(const struct grid *grid, const struct edit *edits, size_t
 // follows the grid's shape, not its history. False when memory is short.
 bool grid_differences(const struct grid *grid, struct edits *edits);
 
+// Likewise for one of a grid's patches, so that libwend can list a large grid in slices.
+bool patch_differences(const struct tiles *base, const struct patch *patch, struct edits *edits);
+
 // `at` is in map coordinates, and on the map.
 uint8_t grid_tile(const struct grid *grid, struct point at);
 
