@@ -13,7 +13,11 @@ enum problem_code {
     PROBLEM_VERSION_MISMATCH,
     PROBLEM_TOO_LARGE,
     PROBLEM_DENIED,
-    PROBLEM_CODE_COUNT
+    PROBLEM_CODE_COUNT,
+
+    // No error, and so without a name: others hold what was needed, and a later try may succeed.
+    // It is answered with the status `busy`.
+    PROBLEM_BUSY = PROBLEM_CODE_COUNT
 };
 
 struct problem {

@@ -5,12 +5,16 @@
 
 #include "common/base/refcount.h"
 
+enum { RESERVE_SHARE = 8, OVERDRAFT_SHARE = 4, LEAST_OVERDRAFT_BYTES = 64 << 10 };
+
 struct quota {
     refcount owners;
     atomic_size_t used;
     size_t limit;
     const char *purpose;
     struct quota *parent;
+    bool is_shared;
+    atomic_bool allows_overdraft;
 };
 
 // Stands in front of each block from quota_alloc().
@@ -22,7 +26,14 @@ struct allocation_header {
 struct quota *quota_new(size_t limit_bytes, const char *purpose, struct quota *parent) {
     struct quota *quota = malloc(sizeof *quota);
     if (quota)
-        *quota = (struct quota){1, 0, limit_bytes, purpose, quota_retain(parent)};
+        *quota = (struct quota){1, 0, limit_bytes, purpose, quota_retain(parent), false, false};
+    return quota;
+}
+
+struct quota *quota_new_shared(size_t limit_bytes, const char *purpose) {
+    struct quota *quota = quota_new(limit_bytes, purpose, NULL);
+    if (quota)
+        quota->is_shared = true;
     return quota;
 }
 
@@ -45,14 +56,54 @@ static void give_up_to(struct quota *quota, const struct quota *end, size_t byte
         atomic_fetch_sub_explicit(&quota->used, bytes, memory_order_relaxed);
 }
 
+// The most that one holder can have.
+static size_t unreserved(const struct quota *quota) {
+    return quota->limit - (quota->is_shared ? quota->limit / RESERVE_SHARE : 0);
+}
+
+// Whether the quota may come to `total`, for the sake of one who then holds `held` of that.
+static bool admits(const struct quota *quota, size_t total, size_t held) {
+    return total <= unreserved(quota) || (total <= quota->limit && held <= quota->limit - total);
+}
+
+static bool is_within_overdraft(const struct quota *quota, size_t total) {
+    return total <= quota->limit ||
+           total - quota->limit <= quota->limit / OVERDRAFT_SHARE + LEAST_OVERDRAFT_BYTES;
+}
+
+static bool refuse(const struct quota *quota, size_t held, struct problem *problem) {
+    if (quota->is_shared && held <= unreserved(quota))
+        return FAIL(problem, PROBLEM_BUSY, "others fill the limit of %zu bytes for %s",
+                    quota->limit, quota->purpose);
+    return FAIL(problem, PROBLEM_TOO_LARGE, "this would pass %sthe limit of %zu bytes for %s",
+                quota->is_shared ? "seven eighths of " : "", quota->limit, quota->purpose);
+}
+
 bool quota_take(struct quota *quota, size_t bytes, struct problem *problem) {
+    size_t held = bytes;
     for (struct quota *level = quota; level; level = level->parent) {
-        size_t before = atomic_fetch_add_explicit(&level->used, bytes, memory_order_relaxed);
-        if (bytes > level->limit || before > level->limit - bytes) {
+        size_t total = atomic_fetch_add_explicit(&level->used, bytes, memory_order_relaxed) + bytes;
+        bool fits = admits(level, total, held) ||
+                    (quota->allows_overdraft && is_within_overdraft(level, total));
+        if (!fits || total < bytes) {
             give_up_to(quota, level->parent, bytes);
-            return FAIL(problem, PROBLEM_TOO_LARGE, "this would pass the limit of %zu bytes for %s",
-                        level->limit, level->purpose);
+            return refuse(level, held, problem);
         }
+        held = total;
+    }
+    return true;
+}
+
+void quota_allow_overdraft(struct quota *quota, bool is_allowed) {
+    atomic_store_explicit(&quota->allows_overdraft, is_allowed, memory_order_relaxed);
+}
+
+bool quota_check(const struct quota *quota, struct problem *problem) {
+    for (size_t held = 0; quota; quota = quota->parent) {
+        size_t total = quota_used(quota);
+        if (!admits(quota, total, held))
+            return refuse(quota, held, problem);
+        held = total;
     }
     return true;
 }
@@ -67,7 +118,7 @@ size_t quota_used(const struct quota *quota) {
 
 static size_t room_in(const struct quota *quota) {
     size_t used = quota_used(quota);
-    return used < quota->limit ? quota->limit - used : 0;
+    return used < unreserved(quota) ? unreserved(quota) - used : 0;
 }
 
 const struct quota *quota_tightest(const struct quota *quota) {

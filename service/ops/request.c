@@ -5,6 +5,9 @@
 #include "service/ops/answer.h"
 #include "service/ops/draft.h"
 
+// The `retry_after_ms` of a request that found a shared limit filled by others.
+enum { LIMIT_RETRY_MS = 250 };
+
 static const struct op *find_op(msgpack_object_str name) {
     for (const struct op *op = OPS; op->name; op++)
         if (string_is(name, op->name))
@@ -106,10 +109,14 @@ static void close_reply(struct desk *desk, const struct request *request, struct
 
 static enum request_state refuse(struct desk *desk, const struct request *request,
                                  const struct snapshot *snapshot, const struct problem *problem) {
+    bool is_busy = problem->code == PROBLEM_BUSY;
     struct record reply = open_reply(desk, request);
-    pack_text(record_key(reply, "code"), PROBLEM_CODE_NAMES[problem->code]);
+    if (is_busy)
+        pack_int(record_key(reply, "retry_after_ms"), LIMIT_RETRY_MS);
+    else
+        pack_text(record_key(reply, "code"), PROBLEM_CODE_NAMES[problem->code]);
     pack_text(record_key(reply, "message"), problem->message);
-    close_reply(desk, request, reply, snapshot, STATUS_ERROR, NO_STAGE);
+    close_reply(desk, request, reply, snapshot, is_busy ? STATUS_BUSY : STATUS_ERROR, NO_STAGE);
     return REQUEST_ANSWERED;
 }
 

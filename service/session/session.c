@@ -17,9 +17,9 @@ bool resources_init(struct resources *resources, struct service *service,
         .catalog = options->catalog,
         .default_profile = settings_profile(settings, usual, strlen(usual)),
         .max_connections = settings->connections,
-        .world_quota = quota_new((size_t)settings->world_bytes, "all worlds", NULL),
+        .world_quota = quota_new_shared((size_t)settings->world_bytes, "all worlds"),
         .profile_quota =
-            quota_new((size_t)settings->profile_bytes, "all profiles without an index", NULL)};
+            quota_new_shared((size_t)settings->profile_bytes, "all profiles without an index")};
     struct hash id;
     if (getrandom(&id, sizeof id, 0) != sizeof id)
         id = (struct hash){(uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)resources};
