@@ -11,7 +11,7 @@ set_target_properties(wend_cli PROPERTIES OUTPUT_NAME wend)
 target_link_libraries(wend_cli PRIVATE wend_cli_parts wend_daemon PkgConfig::ZMQ)
 target_sources(wend_cli PRIVATE
                inspect.c keygen.c scen.c stats.c view.c
-               find/describe.c find/draw.c find/find.c find/question.c
+               find/describe.c find/draw.c find/find.c find/query_options.c find/question.c
                flags/find.c flags/inspect.c flags/look.c
                load/chart.c load/crowd.c load/driver.c load/instance.c load/load.c load/plan.c
                load/report.c load/score.c load/verify.c)

@@ -17,10 +17,12 @@ struct unit {
     struct wend_cost costs[MAX_TERRAINS];
 };
 
-#define UNIT_OPTIONS(chosen)                                                                       \
+#define PROFILE_OPTION(chosen)                                                                     \
     OPTION("--profile", "P", option_read_profile, struct unit, chosen,                             \
            "walker (the default), robot, vehicle, westward or a configured name; or inline, like " \
-           "size=2,moves=4,open=10,road=4:6 or the protocol's form in JSON"),                      \
+           "size=2,moves=4,open=10,road=4:6 or the protocol's form in JSON")
+#define UNIT_OPTIONS(chosen)                                                                       \
+    PROFILE_OPTION(chosen),                                                                        \
         OPTION_SWITCH("--explosives", &(chosen)->explosives, "breakable obstacles don't block")
 
 option_reader option_read_profile;

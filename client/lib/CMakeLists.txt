@@ -1,4 +1,5 @@
-wend_module(wend_convert SOURCES base/convert.c LINKS wend_grid) # the embedded service's too
+# The embedded service uses it too.
+wend_module(wend_convert SOURCES base/convert.c base/convert_query.c LINKS wend_grid)
 
 add_library(wend_objects OBJECT
             answer.c client.c context.c expiry.c grid_world.c inbox.c link.c names.c outbox.c

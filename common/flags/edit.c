@@ -20,38 +20,42 @@ enum {
 
 #define AT(member) .offset = offsetof(struct flag_edit, member)
 
-static const struct flag_field FIELDS[] = {
-    [X] = {"x", AT(area.x), .most = FLAG_MAP_SIDE - 1, .required = true},
-    [Z] = {"z", AT(area.y), .most = FLAG_MAP_SIDE - 1, .required = true},
+static const struct field_spec FIELDS[] = {
+    [X] = {"x", AT(area.x), .most = FLAG_MAP_SIDE - 1},
+    [Z] = {"z", AT(area.y), .most = FLAG_MAP_SIDE - 1},
     [LEVEL] = {"level", AT(level), .most = FLAG_LEVELS - 1},
-    [ADD] = {"add", AT(add), FLAG_FIELD_SWITCH},
+    [ADD] = {"add", AT(add), TYPE_BOOL},
     [SIZE] = {"size", AT(area.width), .least = 1, .most = MAX_FLAG_SIZE},
     [WIDTH] = {"width", AT(area.width), .least = 1, .most = MAX_FLAG_SIZE},
     [LENGTH] = {"length", AT(area.height), .least = 1, .most = MAX_FLAG_SIZE},
     [SHAPE] = {"shape", AT(shape), .most = SHAPE_GROUND_DECOR},
     [ANGLE] = {"angle", AT(angle), .most = 3},
-    [BLOCK_RANGE] = {"block_range", AT(block_range), FLAG_FIELD_SWITCH},
-    [BREAK_ROUTE] = {"break_route", AT(break_route), FLAG_FIELD_SWITCH},
-    [MASK] = {"mask", AT(mask), FLAG_FIELD_MASK, .required = true},
-    [PLANES] = {"planes", AT(planes), FLAG_FIELD_PLANES},
+    [BLOCK_RANGE] = {"block_range", AT(block_range), TYPE_BOOL},
+    [BREAK_ROUTE] = {"break_route", AT(break_route), TYPE_BOOL},
+    [MASK] = {"mask", AT(mask), TYPE_UINT32},
+    [PLANES] = {"planes", AT(planes), TYPE_BYTES, .most = sizeof(struct zone)},
 };
 
 enum {
     PLACE = 1 << X | 1 << Z | 1 << LEVEL,
     CHANGE = PLACE | 1 << ADD,
     OBSTACLE = CHANGE | 1 << BLOCK_RANGE | 1 << BREAK_ROUTE,
+    NEEDED = 1 << X | 1 << Z | 1 << MASK,
 };
 
-const struct flag_form FLAG_EDIT_FORMS[FLAG_EDIT_KIND_COUNT] = {
-    [FLAG_EDIT_FLOOR] = {"floor", FIELDS, CHANGE},
-    [FLAG_EDIT_ROOF] = {"roof", FIELDS, CHANGE},
-    [FLAG_EDIT_NPC] = {"npc", FIELDS, CHANGE | 1 << SIZE},
-    [FLAG_EDIT_PLAYER] = {"player", FIELDS, CHANGE | 1 << SIZE},
-    [FLAG_EDIT_LOC] = {"loc", FIELDS, OBSTACLE | 1 << WIDTH | 1 << LENGTH},
-    [FLAG_EDIT_WALL] = {"wall", FIELDS, OBSTACLE | 1 << SHAPE | 1 << ANGLE},
-    [FLAG_EDIT_FLAGS] = {"flags", FIELDS, CHANGE | 1 << MASK},
-    [FLAG_EDIT_SET] = {"set", FIELDS, PLACE | 1 << MASK},
-    [FLAG_EDIT_ZONE] = {"zone", FIELDS, CHANGE | 1 << PLANES},
+#define KIND(name, rows)                                                                           \
+    { name, FIELDS, .takes = (rows), .needs = (rows)&NEEDED }
+
+const struct field_set FLAG_EDIT_FIELDS[FLAG_EDIT_KIND_COUNT] = {
+    [FLAG_EDIT_FLOOR] = KIND("floor", CHANGE),
+    [FLAG_EDIT_ROOF] = KIND("roof", CHANGE),
+    [FLAG_EDIT_NPC] = KIND("npc", CHANGE | 1 << SIZE),
+    [FLAG_EDIT_PLAYER] = KIND("player", CHANGE | 1 << SIZE),
+    [FLAG_EDIT_LOC] = KIND("loc", OBSTACLE | 1 << WIDTH | 1 << LENGTH),
+    [FLAG_EDIT_WALL] = KIND("wall", OBSTACLE | 1 << SHAPE | 1 << ANGLE),
+    [FLAG_EDIT_FLAGS] = KIND("flags", CHANGE | 1 << MASK),
+    [FLAG_EDIT_SET] = KIND("set", PLACE | 1 << MASK),
+    [FLAG_EDIT_ZONE] = KIND("zone", CHANGE | 1 << PLANES),
 };
 
 // The version that is being built.
@@ -135,7 +139,7 @@ static bool change_zone(struct draft *draft, const struct flag_edit *edit) {
 }
 
 bool flag_edit_check(const struct flag_edit *edit, struct problem *problem) {
-    return flag_form_check(&FLAG_EDIT_FORMS[edit->kind], edit, problem);
+    return field_set_check(&FLAG_EDIT_FIELDS[edit->kind], edit, problem);
 }
 
 static bool apply(struct draft *draft, const struct flag_edit *edit) {

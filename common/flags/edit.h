@@ -1,7 +1,7 @@
 // Edits of a flag map.
 #pragma once
 
-#include "common/flags/fields.h"
+#include "common/base/field_spec.h"
 #include "common/flags/flag_map.h"
 
 // The most zones that the edits of one call may touch beyond one each. It bounds its time.
@@ -20,7 +20,7 @@ enum flag_edit_kind {
     FLAG_EDIT_KIND_COUNT
 };
 
-// Each kind reads the members that its form names.
+// Each kind reads the members of its set of fields.
 struct flag_edit {
     enum flag_edit_kind kind;
     int32_t level;
@@ -35,7 +35,7 @@ struct flag_edits {
     ARRAY_OF(struct flag_edit);
 };
 
-extern const struct flag_form FLAG_EDIT_FORMS[FLAG_EDIT_KIND_COUNT];
+extern const struct field_set FLAG_EDIT_FIELDS[FLAG_EDIT_KIND_COUNT];
 
 // With every default.
 static inline struct flag_edit flag_edit_of(enum flag_edit_kind kind) {

@@ -17,17 +17,17 @@ enum {
 // clang-format on
 
 #define AT(member) .offset = offsetof(struct flag_query, member)
-#define COORDINATE .most = FLAG_MAP_SIDE - 1, .required = true
+#define COORDINATE .most = (FLAG_MAP_SIDE - 1)
 #define EXTENT .least = 1, .most = MAX_FLAG_SIZE
 
-static const struct flag_field FIELDS[] = {
+static const struct field_spec FIELDS[] = {
     [LEVEL] = {"level", AT(level), .most = FLAG_LEVELS - 1},
     [X] = {"x", AT(src.x), COORDINATE},
     [Z] = {"z", AT(src.y), COORDINATE},
     [SIZE] = {"size", AT(src.width), EXTENT},
     [DX] = {"dx", AT(offset.x), .least = INT32_MIN, .most = INT32_MAX},
     [DZ] = {"dz", AT(offset.y), .least = INT32_MIN, .most = INT32_MAX},
-    [MASK] = {"mask", AT(extra), FLAG_FIELD_MASK, .required = true},
+    [MASK] = {"mask", AT(extra), TYPE_UINT32},
     [SRC_X] = {"src_x", AT(src.x), COORDINATE},
     [SRC_Z] = {"src_z", AT(src.y), COORDINATE},
     [SRC_SIZE] = {"src_size", AT(src.width), EXTENT},
@@ -41,17 +41,17 @@ static const struct flag_field FIELDS[] = {
     [ANGLE] = {"angle", AT(angle), .most = 3},
     [SHAPE] = {"shape", AT(shape), .least = SHAPE_CREATURE, .most = SHAPE_GROUND_DECOR},
     [BLOCK_ACCESS] = {"block_access", AT(block_access), .most = 15},
-    [TARGET] = {"target", AT(target), FLAG_FIELD_CHOICE, .most = FLAG_TARGET_COUNT - 1,
-                .required = true, .names = TARGET_NAMES},
-    [EXTRA] = {"extra", AT(extra), FLAG_FIELD_MASK},
-    [COLLISION] = {"collision", AT(collision), FLAG_FIELD_CHOICE, .most = COLLISION_COUNT - 1,
+    [TARGET] = {"target", AT(target), TYPE_CHOICE, .most = FLAG_TARGET_COUNT - 1,
+                .names = TARGET_NAMES},
+    [EXTRA] = {"extra", AT(extra), TYPE_UINT32},
+    [COLLISION] = {"collision", AT(collision), TYPE_CHOICE, .most = COLLISION_COUNT - 1,
                    .names = COLLISION_NAMES},
-    [MOVE_NEAR] = {"move_near", AT(move_near), FLAG_FIELD_SWITCH},
+    [MOVE_NEAR] = {"move_near", AT(move_near), TYPE_BOOL},
     [WAYPOINTS] = {"max_waypoints", AT(max_waypoints), .most = MAX_WAYPOINTS},
-    [SYMMETRIC] = {"symmetric", AT(symmetric), FLAG_FIELD_SWITCH},
-    [STOP_AT_VOID] = {"stop_at_void", AT(stop_at_void), FLAG_FIELD_SWITCH},
-    [RANGE] = {"range", AT(range), .most = INT32_MAX, .required = true},
-    [SEED] = {"seed", AT(seed), FLAG_FIELD_SEED},
+    [SYMMETRIC] = {"symmetric", AT(symmetric), TYPE_BOOL},
+    [STOP_AT_VOID] = {"stop_at_void", AT(stop_at_void), TYPE_BOOL},
+    [RANGE] = {"range", AT(range), .most = INT32_MAX},
+    [SEED] = {"seed", AT(seed), TYPE_UINT64},
 };
 
 enum {
@@ -64,29 +64,33 @@ enum {
     LINE = RECTS | 1 << EXTRA | LINE_OPTIONS,
     MOVEMENT = 1 << EXTRA | 1 << COLLISION,
     INTERACTION = 1 << TARGET | 1 << DEST_LEVEL,
+    NEEDED = 1 << X | 1 << Z | 1 << SRC_X | 1 << SRC_Z | 1 << DEST_X | 1 << DEST_Z | 1 << MASK |
+             1 << TARGET | 1 << RANGE,
 };
 
-const struct flag_form FLAG_QUERY_FORMS[FLAG_QUERY_KIND_COUNT] = {
-    [FLAG_QUERY_FLAGS_AT] = {"tile.flags_at", FIELDS, TILE},
-    [FLAG_QUERY_FLAGGED] = {"tile.flagged", FIELDS, TILE | 1 << MASK},
-    [FLAG_QUERY_STEP] = {"tile.step", FIELDS, TILE | 1 << SIZE | 1 << DX | 1 << DZ | MOVEMENT},
-    [FLAG_QUERY_REACHED] = {"tile.reached", FIELDS, REACH},
-    [FLAG_QUERY_FIND] = {"tile.find", FIELDS,
-                         REACH | 1 << COLLISION | 1 << MOVE_NEAR | 1 << WAYPOINTS},
-    [FLAG_QUERY_NAIVE] = {"tile.naive", FIELDS, RECTS | MOVEMENT | 1 << SEED},
-    [FLAG_QUERY_SIGHT] = {"tile.sight", FIELDS, LINE},
-    [FLAG_QUERY_WALK_LINE] = {"tile.walk_line", FIELDS, LINE},
-    [FLAG_QUERY_SIGHT_TILES] = {"tile.sight_tiles", FIELDS, LINE},
-    [FLAG_QUERY_WALK_TILES] = {"tile.walk_tiles", FIELDS, LINE},
-    [FLAG_QUERY_CAN_OPERATE] = {"tile.can_operate", FIELDS, REACH | INTERACTION},
-    [FLAG_QUERY_IN_RANGE] = {"tile.in_range", FIELDS,
-                             ENDS | 1 << SRC_SIZE | INTERACTION | 1 << RANGE | LINE_OPTIONS},
-    [FLAG_QUERY_DISTANCE] = {"tile.distance", FIELDS, RECTS},
+#define KIND(op, rows)                                                                             \
+    { op, FIELDS, .takes = (rows), .needs = (rows)&NEEDED }
+
+const struct field_set FLAG_QUERY_FIELDS[FLAG_QUERY_KIND_COUNT] = {
+    [FLAG_QUERY_FLAGS_AT] = KIND("tile.flags_at", TILE),
+    [FLAG_QUERY_FLAGGED] = KIND("tile.flagged", TILE | 1 << MASK),
+    [FLAG_QUERY_STEP] = KIND("tile.step", TILE | 1 << SIZE | 1 << DX | 1 << DZ | MOVEMENT),
+    [FLAG_QUERY_REACHED] = KIND("tile.reached", REACH),
+    [FLAG_QUERY_FIND] = KIND("tile.find", REACH | 1 << COLLISION | 1 << MOVE_NEAR | 1 << WAYPOINTS),
+    [FLAG_QUERY_NAIVE] = KIND("tile.naive", RECTS | MOVEMENT | 1 << SEED),
+    [FLAG_QUERY_SIGHT] = KIND("tile.sight", LINE),
+    [FLAG_QUERY_WALK_LINE] = KIND("tile.walk_line", LINE),
+    [FLAG_QUERY_SIGHT_TILES] = KIND("tile.sight_tiles", LINE),
+    [FLAG_QUERY_WALK_TILES] = KIND("tile.walk_tiles", LINE),
+    [FLAG_QUERY_CAN_OPERATE] = KIND("tile.can_operate", REACH | INTERACTION),
+    [FLAG_QUERY_IN_RANGE] =
+        KIND("tile.in_range", ENDS | 1 << SRC_SIZE | INTERACTION | 1 << RANGE | LINE_OPTIONS),
+    [FLAG_QUERY_DISTANCE] = KIND("tile.distance", RECTS),
 };
 
 enum flag_query_kind flag_query_kind_named(const char *op) {
     enum flag_query_kind kind = 0;
-    while (strcmp(FLAG_QUERY_FORMS[kind].name, op) != 0)
+    while (strcmp(FLAG_QUERY_FIELDS[kind].name, op) != 0)
         kind++;
     return kind;
 }

@@ -2,7 +2,7 @@
 // field.
 #pragma once
 
-#include "common/flags/fields.h"
+#include "common/base/field_spec.h"
 #include "common/flags/flag_map.h"
 
 enum flag_query_kind {
@@ -35,7 +35,7 @@ enum flag_target { TARGET_ITEM, TARGET_CREATURE, TARGET_LOC, FLAG_TARGET_COUNT }
 
 enum { DEFAULT_WAYPOINTS = 25, MAX_WAYPOINTS = 255 };
 
-// Each kind reads the members that its form names.
+// Each kind reads the members of its set of fields.
 struct flag_query {
     enum flag_query_kind kind;
     int32_t level, dest_level;
@@ -51,7 +51,7 @@ struct flag_query {
 };
 
 // Their names are those of the ops.
-extern const struct flag_form FLAG_QUERY_FORMS[FLAG_QUERY_KIND_COUNT];
+extern const struct field_set FLAG_QUERY_FIELDS[FLAG_QUERY_KIND_COUNT];
 
 // `op` is one of those names.
 enum flag_query_kind flag_query_kind_named(const char *op);
@@ -69,7 +69,7 @@ static inline struct flag_query flag_query_of(enum flag_query_kind kind) {
 }
 
 static inline bool flag_query_check(const struct flag_query *query, struct problem *problem) {
-    return flag_form_check(&FLAG_QUERY_FORMS[query->kind], query, problem);
+    return field_set_check(&FLAG_QUERY_FIELDS[query->kind], query, problem);
 }
 
 static inline struct point anchor_of(struct rect rect) {

@@ -22,6 +22,12 @@ struct rects {
     ARRAY_OF(struct rect);
 };
 
+// A borrowed list. A lone tile or position is a rectangle of 1x1.
+struct places {
+    const struct rect *items;
+    size_t count;
+};
+
 // Clockwise, as in a flow field. Odd directions are diagonal.
 enum direction { EAST, SOUTH_EAST, SOUTH, SOUTH_WEST, WEST, NORTH_WEST, NORTH, NORTH_EAST };
 enum { DIRECTION_COUNT = 8 };
@@ -61,6 +67,17 @@ static inline bool rect_contains(struct rect rect, struct point point) {
 
 static inline bool rect_is_empty(struct rect rect) {
     return rect.width <= 0 || rect.height <= 0;
+}
+
+static inline bool rect_is_point(struct rect rect) {
+    return rect.width == 1 && rect.height == 1;
+}
+
+// Whether `inner` has a tile, and all of them lie in `outer`. Safe for any `inner`.
+static inline bool rect_encloses(struct rect outer, struct rect inner) {
+    return !rect_is_empty(inner) && rect_contains(outer, (struct point){inner.x, inner.y}) &&
+           inner.width <= outer.width - (inner.x - outer.x) &&
+           inner.height <= outer.height - (inner.y - outer.y);
 }
 
 // Of two that aren't empty.

@@ -94,9 +94,5 @@ bool tiles_check_rect(const struct tiles *tiles, struct rect rect, const char *f
         return FAIL(problem, PROBLEM_INVALID,
                     "%s: [%d, %d, %d, %d] needs a width and height of 1 or more", field, rect.x,
                     rect.y, rect.width, rect.height);
-    struct rect map = tiles->bounds;
-    bool inside = rect_contains(map, (struct point){rect.x, rect.y}) &&
-                  rect.width <= map.width - (rect.x - map.x) &&
-                  rect.height <= map.height - (rect.y - map.y);
-    return inside || fail_outside(tiles, rect, field, problem);
+    return rect_encloses(tiles->bounds, rect) || fail_outside(tiles, rect, field, problem);
 }

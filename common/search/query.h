@@ -21,40 +21,103 @@ enum {
 };
 
 enum query_kind { QUERY_FIND, QUERY_FLEE, QUERY_LINE, QUERY_REACH, QUERY_COSTS, QUERY_FIELD };
+enum { QUERY_KIND_COUNT = QUERY_FIELD + 1 };
+
+// The names of their ops.
+static const char *const QUERY_KIND_NAMES[QUERY_KIND_COUNT] = {"find",  "flee",  "line",
+                                                               "reach", "costs", "field"};
+
+// Sets of kinds.
+enum {
+    ON_FIND = 1 << QUERY_FIND,
+    ON_FLEE = 1 << QUERY_FLEE,
+    ON_LINE = 1 << QUERY_LINE,
+    ON_REACH = 1 << QUERY_REACH,
+    ON_COSTS = 1 << QUERY_COSTS,
+    ON_FIELD = 1 << QUERY_FIELD,
+    ON_ROUTES = ON_FIND | ON_FLEE,
+    ON_ALL = (1 << QUERY_KIND_COUNT) - 1,
+};
+
 enum shape { SHAPE_CORNERS, SHAPE_TILES, SHAPE_SMOOTH, SHAPE_COUNT };
 enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
 
-// A list that the query borrows. A lone tile or position is a rectangle of 1x1.
-struct places {
-    const struct rect *items; // NULL if the field was left out
-    size_t count;
-};
+// Every field of a query but its profile. The members of `struct query`, the wire codec, the checks
+// of each field alone, libwend's conversion and the flags of `wend find` all follow from this.
+//
+//     ROW(name, type, the kinds that take it, the kinds that need it, its flag)
+//
+// The name is the same on the wire, in `struct query` and in the public `struct wend_query`. A
+// NUMBER is from 0 to its limit. A LIST gives what the public struct's entries are, that struct's
+// member that counts them, and the most entries. A FLAG gives its section of the help, its name,
+// its value's name and its help.
+// clang-format off
+#define QUERY_TABLE(ROW)                                                                           \
+    ROW(from, POINT, ON_ROUTES | ON_LINE | ON_REACH, ON_ROUTES | ON_LINE | ON_REACH, NO_FLAG)      \
+    ROW(to, POINT, ON_FIND | ON_LINE, ON_LINE, NO_FLAG)                                            \
+    ROW(explosives, SWITCH, ON_ALL, 0,                                                             \
+        FLAG(UNIT, "--explosives", NULL, "breakable obstacles don't block"))                       \
+    ROW(avoid, LIST(RECT, avoid_count, MAX_QUERY_PLACES), ON_ALL, 0,                               \
+        FLAG(UNIT, "--avoid", "X,Y[,W,H]", "treat as blocked; may be repeated"))                   \
+    ROW(sources, LIST(POINT, source_count, MAX_QUERY_PLACES), ON_COSTS, ON_COSTS,                  \
+        FLAG(OTHER, "--source", "X,Y", "for --costs; may be repeated"))                            \
+    ROW(targets, LIST(TARGET, target_count, MAX_QUERY_PLACES),                                     \
+        ON_FIND | ON_COSTS | ON_FIELD, ON_COSTS | ON_FIELD,                                        \
+        FLAG(GOAL, "--target", "X,Y[,W,H]",                                                        \
+             "in place of TO: go to the cheapest of these; may be repeated"))                      \
+    ROW(range, NUMBER(MAX_RANGE), ON_ROUTES | ON_FIELD, ON_FLEE,                                   \
+        FLAG(GOAL, "--range", "N", "stop within N tiles of a target"))                             \
+    ROW(sight, SWITCH, ON_FIND, 0,                                                                 \
+        FLAG(GOAL, "--sight", NULL, "with --range: only where it can be seen"))                    \
+    ROW(next_to, SWITCH, ON_FIND, 0,                                                               \
+        FLAG(GOAL, "--next-to", NULL, "stop beside a target"))                                     \
+    ROW(nearest, SWITCH, ON_FIND, 0,                                                               \
+        FLAG(GOAL, "--nearest", NULL, "if it can't be reached, go as near as can be"))             \
+    ROW(unstick, SWITCH, ON_ROUTES, 0,                                                             \
+        FLAG(GOAL, "--unstick", NULL, "if FROM is blocked, start close by"))                       \
+    ROW(shape, CHOICE(shape, SHAPE_NAMES), ON_ROUTES, 0,                                           \
+        FLAG(ROUTE, "--shape", "SHAPE", "corners (the default), tiles or smooth"))                 \
+    ROW(direct, CHOICE(direct, DIRECT_NAMES), ON_ROUTES, 0,                                        \
+        FLAG(ROUTE, "--direct", "WHEN",                                                            \
+             "take a clear straight line: cheapest (the default), always or never"))               \
+    ROW(max_steps, NUMBER(UINT32_MAX), ON_ROUTES, 0,                                               \
+        FLAG(ROUTE, "--max-steps", "N", "a longer route is too far", .least = 1))                  \
+    ROW(seek, SWITCH, ON_ROUTES, 0,                                                                \
+        FLAG(ROUTE, "--seek", NULL, "with --max-steps: go that far toward the goal"))              \
+    ROW(stop_at, LIST(RECT, stop_at_count, MAX_QUERY_PLACES), ON_ROUTES, 0,                        \
+        FLAG(ROUTE, "--stop-at", "X,Y[,W,H]", "end on entering it; may be repeated"))              \
+    ROW(drop_last, SWITCH, ON_ROUTES, 0,                                                           \
+        FLAG(ROUTE, "--drop-last", NULL, "leave out the last step"))                               \
+    ROW(threats, LIST(POINT, threat_count, MAX_QUERY_PLACES), ON_FLEE, ON_FLEE,                    \
+        FLAG(OTHER, "--flee", "X,Y", "get farther than --range from this threat; may be repeated"))\
+    ROW(max_cost, COST, ON_REACH, ON_REACH,                                                        \
+        FLAG(OTHER, "--reach", "COST", "every position that costs no more from FROM"))             \
+    ROW(rect, RECT, ON_FIELD, 0,                                                                   \
+        FLAG(OTHER, "--rect", "X,Y,W,H", "the part of the map that --field covers"))
+// clang-format on
+
+#define C_TYPE_OF_SWITCH bool
+#define C_TYPE_OF_NUMBER(limit) int64_t
+#define C_TYPE_OF_COST uint64_t
+#define C_TYPE_OF_CHOICE(tag, words) enum tag
+#define C_TYPE_OF_POINT struct point
+#define C_TYPE_OF_RECT struct rect
+#define C_TYPE_OF_LIST(item, count, limit) struct places
 
 // All zero is every default. The solver checks ranges, bounds and combinations.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the table is in the order of the help
 struct query {
     enum query_kind kind;
-    bool explosives;
     const struct profile *profile; // NULL means the built-in walker
-    struct places avoid;           // every kind
     struct quota *layer_quota; // pays for the regions of a profile that has no index; may be NULL
 
-    struct point from;     // find, flee, line, reach
-    struct point to;       // find, line
-    struct places targets; // find, costs, field
-    struct places sources; // costs
-    struct places threats; // flee
-    int64_t range;         // find, flee, field
-    uint64_t max_cost;     // reach
-    struct rect rect;      // field
-    bool has_to, has_range, has_rect, has_max_steps;
-    bool next_to, sight, nearest; // find
-
-    // find and flee
-    bool unstick, seek, drop_last;
-    enum shape shape;
-    enum direct direct;
-    int64_t max_steps;
-    struct places stop_at;
+    // For each row: its value, such as `range`, and whether it was given, such as `has_range`.
+#define AS_VALUE(name, type, ...) C_TYPE_OF_##type name;
+#define AS_GIVEN(name, ...) bool has_##name;
+    QUERY_TABLE(AS_VALUE)
+    QUERY_TABLE(AS_GIVEN)
+#undef AS_VALUE
+#undef AS_GIVEN
 };
 
 enum outcome { OUTCOME_OK, OUTCOME_PARTIAL, OUTCOME_NO_PATH, OUTCOME_ERROR };

@@ -169,14 +169,9 @@ bool fields_fail_at(struct fields *fields, const char *name, size_t index) {
     return false;
 }
 
-// Most names differ in their first letter, so this beats taking the name's length.
-static bool key_is(const msgpack_object *key, const char *name) {
-    if (key->type != MSGPACK_OBJECT_STR)
-        return false;
-    uint32_t same = 0;
-    while (same < key->via.str.size && name[same] && key->via.str.ptr[same] == name[same])
-        same++;
-    return same == key->via.str.size && !name[same];
+bool fields_fail_missing(struct fields *fields, const char *name) {
+    fields->failed = fields->lacking = true;
+    return FAIL(fields->problem, PROBLEM_INVALID, "the field '%s' is missing", name);
 }
 
 static const msgpack_object *take(struct fields *fields, const char *name) {
@@ -199,10 +194,8 @@ const msgpack_object *field_value(struct fields *fields, const char *name, enum 
         return NULL;
     if (value && value->type != MSGPACK_OBJECT_NIL)
         return value;
-    if (presence == REQUIRED) {
-        problem_set(fields->problem, PROBLEM_INVALID, "the field '%s' is missing", name);
-        fields->failed = fields->lacking = true;
-    }
+    if (presence == REQUIRED)
+        fields_fail_missing(fields, name);
     return NULL;
 }
 

@@ -26,6 +26,16 @@ static inline bool string_equal(msgpack_object_str a, msgpack_object_str b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.ptr, b.ptr, a.size) == 0);
 }
 
+// Most names differ in their first letter, so this beats taking the name's length.
+static inline bool key_is(const msgpack_object *key, const char *name) {
+    if (key->type != MSGPACK_OBJECT_STR)
+        return false;
+    uint32_t same = 0;
+    while (same < key->via.str.size && name[same] && key->via.str.ptr[same] == name[same])
+        same++;
+    return same == key->via.str.size && !name[same];
+}
+
 // These say what is wrong with a value, and leave it to the caller to say where.
 bool read_bool(const msgpack_object *value, bool *flag, struct problem *problem);
 bool read_int(const msgpack_object *value, int64_t least, int64_t most, int64_t *number,
@@ -69,6 +79,9 @@ bool fields_finish(struct fields *fields);
 // caller has set.
 bool fields_fail(struct fields *fields, const char *name);
 bool fields_fail_at(struct fields *fields, const char *name, size_t index);
+
+// Returns false, after setting the problem.
+bool fields_fail_missing(struct fields *fields, const char *name);
 
 // NULL if the field is absent, or if something has failed. A field can be read only once.
 const msgpack_object *field_value(struct fields *fields, const char *name, enum presence presence);

@@ -1,109 +1,46 @@
 #include "common/wire/flags.h"
 
-static size_t size_of(const struct flag_field *field) {
-    return field->type == FLAG_FIELD_SWITCH   ? sizeof(bool)
-           : field->type == FLAG_FIELD_SEED   ? sizeof(uint64_t)
-           : field->type == FLAG_FIELD_PLANES ? sizeof(void *)
-                                              : sizeof(int32_t);
-}
+#include "common/wire/field_set.h"
 
-static void pack_member(struct packer *packer, const struct flag_field *field, const void *member) {
-    switch (field->type) {
-    case FLAG_FIELD_NUMBER:
-        pack_int(packer, *(const int32_t *)member);
-        break;
-    case FLAG_FIELD_CHOICE:
-        pack_text(packer, field->names[*(const int32_t *)member]);
-        break;
-    case FLAG_FIELD_SWITCH:
-        pack_bool(packer, *(const bool *)member);
-        break;
-    case FLAG_FIELD_MASK:
-        pack_unsigned(packer, *(const uint32_t *)member);
-        break;
-    case FLAG_FIELD_SEED:
-        pack_unsigned(packer, *(const uint64_t *)member);
-        break;
-    case FLAG_FIELD_PLANES:
-        pack_binary(packer, *(const void *const *)member, sizeof(struct zone));
-        break;
-    }
+// Of the types that tile edits and queries have.
+static size_t size_of(enum field_type type) {
+    return type == TYPE_BOOL     ? sizeof(bool)
+           : type == TYPE_UINT64 ? sizeof(uint64_t)
+           : type == TYPE_BYTES  ? sizeof(void *)
+                                 : sizeof(int32_t);
 }
 
 // Leaves out what need not be sent: the optional members that are as in `defaults`.
-static void pack_form(struct record record, const struct flag_form *form, const void *given,
-                      const void *defaults) {
-    for (uint32_t rows = form->rows; rows;) {
-        const struct flag_field *field = flag_form_next(form, &rows);
-        const char *member = (const char *)given + field->offset;
-        if (field->required ||
-            memcmp(member, (const char *)defaults + field->offset, size_of(field)) != 0)
-            pack_member(record_key(record, field->name), field, member);
+static void pack_set(struct record record, const struct field_set *set, const void *object,
+                     const void *defaults) {
+    field_mask sent = set->needs;
+    for (field_mask rows = set->takes & ~set->needs; rows;) {
+        int row = field_mask_next(&rows);
+        size_t offset = set->table[row].offset;
+        if (memcmp((const char *)object + offset, (const char *)defaults + offset,
+                   size_of(set->table[row].type)) != 0)
+            sent |= FIELD_BIT(row);
     }
+    pack_members(record, set->table, sent, object);
 }
 
 void pack_flag_query(struct record record, const struct flag_query *query) {
     struct flag_query defaults = flag_query_of(query->kind);
     defaults.dest_level = query->level;
-    pack_form(record, &FLAG_QUERY_FORMS[query->kind], query, &defaults);
+    pack_set(record, &FLAG_QUERY_FIELDS[query->kind], query, &defaults);
 }
 
 void pack_flag_edit(struct packer *packer, const struct flag_edit *edit) {
     struct flag_edit defaults = flag_edit_of(edit->kind);
     struct record record = pack_record(packer);
-    pack_text(record_key(record, "kind"), FLAG_EDIT_FORMS[edit->kind].name);
-    pack_form(record, &FLAG_EDIT_FORMS[edit->kind], edit, &defaults);
-}
-
-static bool read_planes(const msgpack_object *value, const void **planes, struct problem *problem) {
-    msgpack_object_str bytes;
-    if (!read_string(value, &bytes, problem))
-        return false;
-    *planes = bytes.ptr;
-    return bytes.size == sizeof(struct zone) ||
-           FAIL(problem, PROBLEM_INVALID, "expected %zu bytes, not %u", sizeof(struct zone),
-                bytes.size);
-}
-
-static bool read_member(const msgpack_object *value, const struct flag_field *field, void *member,
-                        struct problem *problem) {
-    int64_t least = field->least, most = field->most, number;
-    switch (field->type) {
-    case FLAG_FIELD_CHOICE:
-        return read_choice(value, field->names, field->most + 1, member, problem);
-    case FLAG_FIELD_SWITCH:
-        return read_bool(value, member, problem);
-    case FLAG_FIELD_SEED:
-        return read_unsigned(value, member, problem);
-    case FLAG_FIELD_PLANES:
-        return read_planes(value, member, problem);
-    case FLAG_FIELD_MASK:
-        least = 0, most = UINT32_MAX;
-        break;
-    case FLAG_FIELD_NUMBER:
-        break;
-    }
-    if (!read_int(value, least, most, &number, problem))
-        return false;
-    *(uint32_t *)member = (uint32_t)number;
-    return true;
-}
-
-static bool field_form(struct fields *fields, const struct flag_form *form, void *record) {
-    for (uint32_t rows = form->rows; rows;) {
-        const struct flag_field *field = flag_form_next(form, &rows);
-        const msgpack_object *value =
-            field_value(fields, field->name, field->required ? REQUIRED : OPTIONAL);
-        if (value && !read_member(value, field, (char *)record + field->offset, fields->problem))
-            fields_fail(fields, field->name);
-    }
-    return fields_finish(fields);
+    pack_text(record_key(record, "kind"), FLAG_EDIT_FIELDS[edit->kind].name);
+    pack_set(record, &FLAG_EDIT_FIELDS[edit->kind], edit, &defaults);
 }
 
 bool field_flag_query(struct fields *fields, enum flag_query_kind kind, struct flag_query *query) {
     *query = flag_query_of(kind);
     query->dest_level = -1;
-    bool done = field_form(fields, &FLAG_QUERY_FORMS[kind], query);
+    bool done = fields_read_set(fields, &FLAG_QUERY_FIELDS[kind], query, NULL);
     if (query->dest_level < 0)
         query->dest_level = query->level;
     return done;
@@ -112,13 +49,13 @@ bool field_flag_query(struct fields *fields, enum flag_query_kind kind, struct f
 bool read_flag_edit(const msgpack_object *value, struct flag_edit *edit, struct problem *problem) {
     const char *names[FLAG_EDIT_KIND_COUNT];
     for (int i = 0; i < FLAG_EDIT_KIND_COUNT; i++)
-        names[i] = FLAG_EDIT_FORMS[i].name;
+        names[i] = FLAG_EDIT_FIELDS[i].name;
     struct fields fields = fields_open(value, problem);
     int kind;
     if (!field_choice(&fields, "kind", REQUIRED, names, FLAG_EDIT_KIND_COUNT, &kind))
         return false;
     *edit = flag_edit_of(kind);
-    return field_form(&fields, &FLAG_EDIT_FORMS[kind], edit);
+    return fields_read_set(&fields, &FLAG_EDIT_FIELDS[kind], edit, NULL);
 }
 
 void pack_flag_zone(struct packer *packer, const struct flag_edit *edit) {

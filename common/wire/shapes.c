@@ -4,12 +4,15 @@ static bool is_array_of(const msgpack_object *value, uint32_t count) {
     return value->type == MSGPACK_OBJECT_ARRAY && value->via.array.size == count;
 }
 
-// The value is an array of `count`.
-static bool read_coordinates(const msgpack_object *value, int32_t *coordinates, uint32_t count,
-                             struct problem *problem) {
+// The value is an array of `count`. Nearly every coordinate is a small number that is not negative.
+static inline bool read_coordinates(const msgpack_object *value, int32_t *coordinates,
+                                    uint32_t count, struct problem *problem) {
     for (uint32_t i = 0; i < count; i++) {
+        const msgpack_object *item = &value->via.array.ptr[i];
         int64_t number;
-        if (!read_int(&value->via.array.ptr[i], INT32_MIN, INT32_MAX, &number, problem))
+        if (item->type == MSGPACK_OBJECT_POSITIVE_INTEGER && item->via.u64 <= INT32_MAX)
+            number = item->via.i64;
+        else if (!read_int(item, INT32_MIN, INT32_MAX, &number, problem))
             return false;
         coordinates[i] = (int32_t)number;
     }
@@ -68,16 +71,33 @@ bool field_rect(struct fields *fields, const char *name, enum presence presence,
     return value && (read_rect(value, rect, fields->problem) || fields_fail(fields, name));
 }
 
-bool read_place(const msgpack_object *value, struct rect *place, struct problem *problem) {
-    struct point point;
-    if (is_array_of(value, 4))
+void pack_place(struct packer *packer, struct rect place) {
+    if (rect_is_point(place))
+        pack_point(packer, (struct point){place.x, place.y});
+    else
+        pack_rect(packer, place);
+}
+
+static inline bool read_place(const msgpack_object *value, bool points_only, struct rect *place,
+                              struct problem *problem) {
+    int32_t numbers[2];
+    if (!points_only && is_array_of(value, 4))
         return read_rect(value, place, problem);
     if (!is_array_of(value, 2))
-        return refuse_value(value, "[X, Y] or [X, Y, WIDTH, HEIGHT]", problem);
-    if (!read_point(value, &point, problem))
+        return refuse_value(value, points_only ? "[X, Y]" : "[X, Y] or [X, Y, WIDTH, HEIGHT]",
+                            problem);
+    if (!read_coordinates(value, numbers, 2, problem))
         return false;
-    *place = rect_of_point(point);
+    *place = (struct rect){numbers[0], numbers[1], 1, 1};
     return true;
+}
+
+size_t read_places(msgpack_object_array list, bool points_only, struct rect *places,
+                   struct problem *problem) {
+    size_t count = 0;
+    while (count < list.size && read_place(&list.ptr[count], points_only, &places[count], problem))
+        count++;
+    return count;
 }
 
 void pack_hash(struct packer *packer, struct hash hash) {

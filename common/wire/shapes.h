@@ -18,8 +18,11 @@ void pack_rect(struct packer *packer, struct rect rect);
 bool read_rect(const msgpack_object *value, struct rect *rect, struct problem *problem);
 bool field_rect(struct fields *fields, const char *name, enum presence presence, struct rect *rect);
 
-// A rectangle, or a point as one of 1x1.
-bool read_place(const msgpack_object *value, struct rect *place, struct problem *problem);
+// A place is a rectangle, or a point as one of 1x1. The reader gives how many of the list it read,
+// which is fewer than all only with the problem set.
+void pack_place(struct packer *packer, struct rect place);
+size_t read_places(msgpack_object_array list, bool points_only, struct rect *places,
+                   struct problem *problem);
 
 // 32 hex digits
 void pack_hash(struct packer *packer, struct hash hash);

@@ -78,5 +78,5 @@ void *map_state(struct served_map *map, msgpack_object_str name, const struct wo
 op_handler op_hello, op_ping, op_cancel, op_stats;
 op_handler op_map_put, op_map_drop, op_map_info, op_map_tiles;
 op_handler op_world_create, op_world_edit, op_world_drop;
-op_handler op_find, op_flee, op_line, op_reach, op_costs, op_field;
+op_handler op_grid_query;
 op_handler op_tile_edit, op_tile_query, op_tile_file;

@@ -6,16 +6,16 @@
 
 // They are looked up in this order, so the busiest come first.
 const struct op OPS[] = {
-    {"find", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_find},
+    {"find", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_grid_query},
     {"world.edit", OP_COMMAND, SUBJECT_WORLD, &GRID_WORLD, op_world_edit},
     {"cancel", OP_IMMEDIATE, SUBJECT_NONE, NULL, op_cancel},
     {"tile.find", OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD, op_tile_query},
     {"tile.edit", OP_COMMAND, SUBJECT_WORLD, &FLAG_WORLD, op_tile_edit},
-    {"line", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_line},
-    {"flee", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_flee},
-    {"reach", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_reach},
-    {"costs", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_costs},
-    {"field", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_field},
+    {"line", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_grid_query},
+    {"flee", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_grid_query},
+    {"reach", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_grid_query},
+    {"costs", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_grid_query},
+    {"field", OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD, op_grid_query},
     {"tile.naive", OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD, op_tile_query},
     {"tile.step", OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD, op_tile_query},
     {"tile.reached", OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD, op_tile_query},

@@ -40,24 +40,25 @@ static void mark_unit(struct sketch *sketch, enum mark_kind kind, struct point a
 
 static void sketch_question(struct sketch *sketch, const struct question *question) {
     const struct wend_query *query = &question->query;
-    mark_all(sketch, MARK_AVOID, &question->avoid);
-    mark_all(sketch, MARK_STOP, &question->stop_at);
-    mark_all(sketch, MARK_GOAL, &question->targets);
-    if (question->has_to && question->targets.count == 0 && (query->range || query->next_to))
+    mark_all(sketch, MARK_AVOID, &VALUE_OF(question, avoid).rects);
+    mark_all(sketch, MARK_STOP, &VALUE_OF(question, stop_at).rects);
+    mark_all(sketch, MARK_GOAL, &VALUE_OF(question, targets).rects);
+    if (question->has_to && VALUE_OF(question, targets).rects.count == 0 &&
+        (query->range || query->next_to))
         mark(sketch, MARK_GOAL, rect_of_point(question->to));
-    else if (question->has_to && question->targets.count == 0)
+    else if (question->has_to && VALUE_OF(question, targets).rects.count == 0)
         mark_unit(sketch, MARK_GOAL, question->to);
-    for (size_t i = 0; i < question->threats.count; i++)
-        mark(sketch, MARK_THREAT, rect_of_point(question->threats.items[i]));
-    for (size_t i = 0; i < question->sources.count; i++)
-        mark_unit(sketch, MARK_START, question->sources.items[i]);
+    for (size_t i = 0; i < VALUE_OF(question, threats).points.count; i++)
+        mark(sketch, MARK_THREAT, rect_of_point(VALUE_OF(question, threats).points.items[i]));
+    for (size_t i = 0; i < VALUE_OF(question, sources).points.count; i++)
+        mark_unit(sketch, MARK_START, VALUE_OF(question, sources).points.items[i]);
     if (question->has_from && query->kind != WEND_COSTS)
         mark_unit(sketch, MARK_START, question->from);
 }
 
 static bool is_on_goal(const struct question *question, struct point at) {
-    for (size_t i = 0; i < question->targets.count; i++)
-        if (rect_contains(question->targets.items[i], at))
+    for (size_t i = 0; i < VALUE_OF(question, targets).rects.count; i++)
+        if (rect_contains(VALUE_OF(question, targets).rects.items[i], at))
             return true;
     return question->has_to && point_equal(at, question->to);
 }

@@ -2,18 +2,10 @@
 
 #include <string.h>
 
-#include "common/search/query.h"
-
-// The lists are handed to libwend as they are.
-_Static_assert(sizeof(struct point) == sizeof(struct wend_point), "points are alike");
-_Static_assert(sizeof(struct rect) == sizeof(struct wend_rect), "rectangles are alike");
-
-// The options that a query holds in another form.
+// The options that are no row of the query's table.
 struct given {
-    struct rect rect;
-    int64_t range, max_steps, max_cost, deadline_ms;
-    int shape, direct;
-    bool line, reach, costs, field, has_range;
+    int64_t deadline_ms;
+    bool line, costs, field;
 };
 
 // "X,Y[,W,H]=NAME", where the name is an obstacle's, or else a terrain's.
@@ -35,60 +27,44 @@ static bool read_edit(const struct option_row *option, const char *text, struct 
 
 static bool read_options(struct question *question, struct given *given,
                          const struct arguments *arguments, struct problem *problem) {
-    struct wend_query *query = &question->query;
-    const struct option_row options[] = {
+    const struct option_row first[] = {
         MAP_OPERAND(&question->source),
         OPTION_POINT("[FROM]", &question->from, "the start, as X,Y", .given = &question->has_from),
         OPTION_POINT("[TO]", &question->to, "the goal, as X,Y", .given = &question->has_to),
-
         OPTION_HEADING("The unit and its world"),
-        UNIT_OPTIONS(&question->unit),
+        PROFILE_OPTION(&question->unit),
         OPTION("--edit", "X,Y[,W,H]=NAME", read_edit, struct question, question,
                "first lay a terrain, or the obstacle none, breakable or solid; may be repeated"),
-        OPTION_RECTS("--avoid", &question->avoid, "treat as blocked; may be repeated"),
-
-        OPTION_HEADING("The goal"),
-        OPTION_RECTS("--target", &question->targets,
-                     "in place of TO: go to the cheapest of these; may be repeated"),
-        OPTION_INTEGER("--range", "N", &given->range, 0, MAX_RANGE,
-                       "stop within N tiles of a target", .given = &given->has_range),
-        OPTION_SWITCH("--sight", &query->sight, "with --range: only where it can be seen"),
-        OPTION_SWITCH("--next-to", &query->next_to, "stop beside a target"),
-        OPTION_SWITCH("--nearest", &query->nearest, "if it can't be reached, go as near as can be"),
-        OPTION_SWITCH("--unstick", &query->unstick, "if FROM is blocked, start close by"),
-
-        OPTION_HEADING("The route"),
-        OPTION_CHOICE("--shape", "SHAPE", &given->shape, SHAPE_NAMES,
-                      "corners (the default), tiles or smooth"),
-        OPTION_CHOICE("--direct", "WHEN", &given->direct, DIRECT_NAMES,
-                      "take a clear straight line: cheapest (the default), always or never"),
-        OPTION_INTEGER("--max-steps", "N", &given->max_steps, 1, INT32_MAX,
-                       "a longer route is too far"),
-        OPTION_SWITCH("--seek", &query->seek, "with --max-steps: go that far toward the goal"),
-        OPTION_RECTS("--stop-at", &question->stop_at, "end on entering it; may be repeated"),
-        OPTION_SWITCH("--drop-last", &query->drop_last, "leave out the last step"),
+    };
+    const struct option_row kinds[] = {
         OPTION_INTEGER("--deadline-ms", "MS", &given->deadline_ms, 1, INT32_MAX,
                        "give up after this long"),
-
         OPTION_HEADING("Other queries"),
-        OPTION_POINTS("--flee", &question->threats,
-                      "get farther than --range from this threat; may be repeated"),
         OPTION_SWITCH("--line", &given->line, "is the straight line from FROM to TO clear?"),
-        OPTION_INTEGER("--reach", "COST", &given->max_cost, 0, 0x1p53,
-                       "every position that costs no more from FROM", .given = &given->reach),
         OPTION_SWITCH("--costs", &given->costs,
                       "the cost from FROM and each --source to TO and each --target"),
-        OPTION_POINTS("--source", &question->sources, "for --costs; may be repeated"),
         OPTION_SWITCH("--field", &given->field,
                       "the flow field toward TO and each --target, and the way it leads from FROM"),
-        OPTION_RECT("--rect", &given->rect, "the part of the map that --field covers"),
-
+    };
+    const struct option_row output[] = {
         OPTION_HEADING("Output"),
         PICTURE_OPTIONS(&question->picture),
         OPTION_SWITCH("--json", &question->json, "print the service's reply as JSON"),
-        SOURCE_OPTIONS(&question->source),
-        {0},
     };
+    const struct option_row last[] = {SOURCE_OPTIONS(&question->source), {0}};
+
+    enum { HEADINGS = 2 };
+    struct option_row options[COUNT_OF(first) + COUNT_OF(kinds) + COUNT_OF(output) +
+                              COUNT_OF(last) + HEADINGS + QUERY_ROW_COUNT];
+    struct option_row *end = mempcpy(options, first, sizeof first);
+    end = query_options_add(end, SECTION_UNIT, &question->values);
+    *end++ = (struct option_row)OPTION_HEADING("The goal");
+    end = query_options_add(end, SECTION_GOAL, &question->values);
+    *end++ = (struct option_row)OPTION_HEADING("The route");
+    end = query_options_add(end, SECTION_ROUTE, &question->values);
+    end = query_options_add(mempcpy(end, kinds, sizeof kinds), SECTION_OTHER, &question->values);
+    end = query_options_add(mempcpy(end, output, sizeof output), SECTION_OUTPUT, &question->values);
+    memcpy(end, last, sizeof last);
     return options_read(arguments, options, problem);
 }
 
@@ -98,9 +74,9 @@ static bool choose_kind(struct question *question, const struct given *given,
         bool is_given;
         const char *flag;
     } kinds[] = {[WEND_FIND] = {false, "find"},
-                 [WEND_FLEE] = {question->threats.count > 0, "--flee"},
+                 [WEND_FLEE] = {VALUE_OF(question, threats).is_given, "--flee"},
                  [WEND_LINE] = {given->line, "--line"},
-                 [WEND_REACH] = {given->reach, "--reach"},
+                 [WEND_REACH] = {VALUE_OF(question, max_cost).is_given, "--reach"},
                  [WEND_COSTS] = {given->costs, "--costs"},
                  [WEND_FIELD] = {given->field, "--field"}};
     enum wend_kind *chosen = &question->query.kind;
@@ -115,20 +91,20 @@ static bool choose_kind(struct question *question, const struct given *given,
 }
 
 // The service judges the rest, and names what doesn't go together.
-static const char *missing_or_spare(const struct question *question, const struct given *given) {
+static const char *missing_or_spare(const struct question *question) {
     enum wend_kind kind = question->query.kind;
-    bool has_goal = question->has_to || question->targets.count > 0;
-    if (kind == WEND_COSTS && !question->has_from && question->sources.count == 0)
+    bool has_goal = question->has_to || VALUE_OF(question, targets).is_given;
+    if (kind == WEND_COSTS && !question->has_from && !VALUE_OF(question, sources).is_given)
         return "--costs needs FROM or a --source";
     if (kind != WEND_COSTS && kind != WEND_FIELD && !question->has_from)
         return "FROM is missing; see 'wend find --help'";
-    if (kind == WEND_FLEE && !given->has_range)
+    if (kind == WEND_FLEE && !VALUE_OF(question, range).is_given)
         return "--flee needs --range";
     if (kind == WEND_FLEE || kind == WEND_REACH)
         return has_goal ? "--flee and --reach take neither TO nor --target" : NULL;
     if (kind == WEND_LINE && !question->has_to)
         return "--line needs TO";
-    if (kind == WEND_FIND && question->has_to && question->targets.count > 0)
+    if (kind == WEND_FIND && question->has_to && VALUE_OF(question, targets).is_given)
         return "give TO or --target, not both";
     return has_goal ? NULL : "TO or a --target is missing; see 'wend find --help'";
 }
@@ -146,8 +122,9 @@ static bool has_lists(const struct question *question) {
 static bool join_lists(struct question *question) {
     bool from_joins = question->has_from && question->query.kind == WEND_COSTS;
     bool to_joins = question->has_to && has_lists(question);
-    return (!from_joins || PUSH_FRONT(&question->sources, question->from)) &&
-           (!to_joins || PUSH_FRONT(&question->targets, rect_of_point(question->to)));
+    return (!from_joins || PUSH_FRONT(&VALUE_OF(question, sources).points, question->from)) &&
+           (!to_joins ||
+            PUSH_FRONT(&VALUE_OF(question, targets).rects, rect_of_point(question->to)));
 }
 
 static void fill_query(struct question *question, const struct given *given) {
@@ -155,27 +132,12 @@ static void fill_query(struct question *question, const struct given *given) {
     query->struct_size = sizeof *query;
     query->profile = question->unit.name;
     query->inline_profile = question->unit.inline_profile;
-    query->explosives = question->unit.explosives;
+    query_values_store(&question->values, query);
+    question->unit.explosives = query->explosives;
     if (!has_lists(question)) {
         query->from = point_to_wend(question->from);
         query->to = point_to_wend(question->to);
     }
-    query->targets = (const struct wend_rect *)question->targets.items;
-    query->target_count = question->targets.count;
-    query->sources = (const struct wend_point *)question->sources.items;
-    query->source_count = question->sources.count;
-    query->threats = (const struct wend_point *)question->threats.items;
-    query->threat_count = question->threats.count;
-    query->avoid = (const struct wend_rect *)question->avoid.items;
-    query->avoid_count = question->avoid.count;
-    query->stop_at = (const struct wend_rect *)question->stop_at.items;
-    query->stop_at_count = question->stop_at.count;
-    query->range = (uint32_t)given->range;
-    query->shape = (enum wend_shape)given->shape;
-    query->direct = (enum wend_direct)given->direct;
-    query->max_steps = (uint32_t)given->max_steps;
-    query->max_cost = (uint64_t)given->max_cost;
-    query->rect = rect_to_wend(given->rect);
     query->deadline_ms = (uint32_t)given->deadline_ms;
 }
 
@@ -185,7 +147,7 @@ bool question_read(struct question *question, const struct arguments *arguments,
     if (!read_options(question, &given, arguments, problem) ||
         !choose_kind(question, &given, problem))
         return false;
-    const char *mistake = missing_or_spare(question, &given);
+    const char *mistake = missing_or_spare(question);
     if (mistake)
         return FAIL(problem, PROBLEM_INVALID, "%s", mistake);
     if (!join_lists(question))
@@ -196,9 +158,5 @@ bool question_read(struct question *question, const struct arguments *arguments,
 
 void question_free(struct question *question) {
     ARRAY_FREE(&question->edits);
-    ARRAY_FREE(&question->targets);
-    ARRAY_FREE(&question->avoid);
-    ARRAY_FREE(&question->stop_at);
-    ARRAY_FREE(&question->sources);
-    ARRAY_FREE(&question->threats);
+    query_values_free(&question->values);
 }

@@ -1,6 +1,7 @@
 // What `wend find` was asked, from its arguments.
 #pragma once
 
+#include "client/cli/find/query_options.h"
 #include "client/cli/session.h"
 #include "client/cli/unit.h"
 
@@ -13,13 +14,15 @@ struct question {
         ARRAY_OF(struct wend_edit);
     } edits;
 
-    struct wend_query query; // with no map or world. It borrows the lists below
+    struct query_values values;
+    struct wend_query query; // with no map or world. It borrows the lists of `values`
     const char *kind;        // as the user named it, like "--line"
     struct point from, to;
     bool has_from, has_to;
-    struct rects targets, avoid, stop_at;
-    struct points sources, threats;
 };
+
+// What the flags said of a field of the query.
+#define VALUE_OF(question, name) ((question)->values.rows[QUERY_ROW_##name])
 
 // The question starts as all zero. Free it even if this fails.
 bool question_read(struct question *question, const struct arguments *arguments,

@@ -18,8 +18,8 @@ static int32_t shape_of(const struct wend_tile_query *given) {
 }
 
 // Leaves it to flag_query_check() to hold the fields to their ranges.
-static bool query_from(const struct wend_tile_query *given, struct flag_query *query,
-                       struct problem *problem) {
+static bool tile_query_from(const struct wend_tile_query *given, struct flag_query *query,
+                            struct problem *problem) {
     if (!check_choice(given->kind, FLAG_QUERY_KIND_COUNT, "kind", problem) ||
         !check_choice(given->target, FLAG_TARGET_COUNT, "target", problem))
         return false;
@@ -82,9 +82,10 @@ wend_ticket wend_tile_submit(struct wend_client *client, const struct wend_tile_
     struct wend_tile_query given;
     struct flag_query checked = {0};
     bool sound = copy_sized(&given, sizeof given, query, "wend_tile_query", &problem) &&
-                 query_from(&given, &checked, &problem) && flag_query_check(&checked, &problem);
+                 tile_query_from(&given, &checked, &problem) &&
+                 flag_query_check(&checked, &problem);
     struct client_request *request =
-        query_new(client, WEND_TILE_QUERY, FLAG_QUERY_FORMS[checked.kind].name,
+        query_new(client, WEND_TILE_QUERY, FLAG_QUERY_FIELDS[checked.kind].name,
                   query ? query->tag : 0, read_answer);
     if (!request)
         return 0;
@@ -101,7 +102,7 @@ const struct wend_tile_answer *wend_tile_ask(const struct wend_tile_query *query
     struct wend_tile_query given;
     struct flag_query asked;
     if (!copy_sized(&given, sizeof given, query, "wend_tile_query", &problem) ||
-        !query_from(&given, &asked, &problem))
+        !tile_query_from(&given, &asked, &problem))
         return report(error, &problem);
     struct tile_world *self = (struct tile_world *)given.world;
     const struct flag_map *flags = world_snapshot(given.world, &TILE_WORLD, &problem);

@@ -1,0 +1,110 @@
+#include "client/cli/find/query_options.h"
+
+#include <string.h>
+
+#include "client/lib/base/query_members.h"
+
+// They are handed to libwend as they are.
+_Static_assert(sizeof(struct point) == sizeof(struct wend_point), "points are alike");
+_Static_assert(sizeof(struct rect) == sizeof(struct wend_rect), "rectangles are alike");
+
+struct flag {
+    const char *name; // NULL if the field has none
+    const char *placeholder, *help;
+    enum section section;
+    int least; // of a number, where libwend would take a smaller one for none
+};
+
+#define NO_FLAG .name = NULL
+#define FLAG(where, word, value, ...)                                                              \
+    .section = SECTION_##where, .name = (word), .placeholder = (value), .help = __VA_ARGS__
+#define AS_FLAG(name, type, takes, needs, flag) {flag},
+static const struct flag FLAGS[QUERY_ROW_COUNT] = {QUERY_TABLE(AS_FLAG)};
+
+// An option with the reader and the destination that suit a row's type.
+static struct option_row option_of(enum query_row row, struct query_value *value) {
+    const struct field_spec *spec = &QUERY_SPECS[row];
+    switch (spec->type) {
+    case TYPE_INT64:
+    case TYPE_UINT64:
+        return (struct option_row){.read = option_read_integer,
+                                   .value = &value->number,
+                                   .least = FLAGS[row].least,
+                                   .most = spec->type == TYPE_INT64 ? (double)spec->most : 0x1p53};
+    case TYPE_CHOICE:
+        return (struct option_row){.read = option_read_choice,
+                                   .value = &value->choice,
+                                   .most = (double)spec->most,
+                                   .choices = spec->names};
+    case TYPE_POINT:
+        return (struct option_row){.read = option_read_point, .value = &value->point};
+    case TYPE_RECT:
+        return (struct option_row){.read = option_read_rect, .value = &value->rect};
+    case TYPE_PLACES:
+        if (QUERY_MEMBERS[row].item == ITEM_POINT)
+            return (struct option_row){.read = option_read_points, .value = &value->points};
+        return (struct option_row){.read = option_read_rects, .value = &value->rects};
+    default:
+        return (struct option_row){.read = option_read_switch, .value = &value->is_given};
+    }
+}
+
+struct option_row *query_options_add(struct option_row *options, enum section section,
+                                     struct query_values *values) {
+    for (int row = 0; row < QUERY_ROW_COUNT; row++) {
+        const struct flag *flag = &FLAGS[row];
+        if (!flag->name || flag->section != section)
+            continue;
+        *options = option_of(row, &values->rows[row]);
+        options->name = flag->name;
+        options->placeholder = flag->placeholder;
+        options->help = flag->help;
+        options->given = &values->rows[row].is_given;
+        options++;
+    }
+    return options;
+}
+
+static void store(enum query_row row, const struct query_value *value, struct wend_query *query) {
+    const struct query_member *place = &QUERY_MEMBERS[row];
+    void *member = (char *)query + place->offset;
+    switch (QUERY_SPECS[row].type) {
+    case TYPE_INT64:
+        *(uint32_t *)member = (uint32_t)value->number;
+        break;
+    case TYPE_UINT64:
+        *(uint64_t *)member = (uint64_t)value->number;
+        break;
+    case TYPE_CHOICE:
+        *(int *)member = value->choice;
+        break;
+    case TYPE_POINT:
+        memcpy(member, &value->point, sizeof value->point);
+        break;
+    case TYPE_RECT:
+        memcpy(member, &value->rect, sizeof value->rect);
+        break;
+    case TYPE_PLACES: {
+        bool has_points = place->item == ITEM_POINT;
+        const void *items = has_points ? (void *)value->points.items : (void *)value->rects.items;
+        memcpy(member, &items, sizeof items);
+        *(size_t *)((char *)query + place->count_offset) =
+            has_points ? value->points.count : value->rects.count;
+        break;
+    }
+    default:
+        *(bool *)member = value->is_given;
+    }
+}
+
+void query_values_store(const struct query_values *values, struct wend_query *query) {
+    for (int row = 0; row < QUERY_ROW_COUNT; row++)
+        store(row, &values->rows[row], query);
+}
+
+void query_values_free(struct query_values *values) {
+    for (int row = 0; row < QUERY_ROW_COUNT; row++) {
+        ARRAY_FREE(&values->rows[row].points);
+        ARRAY_FREE(&values->rows[row].rects);
+    }
+}

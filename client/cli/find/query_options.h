@@ -1,0 +1,35 @@
+// The flags of `wend find` that follow from the table of a query's fields.
+#pragma once
+
+#include <wend/wend.h>
+
+#include "client/cli/options.h"
+#include "common/search/query_spec.h"
+
+// Where in the help a flag stands.
+enum section { SECTION_UNIT, SECTION_GOAL, SECTION_ROUTE, SECTION_OTHER, SECTION_OUTPUT };
+
+// What the flags said of one field. Its type decides which member is used.
+struct query_value {
+    bool is_given; // and the value of a switch
+    int64_t number;
+    int choice;
+    struct point point;
+    struct rect rect;
+    struct points points;
+    struct rects rects;
+};
+
+// All zero is empty.
+struct query_values {
+    struct query_value rows[QUERY_ROW_COUNT];
+};
+
+// Writes the options of a section, which will fill `values`, and returns their end.
+struct option_row *query_options_add(struct option_row *options, enum section section,
+                                     struct query_values *values);
+
+// Sets the member of every row. The query borrows the lists.
+void query_values_store(const struct query_values *values, struct wend_query *query);
+
+void query_values_free(struct query_values *values);

@@ -1,0 +1,47 @@
+// Where each row of QUERY_TABLE lies in the public struct wend_query.
+#pragma once
+
+#include <wend/wend.h>
+
+#include "common/search/query_spec.h"
+
+enum list_item {
+    ITEM_POINT,  // a struct wend_point
+    ITEM_RECT,   // a struct wend_rect
+    ITEM_TARGET, // likewise, but one with no size is a tile, and an empty list counts as given
+};
+
+struct query_member {
+    size_t offset;
+    size_t count_offset; // of a list
+    enum list_item item; // of a list
+};
+
+// For each type of the table: what the public member is, and what a row says beside its offset.
+#define PUBLIC_TYPE_OF_SWITCH bool
+#define PUBLIC_TYPE_OF_NUMBER(limit) uint32_t
+#define PUBLIC_TYPE_OF_COST uint64_t
+#define PUBLIC_TYPE_OF_CHOICE(tag, words) enum wend_##tag
+#define PUBLIC_TYPE_OF_POINT struct wend_point
+#define PUBLIC_TYPE_OF_RECT struct wend_rect
+#define PUBLIC_TYPE_OF_LIST(kind, count, limit) PUBLIC_LIST_OF_##kind
+#define PUBLIC_LIST_OF_POINT const struct wend_point *
+#define PUBLIC_LIST_OF_RECT const struct wend_rect *
+#define PUBLIC_LIST_OF_TARGET const struct wend_rect *
+
+#define MEMBER_OF_SWITCH
+#define MEMBER_OF_NUMBER(limit)
+#define MEMBER_OF_COST
+#define MEMBER_OF_CHOICE(tag, words)
+#define MEMBER_OF_POINT
+#define MEMBER_OF_RECT
+#define MEMBER_OF_LIST(kind, count, limit)                                                         \
+    .count_offset = offsetof(struct wend_query, count), .item = ITEM_##kind
+
+// It doesn't compile if the member has another type.
+#define AS_MEMBER(name, type, ...)                                                                 \
+    {.offset = _Generic((struct wend_query){0}.name, PUBLIC_TYPE_OF_##type                         \
+                        : offsetof(struct wend_query, name)),                                      \
+     MEMBER_OF_##type},
+static const struct query_member QUERY_MEMBERS[QUERY_ROW_COUNT] = {QUERY_TABLE(AS_MEMBER)};
+#undef AS_MEMBER
