@@ -9,7 +9,8 @@
 enum { ROUTES_REVISION = 1 };
 
 enum {
-    MAX_QUERY_PLACES = 1024, // entries in any one list of a query
+    MAX_QUERY_PLACES = 1024, // entries in any one list of a query, but for:
+    MAX_TARGETS = 1 << 16,   // the `targets` of find and field
     MAX_RANGE = 16384,
     MAX_SIGHT_RANGE = 255,
     MAX_UNSTICK_STEPS = 16,
@@ -61,7 +62,7 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
         FLAG(UNIT, "--avoid", "X,Y[,W,H]", "treat as blocked; may be repeated"))                   \
     ROW(sources, LIST(POINT, source_count, MAX_QUERY_PLACES), ON_COSTS, ON_COSTS,                  \
         FLAG(OTHER, "--source", "X,Y", "for --costs; may be repeated"))                            \
-    ROW(targets, LIST(TARGET, target_count, MAX_QUERY_PLACES),                                     \
+    ROW(targets, LIST(TARGET, target_count, MAX_TARGETS),                                          \
         ON_FIND | ON_COSTS | ON_FIELD, ON_COSTS | ON_FIELD,                                        \
         FLAG(GOAL, "--target", "X,Y[,W,H]",                                                        \
              "in place of TO: go to the cheapest of these; may be repeated"))                      \

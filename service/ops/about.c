@@ -41,6 +41,7 @@ static void pack_limits(struct record record, const struct resources *resources)
         {"max_map_side", MAX_MAP_SIDE},
         {"max_tiles_piece", MAX_TILES_PIECE},
         {"max_places", MAX_QUERY_PLACES},
+        {"max_targets", MAX_TARGETS},
         {"max_route_points", MAX_ROUTE_POINTS},
         {"max_reach_tiles", MAX_REACH_TILES},
         {"max_cost_pairs", MAX_COST_PAIRS},

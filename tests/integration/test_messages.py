@@ -128,6 +128,25 @@ def test_a_mistake_is_named_and_changes_nothing(client, request_, code, words):
     assert client.must("hello")["maps"] == ["hall"]
 
 
+@pytest.mark.parametrize(
+    "request_, name, limit",
+    [
+        (FIND | {"to": None}, "targets", 65536),
+        ({"op": "field", "map": "hall"}, "targets", 65536),
+        ({"op": "costs", "map": "hall", "sources": [[0, 0]]}, "targets", 1024),
+        (FIND, "avoid", 1024),
+    ],
+)
+def test_a_list_is_held_to_its_limit_and_read_to_its_end(client, request_, name, limit):
+    most = [[4, 2]] * limit
+    client.must(**request_ | {name: most})
+    reply = client.call(**request_ | {name: most + [[4, 2]]})
+    assert reply["code"] == "too_large" and f"the limit is {limit}" in reply["message"]
+    for last in ([5, 2], [4]):
+        reply = client.call(**request_ | {name: most[1:] + [last]})
+        assert reply["code"] == "invalid" and reply["message"].startswith(f"{name}[{limit - 1}]: ")
+
+
 def test_a_refused_edit_refuses_what_counted_on_it(client):
     edit = {"op": "world.edit", "world": "w"}
     find = FIND | {"map": None, "world": "w"}
