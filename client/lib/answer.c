@@ -1,5 +1,7 @@
 #include "client/lib/answer.h"
 
+#include <assert.h>
+
 #include "client/lib/base/convert.h"
 #include "common/search/query.h"
 
@@ -45,7 +47,7 @@ static int field_open_choice(struct fields *reply, const char *name, const char 
     return 1;
 }
 
-bool read_route(struct client_request *request, struct fields *reply) {
+static bool read_route(struct client_request *request, struct fields *reply) {
     struct wend_result *result = &request->result;
     result->reason = field_open_choice(reply, "reason", REASON_NAMES + 1, REASON_COUNT - 1);
     result->stage = field_open_choice(reply, "stage", STAGE_NAMES, STAGE_COUNT);
@@ -63,7 +65,7 @@ bool read_route(struct client_request *request, struct fields *reply) {
            (result->path_count || FAIL(reply->problem, PROBLEM_INVALID, "path: it is empty"));
 }
 
-bool read_line(struct client_request *request, struct fields *reply) {
+static bool read_line(struct client_request *request, struct fields *reply) {
     return field_bool(reply, "clear", REQUIRED, &request->result.clear);
 }
 
@@ -80,7 +82,7 @@ static bool read_reached(const msgpack_object *value, struct wend_reached *reach
     return read_unsigned(&value->via.array.ptr[2], &reached->cost, problem);
 }
 
-bool read_reach(struct client_request *request, struct fields *reply) {
+static bool read_reach(struct client_request *request, struct fields *reply) {
     msgpack_object_array array;
     struct wend_reached *tiles =
         field_items(request, reply, "tiles", REQUIRED, sizeof *tiles, &array);
@@ -108,7 +110,7 @@ static bool read_cost_row(const msgpack_object *value, uint64_t *costs, size_t c
     return true;
 }
 
-bool read_costs(struct client_request *request, struct fields *reply) {
+static bool read_costs(struct client_request *request, struct fields *reply) {
     size_t sources = request->source_count, targets = request->target_count;
     msgpack_object_array rows;
     if (!field_array(reply, "costs", REQUIRED, &rows))
@@ -137,7 +139,7 @@ static char *copy_bytes(struct client_request *request, const char *bytes, size_
     return copy;
 }
 
-bool read_field(struct client_request *request, struct fields *reply) {
+static bool read_field(struct client_request *request, struct fields *reply) {
     struct rect rect;
     msgpack_object_str bytes;
     if (!field_rect(reply, "rect", REQUIRED, &rect) ||
@@ -204,7 +206,7 @@ static bool gather_stats(struct client_request *request, msgpack_object_map map,
     return true;
 }
 
-bool read_stats(struct client_request *request, struct fields *reply) {
+static bool read_stats(struct client_request *request, struct fields *reply) {
     struct stats stats = {0};
     struct wend_stat *kept = NULL;
     if (gather_stats(request, reply->map, "", &stats, reply->problem))
@@ -217,7 +219,7 @@ bool read_stats(struct client_request *request, struct fields *reply) {
     return kept != NULL;
 }
 
-bool read_hello(struct client_request *request, struct fields *reply) {
+static bool read_hello(struct client_request *request, struct fields *reply) {
     msgpack_object_array array;
     const char **maps = field_items(request, reply, "maps", REQUIRED, sizeof *maps, &array);
     if (!maps)
@@ -231,4 +233,16 @@ bool read_hello(struct client_request *request, struct fields *reply) {
     request->result.maps = maps;
     request->result.map_count = array.size;
     return read_stats(request, reply);
+}
+
+bool read_query_reply(struct client_request *request, struct fields *reply) {
+    static reply_reader *const READERS[] = {
+        [WEND_FIND] = read_route,  [WEND_FLEE] = read_route,  [WEND_LINE] = read_line,
+        [WEND_REACH] = read_reach, [WEND_COSTS] = read_costs, [WEND_FIELD] = read_field,
+        [WEND_HELLO] = read_hello, [WEND_STATS] = read_stats};
+    assert(request->result.kind < COUNT_OF(READERS));
+    if (!READERS[request->result.kind](request, reply))
+        return false;
+    field_unsigned(reply, "work", OPTIONAL, &request->result.work);
+    return !reply->failed;
 }

@@ -3,4 +3,5 @@
 
 #include "client/lib/query.h"
 
-reply_reader read_route, read_line, read_reach, read_costs, read_field, read_hello, read_stats;
+// For every kind that wend_submit() takes.
+reply_reader read_query_reply;

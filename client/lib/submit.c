@@ -7,18 +7,13 @@
 #include "common/wire/field_set.h"
 
 static const struct kind {
-    reply_reader *read;
     enum query_kind query; // of a grid query
     const char *op;        // of any other
 } KINDS[] = {
-    [WEND_FIND] = {read_route, .query = QUERY_FIND},
-    [WEND_FLEE] = {read_route, .query = QUERY_FLEE},
-    [WEND_LINE] = {read_line, .query = QUERY_LINE},
-    [WEND_REACH] = {read_reach, .query = QUERY_REACH},
-    [WEND_COSTS] = {read_costs, .query = QUERY_COSTS},
-    [WEND_FIELD] = {read_field, .query = QUERY_FIELD},
-    [WEND_HELLO] = {read_hello, .op = "hello"},
-    [WEND_STATS] = {read_stats, .op = "stats"},
+    [WEND_FIND] = {.query = QUERY_FIND},   [WEND_FLEE] = {.query = QUERY_FLEE},
+    [WEND_LINE] = {.query = QUERY_LINE},   [WEND_REACH] = {.query = QUERY_REACH},
+    [WEND_COSTS] = {.query = QUERY_COSTS}, [WEND_FIELD] = {.query = QUERY_FIELD},
+    [WEND_HELLO] = {.op = "hello"},        [WEND_STATS] = {.op = "stats"},
 };
 
 static bool add_profile(struct record record, const struct wend_query *query,
@@ -66,7 +61,7 @@ wend_ticket wend_submit(struct wend_client *client, const struct wend_query *que
         return refuse(client, query, &problem);
     const struct kind *kind = &KINDS[copy.kind];
     const char *op = kind->op ? kind->op : QUERY_KIND_NAMES[kind->query];
-    struct client_request *request = query_new(client, copy.kind, op, copy.tag, kind->read);
+    struct client_request *request = query_new(client, copy.kind, op, copy.tag, read_query_reply);
     if (!request)
         return 0;
     request->source_count = copy.source_count;

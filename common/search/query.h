@@ -94,7 +94,9 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
     ROW(max_cost, COST, ON_REACH, ON_REACH,                                                        \
         FLAG(OTHER, "--reach", "COST", "every position that costs no more from FROM"))             \
     ROW(rect, RECT, ON_FIELD, 0,                                                                   \
-        FLAG(OTHER, "--rect", "X,Y,W,H", "the part of the map that --field covers"))
+        FLAG(OTHER, "--rect", "X,Y,W,H", "the part of the map that --field covers"))               \
+    ROW(with_work, SWITCH, ON_ALL, 0,                                                              \
+        FLAG(OUTPUT, "--with-work", NULL, "say how much work the search took"))
 // clang-format on
 
 #define C_TYPE_OF_SWITCH bool
@@ -156,7 +158,7 @@ struct reached {
 struct answer {
     enum outcome outcome;
     struct problem problem; // if the outcome is an error
-    uint64_t expanded;      // positions that the search took from its queue
+    uint64_t work;          // that the search took, in units of about one tile of plain search
 
     // find and flee
     enum reason reason;

@@ -76,7 +76,7 @@ const struct answer *solver_run(struct solver *solver, int64_t budget) {
         solver->cursor = 0;
     }
     answer_now(solver);
-    solver->answer.expanded = solver->astar.expanded;
+    solver->answer.work = solver->astar.expanded;
     return &solver->answer;
 }
 

@@ -49,6 +49,8 @@ static void pack_costs(struct packer *packer, const uint64_t *costs, size_t rows
 
 struct verdict pack_answer(struct record reply, const struct query *query,
                            const struct answer *answer) {
+    if (query->with_work)
+        pack_unsigned(record_key(reply, "work"), answer->work);
     switch (query->kind) {
     case QUERY_FIND:
     case QUERY_FLEE:

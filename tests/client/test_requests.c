@@ -40,14 +40,14 @@ TEST(every_field_goes_out) {
            .explosives = true, .sight = true, .next_to = true, .nearest = true, .unstick = true,
            .shape = WEND_SHAPE_SMOOTH, .direct = WEND_DIRECT_NEVER, .max_steps = 9, .seek = true,
            .drop_last = true, .avoid = places + 1, .avoid_count = 1, .stop_at = places + 1,
-           .stop_at_count = 1, .priority = WEND_PRIORITY_LOW);
+           .stop_at_count = 1, .with_work = true, .priority = WEND_PRIORITY_LOW);
     mock_expect("{'from':[-1,1],'to':null,'targets':[[1,2],[3,4,5,6]],'range':3,'explosives':true,"
                 "'profile':{'size':2,'moves':8,'costs':{'mud':[10,14]}},'sight':true,"
                 "'next_to':true,'nearest':true,'unstick':true,'shape':'smooth','direct':'never',"
                 "'max_steps':9,'seek':true,'drop_last':true,'avoid':[[3,4,5,6]],"
-                "'stop_at':[[3,4,5,6]],'priority':'low','deadline_ms':null}");
+                "'stop_at':[[3,4,5,6]],'with_work':true,'priority':'low','deadline_ms':null}");
     SUBMIT(client, .map = "m", .targets = places, .target_count = 0);
-    mock_expect("{'to':null,'targets':[]}");
+    mock_expect("{'to':null,'targets':[],'with_work':null}");
 }
 
 TEST(no_route_is_delivered_after_a_cancel) {

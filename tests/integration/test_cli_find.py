@@ -26,6 +26,13 @@ def test_a_route_is_drawn_and_described(room):
     assert done.stderr == ""
 
 
+def test_the_work_is_told_on_request(room):
+    query = ("find", room, "0,0", "--reach", "5000")
+    work = json.loads(wend(*query, "--with-work", "--json").stdout)["work"]
+    assert work > 0 and wend(*query, "--with-work").stdout.endswith(f"work: {work}\n")
+    assert "work" not in wend(*query).stdout
+
+
 @pytest.mark.parametrize(
     "arguments, expected",
     [

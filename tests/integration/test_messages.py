@@ -147,6 +147,27 @@ def test_a_list_is_held_to_its_limit_and_read_to_its_end(client, request_, name,
         assert reply["code"] == "invalid" and reply["message"].startswith(f"{name}[{limit - 1}]: ")
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        FIND | {"avoid": [[2, 0, 1, 2]]},
+        FIND | {"avoid": [[2, 0, 1, 3]]},
+        {"op": "flee", "from": [0, 0], "threats": [[0, 0]], "range": 2},
+        {"op": "line", "from": [0, 0], "to": [4, 2]},
+        {"op": "reach", "from": [0, 0], "max_cost": 3000},
+        {"op": "costs", "sources": [[0, 0]], "targets": [[4, 2]]},
+        {"op": "field", "targets": [[4, 2]]},
+    ],
+    ids=lambda fields: fields["op"],
+)
+def test_with_work_adds_the_work_and_nothing_else(client, fields):
+    query = fields | {"map": "hall"}
+    plain, counted = client.call_batch([query, query | {"with_work": True}])
+    work = counted.pop("work")
+    assert counted | {"id": 0} == plain | {"id": 0}
+    assert work > 0 or fields["op"] not in ("reach", "field")
+
+
 def test_a_refused_edit_refuses_what_counted_on_it(client):
     edit = {"op": "world.edit", "world": "w"}
     find = FIND | {"map": None, "world": "w"}

@@ -92,4 +92,6 @@ void answer_describe(const struct answer_view *answer) {
     default:
         describe_route(answer->result);
     }
+    if (query->with_work)
+        printf("work: %" PRIu64 "\n", answer->result->work);
 }

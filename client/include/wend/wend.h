@@ -198,6 +198,8 @@ struct wend_query {
     enum wend_priority priority;
     uint32_t deadline_ms; // from now, by the clock. Default: the client's time-out
     uint64_t key;         // if not 0, cancels the untaken query of this key, kind and place
+
+    bool with_work; // fill the result's `work`
 };
 
 // Adds a query to the next frame.
@@ -303,6 +305,8 @@ struct wend_result {
 
     const void *reply; // with `keep_replies`: the service's reply, if any, as MessagePack
     size_t reply_size;
+
+    uint64_t work; // with `with_work`: what the search took, in tiles' worth of plain search
 };
 
 // The next result, in the order of ending, or NULL. When none is at hand it first sends, receives

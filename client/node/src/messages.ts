@@ -61,6 +61,7 @@ export interface QueryOptions extends RequestOptions {
   profile?: string | Profile;
   explosives?: boolean;
   avoid?: readonly Rect[];
+  with_work?: boolean;
 }
 
 export interface RouteOptions extends QueryOptions {
@@ -90,6 +91,7 @@ export interface Answer {
   status: "ok" | "partial" | "no_path";
   reason?: string;
   version?: number;
+  work?: number;
 }
 
 export interface NoRoute extends Answer {

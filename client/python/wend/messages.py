@@ -49,6 +49,7 @@ class QueryOptions(TypedDict, total=False):
     profile: str | Profile
     explosives: bool
     avoid: Sequence[Rect]
+    with_work: bool
     deadline_ms: int
     priority: Literal["low", "normal", "high"]
     key: int
@@ -81,6 +82,7 @@ class Answer(TypedDict, total=False):
     status: Required[Literal["ok", "partial", "no_path"]]
     reason: str
     version: int
+    work: int
 
 
 class Route(Answer, total=False):

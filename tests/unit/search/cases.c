@@ -317,16 +317,16 @@ static void work_follows_the_question_and_not_the_map(void **state) {
         query.has_max_steps = true;
         query.max_steps = 36;
         assert_int_equal(yard_ask(&yard, &query)->reason, REASON_TOO_FAR);
-        assert_in_range(yard_ask(&yard, &query)->expanded, 1, 36 * 36);
+        assert_in_range(yard_ask(&yard, &query)->work, 1, 36 * 36);
     }
     yard_edit(&yard, (struct edit){{510, 1020, 1, 4}, EDIT_KEEP, OBSTACLE_SOLID});
     struct query query = trip(AT(500, 500), AT(520, 500), WALKER);
     assert_int_equal(yard_ask(&yard, &query)->reason, REASON_UNREACHABLE);
-    assert_int_equal(yard_ask(&yard, &query)->expanded, 0);
+    assert_int_equal(yard_ask(&yard, &query)->work, 0);
     query.nearest = true;
     query.direct = DIRECT_NEVER;
     assert_points(&yard_ask(&yard, &query)->path, "500,500 509,500");
-    assert_in_range(yard_ask(&yard, &query)->expanded, 1, 10);
+    assert_in_range(yard_ask(&yard, &query)->work, 1, 10);
 
     query = (struct query){QUERY_REACH, .from = {500, 500}, .max_cost = UINT64_MAX};
     assert_int_equal(yard_ask(&yard, &query)->problem.code, PROBLEM_TOO_LARGE);

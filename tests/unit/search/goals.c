@@ -109,7 +109,7 @@ static void expect_cheapest(struct trial *trial) {
     const struct answer *answer = yard_ask(trial->yard, &trial->query);
     if (least == NO_ROUTE) {
         assert_int_equal(answer->reason, standable ? REASON_UNREACHABLE : REASON_BLOCKED_GOAL);
-        assert_int_equal(answer->expanded, 0);
+        assert_int_equal(answer->work, 0);
         return;
     }
     assert_int_equal(answer->outcome, OUTCOME_OK);

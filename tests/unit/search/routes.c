@@ -16,7 +16,7 @@ static void judge(const struct model *model, const struct query *query, const st
     assert_int_equal(answer->outcome, reason ? OUTCOME_NO_PATH : OUTCOME_OK);
     if (reason) {
         assert_int_equal(answer->stage, STAGE_REGION);
-        assert_int_equal(answer->expanded, 0);
+        assert_int_equal(answer->work, 0);
         return;
     }
     int64_t steps = assert_walkable(model, answer, query->from);
