@@ -26,14 +26,15 @@ static inline bool string_equal(msgpack_object_str a, msgpack_object_str b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.ptr, b.ptr, a.size) == 0);
 }
 
-// Most names differ in their first letter, so this beats taking the name's length.
 static inline bool key_is(const msgpack_object *key, const char *name) {
-    if (key->type != MSGPACK_OBJECT_STR)
+    msgpack_object_str word = key->via.str;
+    // Most names differ in their first letter, so this beats taking the name's length.
+    if (key->type != MSGPACK_OBJECT_STR || word.size == 0 || word.ptr[0] != name[0])
         return false;
-    uint32_t same = 0;
-    while (same < key->via.str.size && name[same] && key->via.str.ptr[same] == name[same])
+    uint32_t same = 1;
+    while (same < word.size && name[same] && word.ptr[same] == name[same])
         same++;
-    return same == key->via.str.size && !name[same];
+    return same == word.size && !name[same];
 }
 
 // These say what is wrong with a value, and leave it to the caller to say where.

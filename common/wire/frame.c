@@ -1,6 +1,10 @@
 #include "common/wire/frame.h"
 
+#include <assert.h>
+
 #include "common/base/text.h"
+
+static_assert(sizeof(msgpack_object_kv) == 2 * sizeof(msgpack_object), "a map is keys and values");
 
 // What MessagePack's type bytes from 0xc0 to 0xdf announce.
 static const struct format {
@@ -41,7 +45,7 @@ static const struct format {
     {MSGPACK_OBJECT_MAP, 4, 0},
 };
 
-enum { UNUSED_TYPE_BYTE = 0xc1 };
+enum { PAIR_BYTE = 0x92, UNUSED_TYPE_BYTE = 0xc1, UINT8_BYTE = 0xcc, UINT16_BYTE = 0xcd };
 
 // The front of one value. That of an array or a map is followed by its elements.
 struct token {
@@ -63,7 +67,7 @@ static uint64_t count_inside(struct token token) {
 // Returns what follows the token and its bytes, or NULL if they are not all there.
 static inline const uint8_t *read_token(const uint8_t *at, const uint8_t *end,
                                         struct token *token) {
-    if (at == end || *at == UNUSED_TYPE_BYTE)
+    if (at == end)
         return NULL;
     uint8_t first = *at++;
     if (first < 0x80) {
@@ -77,7 +81,7 @@ static inline const uint8_t *read_token(const uint8_t *at, const uint8_t *end,
         *token = (struct token){MSGPACK_OBJECT_NEGATIVE_INTEGER, 1, first};
     } else {
         struct format format = FORMATS[first - 0xc0];
-        if (end - at < format.width)
+        if (first == UNUSED_TYPE_BYTE || end - at < format.width)
             return NULL;
         uint64_t number = first == 0xc3; // true
         for (int i = 0; i < format.width; i++)
@@ -87,6 +91,29 @@ static inline const uint8_t *read_token(const uint8_t *at, const uint8_t *end,
     if (has_bytes(token->type))
         return token->number <= (size_t)(end - at) ? at + token->number : NULL;
     return count_inside(*token) <= (size_t)(end - at) ? at : NULL;
+}
+
+// Returns what follows a number from 0 to 65,535, or NULL for anything else. Three bytes are there.
+static inline const uint8_t *read_short(const uint8_t *at, uint64_t *number) {
+    if (at[0] < 0x80) {
+        *number = at[0];
+        return at + 1;
+    }
+    if (at[0] == UINT8_BYTE) {
+        *number = at[1];
+        return at + 2;
+    }
+    *number = (unsigned)at[1] << 8 | at[2];
+    return at[0] == UINT16_BYTE ? at + 3 : NULL;
+}
+
+// A short cut for [X, Y], of which long messages are mostly made. Returns what follows it, or NULL
+// if the value must be read a token at a time.
+static inline const uint8_t *read_pair(const uint8_t *at, const uint8_t *end, uint64_t pair[2]) {
+    if (end - at < 7 || *at != PAIR_BYTE)
+        return NULL;
+    at = read_short(at + 1, &pair[0]);
+    return at ? read_short(at, &pair[1]) : NULL;
 }
 
 static double float_of(struct token token) {
@@ -129,22 +156,39 @@ struct walk {
 
 // Passes over `count` values that lie inside `depth` arrays or maps.
 static bool skip_values(struct walk *walk, uint64_t count, int depth) {
-    for (; count > 0; count--) {
+    uint64_t left_outside[MAX_NESTING]; // by depth: the values still to come there
+    uint64_t values = walk->values;
+    const uint8_t *at = walk->at, *end = walk->end;
+    for (int start = depth; count > 0 || depth > start;) {
+        if (count == 0) {
+            count = left_outside[--depth];
+            continue;
+        }
+        const uint8_t *after = depth < MAX_NESTING ? read_pair(at, end, (uint64_t[2]){0}) : NULL;
+        if (after) {
+            at = after;
+            values += 3;
+            count--;
+            continue;
+        }
         struct token token;
-        const uint8_t *after = read_token(walk->at, walk->end, &token);
-        if (!after)
-            return false;
-        walk->at = after;
-        walk->values++;
+        if (!(after = read_token(at, end, &token)))
+            break;
+        at = after;
+        values++;
+        count--;
         uint64_t inside = count_inside(token);
         if (inside && depth == MAX_NESTING) {
             walk->too_deep = true;
             count += inside;
-        } else if (inside && !skip_values(walk, inside, depth + 1)) {
-            return false;
+        } else if (inside) {
+            left_outside[depth++] = count;
+            count = inside;
         }
     }
-    return true;
+    walk->at = at;
+    walk->values = values;
+    return count == 0;
 }
 
 // Outlines one value. It gives the number of values inside it, and leaves those unread.
@@ -161,6 +205,13 @@ static inline bool outline_value(struct walk *walk, msgpack_object *value, uint6
 }
 
 static inline bool outline_member(struct walk *walk, msgpack_object *value) {
+    const uint8_t *after = read_pair(walk->at, walk->end, (uint64_t[2]){0});
+    if (after) {
+        *value = (msgpack_object){.type = MSGPACK_OBJECT_ARRAY};
+        walk->at = after;
+        walk->values += 3;
+        return true;
+    }
     uint64_t inside;
     return outline_value(walk, value, &inside) && (!inside || skip_values(walk, inside, 2));
 }
@@ -243,8 +294,41 @@ bool frame_next(struct frame_reader *reader, struct message *message, struct pro
     return true;
 }
 
+// Unpacks `count` values, and returns what follows them; or NULL when memory is short.
+static const uint8_t *unpack_values(const uint8_t *at, const uint8_t *end, msgpack_object *values,
+                                    uint64_t count, msgpack_zone *zone) {
+    for (msgpack_object *value = values; value < values + count; value++) {
+        uint64_t pair[2];
+        const uint8_t *after = read_pair(at, end, pair);
+        if (after) {
+            msgpack_object *items = msgpack_zone_malloc(zone, 2 * sizeof *items);
+            if (!items)
+                return NULL;
+            items[0] = (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = pair[0]};
+            items[1] = (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = pair[1]};
+            *value = (msgpack_object){MSGPACK_OBJECT_ARRAY, .via.array = {2, items}};
+            at = after;
+            continue;
+        }
+        struct token token = {0};
+        at = read_token(at, end, &token);
+        assert(at); // frame_next() has read it
+        outline_token(token, at, value);
+        if (token.type != MSGPACK_OBJECT_ARRAY && token.type != MSGPACK_OBJECT_MAP)
+            continue;
+        void *items = msgpack_zone_malloc(zone, count_inside(token) * sizeof *value);
+        if (!items || !(at = unpack_values(at, end, items, count_inside(token), zone)))
+            return NULL;
+        if (token.type == MSGPACK_OBJECT_ARRAY)
+            value->via.array = (msgpack_object_array){(uint32_t)token.number, items};
+        else
+            value->via.map = (msgpack_object_map){(uint32_t)token.number, items};
+    }
+    return at;
+}
+
 bool message_unpack(const char *bytes, size_t size, msgpack_zone *zone, msgpack_object *value,
                     struct problem *problem) {
-    return msgpack_unpack(bytes, size, NULL, zone, value) == MSGPACK_UNPACK_SUCCESS ||
-           FAIL_NO_MEMORY(problem);
+    const uint8_t *start = (const uint8_t *)bytes;
+    return unpack_values(start, start + size, value, 1, zone) || FAIL_NO_MEMORY(problem);
 }

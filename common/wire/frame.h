@@ -1,7 +1,8 @@
 // Splits a frame into its messages, and unpacks them.
 //
 // msgpack-c allocates whatever a count declares, before any element arrives. So each message is
-// first walked here, which allocates nothing and trusts no count.
+// first walked here, which allocates nothing and trusts no count. The same reader of tokens then
+// unpacks it into msgpack-c's objects, in about half the time that msgpack_unpack() takes.
 #pragma once
 
 #include <msgpack.h>
@@ -39,6 +40,6 @@ struct frame_reader frame_open(const void *bytes, size_t size, size_t most_value
 bool frame_next(struct frame_reader *reader, struct message *message, struct problem *problem);
 
 // Only for bytes that frame_next() has passed. Arrays and maps are put in the zone, while strings
-// and binaries point into `bytes`.
+// and binaries point into `bytes`. An extension, which no message has, keeps only its type.
 bool message_unpack(const char *bytes, size_t size, msgpack_zone *zone, msgpack_object *value,
                     struct problem *problem);

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "common/base/array.h"
+#include "common/grid/geometry.h"
 
 // All zero is empty. Lower `count` to take back what was written, and free it with ARRAY_FREE.
 struct packer {
@@ -32,8 +32,23 @@ void pack_map(struct packer *packer, size_t count);
 // Bytes that are MessagePack already.
 void pack_raw(struct packer *packer, const void *bytes, size_t size);
 
+// [[X, Y], ...]
+void pack_points(struct packer *packer, const struct point *points, size_t count);
+
+// Inline, because for a name that is known when compiling it comes to a few stores.
+static inline void pack_name(struct packer *packer, const char *name, size_t length) {
+    if (length >= 32 || packer->capacity - packer->count <= length) {
+        pack_string(packer, name, length);
+        return;
+    }
+    char *end = packer->items + packer->count;
+    packer->count += 1 + length;
+    end[0] = (char)(0xa0 | length);
+    memcpy(end + 1, name, length);
+}
+
 static inline void pack_text(struct packer *packer, const char *text) {
-    pack_string(packer, text, strlen(text));
+    pack_name(packer, text, strlen(text));
 }
 
 // A map that counts its own fields, up to 65535 of them. It needs no ending.
@@ -45,7 +60,15 @@ struct record {
 struct record pack_record(struct packer *packer);
 
 // Adds a field, whose value must be packed next.
-struct packer *record_string_key(struct record record, const char *name, size_t length);
+static inline struct packer *record_string_key(struct record record, const char *name,
+                                               size_t length) {
+    if (!record.packer->failed) {
+        uint8_t *count = (uint8_t *)record.packer->items + record.start + 1;
+        count[0] += ++count[1] == 0;
+    }
+    pack_name(record.packer, name, length);
+    return record.packer;
+}
 
 static inline struct packer *record_key(struct record record, const char *name) {
     return record_string_key(record, name, strlen(name));

@@ -25,12 +25,6 @@ void pack_point(struct packer *packer, struct point point) {
     pack_int(packer, point.y);
 }
 
-void pack_points(struct packer *packer, const struct point *points, size_t count) {
-    pack_array(packer, count);
-    for (size_t i = 0; i < count; i++)
-        pack_point(packer, points[i]);
-}
-
 bool read_point(const msgpack_object *value, struct point *point, struct problem *problem) {
     int32_t numbers[2];
     if (!is_array_of(value, 2))

@@ -8,7 +8,6 @@
 
 // [X, Y]
 void pack_point(struct packer *packer, struct point point);
-void pack_points(struct packer *packer, const struct point *points, size_t count);
 bool read_point(const msgpack_object *value, struct point *point, struct problem *problem);
 bool field_point(struct fields *fields, const char *name, enum presence presence,
                  struct point *point);

@@ -47,7 +47,7 @@ static void pack_anything(uint64_t *seed, int depth) {
     msgpack_packer *writer = &(msgpack_packer){&packer, write_bytes};
     size_t size = SIZES[random_between(seed, 0, COUNT_OF(SIZES) - 1)];
     int64_t number = (int64_t)random_next(seed) >> random_between(seed, 0, 63);
-    int kind = random_between(seed, 0, depth > 0 ? 12 : 9);
+    int kind = random_between(seed, 0, depth > 0 ? 14 : 9);
     // clang-format off
     switch (kind) {
     case 0: pack_nil(&packer); break;
@@ -61,6 +61,12 @@ static void pack_anything(uint64_t *seed, int depth) {
     case 8: pack_binary(&packer, FILLER, size); break;
     case 9: msgpack_pack_ext_with_body(writer, FILLER, size, 1); break;
     // clang-format on
+    case 13:
+    case 14:
+        pack_array(&packer, 2);
+        for (int i = 0; i < 2; i++)
+            pack_int(&packer, random_between(seed, -9, 99999) >> random_between(seed, 0, 12));
+        break;
     default:
         size = (size_t)random_between(seed, 0, 17);
         (kind == 10 ? pack_array : pack_map)(&packer, size);
@@ -85,7 +91,22 @@ static void assert_outlines(const msgpack_object *outline, const msgpack_object 
         assert_true(msgpack_object_equal(*outline, *whole));
 }
 
-static void outlines_agree_with_msgpack_c(void **state) {
+static void assert_unpacked_alike(const msgpack_object *ours, const msgpack_object *theirs) {
+    assert_outlines(ours, theirs);
+    if (theirs->type == MSGPACK_OBJECT_ARRAY) {
+        assert_int_equal(ours->via.array.size, theirs->via.array.size);
+        for (uint32_t i = 0; i < theirs->via.array.size; i++)
+            assert_unpacked_alike(&ours->via.array.ptr[i], &theirs->via.array.ptr[i]);
+    } else if (theirs->type == MSGPACK_OBJECT_MAP) {
+        assert_int_equal(ours->via.map.size, theirs->via.map.size);
+        for (uint32_t i = 0; i < theirs->via.map.size; i++) {
+            assert_unpacked_alike(&ours->via.map.ptr[i].key, &theirs->via.map.ptr[i].key);
+            assert_unpacked_alike(&ours->via.map.ptr[i].val, &theirs->via.map.ptr[i].val);
+        }
+    }
+}
+
+static void both_parses_agree_with_msgpack_c(void **state) {
     (void)state;
     for (uint64_t seed = 1, round = 0; round < 300; round++) {
         uint32_t count = (uint32_t)random_between(&seed, 0, 20);
@@ -99,7 +120,11 @@ static void outlines_agree_with_msgpack_c(void **state) {
         size_t cut = (size_t)random_between(&seed, 0, (int32_t)packer.count - 1);
         assert_false(read_whole(packer.items, cut, SIZE_MAX));
 
-        msgpack_object_map whole = unpacked()->via.map;
+        msgpack_object theirs;
+        assert_int_equal(msgpack_unpack(packer.items, packer.count, NULL, zone, &theirs),
+                         MSGPACK_UNPACK_SUCCESS);
+        assert_unpacked_alike(unpacked(), &theirs);
+        msgpack_object_map whole = theirs.via.map;
         assert_int_equal(message.outline.via.map.size, count);
         for (uint32_t i = 0; i < count; i++) {
             assert_outlines(&message.outline_fields[i].key, &whole.ptr[i].key);
@@ -147,6 +172,23 @@ static void a_batch_goes_on_after_a_message_past_the_limits(void **state) {
     assert_true(!frame_next(&reader, &message, &problem) && problem.code == PROBLEM_TOO_LARGE);
     assert_true(frame_next(&reader, &message, &problem) && reader.left == 0);
     packer.count = 0;
+}
+
+static void a_point_counts_toward_the_limits_like_any_array(void **state) {
+    (void)state;
+    for (int depth = MAX_NESTING - 1; depth <= MAX_NESTING; depth++) {
+        pack_map(&packer, 2);
+        pack_text(&packer, "deep");
+        for (int i = 1; i < depth; i++)
+            pack_array(&packer, 1);
+        pack_point(&packer, (struct point){200, 300});
+        pack_text(&packer, "last");
+        pack_nil(&packer);
+        size_t values = (size_t)depth + 6;
+        assert_int_equal(read_whole(packer.items, packer.count, values), depth < MAX_NESTING);
+        assert_false(read_whole(packer.items, packer.count, values - 1));
+        packer.count = 0;
+    }
 }
 
 static void whole_floats_are_integers(void **state) {
@@ -234,9 +276,10 @@ static void shapes_come_back_as_they_went(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(outlines_agree_with_msgpack_c),
+        cmocka_unit_test(both_parses_agree_with_msgpack_c),
         cmocka_unit_test(refuses_malformed_frames),
         cmocka_unit_test(a_batch_goes_on_after_a_message_past_the_limits),
+        cmocka_unit_test(a_point_counts_toward_the_limits_like_any_array),
         cmocka_unit_test(whole_floats_are_integers),
         cmocka_unit_test(fields_name_the_mistake),
         cmocka_unit_test(a_record_counts_past_one_byte),
