@@ -1,15 +1,16 @@
 #include "service/service.h"
 
 #include "service/front/front.h"
-#include "service/front/listen.h"
+#include "service/transport/zeromq/listen.h"
+#include "service/transport/zeromq/zeromq.h"
 
 struct service {
     struct service_options options;
     struct resources resources;
     struct queue *queue;
     struct workers *workers;
+    struct zeromq *zeromq;
     struct front *front;
-    int64_t started_ns;
     bool has_workers;
 };
 
@@ -20,13 +21,26 @@ bool service_check(const struct settings *settings, struct problem *problem) {
 static bool open_parts(struct service *service, struct problem *problem) {
     const struct service_options *options = &service->options;
     struct resources *resources = &service->resources;
-    if (!resources_init(resources, service, options))
+    if (!resources_init(resources, options->settings, options->catalog))
         return FAIL_NO_MEMORY(problem);
+    resources->read_memory = options->read_memory;
     if (!(service->queue = queue_new(resources, problem)))
         return false;
-    if (!(service->workers = workers_new(service->queue, (size_t)options->settings->workers)))
+    if (!(service->workers = workers_new(service->queue, resources)))
         return FAIL_NO_MEMORY(problem);
-    service->front = front_new(options, resources, service->queue, service->workers, problem);
+
+    struct zeromq_options zeromq = {options->zmq, options->settings, options->log, resources->id,
+                                    options->default_socket};
+    if (!(service->zeromq = zeromq_new(&zeromq, problem)))
+        return false;
+    resources->max_connections = zeromq_capacity(service->zeromq);
+
+    struct front_options front = {.resources = resources,
+                                  .log = options->log,
+                                  .queue = service->queue,
+                                  .workers = service->workers,
+                                  .transports = {zeromq_transport(service->zeromq)}};
+    service->front = front_new(&front, problem);
     return service->front;
 }
 
@@ -38,7 +52,7 @@ struct service *service_new(const struct service_options *options, struct proble
         (void)FAIL_NO_MEMORY(problem);
         return NULL;
     }
-    *service = (struct service){.options = *options, .started_ns = now_ns()};
+    *service = (struct service){.options = *options};
     if (open_parts(service, problem))
         return service;
     service_free(service);
@@ -60,6 +74,7 @@ void service_free(struct service *service) {
         return;
     service_stop(service);
     front_free(service->front);
+    zeromq_free(service->zeromq);
     workers_free(service->workers);
     queue_free(service->queue);
     resources_free(&service->resources);
@@ -67,11 +82,12 @@ void service_free(struct service *service) {
 }
 
 const char *service_inproc_endpoint(const struct service *service) {
-    return front_inproc_endpoint(service->front);
+    return zeromq_inproc_endpoint(service->zeromq);
 }
 
 void service_reload_keys(struct service *service) {
-    front_reload_keys(service->front);
+    zeromq_reload_keys(service->zeromq);
+    front_wake(service->front);
 }
 
 bool service_is_alive(struct service *service) {
@@ -79,17 +95,5 @@ bool service_is_alive(struct service *service) {
 }
 
 void service_stats(struct service *service, struct service_stats *stats) {
-    const struct resources *resources = &service->resources;
-    memset(stats, 0, sizeof *stats);
-    stats->uptime_ms = (uint64_t)((now_ns() - service->started_ns) / NS_PER_MS);
-    stats->workers = (uint64_t)resources->settings->workers;
-    stats->worlds = (uint64_t)resources->worlds;
-    stats->uploads = (uint64_t)resources->uploads;
-    stats->world_bytes = quota_used(resources->world_quota);
-    stats->profile_bytes = quota_used(resources->profile_quota);
-    if (service->options.read_memory)
-        service->options.read_memory(&stats->memory);
-    queue_stats(service->queue, stats);
-    front_stats(service->front, stats);
-    workers_add_tallies(service->workers, &stats->tally);
+    resources_stats(&service->resources, stats);
 }

@@ -1,11 +1,12 @@
-// The service as a library. A request goes down the first four folders, and its reply comes back.
+// The service as a library. A request goes down the first five folders, and its reply comes back.
 //
-//     front/     the sockets, and who may use them; frames become jobs
-//     queue/     admission, fair turns, and the workers that take them
-//     ops/       a request's life, and a handler for each op
-//     session/   what a connection owns, and what a request works in
-//     maps/      the catalog, its cache on disk, and uploads
-//     settings/  the table of flags, and the configuration file
+//     transport/  what carries frames: ZeroMQ's sockets, and who may use them
+//     front/      connections; frames become jobs
+//     queue/      admission, fair slices of work, and the workers that run them
+//     ops/        a request's life, and a handler for each op
+//     session/    what a connection owns, and what a request works in
+//     maps/       the catalog, its cache on disk, and uploads
+//     settings/   the table of flags, and the configuration file
 //
 // http/ and daemon/ stand on top of this header, and make it into wendd.
 #pragma once

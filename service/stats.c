@@ -19,21 +19,21 @@ int64_t histogram_quantile_ns(const struct histogram *histogram, double quantile
     return 0;
 }
 
-static void counters_add(counter *totals, const counter *parts, size_t count) {
+static void add_each(counter *totals, const counter *parts, size_t count) {
     for (size_t i = 0; i < count; i++)
         counter_add(&totals[i], atomic_load_explicit(&parts[i], memory_order_relaxed));
 }
 
 static void histograms_add(struct histogram *total, const struct histogram *part) {
-    counters_add(total->buckets, part->buckets, HISTOGRAM_BUCKETS);
+    add_each(total->buckets, part->buckets, HISTOGRAM_BUCKETS);
     counter_add(&total->sum_ns, part->sum_ns);
 }
 
-void tally_add(struct tally *total, const struct tally *part) {
+void counters_add(struct counters *total, const struct counters *part) {
     for (int op = 0; op < MAX_OPS; op++)
         for (int status = 0; status < STATUS_COUNT; status++)
-            counters_add(total->replies[op][status], part->replies[op][status], STAGE_COUNT + 1);
+            add_each(total->replies[op][status], part->replies[op][status], STAGE_COUNT + 1);
     histograms_add(&total->queue_wait, &part->queue_wait);
     histograms_add(&total->search_time, &part->search_time);
-    counter_add(&total->expelled, part->expelled);
+    counter_add(&total->evicted, part->evicted);
 }

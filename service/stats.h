@@ -12,8 +12,8 @@
 typedef _Atomic uint64_t counter;
 
 enum {
-    MAX_OPS = 48,
-    UNKNOWN_OP_ROW = 0,     // of a tally's `replies`. The ops follow it.
+    MAX_OPS = 64,
+    UNKNOWN_OP_ROW = 0,     // of the counters' `replies`. The ops follow it.
     NO_STAGE = STAGE_COUNT, // of every reply but a route's
     HISTOGRAM_BUCKETS = 25,
 };
@@ -26,11 +26,17 @@ struct histogram {
 };
 
 // Counts since the start. Each thread keeps its own.
-struct tally {
+struct counters {
     counter replies[MAX_OPS][STATUS_COUNT][STAGE_COUNT + 1]; // see op_name()
     struct histogram queue_wait;                             // from a query's arrival to its start
     struct histogram search_time;                            // that an answered query ran for
-    counter expelled; // connections ended for passing a limit
+    counter evicted; // connections ended for passing a limit
+};
+
+// What the queue publishes of its state. See struct service_stats.
+struct gauges {
+    counter connections;
+    counter queued, queued_bytes, paused, paused_bytes, restarts;
 };
 
 // In bytes. All zero if the allocator gives none.
@@ -46,7 +52,7 @@ struct service_stats {
     uint64_t unread_bytes;         // of replies that clients have yet to take
     uint64_t worlds, world_bytes, uploads, profile_bytes;
     struct memory_stats memory;
-    struct tally tally;
+    struct counters counters;
 };
 
 // The op of a row of `replies`: "unknown" for requests that named none, and NULL past the last.
@@ -56,9 +62,12 @@ static inline int64_t histogram_bound_ns(int bucket) {
     return NS_PER_US << bucket;
 }
 
+static inline void counter_set(counter *total, uint64_t value) {
+    atomic_store_explicit(total, value, memory_order_relaxed);
+}
+
 static inline void counter_add(counter *total, uint64_t amount) {
-    uint64_t before = atomic_load_explicit(total, memory_order_relaxed);
-    atomic_store_explicit(total, before + amount, memory_order_relaxed);
+    counter_set(total, atomic_load_explicit(total, memory_order_relaxed) + amount);
 }
 
 void histogram_add(struct histogram *histogram, int64_t time_ns);
@@ -66,4 +75,4 @@ void histogram_add(struct histogram *histogram, int64_t time_ns);
 // The bound of the bucket that the quantile (0 to 1) falls in, or 0 if the histogram is empty.
 int64_t histogram_quantile_ns(const struct histogram *histogram, double quantile);
 
-void tally_add(struct tally *total, const struct tally *part);
+void counters_add(struct counters *total, const struct counters *part);

@@ -8,6 +8,8 @@
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)
 
+#define NEVER_NS INT64_MAX // a time that does not come
+
 static inline int64_t clock_ns(clockid_t clock) {
     struct timespec time;
     clock_gettime(clock, &time);

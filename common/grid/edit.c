@@ -13,7 +13,7 @@ struct touches {
 };
 
 // One chunk while it is edited. A block is loaded when an edit first reaches it.
-struct draft {
+struct chunk_editor {
     const struct tiles *base;
     const struct patch *before;
     uint32_t chunk;
@@ -63,36 +63,36 @@ static bool list_touches(const struct tiles *base, const struct edit *edits, siz
     return true;
 }
 
-static struct rect block_rect(const struct draft *draft, int row, int column) {
-    struct rect block = {draft->area.x + column * BLOCK_SIDE, draft->area.y + row * BLOCK_SIDE,
+static struct rect block_rect(const struct chunk_editor *editor, int row, int column) {
+    struct rect block = {editor->area.x + column * BLOCK_SIDE, editor->area.y + row * BLOCK_SIDE,
                          BLOCK_SIDE, BLOCK_SIDE};
-    return rect_overlap(block, draft->area);
+    return rect_overlap(block, editor->area);
 }
 
 // Past the edge of the map, a block holds walls.
-static void read_block(const struct draft *draft, struct rect block,
+static void read_block(const struct chunk_editor *editor, struct rect block,
                        uint8_t tiles[BLOCK_SIDE][BLOCK_SIDE]) {
     memset(tiles, TERRAIN_WALL, BLOCK_SIDE * BLOCK_SIDE);
     for (int32_t y = 0; y < block.height; y++)
         memcpy(tiles[y],
-               patch_tile(draft->before, draft->base, (struct point){block.x, block.y + y}),
+               patch_tile(editor->before, editor->base, (struct point){block.x, block.y + y}),
                (size_t)block.width);
 }
 
-static void apply_edit(struct draft *draft, const struct edit *edit) {
-    struct rect rect = rect_overlap(tiles_rect_to_local(draft->base, edit->rect), draft->area);
+static void apply_edit(struct chunk_editor *editor, const struct edit *edit) {
+    struct rect rect = rect_overlap(tiles_rect_to_local(editor->base, edit->rect), editor->area);
     uint8_t kept = tile_make(edit->terrain == EDIT_KEEP ? MAX_TERRAINS - 1 : 0,
                              edit->obstacle == EDIT_KEEP ? 3 : 0);
     uint8_t set = tile_make(MAX(edit->terrain, 0), MAX(edit->obstacle, 0));
     for (int row = 0; row < BLOCKS_ACROSS; row++) {
         for (int column = 0; column < BLOCKS_ACROSS; column++) {
-            struct rect block = block_rect(draft, row, column), part = rect_overlap(block, rect);
+            struct rect block = block_rect(editor, row, column), part = rect_overlap(block, rect);
             if (rect_is_empty(part))
                 continue;
-            uint8_t(*tiles)[BLOCK_SIDE] = draft->blocks[row][column];
-            if (!draft->loaded[row][column]) {
-                read_block(draft, block, tiles);
-                draft->loaded[row][column] = true;
+            uint8_t(*tiles)[BLOCK_SIDE] = editor->blocks[row][column];
+            if (!editor->loaded[row][column]) {
+                read_block(editor, block, tiles);
+                editor->loaded[row][column] = true;
             }
             for (int32_t y = part.y - block.y; y < part.y - block.y + part.height; y++)
                 for (int32_t x = part.x - block.x; x < part.x - block.x + part.width; x++)
@@ -102,29 +102,30 @@ static void apply_edit(struct draft *draft, const struct edit *edit) {
 }
 
 // The block's tiles after the edits, or NULL if they are as on the map.
-static const uint8_t *changed_block(const struct draft *draft, int row, int column) {
-    if (!draft->loaded[row][column]) {
-        int slot = draft->before ? draft->before->slots[row][column] : 0;
-        return slot ? &draft->before->blocks[slot - 1][0][0] : NULL;
+static const uint8_t *changed_block(const struct chunk_editor *editor, int row, int column) {
+    if (!editor->loaded[row][column]) {
+        int slot = editor->before ? editor->before->slots[row][column] : 0;
+        return slot ? &editor->before->blocks[slot - 1][0][0] : NULL;
     }
-    struct rect block = block_rect(draft, row, column);
+    struct rect block = block_rect(editor, row, column);
     for (int32_t y = 0; y < block.height; y++) {
         const uint8_t *original =
-            patch_tile(NULL, draft->base, (struct point){block.x, block.y + y});
-        if (memcmp(draft->blocks[row][column][y], original, (size_t)block.width) != 0)
-            return &draft->blocks[row][column][0][0];
+            patch_tile(NULL, editor->base, (struct point){block.x, block.y + y});
+        if (memcmp(editor->blocks[row][column][y], original, (size_t)block.width) != 0)
+            return &editor->blocks[row][column][0][0];
     }
     return NULL;
 }
 
-// Appends the draft to the grid as a patch, unless the chunk is now as on the map.
-static bool finish_draft(const struct draft *draft, struct grid *grid, struct problem *problem) {
+// Appends the chunk to the grid as a patch, unless the chunk is now as on the map.
+static bool append_patch(const struct chunk_editor *editor, struct grid *grid,
+                         struct problem *problem) {
     enum { BLOCK_BYTES = BLOCK_SIDE * BLOCK_SIDE };
     const uint8_t *changed[BLOCKS_ACROSS * BLOCKS_ACROSS];
     uint8_t slots[BLOCKS_ACROSS][BLOCKS_ACROSS] = {0}, count = 0;
     for (int row = 0; row < BLOCKS_ACROSS; row++)
         for (int column = 0; column < BLOCKS_ACROSS; column++)
-            if ((changed[count] = changed_block(draft, row, column)))
+            if ((changed[count] = changed_block(editor, row, column)))
                 slots[row][column] = ++count;
     if (!count)
         return true;
@@ -132,7 +133,7 @@ static bool finish_draft(const struct draft *draft, struct grid *grid, struct pr
     struct patch *patch = quota_alloc(grid->quota, sizeof *patch + count * BLOCK_BYTES, problem);
     if (!patch)
         return false;
-    *patch = (struct patch){.owners = 1, .chunk = draft->chunk};
+    *patch = (struct patch){.owners = 1, .chunk = editor->chunk};
     memcpy(patch->slots, slots, sizeof slots);
     for (int i = 0; i < count; i++) {
         memcpy(patch->blocks[i], changed[i], BLOCK_BYTES);
@@ -165,13 +166,13 @@ static struct grid *apply_touches(const struct grid *before, const struct edit *
 
     uint32_t next = 0;
     for (size_t i = 0; i < touches->count;) {
-        struct draft draft = {.base = base, .chunk = touches->items[i].chunk};
-        draft.area = rect_overlap(chunk_rect(base, draft.chunk), tiles_local_bounds(base));
-        draft.before = grid_patch(before, draft.chunk);
-        next = share_patches(grid, before, next, draft.chunk) + (draft.before != NULL);
-        for (; i < touches->count && touches->items[i].chunk == draft.chunk; i++)
-            apply_edit(&draft, &edits[touches->items[i].edit]);
-        if (!finish_draft(&draft, grid, problem)) {
+        struct chunk_editor editor = {.base = base, .chunk = touches->items[i].chunk};
+        editor.area = rect_overlap(chunk_rect(base, editor.chunk), tiles_local_bounds(base));
+        editor.before = grid_patch(before, editor.chunk);
+        next = share_patches(grid, before, next, editor.chunk) + (editor.before != NULL);
+        for (; i < touches->count && touches->items[i].chunk == editor.chunk; i++)
+            apply_edit(&editor, &edits[touches->items[i].edit]);
+        if (!append_patch(&editor, grid, problem)) {
             grid_release(grid);
             return NULL;
         }

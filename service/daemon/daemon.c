@@ -76,7 +76,7 @@ static bool await_reload(struct daemon *daemon) {
     return go_on;
 }
 
-static void *keep_maps(void *argument) {
+static void *run_loader(void *argument) {
     struct daemon *daemon = argument;
     if (!load_and_start(daemon)) {
         kill(getpid(), SIGTERM);
@@ -123,8 +123,8 @@ static void drain(struct daemon *daemon) {
 }
 
 static enum daemon_outcome serve(struct daemon *daemon) {
-    pthread_t keeper;
-    if (!thread_start(&keeper, "wend-maps", keep_maps, daemon, daemon->problem))
+    pthread_t loader;
+    if (!thread_start(&loader, "wend-maps", run_loader, daemon, daemon->problem))
         return DAEMON_CANNOT_SERVE;
     serve_until_signalled(daemon);
     raise_flag(daemon, &daemon->is_stopping);
@@ -132,7 +132,7 @@ static enum daemon_outcome serve(struct daemon *daemon) {
     if (daemon->is_ready)
         drain(daemon);
     service_stop(daemon->service);
-    pthread_join(keeper, NULL);
+    pthread_join(loader, NULL);
     return daemon->outcome;
 }
 

@@ -1,21 +1,32 @@
-// The front end: the one thread that has the sockets. It takes requests in, and sends replies out.
+// The front end: the one thread that drives the transports. It takes requests in, and sends replies
+// out.
 #pragma once
 
-#include "service/queue/queue.h"
 #include "service/queue/workers.h"
+#include "service/transport/transport.h"
 
 struct front;
 
-// Listens and starts its thread. Sets `resources->max_connections`.
-struct front *front_new(const struct service_options *options, struct resources *resources,
-                        struct queue *queue, struct workers *workers, struct problem *problem);
+enum { MAX_TRANSPORTS = 2 };
+
+// All of these outlive the front end.
+struct front_options {
+    struct resources *resources;
+    struct log *log;
+    struct queue *queue;
+    struct workers *workers;
+    struct transport *transports[MAX_TRANSPORTS]; // NULL after the last
+};
+
+// Starts its thread.
+struct front *front_new(const struct front_options *options, struct problem *problem);
 
 // Lets the queue empty for at most `patience_ms`, stops the workers, and answers what is left.
 void front_stop(struct front *front, int64_t patience_ms);
+
+// After it has stopped. Closes every connection.
 void front_free(struct front *front);
 
-// Any thread may call the rest.
-const char *front_inproc_endpoint(const struct front *front);
-void front_reload_keys(struct front *front);
+// Any thread may call these.
+void front_wake(struct front *front); // so that the transports are served
 bool front_is_alive(struct front *front);
-void front_stats(struct front *front, struct service_stats *stats);

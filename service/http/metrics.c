@@ -33,12 +33,12 @@ static void print_histogram(FILE *out, const char *name, const struct histogram 
 }
 
 // Each status of `find` is there from the start, so that Prometheus sees its first rise.
-static void print_requests(FILE *out, const struct tally *tally) {
+static void print_requests(FILE *out, const struct counters *counters) {
     print_heading(out, "requests_total", "counter", "Requests that were answered.");
     for (size_t op = 0; op_name(op); op++) {
         for (int status = 0; status < STATUS_COUNT; status++) {
             for (int stage = 0; stage <= NO_STAGE; stage++) {
-                uint64_t count = tally->replies[op][status][stage];
+                uint64_t count = counters->replies[op][status][stage];
                 if (count || (stage == NO_STAGE && strcmp(op_name(op), "find") == 0))
                     fprintf(out,
                             "wend_requests_total{op=\"%s\",status=\"%s\",stage=\"%s\"} %" PRIu64
@@ -51,10 +51,11 @@ static void print_requests(FILE *out, const struct tally *tally) {
 }
 
 static void print_work(FILE *out, const struct service_stats *stats) {
-    print_requests(out, &stats->tally);
-    print_histogram(out, "queue_wait_seconds", &stats->tally.queue_wait,
+    print_requests(out, &stats->counters);
+    print_histogram(out, "queue_wait_seconds", &stats->counters.queue_wait,
                     "From a query's arrival to its start.");
-    print_histogram(out, "search_seconds", &stats->tally.search_time, "Time that a query ran for.");
+    print_histogram(out, "search_seconds", &stats->counters.search_time,
+                    "Time that a query ran for.");
     print_gauge(out, "queue_depth", stats->queued, "Requests that wait for a worker.");
     print_gauge(out, "queue_bytes", stats->queued_bytes, "Memory of waiting requests.");
     print_gauge(out, "paused_searches", stats->paused, "Long searches in progress.");
@@ -66,7 +67,7 @@ static void print_work(FILE *out, const struct service_stats *stats) {
 
 static void print_clients(FILE *out, const struct service_stats *stats) {
     print_gauge(out, "connections", stats->connections, "Open connections.");
-    print_counter(out, "connections_expelled_total", stats->tally.expelled,
+    print_counter(out, "connections_expelled_total", stats->counters.evicted,
                   "Connections that were ended for passing a limit.");
     print_gauge(out, "unread_bytes", stats->unread_bytes, "Replies that clients have yet to take.");
     print_gauge(out, "worlds", stats->worlds, "Worlds that exist.");

@@ -18,13 +18,13 @@
 #include "common/flags/file.h"
 
 #define IMAGE_SUFFIX ".wendmap"
-#define DRAFT_SUFFIX ".XXXXXX"
+#define TEMPORARY_SUFFIX ".XXXXXX"
 
 enum {
     KEY_DIGITS = HASH_TEXT_SIZE - 1,
     IMAGE_NAME_SIZE = KEY_DIGITS + sizeof IMAGE_SUFFIX,
-    DRAFT_NAME_SIZE = KEY_DIGITS + sizeof IMAGE_SUFFIX DRAFT_SUFFIX,
-    PATH_SIZE = PATH_MAX + DRAFT_NAME_SIZE,
+    TEMPORARY_NAME_SIZE = KEY_DIGITS + sizeof IMAGE_SUFFIX TEMPORARY_SUFFIX,
+    PATH_SIZE = PATH_MAX + TEMPORARY_NAME_SIZE,
 };
 
 struct cache {
@@ -36,7 +36,7 @@ struct cache {
 };
 
 struct cached_file {
-    char name[DRAFT_NAME_SIZE];
+    char name[TEMPORARY_NAME_SIZE];
     int64_t size, last_used_ns;
 };
 
@@ -160,7 +160,7 @@ struct served_map *cache_find(struct cache *cache, struct hash key, struct layer
 
 static bool is_our_name(const char *name) {
     size_t size = strlen(name) + 1;
-    return (size == IMAGE_NAME_SIZE || size == DRAFT_NAME_SIZE) &&
+    return (size == IMAGE_NAME_SIZE || size == TEMPORARY_NAME_SIZE) &&
            strspn(name, "0123456789abcdef") == KEY_DIGITS &&
            strncmp(name + KEY_DIGITS, IMAGE_SUFFIX, strlen(IMAGE_SUFFIX)) == 0;
 }
@@ -175,24 +175,24 @@ static bool delete_unless_in_use(DIR *folder, const char *name) {
     return deleted;
 }
 
-// A new draft is empty until its writer has locked it.
-static bool may_be_abandoned_draft(const struct cached_file *file) {
+// A new temporary file is empty until its writer has locked it.
+static bool may_be_abandoned(const struct cached_file *file) {
     bool is_new = !file->size && clock_ns(CLOCK_REALTIME) - file->last_used_ns < 60 * NS_PER_S;
-    return strlen(file->name) + 1 == DRAFT_NAME_SIZE && !is_new;
+    return strlen(file->name) + 1 == TEMPORARY_NAME_SIZE && !is_new;
 }
 
-// Returns their bytes in all. Abandoned drafts are deleted, not listed.
+// Returns their bytes in all. Abandoned temporary files are deleted, not listed.
 static int64_t list_files(DIR *folder, struct cached_files *files) {
     int64_t total = 0;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    for (const struct dirent *item; (item = readdir(folder));) {
         struct stat status;
-        if (!is_our_name(entry->d_name) ||
-            fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        if (!is_our_name(item->d_name) ||
+            fstatat(dirfd(folder), item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         struct cached_file file = {"", status.st_size,
                                    status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec};
-        memcpy(file.name, entry->d_name, strlen(entry->d_name));
-        if (may_be_abandoned_draft(&file) && delete_unless_in_use(folder, file.name))
+        memcpy(file.name, item->d_name, strlen(item->d_name));
+        if (may_be_abandoned(&file) && delete_unless_in_use(folder, file.name))
             continue;
         total += file.size;
         (void)ARRAY_PUSH(files, file);
@@ -242,26 +242,26 @@ static bool write_all(int file, struct image image) {
 }
 
 // If another service was quicker, its file stays, so that both map the same one.
-static bool publish(const char *draft, const char *path) {
-    if (renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
+static bool publish(const char *temporary, const char *path) {
+    if (renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
         return true;
-    return errno == EEXIST ? unlink(draft) == 0 : rename(draft, path) == 0;
+    return errno == EEXIST ? unlink(temporary) == 0 : rename(temporary, path) == 0;
 }
 
 // There is no fsync(): the checksum catches what a power cut leaves.
 static bool write_image(const struct cache *cache, struct hash key, struct image image,
                         struct problem *problem) {
-    char draft[PATH_SIZE], path[PATH_SIZE];
-    name_file(cache, key, IMAGE_SUFFIX DRAFT_SUFFIX, draft);
+    char temporary[PATH_SIZE], path[PATH_SIZE];
+    name_file(cache, key, IMAGE_SUFFIX TEMPORARY_SUFFIX, temporary);
     name_file(cache, key, IMAGE_SUFFIX, path);
-    int file = mkostemp(draft, O_CLOEXEC);
+    int file = mkostemp(temporary, O_CLOEXEC);
     if (file < 0)
         return FAIL(problem, PROBLEM_INVALID, "%s", strerror(errno));
     flock(file, LOCK_SH | LOCK_NB);
-    bool stored = write_all(file, image) && fchmod(file, 0644) == 0 && publish(draft, path);
+    bool stored = write_all(file, image) && fchmod(file, 0644) == 0 && publish(temporary, path);
     if (!stored) {
         problem_set(problem, PROBLEM_INVALID, "%s", strerror(errno));
-        unlink(draft);
+        unlink(temporary);
     }
     close(file);
     return stored;

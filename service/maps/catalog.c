@@ -11,8 +11,8 @@ struct catalog {
     struct layer_pool layers;
     struct uploads *uploads;
     _Atomic uint64_t reloads, reload_errors;
-    pthread_mutex_t lock; // guards the shelf; the loading thread, its only writer, reads it freely
-    struct shelf shelf;
+    pthread_mutex_t lock; // guards the table; the loading thread, its only writer, reads it freely
+    struct map_table table;
 };
 
 struct catalog *catalog_new(const struct settings *settings, struct log *log,
@@ -39,7 +39,7 @@ void catalog_free(struct catalog *catalog) {
     if (!catalog)
         return;
     uploads_free(catalog->uploads);
-    shelf_free(&catalog->shelf);
+    map_table_free(&catalog->table);
     layer_pool_destroy(&catalog->layers);
     compiler_free(catalog->loader.compiler);
     pthread_mutex_destroy(&catalog->lock);
@@ -47,19 +47,20 @@ void catalog_free(struct catalog *catalog) {
 }
 
 // Returns the number of errors.
-static size_t restock(struct catalog *catalog, enum load_purpose purpose, struct problem *problem) {
+static size_t load_catalog(struct catalog *catalog, enum load_purpose purpose,
+                           struct problem *problem) {
     struct loader *loader = &catalog->loader;
-    struct shelf shelf = {0};
+    struct map_table table = {0};
     loader->cache = loader->settings->maps.count ? cache_open(loader->settings, loader->log) : NULL;
-    size_t errors = load_shelf(loader, purpose, &catalog->shelf, &shelf, problem);
+    size_t errors = load_maps(loader, purpose, &catalog->table, &table, problem);
     if (!errors || (purpose == LOAD_TO_RELOAD && !loader->stopped)) {
-        struct shelf old = catalog->shelf;
+        struct map_table old = catalog->table;
         pthread_mutex_lock(&catalog->lock);
-        catalog->shelf = shelf;
+        catalog->table = table;
         pthread_mutex_unlock(&catalog->lock);
-        shelf = old;
+        table = old;
     }
-    shelf_free(&shelf);
+    map_table_free(&table);
     cache_trim(loader->cache);
     cache_close(loader->cache);
     loader->cache = NULL;
@@ -67,29 +68,29 @@ static size_t restock(struct catalog *catalog, enum load_purpose purpose, struct
 }
 
 bool catalog_load(struct catalog *catalog, struct problem *problem) {
-    size_t errors = restock(catalog, LOAD_TO_START, problem);
+    size_t errors = load_catalog(catalog, LOAD_TO_START, problem);
     compiler_begin_sharing(catalog->loader.compiler);
     return errors == 0;
 }
 
 void catalog_reload(struct catalog *catalog) {
     struct problem last;
-    size_t errors = restock(catalog, LOAD_TO_RELOAD, &last);
+    size_t errors = load_catalog(catalog, LOAD_TO_RELOAD, &last);
     if (catalog->loader.stopped)
         return;
     catalog->reload_errors += errors;
     catalog->reloads++;
     log_unlimited(catalog->loader.log, errors ? LOG_WARNING : LOG_INFO,
-                  "reloaded: maps %zu, errors %zu", catalog->shelf.count, errors);
+                  "reloaded: maps %zu, errors %zu", catalog->table.count, errors);
 }
 
 bool catalog_check(struct catalog *catalog) {
-    struct shelf none = {0}, shelf = {0};
+    struct map_table none = {0}, table = {0};
     struct problem last;
-    size_t errors = load_shelf(&catalog->loader, LOAD_TO_CHECK, &none, &shelf, &last);
-    log_unlimited(catalog->loader.log, LOG_INFO, "checked: maps %zu, errors %zu", shelf.count,
+    size_t errors = load_maps(&catalog->loader, LOAD_TO_CHECK, &none, &table, &last);
+    log_unlimited(catalog->loader.log, LOG_INFO, "checked: maps %zu, errors %zu", table.count,
                   errors);
-    shelf_free(&shelf);
+    map_table_free(&table);
     return !errors;
 }
 
@@ -99,8 +100,8 @@ void catalog_stop_loading(struct catalog *catalog) {
 
 struct served_map *catalog_find(struct catalog *catalog, const char *name, size_t length) {
     pthread_mutex_lock(&catalog->lock);
-    const struct shelved_map *entry = shelf_find(&catalog->shelf, name, length);
-    struct served_map *served = entry ? served_map_retain(entry->served) : NULL;
+    const struct listed_map *listed = map_table_find(&catalog->table, name, length);
+    struct served_map *served = listed ? served_map_retain(listed->served) : NULL;
     pthread_mutex_unlock(&catalog->lock);
     return served;
 }
@@ -109,8 +110,8 @@ void catalog_each(struct catalog *catalog,
                   void (*visit)(void *context, const char *name, struct served_map *map),
                   void *context) {
     pthread_mutex_lock(&catalog->lock);
-    for (size_t i = 0; i < catalog->shelf.count; i++)
-        visit(context, catalog->shelf.items[i].name, catalog->shelf.items[i].served);
+    for (size_t i = 0; i < catalog->table.count; i++)
+        visit(context, catalog->table.items[i].name, catalog->table.items[i].served);
     pthread_mutex_unlock(&catalog->lock);
 }
 

@@ -12,12 +12,12 @@
 #include "common/formats/legend.h"
 #include "service/settings/config.h"
 
-// One pass over the files. Its shelf is sorted only at the end.
+// One pass over the files. Its table is sorted only at the end.
 struct load {
     const struct loader *loader;
     enum load_purpose purpose;
-    const struct shelf *old;
-    struct shelf *shelf;
+    const struct map_table *old;
+    struct map_table *table;
     const char *source; // the file or folder in hand
     size_t errors;
     struct problem *problem;
@@ -44,11 +44,11 @@ static struct served_map *serve_tiles(const struct load *load, const struct name
     struct indexed_profiles index = settings_indexed_profiles(loader->settings);
     struct compile_input input = {&map->tiles, index.items, index.count};
     struct hash key = compile_key(&input);
-    struct served_map *served = shelf_scan_for_key(load->old, key);
+    struct served_map *served = map_table_scan_for_key(load->old, key);
     if (served)
         return served;
     int64_t began = now_ns();
-    served = shelf_scan_for_key(load->shelf, key);
+    served = map_table_scan_for_key(load->table, key);
     if (!served)
         served = cache_find(loader->cache, key, loader->layers);
     const char *how = served ? "opened" : "compiled";
@@ -64,9 +64,9 @@ static struct served_map *serve_tiles(const struct load *load, const struct name
 
 // On a reload, a name stays with the file that had it, for as long as that file exists.
 static bool claim_name(const struct load *load, const char *name, const char *file) {
-    const struct shelved_map *rival = shelf_scan_for_name(load->shelf, name);
+    const struct listed_map *rival = map_table_scan_for_name(load->table, name);
     if (!rival) {
-        rival = shelf_find(load->old, name, strlen(name));
+        rival = map_table_find(load->old, name, strlen(name));
         if (!rival || strcmp(rival->file, file) == 0 || access(rival->file, F_OK) != 0)
             return true;
     }
@@ -91,7 +91,7 @@ static bool load_map(struct load *load, const char *file, struct named_map *map)
         return false;
     }
     tiles_free(&map->tiles);
-    return shelf_add(load->shelf, map->name, file, load->source, served, load->problem);
+    return map_table_add(load->table, map->name, file, load->source, served, load->problem);
 }
 
 // Takes over `flags`, a private copy of a flag file. It is served from the cache if it can be, and
@@ -100,7 +100,7 @@ static struct served_map *serve_flags(const struct load *load, const char *name,
                                       struct flag_map *flags) {
     const struct loader *loader = load->loader;
     struct hash key = flag_file_hash(flags);
-    struct served_map *served = shelf_scan_for_key(load->old, key);
+    struct served_map *served = map_table_scan_for_key(load->old, key);
     if (!served) {
         log_unlimited(loader->log, LOG_INFO, "map %s: tile flags, %zu KiB", name,
                       flags->mapping_size >> 10);
@@ -129,7 +129,7 @@ static bool load_flag_file(struct load *load, const char *file) {
         flag_map_release(flags);
     else if (!(served = serve_flags(load, name, flags)))
         return false;
-    return shelf_add(load->shelf, name, file, load->source, served, load->problem);
+    return map_table_add(load->table, name, file, load->source, served, load->problem);
 }
 
 // All of the file's maps, or none.
@@ -138,12 +138,12 @@ static bool load_file(struct load *load, const char *file) {
         return load_flag_file(load, file);
     struct map_options options = config_map_options(load->loader->settings);
     struct named_maps maps = {0};
-    size_t before = load->shelf->count;
+    size_t before = load->table->count;
     bool loaded = map_file_read(file, &options, &maps, load->problem);
     for (size_t i = 0; loaded && i < maps.count; i++)
         loaded = load_map(load, file, &maps.items[i]);
     if (!loaded)
-        shelf_shorten(load->shelf, before);
+        map_table_shorten(load->table, before);
     named_maps_free(&maps);
     return loaded;
 }
@@ -171,7 +171,8 @@ static void load_path(struct load *load, const char *path) {
         log_unlimited(load->loader->log, LOG_WARNING, "%s: there is no map in this folder", path);
     log_notes(load->loader->log, path, &skipped);
     for (size_t i = 0; listed && i < files.count && may_go_on(load); i++)
-        if (!shelf_scan_for_file(load->shelf, files.items[i]) && !load_file(load, files.items[i]))
+        if (!map_table_scan_for_file(load->table, files.items[i]) &&
+            !load_file(load, files.items[i]))
             count_error(load);
     paths_free(&files);
     notes_free(&skipped);
@@ -179,22 +180,22 @@ static void load_path(struct load *load, const char *path) {
 
 // A map goes only when its file was read without it, or has left a folder that is still there.
 static void keep_unread_maps(struct load *load) {
-    struct shelf read = *load->shelf;
+    struct map_table read = *load->table;
     for (size_t i = 0; i < load->old->count; i++) {
-        const struct shelved_map *old = &load->old->items[i];
-        read.items = load->shelf->items;
-        if (shelf_scan_for_name(&read, old->name))
+        const struct listed_map *old = &load->old->items[i];
+        read.items = load->table->items;
+        if (map_table_scan_for_name(&read, old->name))
             continue;
         bool is_deleted =
             access(old->file, F_OK) != 0 && errno == ENOENT && access(old->source, R_OK) == 0;
-        if (is_deleted || shelf_scan_for_file(&read, old->file)) {
+        if (is_deleted || map_table_scan_for_file(&read, old->file)) {
             log_unlimited(load->loader->log, LOG_INFO, "map %s: removed", old->name);
             continue;
         }
         log_unlimited(load->loader->log, LOG_WARNING, "map %s: kept as it was, as %s can't be read",
                       old->name, old->file);
-        if (!shelf_add(load->shelf, old->name, old->file, old->source,
-                       served_map_retain(old->served), load->problem))
+        if (!map_table_add(load->table, old->name, old->file, old->source,
+                           served_map_retain(old->served), load->problem))
             count_error(load);
     }
 }
@@ -205,18 +206,18 @@ static void warn_of_stray_sections(const struct load *load) {
     for (size_t i = 0; legend && i < legend->count; i++) {
         const struct legend_line *line = &legend->items[i];
         bool is_fine = line->kind == MARK_FILE || (i && strcmp(line[-1].maps, line->maps) == 0);
-        for (size_t j = 0; !is_fine && j < load->shelf->count; j++)
+        for (size_t j = 0; !is_fine && j < load->table->count; j++)
             is_fine =
-                legend_line_is_for(line, load->shelf->items[j].name, load->shelf->items[j].file);
+                legend_line_is_for(line, load->table->items[j].name, load->table->items[j].file);
         if (!is_fine)
             log_unlimited(load->loader->log, LOG_WARNING, "the section [map %s] is for no map",
                           line->maps);
     }
 }
 
-size_t load_shelf(const struct loader *loader, enum load_purpose purpose, const struct shelf *old,
-                  struct shelf *shelf, struct problem *problem) {
-    struct load load = {loader, purpose, old, shelf, NULL, 0, problem};
+size_t load_maps(const struct loader *loader, enum load_purpose purpose,
+                 const struct map_table *old, struct map_table *table, struct problem *problem) {
+    struct load load = {loader, purpose, old, table, NULL, 0, problem};
     const struct texts *paths = &loader->settings->maps;
     for (size_t i = 0; i < paths->count && may_go_on(&load); i++)
         load_path(&load, paths->items[i]);
@@ -227,6 +228,6 @@ size_t load_shelf(const struct loader *loader, enum load_purpose purpose, const 
     keep_unread_maps(&load);
     if (!load.errors && purpose == LOAD_TO_CHECK)
         warn_of_stray_sections(&load);
-    shelf_sort(shelf);
+    map_table_sort(table);
     return load.errors;
 }

@@ -3,7 +3,7 @@
 
 #include "service/maps/cache.h"
 #include "service/maps/compiler.h"
-#include "service/maps/shelf.h"
+#include "service/maps/map_table.h"
 
 struct loader {
     const struct settings *settings;
@@ -20,8 +20,8 @@ enum load_purpose {
     LOAD_TO_CHECK,  // logs errors, and compiles nothing
 };
 
-// Fills and sorts an empty shelf, reusing the maps of `old` that have not changed. Returns the
-// number of errors, the last of which is in `problem`. Being stopped is one, and leaves the shelf
+// Fills and sorts an empty table, reusing the maps of `old` that have not changed. Returns the
+// number of errors, the last of which is in `problem`. Being stopped is one, and leaves the table
 // incomplete.
-size_t load_shelf(const struct loader *loader, enum load_purpose purpose, const struct shelf *old,
-                  struct shelf *shelf, struct problem *problem);
+size_t load_maps(const struct loader *loader, enum load_purpose purpose,
+                 const struct map_table *old, struct map_table *table, struct problem *problem);

@@ -1,4 +1,4 @@
-// Maps queue in lanes by size. Each lane has a thread, which starts when it is first needed and
+// Maps queue by size class. Each class has a thread, which starts when it is first needed and
 // compiles one map at a time. So a map waits only for others within a few times its size.
 #include "service/maps/uploads.h"
 
@@ -8,22 +8,22 @@
 #include "common/base/list.h"
 #include "service/thread.h"
 
-enum { LANE_COUNT = 5, FIRST_LANE_BYTES = 1 << 20, LANE_GROWTH = 8 };
+enum { CLASS_COUNT = 5, FIRST_CLASS_BYTES = 1 << 20, CLASS_GROWTH = 8 };
 
-enum progress { QUEUED, COMPILING, READY, FAILED };
+enum content_state { QUEUED, COMPILING, READY, FAILED };
 
 // What identical uploads share. It lives while it has users or is being compiled.
 struct content {
     struct hash key;
     size_t bytes; // as estimated, and as counted against the limits
-    enum progress progress;
+    enum content_state state;
     atomic_bool abandoned;
     struct tiles tiles; // until it is compiled
     struct indexed_profiles index;
     struct served_map *compiled; // if it is ready
     struct problem problem;      // if it failed
     struct list users;
-    struct list_node in_all, in_lane;
+    struct list_node in_all, in_class;
 };
 
 struct upload {
@@ -36,7 +36,7 @@ struct upload {
     struct list_node among_users;
 };
 
-struct lane {
+struct size_class {
     struct uploads *uploads;
     struct list queue;
     pthread_t thread;
@@ -52,7 +52,7 @@ struct uploads {
     pthread_mutex_t lock; // guards the rest, and every content and callback
     pthread_cond_t work;
     struct list contents;
-    struct lane lanes[LANE_COUNT];
+    struct size_class classes[CLASS_COUNT];
     size_t unfinished;
     bool closing;
 };
@@ -74,9 +74,10 @@ struct uploads *uploads_new(const struct settings *settings, struct compiler *co
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .work = PTHREAD_COND_INITIALIZER};
     list_init(&uploads->contents);
-    for (struct lane *lane = uploads->lanes; lane < uploads->lanes + LANE_COUNT; lane++) {
-        lane->uploads = uploads;
-        list_init(&lane->queue);
+    for (struct size_class *class = uploads->classes; class < uploads->classes + CLASS_COUNT;
+         class ++) {
+        class->uploads = uploads;
+        list_init(&class->queue);
     }
     return uploads;
 }
@@ -88,9 +89,9 @@ void uploads_free(struct uploads *uploads) {
     uploads->closing = true;
     pthread_cond_broadcast(&uploads->work);
     pthread_mutex_unlock(&uploads->lock);
-    for (int i = 0; i < LANE_COUNT; i++)
-        if (uploads->lanes[i].started)
-            pthread_join(uploads->lanes[i].thread, NULL);
+    for (int i = 0; i < CLASS_COUNT; i++)
+        if (uploads->classes[i].started)
+            pthread_join(uploads->classes[i].thread, NULL);
     assert(list_is_empty(&uploads->contents));
     pthread_cond_destroy(&uploads->work);
     pthread_mutex_destroy(&uploads->lock);
@@ -109,11 +110,11 @@ size_t uploads_unfinished(struct uploads *uploads) {
     return count;
 }
 
-static struct lane *lane_for(struct uploads *uploads, size_t bytes) {
-    int lane = 0;
-    for (; bytes > FIRST_LANE_BYTES && lane < LANE_COUNT - 1; bytes /= LANE_GROWTH)
-        lane++;
-    return &uploads->lanes[lane];
+static struct size_class *class_for(struct uploads *uploads, size_t bytes) {
+    int class = 0;
+    for (; bytes > FIRST_CLASS_BYTES && class < CLASS_COUNT - 1; bytes /= CLASS_GROWTH)
+        class ++;
+    return &uploads->classes[class];
 }
 
 static void free_content(struct uploads *uploads, struct content *content) {
@@ -145,7 +146,7 @@ static void announce(struct upload *upload) {
 static void finish(struct uploads *uploads, struct content *content, struct served_map *compiled) {
     uploads->unfinished--;
     content->compiled = compiled;
-    content->progress = compiled ? READY : FAILED;
+    content->state = compiled ? READY : FAILED;
     tiles_free(&content->tiles);
     for (struct list_node *at = list_first(&content->users); at;
          at = list_after(&content->users, at))
@@ -154,19 +155,19 @@ static void finish(struct uploads *uploads, struct content *content, struct serv
         free_content(uploads, content);
 }
 
-static void *run_lane(void *argument) {
-    struct lane *lane = argument;
-    struct uploads *uploads = lane->uploads;
+static void *run_class(void *argument) {
+    struct size_class *class = argument;
+    struct uploads *uploads = class->uploads;
     lower_thread_priority();
     pthread_mutex_lock(&uploads->lock);
     while (!uploads->closing) {
-        struct list_node *next = list_take(&lane->queue);
+        struct list_node *next = list_take(&class->queue);
         if (!next) {
             pthread_cond_wait(&uploads->work, &uploads->lock);
             continue;
         }
-        struct content *content = CONTAINER_OF(next, struct content, in_lane);
-        content->progress = COMPILING;
+        struct content *content = CONTAINER_OF(next, struct content, in_class);
+        content->state = COMPILING;
         pthread_mutex_unlock(&uploads->lock);
         struct served_map *compiled = compile(uploads, content);
         pthread_mutex_lock(&uploads->lock);
@@ -188,7 +189,7 @@ static struct content *find_content(struct uploads *uploads, const struct conten
     const struct list *all = &uploads->contents;
     for (struct list_node *at = list_first(all); at; at = list_after(all, at)) {
         struct content *content = CONTAINER_OF(at, struct content, in_all);
-        if (hash_equal(content->key, wanted->key) && content->progress != FAILED &&
+        if (hash_equal(content->key, wanted->key) && content->state != FAILED &&
             has_tiles(content, &wanted->tiles))
             return content;
     }
@@ -198,10 +199,10 @@ static struct content *find_content(struct uploads *uploads, const struct conten
 // Queues a copy of `wanted`, which takes its cells.
 static struct content *add_content(struct uploads *uploads, struct content *wanted,
                                    struct problem *problem) {
-    struct lane *lane = lane_for(uploads, wanted->bytes);
-    if (!lane->started)
-        lane->started = thread_start(&lane->thread, "wend-compile", run_lane, lane, problem);
-    if (!lane->started || !quota_take(uploads->quota, wanted->bytes, problem))
+    struct size_class *class = class_for(uploads, wanted->bytes);
+    if (!class->started)
+        class->started = thread_start(&class->thread, "wend-compile", run_class, class, problem);
+    if (!class->started || !quota_take(uploads->quota, wanted->bytes, problem))
         return NULL;
     struct content *content = malloc(sizeof *content);
     if (!content) {
@@ -213,7 +214,7 @@ static struct content *add_content(struct uploads *uploads, struct content *want
     wanted->tiles.cells = NULL;
     list_init(&content->users);
     list_prepend(&uploads->contents, &content->in_all);
-    list_append(&lane->queue, &content->in_lane);
+    list_append(&class->queue, &content->in_class);
     uploads->unfinished++;
     pthread_cond_broadcast(&uploads->work);
     return content;
@@ -229,7 +230,7 @@ static bool join(struct upload *upload, struct content *wanted, struct problem *
     if (content || (content = add_content(uploads, wanted, problem))) {
         upload->content = content;
         list_append(&content->users, &upload->among_users);
-        if (content->progress == READY)
+        if (content->state == READY)
             announce(upload);
     }
     pthread_mutex_unlock(&uploads->lock);
@@ -240,7 +241,8 @@ static bool join(struct upload *upload, struct content *wanted, struct problem *
     return content;
 }
 
-// Returns whether the caller must free the content. One that is being compiled is left to its lane.
+// Returns whether the caller must free the content. One that is being compiled is left to its
+// class.
 static bool leave(struct upload *upload) {
     struct uploads *uploads = upload->uploads;
     struct content *content = upload->content;
@@ -249,11 +251,11 @@ static bool leave(struct upload *upload) {
         return false;
     list_remove(&content->in_all);
     content->abandoned = true;
-    if (content->progress == QUEUED) {
-        list_remove(&content->in_lane);
+    if (content->state == QUEUED) {
+        list_remove(&content->in_class);
         uploads->unfinished--;
     }
-    return content->progress != COMPILING;
+    return content->state != COMPILING;
 }
 
 static void destroy_upload(struct served_map *served) {
@@ -295,7 +297,7 @@ struct upload *upload_start(struct uploads *uploads, struct tiles *tiles,
 
 bool upload_is_done(struct upload *upload) {
     pthread_mutex_lock(&upload->uploads->lock);
-    bool done = upload->content->progress >= READY;
+    bool done = upload->content->state >= READY;
     pthread_mutex_unlock(&upload->uploads->lock);
     return done;
 }

@@ -100,14 +100,14 @@ bool op_cancel(struct call *call) {
     return call->cancels;
 }
 
-static void pack_replies(struct record reply, const struct tally *tally) {
+static void pack_replies(struct record reply, const struct counters *counters) {
     uint64_t by_status[STATUS_COUNT] = {0}, by_stage[STAGE_COUNT + 1] = {0};
     struct record ops = pack_record(record_key(reply, "ops"));
     for (size_t row = 0; op_name(row); row++) {
         uint64_t of_op = 0;
         for (int status = 0; status < STATUS_COUNT; status++) {
             for (int stage = 0; stage <= STAGE_COUNT; stage++) {
-                uint64_t count = tally->replies[row][status][stage];
+                uint64_t count = counters->replies[row][status][stage];
                 of_op += count;
                 by_status[status] += count;
                 by_stage[stage] += count;
@@ -137,13 +137,13 @@ bool op_stats(struct call *call) {
     if (!fields_finish(&call->fields))
         return false;
     struct service_stats stats;
-    service_stats(call->session->resources->service, &stats);
+    resources_stats(call->session->resources, &stats);
     struct catalog_stats catalog = catalog_stats(call->session->resources->catalog);
     const struct figure figures[] = {
         {"uptime_ms", stats.uptime_ms},
         {"workers", stats.workers},
         {"connections", stats.connections},
-        {"expelled", stats.tally.expelled},
+        {"expelled", stats.counters.evicted},
         {"queued", stats.queued},
         {"queued_bytes", stats.queued_bytes},
         {"paused", stats.paused},
@@ -163,8 +163,8 @@ bool op_stats(struct call *call) {
     };
     struct record reply = call->reply;
     pack_figures(reply, figures, COUNT_OF(figures));
-    pack_replies(reply, &stats.tally);
-    pack_quantiles(pack_record(record_key(reply, "queue_wait_us")), &stats.tally.queue_wait);
-    pack_quantiles(pack_record(record_key(reply, "search_time_us")), &stats.tally.search_time);
+    pack_replies(reply, &stats.counters);
+    pack_quantiles(pack_record(record_key(reply, "queue_wait_us")), &stats.counters.queue_wait);
+    pack_quantiles(pack_record(record_key(reply, "search_time_us")), &stats.counters.search_time);
     return true;
 }

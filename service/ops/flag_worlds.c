@@ -97,4 +97,4 @@ static void release(void *state) {
     flag_map_release(state);
 }
 
-const struct world_kind FLAG_WORLD = {"flags", create, of_map, map_hash, release};
+const struct world_type FLAG_WORLD = {"flags", create, of_map, map_hash, release};

@@ -1,5 +1,5 @@
 // Worlds of terrain and obstacles: their kind, and world.edit.
-#include "service/ops/draft.h"
+#include "service/ops/incremental_edit.h"
 
 // They last as long as the call.
 static struct edit *read_edits(struct call *call, msgpack_object_array list,
@@ -33,18 +33,19 @@ bool op_world_edit(struct call *call) {
     if (!edits || !check_area(call, edits, list.size, MAX_EDIT_TILES))
         return false;
     if (!edits_fit_one_turn(edits, list.size))
-        return draft_begin(call, world, edits, list.size, false);
+        return incremental_edit_begin(call, world, edits, list.size, false);
     struct world *next = world_edit(world, edits, list.size, call->problem);
     return next && call_advance_world(call, next);
 }
 
-// Takes over `bare`. With a draft, that is the world's state until the draft is whole.
+// Takes over `bare`. With an incremental edit, that is the world's state until an incremental edit
+// is whole.
 static struct world *restore(struct call *call, struct world *bare, const struct edit *edits,
                              size_t count) {
     struct world *world = NULL;
     if (edits_fit_one_turn(edits, count))
         world = world_edit(bare, edits, count, call->problem);
-    else if (draft_begin(call, bare, edits, count, true))
+    else if (incremental_edit_begin(call, bare, edits, count, true))
         return bare;
     world_release(bare);
     return world;
@@ -80,4 +81,4 @@ static void release(void *state) {
     world_release(state);
 }
 
-const struct world_kind GRID_WORLD = {"grid", create, of_map, map_hash, release};
+const struct world_type GRID_WORLD = {"grid", create, of_map, map_hash, release};

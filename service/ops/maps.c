@@ -16,14 +16,14 @@ struct drawing {
     bool has_index;
 };
 
-static bool read_meaning(const msgpack_object_kv *entry, struct letters *letters,
+static bool read_meaning(const msgpack_object_kv *pair, struct letters *letters,
                          struct problem *problem) {
     const char *open = TERRAIN_NAMES[TERRAIN_OPEN];
     msgpack_object_str letter, terrain = {(uint32_t)strlen(open), open};
     int obstacle = OBSTACLE_NONE;
-    if (!read_string(&entry->key, &letter, problem))
+    if (!read_string(&pair->key, &letter, problem))
         return false;
-    struct fields fields = fields_open(&entry->val, problem);
+    struct fields fields = fields_open(&pair->val, problem);
     field_string(&fields, "terrain", OPTIONAL, &terrain);
     field_choice(&fields, "obstacle", OPTIONAL, OBSTACLE_NAMES, OBSTACLE_COUNT, &obstacle);
     if (!fields_finish(&fields)) {
@@ -99,10 +99,9 @@ static bool advance_upload(struct call *call, const struct drawing *drawing, str
     if (!own->upload) {
         if (!read_some_rows(call, drawing, own))
             return false;
-        if (own->rows_read < own->tiles.bounds.height) {
-            session->wake(session->wake_context);
+        call->pauses = own->rows_read < own->tiles.bounds.height;
+        if (call->pauses)
             return true;
-        }
         own->upload =
             upload_start(catalog_uploads(session->resources->catalog), &own->tiles,
                          drawing->has_index ? &drawing->index : NULL, session->upload_quota,

@@ -1,8 +1,9 @@
-// How an op is written. To add one: a handler, a row in table.c, and a schema.
+// How an op is written. op_list.h has them all.
 #pragma once
 
 #include "common/wire/protocol.h"
 #include "common/wire/shapes.h"
+#include "service/ops/op_list.h"
 #include "service/session/session.h"
 #include "service/session/workspace.h"
 
@@ -31,12 +32,13 @@ struct call {
     struct fields fields;
     msgpack_object_str map, world; // `ptr` is NULL if the request has none
     struct snapshot *snapshot;     // borrowed
-    struct draft *draft;           // the request's; see draft.h
+    struct incremental_edit *edit; // the request's; see incremental_edit.h
     struct record reply;
     struct problem *problem;
 
     // How it went, if not simply `ok`.
     bool searches; // the workspace's solver has begun, and its answer will be the reply
+    bool pauses;   // the command has more work to do, and is to be run again
     bool waits;    // the command is to be run again once the session is woken
     bool cancels;  // the front end is to cancel the query `cancelled_id`
     uint64_t cancelled_id;
@@ -48,15 +50,15 @@ typedef bool op_handler(struct call *call);
 
 struct op {
     const char *name;
+    op_handler *run;
     enum op_kind kind;
     enum subject subject;
-    const struct world_kind *world_kind; // that its subject must have; NULL for any
-    op_handler *run;
+    const struct world_type *world_type; // that its subject must have; NULL for any
 };
 
 extern const struct op OPS[];                        // ends with a NULL name
-extern const struct world_kind *const WORLD_KINDS[]; // the default first; ends with NULL
-extern const struct world_kind GRID_WORLD, FLAG_WORLD;
+extern const struct world_type *const WORLD_TYPES[]; // the default first; ends with NULL
+extern const struct world_type GRID_WORLD, FLAG_WORLD;
 
 // For a command on SUBJECT_WORLD: makes `state` the world's next version. Takes it over, also on
 // failure.
@@ -72,11 +74,8 @@ const struct profile *call_named_profile(struct call *call, const msgpack_object
 void call_pack_image(struct call *call);
 
 // The kind's of_map(), with a problem for a map of another kind.
-void *map_state(struct served_map *map, msgpack_object_str name, const struct world_kind *kind,
+void *map_state(struct served_map *map, msgpack_object_str name, const struct world_type *type,
                 struct problem *problem);
 
-op_handler op_hello, op_ping, op_cancel, op_stats;
-op_handler op_map_put, op_map_drop, op_map_info, op_map_tiles;
-op_handler op_world_create, op_world_edit, op_world_drop;
-op_handler op_grid_query;
-op_handler op_tile_edit, op_tile_query, op_tile_file;
+#define DECLARE_HANDLER(name, handler, ...) op_handler handler;
+EACH_OP(DECLARE_HANDLER)

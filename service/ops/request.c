@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "service/ops/answer.h"
-#include "service/ops/draft.h"
+#include "service/ops/incremental_edit.h"
 
 // The `retry_after_ms` of a request that found a shared limit filled by others.
 enum { LIMIT_RETRY_MS = 250 };
@@ -85,11 +85,11 @@ void request_move(struct request *request, char *room) {
 
 void request_release(struct request *request) {
     snapshot_release(request->snapshot);
-    draft_free(request->draft);
+    incremental_edit_free(request->edit);
 }
 
-static struct record open_reply(struct desk *desk, const struct request *request) {
-    struct record reply = pack_record(desk->replies);
+static struct record open_reply(struct worker_context *context, const struct request *request) {
+    struct record reply = pack_record(context->replies);
     if (request->has_id)
         pack_unsigned(record_key(reply, "id"), request->id);
     else
@@ -98,176 +98,181 @@ static struct record open_reply(struct desk *desk, const struct request *request
 }
 
 // `snapshot` is the one that the request was answered on, or NULL.
-static void close_reply(struct desk *desk, const struct request *request, struct record reply,
-                        const struct snapshot *snapshot, enum status status, int stage) {
+static void close_reply(struct worker_context *context, const struct request *request,
+                        struct record reply, const struct snapshot *snapshot, enum status status,
+                        int stage) {
     pack_text(record_key(reply, "status"), STATUS_NAMES[status]);
     if (snapshot && request->world.ptr)
         pack_unsigned(record_key(reply, "version"), snapshot->version);
     size_t row = request->op ? (size_t)(request->op - OPS) + 1 : UNKNOWN_OP_ROW;
-    counter_add(&desk->tally->replies[row][status][stage], 1);
+    counter_add(&context->counters->replies[row][status][stage], 1);
 }
 
-static enum request_state refuse(struct desk *desk, const struct request *request,
+static enum request_state refuse(struct worker_context *context, const struct request *request,
                                  const struct snapshot *snapshot, const struct problem *problem) {
     bool is_busy = problem->code == PROBLEM_BUSY;
-    struct record reply = open_reply(desk, request);
+    struct record reply = open_reply(context, request);
     if (is_busy)
         pack_int(record_key(reply, "retry_after_ms"), LIMIT_RETRY_MS);
     else
         pack_text(record_key(reply, "code"), PROBLEM_CODE_NAMES[problem->code]);
     pack_text(record_key(reply, "message"), problem->message);
-    close_reply(desk, request, reply, snapshot, is_busy ? STATUS_BUSY : STATUS_ERROR, NO_STAGE);
+    close_reply(context, request, reply, snapshot, is_busy ? STATUS_BUSY : STATUS_ERROR, NO_STAGE);
     return REQUEST_ANSWERED;
 }
 
-void request_refuse(struct desk *desk, const struct request *request,
+void request_refuse(struct worker_context *context, const struct request *request,
                     const struct problem *problem) {
-    refuse(desk, request, NULL, problem);
+    refuse(context, request, NULL, problem);
 }
 
-void request_end(struct desk *desk, const struct request *request, enum status status,
+void request_end(struct worker_context *context, const struct request *request, enum status status,
                  int64_t retry_after_ms) {
-    struct record reply = open_reply(desk, request);
+    struct record reply = open_reply(context, request);
     if (status == STATUS_BUSY)
         pack_int(record_key(reply, "retry_after_ms"), retry_after_ms);
-    close_reply(desk, request, reply, NULL, status, NO_STAGE);
+    close_reply(context, request, reply, NULL, status, NO_STAGE);
 }
 
 // Runs the op. Unless the call then waits or searches, the request has been answered.
-static enum request_state run_op(struct desk *desk, const struct request *request,
+static enum request_state run_op(struct worker_context *context, const struct request *request,
                                  const msgpack_object *value, struct call *call) {
     struct problem problem;
     *call = (struct call){.op = request->op,
-                          .session = desk->session,
-                          .workspace = desk->workspace,
+                          .session = context->session,
+                          .workspace = context->workspace,
                           .fields = fields_open(value, &problem),
                           .map = request->map,
                           .world = request->world,
                           .snapshot = request->snapshot,
-                          .draft = request->draft,
-                          .reply = open_reply(desk, request),
+                          .edit = request->edit,
+                          .reply = open_reply(context, request),
                           .problem = &problem};
     call->fields.unread = request->unread;
-    bool done = call->draft ? draft_continue(call) : request->op->run(call);
+    bool done = call->edit ? incremental_edit_continue(call) : request->op->run(call);
     call->problem = call->fields.problem = NULL;
-    if (done && !call->waits && !call->searches) {
-        close_reply(desk, request, call->reply, call->snapshot, STATUS_OK, NO_STAGE);
+    if (done && !call->pauses && !call->waits && !call->searches) {
+        close_reply(context, request, call->reply, call->snapshot, STATUS_OK, NO_STAGE);
         return REQUEST_ANSWERED;
     }
-    desk->replies->count = call->reply.start;
+    context->replies->count = call->reply.start;
     if (!done)
-        return refuse(desk, request, request->snapshot, &problem);
-    return call->waits ? REQUEST_WAITING : REQUEST_SEARCHING;
+        return refuse(context, request, request->snapshot, &problem);
+    return call->pauses ? REQUEST_PAUSED : call->waits ? REQUEST_WAITING : REQUEST_SEARCHING;
 }
 
-static enum request_state unpack_and_run(struct desk *desk, struct request *request) {
+static enum request_state unpack_and_run(struct worker_context *context, struct request *request) {
     struct problem problem;
-    msgpack_object value = {.type = MSGPACK_OBJECT_MAP}; // a draft needs no fields
+    msgpack_object value = {.type = MSGPACK_OBJECT_MAP}; // an incremental edit needs no fields
     struct call call;
     enum request_state state;
-    if (request->draft ||
-        message_unpack(request->bytes, request->size, desk->workspace->zone, &value, &problem)) {
-        state = run_op(desk, request, &value, &call);
-        request->draft = call.draft;
+    if (request->edit ||
+        message_unpack(request->bytes, request->size, context->workspace->zone, &value, &problem)) {
+        state = run_op(context, request, &value, &call);
+        request->edit = call.edit;
     } else {
-        state = refuse(desk, request, NULL, &problem);
+        state = refuse(context, request, NULL, &problem);
     }
     if (state != REQUEST_SEARCHING)
-        workspace_clear(desk->workspace);
+        workspace_clear(context->workspace);
     return state;
 }
 
-bool request_answer_at_once(struct desk *desk, const struct request *request,
+bool request_answer_at_once(struct worker_context *context, const struct request *request,
                             const struct message *message, uint64_t *cancelled_id) {
     struct call call;
-    run_op(desk, request, &message->outline, &call);
+    run_op(context, request, &message->outline, &call);
     *cancelled_id = call.cancelled_id;
     return call.cancels;
 }
 
-enum request_state request_start(struct desk *desk, struct request *request, int64_t budget) {
-    enum request_state state = unpack_and_run(desk, request);
-    return state == REQUEST_SEARCHING ? request_resume(desk, request, budget) : state;
+enum request_state request_start(struct worker_context *context, struct request *request,
+                                 int64_t budget) {
+    enum request_state state = unpack_and_run(context, request);
+    return state == REQUEST_SEARCHING ? request_resume(context, request, budget) : state;
 }
 
-enum request_state request_resume(struct desk *desk, const struct request *request,
+enum request_state request_resume(struct worker_context *context, const struct request *request,
                                   int64_t budget) {
-    const struct answer *answer = solver_run(desk->workspace->solver, budget);
+    const struct answer *answer = solver_run(context->workspace->solver, budget);
     if (!answer)
         return REQUEST_SEARCHING;
     if (answer->outcome == OUTCOME_ERROR) {
-        refuse(desk, request, request->snapshot, &answer->problem);
+        refuse(context, request, request->snapshot, &answer->problem);
     } else {
-        struct record reply = open_reply(desk, request);
-        struct verdict verdict = pack_answer(reply, &desk->workspace->query, answer);
-        close_reply(desk, request, reply, request->snapshot, verdict.status, verdict.stage);
+        struct record reply = open_reply(context, request);
+        struct verdict verdict = pack_answer(reply, &context->workspace->query, answer);
+        close_reply(context, request, reply, request->snapshot, verdict.status, verdict.stage);
     }
-    workspace_clear(desk->workspace);
+    workspace_clear(context->workspace);
     return REQUEST_ANSWERED;
 }
 
-void desk_clear(struct desk *desk) {
-    snapshot_release(desk->last_map);
-    desk->last_map = NULL;
+void worker_context_clear(struct worker_context *context) {
+    snapshot_release(context->last_map);
+    context->last_map = NULL;
 }
 
-static bool bind_map(struct desk *desk, struct request *request, struct problem *problem) {
-    const struct world_kind *kind = request->op->world_kind;
-    if (!desk->last_map || desk->last_map->kind != kind ||
-        !string_equal(desk->last_map_name, request->map)) {
-        desk_clear(desk);
-        struct served_map *map = session_map(desk->session, request->map, problem);
-        void *state = map ? map_state(map, request->map, kind, problem) : NULL;
-        desk->last_map = state ? snapshot_new(kind, state, map, 0, problem) : NULL;
-        desk->last_map_name = request->map;
+static bool bind_map(struct worker_context *context, struct request *request,
+                     struct problem *problem) {
+    const struct world_type *type = request->op->world_type;
+    if (!context->last_map || context->last_map->type != type ||
+        !string_equal(context->last_map_name, request->map)) {
+        worker_context_clear(context);
+        struct served_map *map = session_map(context->session, request->map, problem);
+        void *state = map ? map_state(map, request->map, type, problem) : NULL;
+        context->last_map = state ? snapshot_new(type, state, map, 0, problem) : NULL;
+        context->last_map_name = request->map;
         served_map_release(map);
-        if (!desk->last_map)
+        if (!context->last_map)
             return false;
     }
-    request->snapshot = snapshot_retain(desk->last_map);
+    request->snapshot = snapshot_retain(context->last_map);
     return true;
 }
 
-static bool bind_world(struct desk *desk, struct request *request, struct problem *problem) {
-    struct snapshot **world = session_world(desk->session, request->world, problem);
+static bool bind_world(struct worker_context *context, struct request *request,
+                       struct problem *problem) {
+    struct snapshot **world = session_world(context->session, request->world, problem);
     if (!world)
         return false;
     const struct snapshot *snapshot = request->snapshot = snapshot_retain(*world);
-    const struct world_kind *kind = request->op->world_kind;
-    if (kind && kind != snapshot->kind)
+    const struct world_type *type = request->op->world_type;
+    if (type && type != snapshot->type)
         return FAIL(problem, PROBLEM_INVALID, "%s needs a %s world, and '%.*s' is a %s world",
-                    request->op->name, kind->name, STRING_ARGUMENTS(request->world),
-                    snapshot->kind->name);
+                    request->op->name, type->name, STRING_ARGUMENTS(request->world),
+                    snapshot->type->name);
     return !request->has_version || request->version == snapshot->version ||
            FAIL(problem, PROBLEM_VERSION_MISMATCH,
                 "the world '%.*s' is at version %" PRIu64 ", not %" PRIu64,
                 STRING_ARGUMENTS(request->world), snapshot->version, request->version);
 }
 
-static bool bind_subject(struct desk *desk, struct request *request, struct problem *problem) {
+static bool bind_subject(struct worker_context *context, struct request *request,
+                         struct problem *problem) {
     enum subject subject = request->op->subject;
     if (subject == SUBJECT_MAP_NAME)
-        desk_clear(desk); // the name may be about to mean another map
+        worker_context_clear(context); // the name may be about to mean another map
     if (subject != SUBJECT_WORLD && subject != SUBJECT_MAP_OR_WORLD)
         return true;
-    return request->world.ptr ? bind_world(desk, request, problem)
-                              : bind_map(desk, request, problem);
+    return request->world.ptr ? bind_world(context, request, problem)
+                              : bind_map(context, request, problem);
 }
 
-enum request_state request_take_turn(struct desk *desk, struct request *request) {
+enum request_state request_run_in_order(struct worker_context *context, struct request *request) {
     struct problem problem;
     enum request_state state = REQUEST_WAITING;
-    if (!session_holds(desk->session, request->world, request->map)) {
-        if (!bind_subject(desk, request, &problem))
-            return refuse(desk, request, request->snapshot, &problem);
+    if (!session_holds(context->session, request->world, request->map)) {
+        if (!bind_subject(context, request, &problem))
+            return refuse(context, request, request->snapshot, &problem);
         if (request->op->kind == OP_QUERY)
             return REQUEST_BOUND;
-        state = unpack_and_run(desk, request);
+        state = unpack_and_run(context, request);
         snapshot_release(request->snapshot);
         request->snapshot = NULL;
     }
-    if (state == REQUEST_WAITING &&
-        !session_hold(desk->session, request->world, request->map, &problem))
-        return refuse(desk, request, NULL, &problem);
+    if (state != REQUEST_ANSWERED &&
+        !session_hold(context->session, request->world, request->map, &problem))
+        return refuse(context, request, NULL, &problem);
     return state;
 }

@@ -17,8 +17,8 @@ struct request {
     int64_t deadline_ms;
     enum priority priority;
     bool has_id, has_version, has_key;
-    struct snapshot *snapshot; // a query's, from its turn on
-    struct draft *draft;       // a long edit's, between its turns
+    struct snapshot *snapshot;     // a query's, from its turn on
+    struct incremental_edit *edit; // a long edit's, between its turns
 };
 
 // Lets go of those two.
@@ -35,40 +35,43 @@ void request_move(struct request *request, char *room);
 static const struct problem OUT_OF_MEMORY = {PROBLEM_TOO_LARGE, "out of memory"};
 
 // Where one thread serves a run of one connection's requests.
-struct desk {
+struct worker_context {
     struct session *session;
     struct workspace *workspace;
     struct packer *replies;
-    struct tally *tally;
+    struct counters *counters;
 
     struct snapshot *last_map; // spares the catalog's lock when requests name the same map
     msgpack_object_str last_map_name;
 };
 
 // Ends the run. Until then, its requests must stay in memory.
-void desk_clear(struct desk *desk);
+void worker_context_clear(struct worker_context *context);
 
 enum request_state {
     REQUEST_UNTOUCHED,
+    REQUEST_PAUSED,    // a command has more to do
     REQUEST_WAITING,   // it must take its turn again once the session is woken
     REQUEST_BOUND,     // a query has its snapshot, and may start at any time
-    REQUEST_SEARCHING, // the desk's workspace holds its search
+    REQUEST_SEARCHING, // the context's workspace holds its search
     REQUEST_ANSWERED,  // one reply has been packed
 };
 
 // A request's place in its connection's order: runs a command, or binds a query.
-enum request_state request_take_turn(struct desk *desk, struct request *request);
+enum request_state request_run_in_order(struct worker_context *context, struct request *request);
 
 // Run a bound query for about `budget` (see solver_run), from the start or from where it paused.
-enum request_state request_start(struct desk *desk, struct request *request, int64_t budget);
-enum request_state request_resume(struct desk *desk, const struct request *request, int64_t budget);
+enum request_state request_start(struct worker_context *context, struct request *request,
+                                 int64_t budget);
+enum request_state request_resume(struct worker_context *context, const struct request *request,
+                                  int64_t budget);
 
 // Answers an OP_IMMEDIATE. Returns whether the query `cancelled_id` is then to be cancelled.
-bool request_answer_at_once(struct desk *desk, const struct request *request,
+bool request_answer_at_once(struct worker_context *context, const struct request *request,
                             const struct message *message, uint64_t *cancelled_id);
 
 // These answer a request without running it. `retry_after_ms` goes with STATUS_BUSY.
-void request_refuse(struct desk *desk, const struct request *request,
+void request_refuse(struct worker_context *context, const struct request *request,
                     const struct problem *problem);
-void request_end(struct desk *desk, const struct request *request, enum status status,
+void request_end(struct worker_context *context, const struct request *request, enum status status,
                  int64_t retry_after_ms);

@@ -3,12 +3,12 @@
 
 #include "service/ops/op.h"
 
-void *map_state(struct served_map *map, msgpack_object_str name, const struct world_kind *kind,
+void *map_state(struct served_map *map, msgpack_object_str name, const struct world_type *type,
                 struct problem *problem) {
-    void *state = kind->of_map(map);
+    void *state = type->of_map(map);
     if (!state)
         problem_set(problem, PROBLEM_INVALID, "'%.*s' is not a %s map", STRING_ARGUMENTS(name),
-                    kind->name);
+                    type->name);
     return state;
 }
 
@@ -23,7 +23,7 @@ bool call_check_edit_count(struct call *call, const char *name, size_t count) {
 bool call_advance_world(struct call *call, void *state) {
     struct snapshot *before = call->snapshot;
     struct snapshot *after =
-        snapshot_new(before->kind, state, before->map, before->version + 1, call->problem);
+        snapshot_new(before->type, state, before->map, before->version + 1, call->problem);
     if (!after)
         return false;
     call->snapshot = *session_world(call->session, call->world, call->problem) = after;
@@ -31,39 +31,39 @@ bool call_advance_world(struct call *call, void *state) {
     return true;
 }
 
-static const struct world_kind *field_kind(struct fields *fields) {
+static const struct world_type *field_type(struct fields *fields) {
     const char *names[8];
     int count = 0, choice = 0;
-    for (; count < (int)COUNT_OF(names) && WORLD_KINDS[count]; count++)
-        names[count] = WORLD_KINDS[count]->name;
+    for (; count < (int)COUNT_OF(names) && WORLD_TYPES[count]; count++)
+        names[count] = WORLD_TYPES[count]->name;
     field_choice(fields, "kind", OPTIONAL, names, count, &choice);
-    return WORLD_KINDS[choice];
+    return WORLD_TYPES[choice];
 }
 
 // `expected` may be NULL.
-static bool check_map(struct call *call, const struct world_kind *kind, struct served_map *map,
+static bool check_map(struct call *call, const struct world_type *type, struct served_map *map,
                       const struct hash *expected) {
     if (!map)
         return !expected || FAIL(call->problem, PROBLEM_INVALID, "'hash' goes with 'map'");
-    void *state = map_state(map, call->map, kind, call->problem);
+    void *state = map_state(map, call->map, type, call->problem);
     if (!state)
         return false;
-    kind->release(state);
-    return !expected || hash_equal(*expected, kind->map_hash(map)) ||
+    type->release(state);
+    return !expected || hash_equal(*expected, type->map_hash(map)) ||
            FAIL(call->problem, PROBLEM_VERSION_MISMATCH,
                 "hash: the content of the map '%.*s' has changed", STRING_ARGUMENTS(call->map));
 }
 
 static struct snapshot *first_snapshot(struct call *call, struct served_map *map) {
-    const struct world_kind *kind = field_kind(&call->fields);
+    const struct world_type *type = field_type(&call->fields);
     struct hash hash;
     int64_t version = 0;
     bool has_hash = field_hash(&call->fields, "hash", OPTIONAL, &hash);
     field_int(&call->fields, "start_version", OPTIONAL, 0, INT64_MAX, &version);
-    if (call->fields.failed || !check_map(call, kind, map, has_hash ? &hash : NULL))
+    if (call->fields.failed || !check_map(call, type, map, has_hash ? &hash : NULL))
         return NULL;
-    void *state = kind->create(call, map);
-    return state ? snapshot_new(kind, state, map, (uint64_t)version, call->problem) : NULL;
+    void *state = type->create(call, map);
+    return state ? snapshot_new(type, state, map, (uint64_t)version, call->problem) : NULL;
 }
 
 bool op_world_create(struct call *call) {
@@ -77,7 +77,7 @@ bool op_world_create(struct call *call) {
     if (!call->snapshot)
         session_drop_world(call->session, call->world);
     else if (map)
-        pack_hash(record_key(call->reply, "hash"), call->snapshot->kind->map_hash(map));
+        pack_hash(record_key(call->reply, "hash"), call->snapshot->type->map_hash(map));
     served_map_release(map);
     return call->snapshot;
 }

@@ -34,14 +34,14 @@ int64_t load_weight(const struct queue *queue, struct load load) {
     return MAX((int64_t)load.count * bytes_per_query, (int64_t)load.bytes);
 }
 
-static void unlist(struct hash_table *table, struct hash_node *entry) {
-    hash_table_remove(table, entry);
+static void unlist(struct hash_table *table, struct hash_node *node) {
+    hash_table_remove(table, node);
     if (table->count == 0 && table->bucket_count > KEPT_BUCKETS)
         hash_table_free(table);
 }
 
 void job_withdraw(struct job *job) {
-    struct account *account = job->account;
+    struct connection_queue *account = job->account;
     if (!account)
         return;
     struct queue *queue = account->queue;
@@ -60,22 +60,22 @@ void job_withdraw(struct job *job) {
     heap_remove(&queue->by_deadline, &job->by_deadline);
 }
 
-void job_dismiss(struct account *account, struct job *job) {
-    list_remove(&job->link);
+void job_dismiss(struct connection_queue *account, struct job *job) {
+    list_remove(&job->node);
     berths_leave(account, job);
-    list_append(&account->ended, &job->link);
+    list_append(&account->ended, &job->node);
     account_post(account);
 }
 
 // A worker that has the job may yet answer it. If not, the end of its turn dismisses it.
-static void end_job(struct account *account, struct job *job, enum status status) {
+static void end_job(struct connection_queue *account, struct job *job, enum status status) {
     job_withdraw(job);
     atomic_store_explicit(&job->ending, status, memory_order_relaxed);
     if (!job->taken)
         job_dismiss(account, job);
 }
 
-static bool enter_command(struct account *account, struct job *job) {
+static bool enter_command(struct connection_queue *account, struct job *job) {
     struct queue *queue = account->queue;
     if (account->commands.count >= (size_t)queue->settings->commands_per_connection ||
         (queue->commands.bytes > (size_t)queue->settings->queue_bytes &&
@@ -92,16 +92,16 @@ static bool has_same_key(const struct request *a, const struct request *b) {
            string_equal(a->map, b->map);
 }
 
-static void cancel_same_key(struct account *account, const struct request *request) {
-    struct hash_node *entry = hash_table_find(&account->by_key, key_hash(request));
-    while (entry && !has_same_key(request, &CONTAINER_OF(entry, struct job, by_key)->request))
-        entry = hash_table_find_next(entry);
-    if (entry)
-        end_job(account, CONTAINER_OF(entry, struct job, by_key), STATUS_CANCELLED);
+static void cancel_same_key(struct connection_queue *account, const struct request *request) {
+    struct hash_node *node = hash_table_find(&account->by_key, key_hash(request));
+    while (node && !has_same_key(request, &CONTAINER_OF(node, struct job, by_key)->request))
+        node = hash_table_find_next(node);
+    if (node)
+        end_job(account, CONTAINER_OF(node, struct job, by_key), STATUS_CANCELLED);
 }
 
 // The newest query of the lowest priority that is below `limit`, or NULL.
-static struct job *least_wanted(struct account *account, int limit) {
+static struct job *least_wanted(struct connection_queue *account, int limit) {
     for (int priority = 0; priority < limit; priority++) {
         struct list_node *newest = list_last(&account->ranks[priority].by_age);
         if (newest)
@@ -112,11 +112,11 @@ static struct job *least_wanted(struct account *account, int limit) {
 
 // What must give way to the job: a query of the account that holds the most, or one of its own
 // account's with a lower priority. NULL if the job itself must.
-static struct job *choose_victim(struct account *account, const struct job *job) {
+static struct job *choose_victim(struct connection_queue *account, const struct job *job) {
     const struct queue *queue = account->queue;
     if (queue->by_load.count) {
-        struct account *heaviest =
-            CONTAINER_OF(queue->by_load.items[0].node, struct account, by_load);
+        struct connection_queue *heaviest =
+            CONTAINER_OF(queue->by_load.items[0].node, struct connection_queue, by_load);
         if (load_weight(queue, heaviest->queries) >
             load_weight(queue, load_with(account->queries, job)))
             return least_wanted(heaviest, PRIORITY_COUNT);
@@ -124,21 +124,21 @@ static struct job *choose_victim(struct account *account, const struct job *job)
     return least_wanted(account, job->request.priority);
 }
 
-static bool make_room(struct account *account, const struct job *job) {
+static bool make_room(struct connection_queue *account, const struct job *job) {
     struct queue *queue = account->queue;
     while (queue->queries.count >= (size_t)queue->settings->queue ||
            queue->queries.bytes + job->bytes > (size_t)queue->settings->queue_bytes) {
         struct job *victim = choose_victim(account, job);
         if (!victim)
             return false;
-        struct account *holder = victim->account;
+        struct connection_queue *holder = victim->account;
         end_job(holder, victim, STATUS_BUSY);
         account_refresh(holder);
     }
     return true;
 }
 
-static bool enter_query(struct account *account, struct job *job) {
+static bool enter_query(struct connection_queue *account, struct job *job) {
     struct queue *queue = account->queue;
     const struct request *request = &job->request;
     if (request->has_key)
@@ -149,7 +149,7 @@ static bool enter_query(struct account *account, struct job *job) {
     account->queries = load_with(account->queries, job);
     queue->queries = load_with(queue->queries, job);
     list_append(&rank_of(account, job)->by_age, &job->by_age);
-    if (job->deadline_ns != NEVER) {
+    if (job->deadline_ns != NEVER_NS) {
         if (!ARRAY_RESERVE(&queue->by_deadline, queue->by_deadline.count + 1))
             return false;
         heap_set(&queue->by_deadline, &job->by_deadline, job->deadline_ns);
@@ -158,32 +158,32 @@ static bool enter_query(struct account *account, struct job *job) {
            (!request->has_key || hash_table_add(&account->by_key, &job->by_key, key_hash(request)));
 }
 
-void account_admit(struct account *account, struct list *jobs) {
+void queue_admit(struct connection_queue *account, struct list *jobs) {
     if (list_is_empty(jobs))
         return;
     pthread_mutex_lock(&account->queue->lock);
     for (struct job *job; (job = job_of(list_take(jobs)));) {
         if (job_is_query(job) ? enter_query(account, job) : enter_command(account, job))
-            list_append(&account->lane, &job->link);
+            list_append(&account->lane, &job->node);
         else
             end_job(account, job, STATUS_BUSY);
     }
     account_settle_and_unlock(account);
 }
 
-void account_cancel(struct account *account, uint64_t id) {
+void queue_cancel(struct connection_queue *account, uint64_t id) {
     pthread_mutex_lock(&account->queue->lock);
-    for (struct hash_node *entry = hash_table_find(&account->by_id, number_hash(id)), *next; entry;
-         entry = next) {
-        next = hash_table_find_next(entry);
-        struct job *job = CONTAINER_OF(entry, struct job, by_id);
+    for (struct hash_node *node = hash_table_find(&account->by_id, number_hash(id)), *next; node;
+         node = next) {
+        next = hash_table_find_next(node);
+        struct job *job = CONTAINER_OF(node, struct job, by_id);
         if (job->request.id == id)
             end_job(account, job, STATUS_CANCELLED);
     }
     account_settle_and_unlock(account);
 }
 
-void account_end_jobs(struct account *account, enum status status) {
+void queue_end_jobs(struct connection_queue *account, enum status status) {
     pthread_mutex_lock(&account->queue->lock);
     for (struct job *job; (job = job_of(list_first(&account->waiting))) ||
                           (job = job_of(list_first(&account->lane))) ||
@@ -198,11 +198,11 @@ int64_t queue_expire(struct queue *queue, int64_t now) {
     bool any_is_due = deadlines->count && deadlines->items[0].key <= now;
     while (deadlines->count && deadlines->items[0].key <= now) {
         struct job *job = CONTAINER_OF(deadlines->items[0].node, struct job, by_deadline);
-        struct account *account = job->account;
+        struct connection_queue *account = job->account;
         end_job(account, job, STATUS_EXPIRED);
         account_refresh(account);
     }
-    int64_t next = deadlines->count ? deadlines->items[0].key : NEVER;
+    int64_t next = deadlines->count ? deadlines->items[0].key : NEVER_NS;
     if (any_is_due) {
         berths_hand_out(queue);
         queue_unlock_and_wake(queue);

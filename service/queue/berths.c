@@ -102,7 +102,7 @@ static bool has_berth_for(const struct queue *queue, const struct rank *rank) {
            fits(queue, berths->bytes);
 }
 
-static void take_berth(struct account *account, struct job *job) {
+static void take_berth(struct connection_queue *account, struct job *job) {
     job->has_berth = true;
     job->search_bytes = 0;
     rank_of(account, job)->berths++;
@@ -116,7 +116,7 @@ static void uncount_memory(struct berths *berths, const struct job *job) {
         berths->bytes -= job->search_bytes;
 }
 
-void berths_leave(struct account *account, struct job *job) {
+void berths_leave(struct connection_queue *account, struct job *job) {
     struct berths *berths = &account->queue->berths;
     if (!job->has_berth)
         return;
@@ -144,15 +144,15 @@ static bool count_memory(struct queue *queue, struct job *job, size_t bytes) {
     return true;
 }
 
-static void drop(struct account *account, struct job *job) {
+static void drop(struct connection_queue *account, struct job *job) {
     struct rank *rank = rank_of(account, job);
     berths_leave(account, job);
-    list_append(job->slices < BRIEF_SLICES ? &rank->doubtful : &rank->dropped, &job->link);
+    list_append(job->slices < BRIEF_SLICES ? &rank->doubtful : &rank->dropped, &job->node);
     job->slices = 0;
     account->queue->berths.restarts++;
 }
 
-bool berths_pause(struct account *account, struct job *job, struct workspace *workspace) {
+bool berths_pause(struct connection_queue *account, struct job *job, struct workspace *workspace) {
     struct queue *queue = account->queue;
     struct rank *rank = rank_of(account, job);
     size_t bytes = solver_memory(workspace->solver);
@@ -160,7 +160,7 @@ bool berths_pause(struct account *account, struct job *job, struct workspace *wo
         take_berth(account, job);
     if (job->has_berth && !account->congested && count_memory(queue, job, bytes)) {
         job->paused = workspace;
-        list_append(&rank->berthed, &job->link);
+        list_append(&rank->berthed, &job->node);
         return true;
     }
     drop(account, job);
@@ -169,7 +169,7 @@ bool berths_pause(struct account *account, struct job *job, struct workspace *wo
     return false;
 }
 
-void berths_vacate(struct account *account) {
+void berths_vacate(struct connection_queue *account) {
     for (struct rank *rank = account->ranks; rank < account->ranks + PRIORITY_COUNT; rank++)
         for (struct job *job; (job = job_of(list_take(&rank->berthed)));)
             drop(account, job);
@@ -185,8 +185,8 @@ static struct job *next_to_restart(const struct rank *rank) {
 void berths_hand_out(struct queue *queue) {
     struct berths *berths = &queue->berths;
     while (berths->used < berths->most && !list_is_empty(&berths->wanted_by)) {
-        struct account *account =
-            CONTAINER_OF(list_first(&berths->wanted_by), struct account, wants_berth);
+        struct connection_queue *account =
+            CONTAINER_OF(list_first(&berths->wanted_by), struct connection_queue, wants_berth);
         struct rank *rank = &account->ranks[PRIORITY_HIGH];
         while (!rank_wants_berth(queue, rank))
             rank--;
@@ -194,8 +194,8 @@ void berths_hand_out(struct queue *queue) {
         if (berths->oversized && !fits(queue, job->search_bytes))
             return; // it would only be dropped again
         take_berth(account, job);
-        list_remove(&job->link);
-        list_append(&rank->berthed, &job->link);
+        list_remove(&job->node);
+        list_append(&rank->berthed, &job->node);
         list_remove(&account->wants_berth);
         account_refresh(account);
     }

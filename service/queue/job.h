@@ -2,24 +2,22 @@
 #pragma once
 
 #include <pthread.h>
-#include <zmq.h>
 
 #include "common/base/heap.h"
 #include "service/ops/request.h"
 #include "service/queue/replies.h"
 
-#define NEVER INT64_MAX
-
 struct job {
-    struct list_node link; // in one list of its account, or in a turn
+    struct list_node node; // in one list of its account, or in a turn
     struct request request;
     struct destination destination;
     int64_t arrived_ns, deadline_ns;
-    size_t bytes;     // what it counts as in the queue
-    zmq_msg_t *frame; // holds a large request's bytes. A small one's are in `room`.
+    size_t bytes;                // what it counts as in the queue
+    struct request_frame *frame; // holds a large request's bytes. A small one's are in `room`.
 
     // Under the queue's lock.
-    struct account *account; // NULL when it is not counted: before admission, and once it has ended
+    struct connection_queue
+        *account; // NULL when it is not counted: before admission, and once it has ended
     struct list_node by_age;
     struct hash_node by_id, by_key;
     struct heap_node by_deadline;
@@ -43,13 +41,13 @@ struct job {
 
 // The request lies in `frame`, and the job does not depend on the caller keeping that. NULL when
 // memory is short.
-struct job *job_new(const struct request *request, zmq_msg_t *frame, struct destination destination,
-                    int64_t now);
+struct job *job_new(const struct request *request, struct request_frame *frame,
+                    struct destination destination, int64_t now);
 void job_free(struct job *job);
 void jobs_free(struct list *jobs);
 
-static inline struct job *job_of(struct list_node *link) {
-    return link ? CONTAINER_OF(link, struct job, link) : NULL;
+static inline struct job *job_of(struct list_node *node) {
+    return node ? CONTAINER_OF(node, struct job, node) : NULL;
 }
 
 static inline bool job_is_query(const struct job *job) {

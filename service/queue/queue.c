@@ -1,4 +1,4 @@
-// The queue's accounts, and the mail that goes back to the front end.
+// The queue's accounts, and the completions that goes back to the front end.
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -15,16 +15,15 @@ struct queue *queue_new(struct resources *resources, struct problem *problem) {
     }
     queue->resources = resources;
     queue->settings = resources->settings;
-    list_init(&queue->mail);
+    list_init(&queue->completed);
     pthread_mutex_init(&queue->lock, NULL);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&queue->work_due, &monotonic);
     pthread_condattr_destroy(&monotonic);
-    queue->mail_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-    if (queue->mail_descriptor >= 0 &&
-        berths_init(&queue->berths, (size_t)queue->settings->workers))
+    queue->descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    if (queue->descriptor >= 0 && berths_init(&queue->berths, (size_t)queue->settings->workers))
         return queue;
     problem_set(problem, PROBLEM_TOO_LARGE, "can't make the queue: %s", strerror(errno));
     queue_free(queue);
@@ -34,8 +33,8 @@ struct queue *queue_new(struct resources *resources, struct problem *problem) {
 void queue_free(struct queue *queue) {
     if (!queue)
         return;
-    if (queue->mail_descriptor >= 0)
-        close(queue->mail_descriptor);
+    if (queue->descriptor >= 0)
+        close(queue->descriptor);
     berths_free(&queue->berths);
     ARRAY_FREE(&queue->by_use);
     ARRAY_FREE(&queue->by_load);
@@ -45,23 +44,24 @@ void queue_free(struct queue *queue) {
     free(queue);
 }
 
+void queue_publish(struct queue *queue) {
+    struct gauges *gauges = &queue->resources->gauges;
+    const struct berths *berths = &queue->berths;
+    counter_set(&gauges->connections, queue->accounts);
+    counter_set(&gauges->queued, queue->queries.count + queue->commands.count - queue->taken);
+    counter_set(&gauges->queued_bytes, queue->queries.bytes + queue->commands.bytes);
+    counter_set(&gauges->restarts, berths->restarts);
+    counter_set(&gauges->paused, berths->used);
+    counter_set(&gauges->paused_bytes,
+                berths->bytes + (berths->oversized ? berths->oversized->search_bytes : 0));
+}
+
 void queue_unlock_and_wake(struct queue *queue) {
     bool has_work = queue->by_use.count > 0;
+    queue_publish(queue);
     pthread_mutex_unlock(&queue->lock);
     if (has_work)
         pthread_cond_signal(&queue->work_due);
-}
-
-void queue_stats(struct queue *queue, struct service_stats *stats) {
-    pthread_mutex_lock(&queue->lock);
-    const struct berths *berths = &queue->berths;
-    stats->connections = queue->accounts;
-    stats->queued = queue->queries.count + queue->commands.count - queue->taken;
-    stats->queued_bytes = queue->queries.bytes + queue->commands.bytes;
-    stats->restarts = berths->restarts;
-    stats->paused = berths->used;
-    stats->paused_bytes = berths->bytes + (berths->oversized ? berths->oversized->search_bytes : 0);
-    pthread_mutex_unlock(&queue->lock);
 }
 
 void queue_drain(struct queue *queue) {
@@ -84,7 +84,7 @@ void queue_stop(struct queue *queue) {
     pthread_cond_broadcast(&queue->work_due);
 }
 
-void account_refresh(struct account *account) {
+void account_refresh(struct connection_queue *account) {
     struct queue *queue = account->queue;
     if (!account_has_work(account)) {
         heap_remove(&queue->by_use, &account->by_use);
@@ -109,31 +109,32 @@ void account_refresh(struct account *account) {
         list_append(&queue->berths.wanted_by, &account->wants_berth);
 }
 
-void account_settle_and_unlock(struct account *account) {
+void account_settle_and_unlock(struct connection_queue *account) {
     account_refresh(account);
     berths_hand_out(account->queue);
     queue_unlock_and_wake(account->queue);
 }
 
 static void wake_account(void *context) {
-    struct account *account = context;
+    struct connection_queue *account = context;
     pthread_mutex_lock(&account->queue->lock);
     account->woken = true;
     account_settle_and_unlock(account);
 }
 
-struct account *account_open(struct queue *queue, void *owner, bool is_local) {
-    struct account *account = malloc(sizeof *account);
+struct connection_queue *queue_open(struct queue *queue, void *owner, bool is_local) {
+    struct connection_queue *account = malloc(sizeof *account);
     if (!account)
         return NULL;
-    *account = (struct account){.queue = queue, .owners = 1, .owner = owner, .pace = FIRST_PACE};
+    *account =
+        (struct connection_queue){.queue = queue, .owners = 1, .owner = owner, .pace = FIRST_PACE};
     if (!session_init(&account->session, queue->resources, is_local, wake_account, account)) {
         free(account);
         return NULL;
     }
     list_init(&account->lane);
     list_init(&account->waiting);
-    list_init(&account->parcels);
+    list_init(&account->frames);
     list_init(&account->ended);
     for (struct rank *rank = account->ranks; rank < account->ranks + PRIORITY_COUNT; rank++) {
         list_init(&rank->by_age);
@@ -150,25 +151,25 @@ struct account *account_open(struct queue *queue, void *owner, bool is_local) {
     pthread_mutex_unlock(&queue->lock);
     if (has_room)
         return account;
-    account_close(account);
+    queue_close(account);
     return NULL;
 }
 
-void account_close(struct account *account) {
+void queue_close(struct connection_queue *account) {
     struct queue *queue = account->queue;
     pthread_mutex_lock(&queue->lock);
     account->owner = NULL;
     queue->accounts--;
-    list_remove(&account->has_mail);
+    list_remove(&account->in_completed);
     pthread_mutex_unlock(&queue->lock);
-    account_end_jobs(account, STATUS_CANCELLED);
+    queue_end_jobs(account, STATUS_CANCELLED);
     account_release(account);
 }
 
-void account_release(struct account *account) {
+void account_release(struct connection_queue *account) {
     if (!refcount_release(&account->owners))
         return;
-    parcels_free(&account->parcels);
+    reply_frames_free(&account->frames);
     jobs_free(&account->ended);
     session_free(&account->session);
     hash_table_free(&account->by_id);
@@ -176,11 +177,11 @@ void account_release(struct account *account) {
     free(account);
 }
 
-struct session *account_session(struct account *account) {
+struct session *queue_session(struct connection_queue *account) {
     return &account->session;
 }
 
-void account_set_congested(struct account *account, bool congested) {
+void queue_set_congested(struct connection_queue *account, bool congested) {
     pthread_mutex_lock(&account->queue->lock);
     account->congested = congested;
     if (congested)
@@ -188,21 +189,21 @@ void account_set_congested(struct account *account, bool congested) {
     account_settle_and_unlock(account);
 }
 
-void account_post(struct account *account) {
+void account_post(struct connection_queue *account) {
     struct queue *queue = account->queue;
-    if (!account->owner || list_is_linked(&account->has_mail))
+    if (!account->owner || list_is_linked(&account->in_completed))
         return;
-    if (list_is_empty(&queue->mail))
-        queue->mail_since_ns = now_ns();
-    list_append(&queue->mail, &account->has_mail);
+    if (list_is_empty(&queue->completed))
+        queue->completions_since_ns = now_ns();
+    list_append(&queue->completed, &account->in_completed);
 }
 
-int queue_mail_descriptor(const struct queue *queue) {
-    return queue->mail_descriptor;
+int queue_descriptor(const struct queue *queue) {
+    return queue->descriptor;
 }
 
 // Half as long as its oldest query has waited: that follows how far behind the service is with it.
-static int64_t retry_after_ms(const struct account *account) {
+static int64_t retry_after_ms(const struct connection_queue *account) {
     int64_t now = now_ns(), oldest = now;
     for (int priority = 0; priority < PRIORITY_COUNT; priority++) {
         struct list_node *first = list_first(&account->ranks[priority].by_age);
@@ -212,23 +213,23 @@ static int64_t retry_after_ms(const struct account *account) {
     return CLAMP((now - oldest) / 2 / NS_PER_MS, LEAST_RETRY_MS, MOST_RETRY_MS);
 }
 
-bool queue_collect(struct queue *queue, struct mail *mail) {
+bool queue_collect(struct queue *queue, struct completions *completions) {
     pthread_mutex_lock(&queue->lock);
-    struct list_node *link = list_take(&queue->mail);
-    queue->mail_announced = link != NULL; // the caller is coming back
-    if (!link) {
+    struct list_node *node = list_take(&queue->completed);
+    queue->completions_announced = node != NULL; // the caller is coming back
+    if (!node) {
         pthread_mutex_unlock(&queue->lock);
         return false;
     }
-    struct account *account = CONTAINER_OF(link, struct account, has_mail);
-    *mail = (struct mail){.owner = account->owner, .lost = account->lost_reply};
+    struct connection_queue *account = CONTAINER_OF(node, struct connection_queue, in_completed);
+    *completions = (struct completions){.owner = account->owner, .lost = account->lost_reply};
     if (!list_is_empty(&account->ended))
-        mail->retry_after_ms = retry_after_ms(account);
-    list_init(&mail->parcels);
-    list_init(&mail->ended);
-    list_append_all(&mail->parcels, &account->parcels);
-    list_append_all(&mail->ended, &account->ended);
-    account->parcel_bytes = 0;
+        completions->retry_after_ms = retry_after_ms(account);
+    list_init(&completions->frames);
+    list_init(&completions->ended);
+    list_append_all(&completions->frames, &account->frames);
+    list_append_all(&completions->ended, &account->ended);
+    account->reply_bytes = 0;
     account_settle_and_unlock(account);
     return true;
 }

@@ -7,34 +7,32 @@
 #include "service/queue/job.h"
 
 struct queue;
-struct account; // one connection's standing in the queue
+struct connection_queue; // one connection's standing in the queue
 
 struct queue *queue_new(struct resources *resources, struct problem *problem);
 
-// After its accounts are closed, its mail is collected and its workers have ended.
+// After its accounts are closed, its completions is collected and its workers have ended.
 void queue_free(struct queue *queue);
-
-// Fills in what the queue knows. Any thread may call it.
-void queue_stats(struct queue *queue, struct service_stats *stats);
 
 // For the front end.
 
-// `owner` comes back with the account's mail. NULL when memory is short.
-struct account *account_open(struct queue *queue, void *owner, bool is_local);
+// `owner` comes back with the account's completions. NULL when memory is short.
+struct connection_queue *queue_open(struct queue *queue, void *owner, bool is_local);
 
 // Its jobs are dropped unanswered. Its session goes once no worker uses it.
-void account_close(struct account *account);
+void queue_close(struct connection_queue *account);
 
 // Only its constant members are the front end's to read.
-struct session *account_session(struct account *account);
+struct session *queue_session(struct connection_queue *account);
 
-// Takes the jobs, in order. Those that it refuses, and those that they displace, come back as mail.
-void account_admit(struct account *account, struct list *jobs);
+// Takes the jobs, in order. Those that it refuses, and those that they displace, come back as
+// completions.
+void queue_admit(struct connection_queue *account, struct list *jobs);
 
-void account_cancel(struct account *account, uint64_t id);
+void queue_cancel(struct connection_queue *account, uint64_t id);
 
 // Ends all of its jobs that no worker has.
-void account_end_jobs(struct account *account, enum status status);
+void queue_end_jobs(struct connection_queue *account, enum status status);
 
 // While its peer is behind with reading, its queries wait without berths. They also do while half
 // as many bytes of replies wait for the front end. So a peer that reads at all stays clear of the
@@ -43,25 +41,26 @@ static inline size_t congestion_bytes(const struct settings *settings) {
     return (size_t)settings->unread_bytes / 4;
 }
 
-void account_set_congested(struct account *account, bool congested);
+void queue_set_congested(struct connection_queue *account, bool congested);
 
-// Ends the queries whose time has come, and returns the next deadline, or NEVER.
+// Ends the queries whose time has come, and returns the next deadline, or NEVER_NS.
 int64_t queue_expire(struct queue *queue, int64_t now);
 
 // What is due to one connection.
-struct mail {
+struct completions {
     void *owner;
-    struct list parcels;
+    struct list frames;
     struct list ended; // jobs to be answered with their `ending`
     int64_t retry_after_ms;
     bool lost; // a reply is gone, so the connection must end
 };
 
-// An eventfd that workers signal when there is mail. The front end reads it before it collects.
-int queue_mail_descriptor(const struct queue *queue);
+// An eventfd that workers signal when there is completions. The front end reads it before it
+// collects.
+int queue_descriptor(const struct queue *queue);
 
 // False when there is none. The caller empties the lists.
-bool queue_collect(struct queue *queue, struct mail *mail);
+bool queue_collect(struct queue *queue, struct completions *completions);
 
 // Frees the search memory that has gone unused since the last call. Returns whether a later call
 // could free more.
@@ -85,7 +84,7 @@ enum turn_kind {
 struct turn {
     enum turn_kind kind;
     struct list jobs;
-    struct account *account;
+    struct connection_queue *account;
     struct session *session;
     struct workspace *workspace; // NULL if memory is short
     bool woken;     // the jobs that waited are back in the lane, so their holds are over

@@ -5,12 +5,12 @@ enum { FULL_FRAME_BYTES = 1 << 20 };
 
 void replies_init(struct replies *replies) {
     *replies = (struct replies){0};
-    list_init(&replies->parcels);
+    list_init(&replies->frames);
 }
 
 void replies_free(struct replies *replies) {
     ARRAY_FREE(&replies->packer);
-    parcels_free(&replies->parcels);
+    reply_frames_free(&replies->frames);
 }
 
 void replies_aim(struct replies *replies, struct destination destination) {
@@ -32,28 +32,16 @@ void replies_count(struct replies *replies) {
 void replies_seal(struct replies *replies) {
     struct packer *packer = &replies->packer;
     if (replies->count) {
-        struct parcel *parcel = parcel_new(packer, replies->destination.gather);
-        if (parcel)
-            list_append(&replies->parcels, &parcel->link);
-        replies->lost |= !parcel;
+        struct reply_frame *frame = reply_frame_new(packer);
+        if (frame) {
+            frame->batch = replies->destination.batch;
+            list_append(&replies->frames, &frame->node);
+        }
+        replies->lost |= !frame;
     }
     if (packer->capacity > 2 * FULL_FRAME_BYTES)
         ARRAY_FREE(packer);
     packer->count = replies->count = 0;
     packer->failed = false;
     replies->destination = (struct destination){0};
-}
-
-struct parcel *parcel_new(const struct packer *packer, struct gather *gather) {
-    struct parcel *parcel = packer->failed ? NULL : malloc(sizeof *parcel + packer->count);
-    if (parcel) {
-        *parcel = (struct parcel){.gather = gather, .size = packer->count};
-        memcpy(parcel->bytes, packer->items, packer->count);
-    }
-    return parcel;
-}
-
-void parcels_free(struct list *parcels) {
-    for (struct list_node *link; (link = list_take(parcels));)
-        free(CONTAINER_OF(link, struct parcel, link));
 }

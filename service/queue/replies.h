@@ -1,23 +1,13 @@
 // Replies on their way from the thread that packed them to the front end.
 #pragma once
 
-#include "common/base/list.h"
-#include "common/base/quota.h"
-#include "common/wire/pack.h"
+#include "service/transport/frames.h"
 
 // How a request's reply must travel.
 struct destination {
-    bool in_array;         // it may share a frame with others
-    struct gather *gather; // the front end's, for a peer that needs one frame for each of its own
-};
-
-// One frame, or one reply for a gather.
-struct parcel {
-    struct list_node link;
-    struct gather *gather;
-    struct quota *unread; // the front end's, while the parcel is in libzmq's hands
-    size_t size;
-    char bytes[];
+    bool in_array; // it may share a frame with others
+    struct reply_batch
+        *batch; // the front end's, for a peer that needs one frame for each of its own
 };
 
 // What one thread has packed for one connection.
@@ -26,7 +16,7 @@ struct replies {
     struct destination destination;
     struct sequence array;
     size_t count; // of replies in the packer
-    struct list parcels;
+    struct list frames;
     bool lost; // memory was short, and a reply is gone
 };
 
@@ -37,9 +27,5 @@ void replies_free(struct replies *replies);
 void replies_aim(struct replies *replies, struct destination destination);
 void replies_count(struct replies *replies);
 
-// Moves what is in the packer to `parcels`.
+// Moves what is in the packer to `frames`.
 void replies_seal(struct replies *replies);
-
-// A copy of what is in the packer. NULL if memory is short, or was while that was packed.
-struct parcel *parcel_new(const struct packer *packer, struct gather *gather);
-void parcels_free(struct list *parcels);

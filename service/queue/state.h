@@ -25,7 +25,7 @@ struct load {
     size_t count, bytes;
 };
 
-struct account {
+struct connection_queue {
     struct queue *queue;
     refcount owners; // the front end, and each turn
     void *owner;     // NULL once it is closed
@@ -45,9 +45,9 @@ struct account {
     struct heap_node by_use, by_load;
     struct list_node wants_berth;
 
-    struct list_node has_mail;
-    struct list parcels, ended;
-    size_t parcel_bytes;
+    struct list_node in_completed;
+    struct list frames, ended;
+    size_t reply_bytes;
     bool lost_reply;
 };
 
@@ -87,29 +87,31 @@ struct queue {
     int64_t resume_ns;       // under a CPU limit, no turn begins before this time
     struct berths berths;
 
-    struct list mail; // accounts
-    int64_t mail_since_ns;
-    bool mail_announced;
-    int mail_descriptor;
+    struct list completed; // accounts
+    int64_t completions_since_ns;
+    bool completions_announced;
+    int descriptor;
 };
 
-static inline struct rank *rank_of(struct account *account, const struct job *job) {
+static inline struct rank *rank_of(struct connection_queue *account, const struct job *job) {
     return &account->ranks[job->request.priority];
 }
 
 // queue.c
 
-void account_release(struct account *account); // not under the lock
-void account_post(struct account *account);    // it has mail
+void account_release(struct connection_queue *account); // not under the lock
+void account_post(struct connection_queue *account);    // it has completions
 
 // Call it after any change to an account's jobs.
-void account_refresh(struct account *account);
+void account_refresh(struct connection_queue *account);
+
+void queue_publish(struct queue *queue); // its gauges
 
 // Unlocks, and wakes a worker if there is work.
 void queue_unlock_and_wake(struct queue *queue);
 
 // Both of those, handing out any berths that came free in between.
-void account_settle_and_unlock(struct account *account);
+void account_settle_and_unlock(struct connection_queue *account);
 
 // admission.c
 
@@ -117,15 +119,15 @@ void account_settle_and_unlock(struct account *account);
 void job_withdraw(struct job *job);
 
 // Hands a job that has its `ending`, and that no worker has, to the front end.
-void job_dismiss(struct account *account, struct job *job);
+void job_dismiss(struct connection_queue *account, struct job *job);
 
 // Its share of whichever of the queue's limits it fills more, in bytes.
 int64_t load_weight(const struct queue *queue, struct load load);
 
 // turns.c
 
-bool account_has_work(const struct account *account);
-int64_t account_place_ns(const struct account *account); // its key in `by_use`
+bool account_has_work(const struct connection_queue *account);
+int64_t account_place_ns(const struct connection_queue *account); // its key in `by_use`
 
 // The next query to begin, of a list that is in order of arrival.
 struct job *job_to_begin(const struct list *jobs, int64_t now);
@@ -137,13 +139,13 @@ void berths_free(struct berths *berths);
 bool rank_wants_berth(const struct queue *queue, const struct rank *rank);
 
 // Keeps the unfinished search that is in `workspace`, or else drops it and returns false.
-bool berths_pause(struct account *account, struct job *job, struct workspace *workspace);
+bool berths_pause(struct connection_queue *account, struct job *job, struct workspace *workspace);
 
 // Drops the account's paused searches.
-void berths_vacate(struct account *account);
+void berths_vacate(struct connection_queue *account);
 
 // Gives up the job's berth and workspace, if it has them.
-void berths_leave(struct account *account, struct job *job);
+void berths_leave(struct connection_queue *account, struct job *job);
 
 // Gives the free berths to dropped searches.
 void berths_hand_out(struct queue *queue);

@@ -23,19 +23,18 @@ enum {
 
     WARM_NS = 4 * SLICE_NS, // how long a paused search is kept for the worker that had it
 
-    MAIL_DELAY_NS = NS_PER_MS,     // how long replies may wait for more of their batch
-    CPU_BURST_NS = 10 * NS_PER_MS, // of idle time that a CPU limit lets the workers make up for
+    COMPLETIONS_DELAY_NS = NS_PER_MS, // how long replies may wait for more of their batch
+    CPU_BURST_NS = 10 * NS_PER_MS,    // of idle time that a CPU limit lets the workers make up for
 };
 
-static bool lane_is_due(const struct account *account) {
+static bool lane_is_due(const struct connection_queue *account) {
     return !account->lane_taken && (!list_is_empty(&account->lane) ||
                                     (account->woken && !list_is_empty(&account->waiting)));
 }
 
 // The highest priority that has something to run, or -1.
-static int priority_due(const struct account *account) {
-    if (account->congested ||
-        account->parcel_bytes > congestion_bytes(account->queue->settings) / 2)
+static int priority_due(const struct connection_queue *account) {
+    if (account->congested || account->reply_bytes > congestion_bytes(account->queue->settings) / 2)
         return -1;
     int priority = PRIORITY_HIGH;
     while (priority >= 0 && list_is_empty(&account->ranks[priority].fresh) &&
@@ -55,8 +54,8 @@ static bool is_warm_elsewhere(const struct job *job, int64_t now) {
 // (-1). Those that another worker has just had come last.
 static struct job *berthed_by_slices(const struct rank *rank, int sign, int64_t now) {
     struct job *best = job_of(list_first(&rank->berthed));
-    for (struct list_node *link = &best->link; (link = list_after(&rank->berthed, link));) {
-        struct job *job = job_of(link);
+    for (struct list_node *node = &best->node; (node = list_after(&rank->berthed, node));) {
+        struct job *job = job_of(node);
         int colder = is_warm_elsewhere(best, now) - is_warm_elsewhere(job, now);
         if (colder ? colder > 0 : sign * (job->slices - best->slices) > 0)
             best = job;
@@ -65,15 +64,15 @@ static struct job *berthed_by_slices(const struct rank *rank, int sign, int64_t 
 }
 
 static bool has_only_brief_searches(const struct rank *rank) {
-    struct list_node *link = list_first(&rank->berthed);
-    while (link && job_of(link)->slices < BRIEF_SLICES)
-        link = list_after(&rank->berthed, link);
-    return !link && !list_is_empty(&rank->berthed);
+    struct list_node *node = list_first(&rank->berthed);
+    while (node && job_of(node)->slices < BRIEF_SLICES)
+        node = list_after(&rank->berthed, node);
+    return !node && !list_is_empty(&rank->berthed);
 }
 
 // An account may borrow time to get ahead of the busy ones. First come those that have just
 // woken, for a slice. Then comes a brief search, or each would hold one half done, in cold memory.
-int64_t account_place_ns(const struct account *account) {
+int64_t account_place_ns(const struct connection_queue *account) {
     int64_t used_ns = account->used_ns, clock_ns = account->queue->clock_ns;
     const struct rank *rank = &account->ranks[MAX(priority_due(account), 0)];
     if (account->may_borrow && has_only_brief_searches(rank))
@@ -84,7 +83,7 @@ int64_t account_place_ns(const struct account *account) {
     return is_quiet ? MIN(used_ns, clock_ns - SLICE_NS) : MAX(used_ns, clock_ns);
 }
 
-bool account_has_work(const struct account *account) {
+bool account_has_work(const struct connection_queue *account) {
     return account->owner && (lane_is_due(account) || priority_due(account) >= 0);
 }
 
@@ -92,21 +91,21 @@ bool account_has_work(const struct account *account) {
 // and serving those would finish none of them.
 struct job *job_to_begin(const struct list *jobs, int64_t now) {
     struct job *oldest = job_of(list_first(jobs));
-    bool is_late = oldest && oldest->deadline_ns != NEVER &&
+    bool is_late = oldest && oldest->deadline_ns != NEVER_NS &&
                    oldest->deadline_ns - now < (oldest->deadline_ns - oldest->arrived_ns) / 2;
     return is_late ? job_of(list_last(jobs)) : oldest;
 }
 
 static void take(struct turn *turn, struct job *job) {
-    list_remove(&job->link);
-    list_append(&turn->jobs, &job->link);
+    list_remove(&job->node);
+    list_append(&turn->jobs, &job->node);
     job->taken = true;
     job->state = REQUEST_UNTOUCHED;
     turn->account->queue->taken++;
 }
 
 static void take_lane(struct turn *turn) {
-    struct account *account = turn->account;
+    struct connection_queue *account = turn->account;
     turn->kind = TURN_LANE;
     // A command that wakes itself at each turn gets only every other one.
     turn->woken = account->woken && (!account->waiting_went_last || list_is_empty(&account->lane));
@@ -164,7 +163,8 @@ static void take_from_rank(struct turn *turn, struct rank *rank, int64_t now) {
 }
 
 static void take_turn(struct queue *queue, struct turn *turn, int64_t now) {
-    struct account *account = CONTAINER_OF(queue->by_use.items[0].node, struct account, by_use);
+    struct connection_queue *account =
+        CONTAINER_OF(queue->by_use.items[0].node, struct connection_queue, by_use);
     *turn = (struct turn){
         .account = account, .session = &account->session, .budget = SLICE_BUDGET, .began_ns = now};
     list_init(&turn->jobs);
@@ -220,8 +220,8 @@ static void pause_search(struct turn *turn, struct job *job) {
 
 // Moves a job from its turn to where its state belongs.
 static void give_back(struct turn *turn, struct job *job, struct list *answered) {
-    struct account *account = turn->account;
-    list_remove(&job->link);
+    struct connection_queue *account = turn->account;
+    list_remove(&job->node);
     if (job->state == REQUEST_ANSWERED || !account->owner)
         job_withdraw(job);
     account->queue->taken -= job->account != NULL;
@@ -229,28 +229,29 @@ static void give_back(struct turn *turn, struct job *job, struct list *answered)
 
     if (job->state == REQUEST_ANSWERED) {
         berths_leave(account, job);
-        list_append(answered, &job->link);
+        list_append(answered, &job->node);
     } else if (!job->account) {
         job_dismiss(account, job);
     } else if (job->state == REQUEST_SEARCHING) {
         pause_search(turn, job);
     } else if (job->state == REQUEST_BOUND) {
-        list_append(&rank_of(account, job)->fresh, &job->link);
-    } else if (job->state == REQUEST_WAITING) {
-        list_append(&account->waiting, &job->link);
+        list_append(&rank_of(account, job)->fresh, &job->node);
+    } else if (job->state == REQUEST_WAITING || job->state == REQUEST_PAUSED) {
+        account->woken |= job->state == REQUEST_PAUSED;
+        list_append(&account->waiting, &job->node);
     } else { // the turn did not reach it
         list_prepend(turn->kind == TURN_LANE ? &account->lane : &rank_of(account, job)->fresh,
-                     &job->link);
+                     &job->node);
     }
 }
 
 // Returns how many of them the turn reached. The others go back last first, to keep their order.
 static size_t give_all_back(struct turn *turn, struct list *answered) {
     size_t reached = 0;
-    for (struct list_node *link = list_first(&turn->jobs), *next; link; link = next) {
-        next = list_after(&turn->jobs, link);
-        if (job_of(link)->state != REQUEST_UNTOUCHED) {
-            give_back(turn, job_of(link), answered);
+    for (struct list_node *node = list_first(&turn->jobs), *next; node; node = next) {
+        next = list_after(&turn->jobs, node);
+        if (job_of(node)->state != REQUEST_UNTOUCHED) {
+            give_back(turn, job_of(node), answered);
             reached++;
         }
     }
@@ -260,7 +261,7 @@ static size_t give_all_back(struct turn *turn, struct list *answered) {
 }
 
 static void charge(struct turn *turn, size_t reached) {
-    struct account *account = turn->account;
+    struct connection_queue *account = turn->account;
     int64_t spent_ns = turn->ended_ns - turn->began_ns;
     // The CPU time includes tidying up after the turn before, which was maybe another account's.
     account->used_ns += MIN(turn->cpu_ns, spent_ns) - SLICE_NS;
@@ -282,27 +283,27 @@ static void hold_to_cpu_limit(struct queue *queue, const struct turn *turn) {
 
 // Waking the front end costs as much as several searches. So while the account has more to answer
 // and this worker is going straight on, its replies wait a moment for the rest.
-static bool mail_is_due(const struct turn *turn) {
+static bool completions_is_due(const struct turn *turn) {
     const struct queue *queue = turn->account->queue;
-    if (queue->mail_announced || list_is_empty(&queue->mail))
+    if (queue->completions_announced || list_is_empty(&queue->completed))
         return false;
     return !account_has_work(turn->account) || queue->resume_ns > turn->ended_ns ||
-           turn->ended_ns - queue->mail_since_ns >= MAIL_DELAY_NS;
+           turn->ended_ns - queue->completions_since_ns >= COMPLETIONS_DELAY_NS;
 }
 
-static void post_replies(struct account *account, struct replies *replies) {
-    if (!list_is_empty(&replies->parcels) || replies->lost)
+static void post_replies(struct connection_queue *account, struct replies *replies) {
+    if (!list_is_empty(&replies->frames) || replies->lost)
         account_post(account);
-    for (struct list_node *link; (link = list_take(&replies->parcels));) {
-        account->parcel_bytes += CONTAINER_OF(link, struct parcel, link)->size;
-        list_append(&account->parcels, link);
+    for (struct list_node *node; (node = list_take(&replies->frames));) {
+        account->reply_bytes += CONTAINER_OF(node, struct reply_frame, node)->size;
+        list_append(&account->frames, node);
     }
     account->lost_reply |= replies->lost;
     replies->lost = false;
 }
 
 void turn_end(struct turn *turn, struct replies *replies) {
-    struct account *account = turn->account;
+    struct connection_queue *account = turn->account;
     struct queue *queue = account->queue;
     struct list answered;
     list_init(&answered);
@@ -316,12 +317,13 @@ void turn_end(struct turn *turn, struct replies *replies) {
     account_refresh(account);
     berths_hand_out(queue);
     struct workspace *surplus = spares_take_surplus(queue);
-    bool announce = mail_is_due(turn);
-    queue->mail_announced |= announce;
+    bool announce = completions_is_due(turn);
+    queue->completions_announced |= announce;
+    queue_publish(queue);
     pthread_mutex_unlock(&queue->lock);
 
     if (announce)
-        eventfd_write(queue->mail_descriptor, 1);
+        eventfd_write(queue->descriptor, 1);
     jobs_free(&answered);
     workspace_free(surplus);
     account_release(account);

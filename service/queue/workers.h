@@ -5,7 +5,7 @@
 
 // What one thread keeps from turn to turn.
 struct worker {
-    struct tally tally;
+    struct counters *counters;
     struct replies replies;
     int64_t charged_cpu_ns; // the thread's CPU time at the end of its last turn
 };
@@ -16,13 +16,10 @@ bool worker_take_turn(struct queue *queue, struct worker *worker);
 struct workers;
 
 // NULL when memory is short.
-struct workers *workers_new(struct queue *queue, size_t count);
+struct workers *workers_new(struct queue *queue, struct resources *resources);
 void workers_free(struct workers *workers);
 
 bool workers_start(struct workers *workers, struct problem *problem);
 
 // Stops the queue, and waits for the turns in progress.
 void workers_stop(struct workers *workers);
-
-// Any thread may call it.
-void workers_add_tallies(const struct workers *workers, struct tally *total);

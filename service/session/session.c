@@ -1,40 +1,14 @@
 #include "service/session/session.h"
 
 #include <inttypes.h>
-#include <sys/random.h>
 
 #include "common/base/list.h"
 #include "common/wire/fields.h"
 #include "common/wire/protocol.h"
 
-bool resources_init(struct resources *resources, struct service *service,
-                    const struct service_options *options) {
-    const struct settings *settings = options->settings;
-    const char *usual = BUILT_IN_PROFILES[0].name; // which the configuration may redefine
-    *resources = (struct resources){
-        .service = service,
-        .settings = settings,
-        .catalog = options->catalog,
-        .default_profile = settings_profile(settings, usual, strlen(usual)),
-        .max_connections = settings->connections,
-        .world_quota = quota_new_shared((size_t)settings->world_bytes, "all worlds"),
-        .profile_quota =
-            quota_new_shared((size_t)settings->profile_bytes, "all profiles without an index")};
-    struct hash id;
-    if (getrandom(&id, sizeof id, 0) != sizeof id)
-        id = (struct hash){(uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)resources};
-    hash_to_text(id, resources->id);
-    return resources->world_quota && resources->profile_quota;
-}
-
-void resources_free(struct resources *resources) {
-    quota_release(resources->world_quota);
-    quota_release(resources->profile_quota);
-}
-
 // An item of any of a session's tables.
 struct named {
-    struct hash_node entry;
+    struct hash_node node;
     union {
         struct snapshot *world;
         struct own_map *map;
@@ -47,8 +21,8 @@ static uint64_t name_hash(msgpack_object_str name) {
     return hash_bytes(name.ptr, name.size).low;
 }
 
-static struct named *named_of(struct hash_node *entry) {
-    return entry ? CONTAINER_OF(entry, struct named, entry) : NULL;
+static struct named *named_of(struct hash_node *node) {
+    return node ? CONTAINER_OF(node, struct named, node) : NULL;
 }
 
 static struct named *find_name(const struct hash_table *table, msgpack_object_str name) {
@@ -56,14 +30,14 @@ static struct named *find_name(const struct hash_table *table, msgpack_object_st
         return NULL;
     struct named *named = named_of(hash_table_find(table, name_hash(name)));
     while (named && !string_equal(name, (msgpack_object_str){named->length, named->name}))
-        named = named_of(hash_table_find_next(&named->entry));
+        named = named_of(hash_table_find_next(&named->node));
     return named;
 }
 
 static struct named *add_name(struct hash_table *table, msgpack_object_str name,
                               struct problem *problem) {
     struct named *named = calloc(1, sizeof *named + name.size + 1);
-    if (!named || !hash_table_add(table, &named->entry, name_hash(name))) {
+    if (!named || !hash_table_add(table, &named->node, name_hash(name))) {
         free(named);
         (void)FAIL_NO_MEMORY(problem);
         return NULL;
@@ -74,7 +48,7 @@ static struct named *add_name(struct hash_table *table, msgpack_object_str name,
 }
 
 static void remove_name(struct hash_table *table, struct named *named) {
-    hash_table_remove(table, &named->entry);
+    hash_table_remove(table, &named->node);
     free(named);
 }
 
@@ -98,12 +72,12 @@ static void remove_map(struct session *session, struct named *named) {
 // `remove` may be NULL for items that own nothing.
 static void empty(struct session *session, struct hash_table *table,
                   void (*remove)(struct session *session, struct named *named)) {
-    for (struct hash_node *entry = hash_table_next(table, NULL), *next; entry; entry = next) {
-        next = hash_table_next(table, entry);
+    for (struct hash_node *node = hash_table_next(table, NULL), *next; node; node = next) {
+        next = hash_table_next(table, node);
         if (remove)
-            remove(session, named_of(entry));
+            remove(session, named_of(node));
         else
-            remove_name(table, named_of(entry));
+            remove_name(table, named_of(node));
     }
     hash_table_free(table);
 }
@@ -246,8 +220,8 @@ void session_drop_map(struct session *session, msgpack_object_str name) {
 void session_each_map(struct session *session,
                       void (*visit)(void *context, const char *name, struct served_map *map),
                       void *context) {
-    for (struct hash_node *entry = NULL; (entry = hash_table_next(&session->maps, entry));) {
-        struct named *named = named_of(entry);
+    for (struct hash_node *node = NULL; (node = hash_table_next(&session->maps, node));) {
+        struct named *named = named_of(node);
         if (named->map->served)
             visit(context, named->name, named->map->served);
     }

@@ -6,25 +6,8 @@
 
 #include "common/base/hash_table.h"
 #include "service/maps/uploads.h"
-#include "service/service.h"
+#include "service/session/resources.h"
 #include "service/session/snapshot.h"
-
-// What all sessions share.
-struct resources {
-    struct service *service;
-    const struct settings *settings;
-    struct catalog *catalog;
-    const struct profile *default_profile;
-    char id[HASH_TEXT_SIZE]; // of this run of the service
-    int64_t max_connections; // what the settings and the limit of descriptors allow
-    struct quota *world_quota, *profile_quota;
-    atomic_int_fast64_t worlds, uploads; // how many exist
-};
-
-// False when memory is short.
-bool resources_init(struct resources *resources, struct service *service,
-                    const struct service_options *options);
-void resources_free(struct resources *resources);
 
 // An upload goes through three steps, and only the last is seen by other requests.
 struct own_map {
@@ -39,7 +22,7 @@ struct session {
     struct resources *resources;
     bool is_local; // its peer can open this host's files
     struct quota *world_quota, *upload_quota, *profile_quota;
-    upload_callback *wake; // any thread may call it, to have the commands that wait run again
+    upload_callback *wake; // for uploads to call, to have the commands that wait run again
     void *wake_context;
 
     struct hash_table worlds, maps;

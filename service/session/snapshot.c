@@ -1,14 +1,14 @@
 #include "service/session/snapshot.h"
 
-struct snapshot *snapshot_new(const struct world_kind *kind, void *state, struct served_map *map,
+struct snapshot *snapshot_new(const struct world_type *type, void *state, struct served_map *map,
                               uint64_t version, struct problem *problem) {
     struct snapshot *snapshot = malloc(sizeof *snapshot);
     if (!snapshot) {
-        kind->release(state);
+        type->release(state);
         (void)FAIL_NO_MEMORY(problem);
         return NULL;
     }
-    *snapshot = (struct snapshot){1, kind, state, map ? served_map_retain(map) : NULL, version};
+    *snapshot = (struct snapshot){1, type, state, map ? served_map_retain(map) : NULL, version};
     return snapshot;
 }
 
@@ -20,7 +20,7 @@ struct snapshot *snapshot_retain(struct snapshot *snapshot) {
 void snapshot_release(struct snapshot *snapshot) {
     if (!snapshot || !refcount_release(&snapshot->owners))
         return;
-    snapshot->kind->release(snapshot->state);
+    snapshot->type->release(snapshot->state);
     served_map_release(snapshot->map);
     free(snapshot);
 }

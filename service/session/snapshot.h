@@ -6,7 +6,7 @@
 
 struct call;
 
-struct world_kind {
+struct world_type {
     const char *name; // `kind` in world.create
 
     // Reads the rest of world.create's fields, finishes them, and returns the first state. `map` is
@@ -22,14 +22,14 @@ struct world_kind {
 
 struct snapshot {
     refcount owners;
-    const struct world_kind *kind;
+    const struct world_type *type;
     void *state;            // the kind's own: a struct world for a grid
     struct served_map *map; // under it; NULL if there is none
     uint64_t version;
 };
 
 // Takes over `state`, also on failure, and retains `map`.
-struct snapshot *snapshot_new(const struct world_kind *kind, void *state, struct served_map *map,
+struct snapshot *snapshot_new(const struct world_type *type, void *state, struct served_map *map,
                               uint64_t version, struct problem *problem);
 struct snapshot *snapshot_retain(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);

@@ -1,6 +1,5 @@
 // Serves the input as one frame of a new connection. Each request must get one well-formed reply.
 #include <semaphore.h>
-#include <zmq.h>
 
 #include "service/ops/request.h"
 #include "tests/fuzz/fuzz.h"
@@ -11,7 +10,7 @@ enum { BUDGET = 1000, MOST_SLICES = 20 };
 
 static struct service_fixture fixture;
 static struct workspace *workspace;
-static struct tally tally;
+static struct counters counters;
 static sem_t woken;
 
 static void require(bool holds) {
@@ -25,30 +24,29 @@ static void set_up(void) {
                          (const char *const[]){"maps", map, "workers", "1", "profile-memory", "16M",
                                                "connection-upload-memory", "16M",
                                                "connection-world-memory", "1M", NULL});
-    struct problem problem;
-    fixture.options.zmq = zmq_ctx_new();
-    fixture.resources.service = service_new(&fixture.options, &problem); // for `stats` to read
     workspace = workspace_new();
-    require(fixture.resources.service && workspace && sem_init(&woken, 0, 0) == 0);
+    require(workspace && sem_init(&woken, 0, 0) == 0);
 }
 
 static void wake(void *context) {
     sem_post(context);
 }
 
-static void run_queued(struct desk *desk, struct request *request) {
+static void run_queued(struct worker_context *context, struct request *request) {
     enum request_state state;
-    while ((state = request_take_turn(desk, request)) == REQUEST_WAITING) {
-        sem_wait(&woken);
-        session_release_holds(desk->session);
+    while ((state = request_run_in_order(context, request)) == REQUEST_WAITING ||
+           state == REQUEST_PAUSED) {
+        if (state == REQUEST_WAITING)
+            sem_wait(&woken);
+        session_release_holds(context->session);
     }
     if (state == REQUEST_BOUND)
-        state = request_start(desk, request, BUDGET);
+        state = request_start(context, request, BUDGET);
     for (int i = 0; i < MOST_SLICES && state == REQUEST_SEARCHING; i++)
-        state = request_resume(desk, request, BUDGET);
+        state = request_resume(context, request, BUDGET);
     if (state == REQUEST_SEARCHING) {
-        workspace_clear(desk->workspace);
-        request_end(desk, request, STATUS_EXPIRED, 0);
+        workspace_clear(context->workspace);
+        request_end(context, request, STATUS_EXPIRED, 0);
     }
     request_release(request);
 }
@@ -70,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         set_up();
     struct session session;
     struct packer replies = {0};
-    struct desk desk = {&session, workspace, &replies, &tally, NULL, {0}};
+    struct worker_context context = {&session, workspace, &replies, &counters, NULL, {0}};
     require(session_init(&session, &fixture.resources, true, wake, &woken));
     for (struct frame_reader reader = frame_open(data, size, MAX_REQUEST_VALUES); reader.left;) {
         struct message message;
@@ -78,14 +76,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         struct problem problem;
         replies.count = 0;
         if (!request_read(&reader, &message, &request, &problem))
-            request_refuse(&desk, &request, &problem);
+            request_refuse(&context, &request, &problem);
         else if (request.op->kind == OP_IMMEDIATE)
-            request_answer_at_once(&desk, &request, &message, &(uint64_t){0});
+            request_answer_at_once(&context, &request, &message, &(uint64_t){0});
         else
-            run_queued(&desk, &request);
+            run_queued(&context, &request);
         check_reply(&replies, &request);
     }
-    desk_clear(&desk);
+    worker_context_clear(&context);
     session_free(&session);
     require(fixture.resources.worlds == 0 && fixture.resources.uploads == 0);
     ARRAY_FREE(&replies);

@@ -170,7 +170,7 @@ def test_the_longest_unused_image_goes_but_none_in_use(serve, tmp_path, cache):
     assert set(cache.iterdir()) == {in_use, newer, newest, cache / "notes.txt"}
 
 
-def test_a_crashed_writers_draft_is_swept_and_a_live_one_stays(serve, maps, cache):
+def test_a_crashed_writers_file_is_swept_and_a_live_one_stays(serve, maps, cache):
     cache.mkdir(parents=True)
     crashed, live = (cache / f"{digit * 32}.wendmap.aBcDeF" for digit in "01")
     crashed.write_bytes(b"half")

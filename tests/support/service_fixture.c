@@ -13,7 +13,7 @@ void service_fixture_open(struct service_fixture *fixture, const char *const *se
     if (is_set && settings_finish(&fixture->settings, &problem) &&
         (options->catalog = catalog_new(&fixture->settings, NULL, &problem)) &&
         catalog_load(options->catalog, &problem) &&
-        resources_init(&fixture->resources, NULL, options))
+        resources_init(&fixture->resources, &fixture->settings, options->catalog))
         return;
     fprintf(stderr, "%s\n", problem.message);
     abort();

@@ -1,6 +1,7 @@
 // What the service's queue and ops need around them, without its threads or sockets.
 #pragma once
 
+#include "service/service.h"
 #include "service/session/session.h"
 
 struct service_fixture {

@@ -13,7 +13,7 @@ enum { SHORT = 0, MEDIUM = 1, LONG = 40, ENDLESS = MAX_QUERY_PLACES };
 static struct service_fixture fixture;
 static struct queue *queue;
 static struct worker worker;
-static struct account *players[PLAYERS];
+static struct connection_queue *players[PLAYERS];
 
 static struct outcome_of_request {
     int status, rank; // `rank` counts the replies before it
@@ -40,19 +40,20 @@ static void open_queue(const char *name, const char *value) {
                                                          "1", name, value, NULL});
     queue = queue_new(&fixture.resources, &(struct problem){0});
     assert_non_null(queue);
-    worker = (struct worker){.charged_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID)};
+    worker = (struct worker){.counters = fixture.resources.counters,
+                             .charged_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID)};
     replies_init(&worker.replies);
     for (int i = 0; i < PLAYERS; i++)
-        players[i] = account_open(queue, &players[i], true);
+        players[i] = queue_open(queue, &players[i], true);
     sent = answered = 0;
 }
 
 static int close_queue(void **state) {
     (void)state;
     for (int i = 0; i < PLAYERS; i++)
-        account_close(players[i]);
+        queue_close(players[i]);
     struct service_stats stats;
-    queue_stats(queue, &stats);
+    resources_stats(&fixture.resources, &stats);
     assert_int_equal(stats.queued + stats.queued_bytes + stats.paused + stats.paused_bytes, 0);
     queue_free(queue);
     replies_free(&worker.replies);
@@ -65,8 +66,8 @@ static void record(uint64_t id, int status, uint64_t version) {
     outcomes[id] = (struct outcome_of_request){status, answered++, version};
 }
 
-static void record_parcel(const struct parcel *parcel) {
-    struct frame_reader reader = frame_open(parcel->bytes, parcel->size, SIZE_MAX);
+static void record_frame(const struct reply_frame *frame) {
+    struct frame_reader reader = frame_open(frame->bytes, frame->size, SIZE_MAX);
     while (reader.left) {
         struct message reply;
         struct problem problem;
@@ -82,10 +83,10 @@ static void record_parcel(const struct parcel *parcel) {
 }
 
 static void collect(void) {
-    for (struct mail mail; queue_collect(queue, &mail);) {
-        for (struct list_node *link; (link = list_take(&mail.parcels)); free(link))
-            record_parcel(CONTAINER_OF(link, struct parcel, link));
-        for (struct job *job; (job = job_of(list_take(&mail.ended))); job_free(job))
+    for (struct completions completions; queue_collect(queue, &completions);) {
+        for (struct list_node *node; (node = list_take(&completions.frames)); free(node))
+            record_frame(CONTAINER_OF(node, struct reply_frame, node));
+        for (struct job *job; (job = job_of(list_take(&completions.ended))); job_free(job))
             record(job->request.id, job_ending(job), 0);
     }
 }
@@ -98,13 +99,22 @@ static struct record open_request(struct packer *packer, const char *op, const c
     return record;
 }
 
+static void destroy_frame(struct request_frame *frame) {
+    free((char *)frame->bytes);
+    free(frame);
+}
+
+// Takes over what is in the packer.
+static struct request_frame *frame_of(const struct packer *packer) {
+    struct request_frame *frame = malloc(sizeof *frame);
+    *frame = (struct request_frame){packer->items, packer->count, 1, destroy_frame};
+    return frame;
+}
+
 // Returns the request's id.
 static int admit(int player, struct packer *packer, int age_ms) {
-    zmq_msg_t frame;
-    zmq_msg_init_size(&frame, packer->count);
-    memcpy(zmq_msg_data(&frame), packer->items, packer->count);
-    struct frame_reader reader =
-        frame_open(zmq_msg_data(&frame), packer->count, MAX_REQUEST_VALUES);
+    struct request_frame *frame = frame_of(packer);
+    struct frame_reader reader = frame_open(frame->bytes, frame->size, MAX_REQUEST_VALUES);
     struct message message;
     struct request request;
     struct list jobs;
@@ -112,11 +122,10 @@ static int admit(int player, struct packer *packer, int age_ms) {
     list_init(&jobs);
     int64_t arrived_ns = now_ns() - age_ms * NS_PER_MS;
     list_append(&jobs,
-                &job_new(&request, &frame, (struct destination){true, NULL}, arrived_ns)->link);
-    zmq_msg_close(&frame);
-    ARRAY_FREE(packer);
+                &job_new(&request, frame, (struct destination){true, NULL}, arrived_ns)->node);
+    request_frame_release(frame);
     outcomes[sent].status = NO_REPLY;
-    account_admit(players[player], &jobs);
+    queue_admit(players[player], &jobs);
     collect();
     return sent++;
 }
@@ -181,7 +190,7 @@ static int count_of(int status) {
 
 static struct service_stats stats_now(void) {
     struct service_stats stats;
-    queue_stats(queue, &stats);
+    resources_stats(&fixture.resources, &stats);
     return stats;
 }
 
@@ -343,16 +352,16 @@ static void a_running_search_ends_by_cancel_key_or_deadline(void **state) {
     int late = ask((struct ask){.sources = ENDLESS, .deadline_ms = 1000000});
     while (stats_now().paused < 3)
         work(1);
-    account_cancel(players[1], (uint64_t)late);
+    queue_cancel(players[1], (uint64_t)late);
     finish(ask((struct ask){.key = 7})); // another op
     finish(ask((struct ask){.player = 1, .sources = MEDIUM, .key = 7}));
-    assert_true(queue_expire(queue, now_ns()) < NEVER && stats_now().paused == 3);
+    assert_true(queue_expire(queue, now_ns()) < NEVER_NS && stats_now().paused == 3);
 
-    account_cancel(players[0], (uint64_t)cancelled);
+    queue_cancel(players[0], (uint64_t)cancelled);
     int newer = ask((struct ask){.sources = MEDIUM, .key = 7});
-    assert_true(queue_expire(queue, now_ns() + 1001 * NS_PER_S) == NEVER);
+    assert_true(queue_expire(queue, now_ns() + 1001 * NS_PER_S) == NEVER_NS);
     assert_int_equal(stats_now().paused, 0);
-    account_cancel(players[0], (uint64_t)cancelled); // an old id hits nothing
+    queue_cancel(players[0], (uint64_t)cancelled); // an old id hits nothing
     finish(newer);
     assert_true(outcomes[cancelled].status == STATUS_CANCELLED &&
                 outcomes[replaced].status == STATUS_CANCELLED &&
@@ -386,11 +395,11 @@ static void searches_finish_with_no_memory_to_pause_in(void **state) {
 static void a_congested_connection_waits_alone(void **state) {
     (void)state;
     open_queue(NULL, NULL);
-    account_set_congested(players[0], true);
+    queue_set_congested(players[0], true);
     int held = ask((struct ask){0});
     finish(ask((struct ask){.player = 1, .sources = MEDIUM}));
     assert_int_equal(outcomes[held].status, NO_REPLY);
-    account_set_congested(players[0], false);
+    queue_set_congested(players[0], false);
     finish(held);
 }
 
@@ -399,10 +408,10 @@ static void a_congested_connection_gives_up_its_search_memory(void **state) {
     open_queue("search-memory", "0");
     int held = ask((struct ask){.sources = LONG});
     work(5);
-    account_set_congested(players[0], true);
+    queue_set_congested(players[0], true);
     assert_int_equal(stats_now().paused, 0);
     finish(ask((struct ask){.player = 1, .sources = LONG}));
-    account_set_congested(players[0], false);
+    queue_set_congested(players[0], false);
     finish(held);
     assert_int_equal(count_of(STATUS_OK), 2);
 }
@@ -459,7 +468,7 @@ static void every_request_ends_once_on_its_own_version(void **state) {
         if (dice < 15)
             expected[edit_world(player)] = ++versions[player];
         else if (dice < 25)
-            account_cancel(players[player], (uint64_t)random_between(&seed, 0, sent));
+            queue_cancel(players[player], (uint64_t)random_between(&seed, 0, sent));
         else if (dice < 26)
             queue_expire(queue, now_ns() + 2000 * NS_PER_S);
         else if (dice < 55)

@@ -1,11 +1,11 @@
 // The endpoints that the service listens on, and who may reach each.
 #pragma once
 
-#include "service/front/ipc.h"
 #include "service/log.h"
 #include "service/settings/settings.h"
+#include "service/transport/zeromq/ipc.h"
 
-// What the gate is told of an ipc peer, as its ZAP domain.
+// What the peer table is told of an ipc peer, as its ZAP domain.
 #define LOCAL_DOMAIN "ipc"
 
 struct listeners {

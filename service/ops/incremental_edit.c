@@ -1,8 +1,8 @@
-#include "service/ops/draft.h"
+#include "service/ops/incremental_edit.h"
 
 enum { TILES_PER_TURN = 1 << 20 }; // a millisecond or two
 
-struct draft {
+struct incremental_edit {
     struct world *world;
     bool restores;
     size_t done, count;
@@ -26,32 +26,31 @@ bool edits_fit_one_turn(const struct edit *edits, size_t count) {
 }
 
 static bool wait_a_turn(struct call *call) {
-    call->waits = true;
-    call->session->wake(call->session->wake_context);
+    call->pauses = true;
     return true;
 }
 
-bool draft_begin(struct call *call, struct world *world, const struct edit *edits, size_t count,
-                 bool restores) {
-    call->draft = malloc(sizeof *call->draft + count * sizeof *edits);
-    if (!call->draft)
+bool incremental_edit_begin(struct call *call, struct world *world, const struct edit *edits,
+                            size_t count, bool restores) {
+    call->edit = malloc(sizeof *call->edit + count * sizeof *edits);
+    if (!call->edit)
         return FAIL_NO_MEMORY(call->problem);
-    *call->draft = (struct draft){world_retain(world), restores, 0, count};
-    memcpy(call->draft->edits, edits, count * sizeof *edits);
+    *call->edit = (struct incremental_edit){world_retain(world), restores, 0, count};
+    memcpy(call->edit->edits, edits, count * sizeof *edits);
     return wait_a_turn(call);
 }
 
-static struct world *apply_slice(struct draft *draft, struct problem *problem) {
-    struct edit *next = &draft->edits[draft->done];
-    size_t count = count_that_fit(next, draft->count - draft->done);
-    draft->done += count;
+static struct world *apply_slice(struct incremental_edit *edit, struct problem *problem) {
+    struct edit *next = &edit->edits[edit->done];
+    size_t count = count_that_fit(next, edit->count - edit->done);
+    edit->done += count;
     if (count)
-        return world_edit(draft->world, next, count, problem);
+        return world_edit(edit->world, next, count, problem);
     struct edit band = *next;
     band.rect.height = TILES_PER_TURN / MAX(band.rect.width, BLOCK_SIDE);
     next->rect.y += band.rect.height;
     next->rect.height -= band.rect.height;
-    return world_edit(draft->world, &band, 1, problem);
+    return world_edit(edit->world, &band, 1, problem);
 }
 
 // Takes over `world`.
@@ -66,21 +65,21 @@ static bool publish(struct call *call, struct world *world, bool restores) {
     return true;
 }
 
-bool draft_continue(struct call *call) {
-    struct draft *draft = call->draft;
-    struct world *world = apply_slice(draft, call->problem);
-    world_release(draft->world);
-    draft->world = NULL;
-    if (world && draft->done == draft->count)
-        return publish(call, world, draft->restores);
-    if (!world && draft->restores)
+bool incremental_edit_continue(struct call *call) {
+    struct incremental_edit *edit = call->edit;
+    struct world *world = apply_slice(edit, call->problem);
+    world_release(edit->world);
+    edit->world = NULL;
+    if (world && edit->done == edit->count)
+        return publish(call, world, edit->restores);
+    if (!world && edit->restores)
         session_drop_world(call->session, call->world);
-    draft->world = world;
+    edit->world = world;
     return world && wait_a_turn(call);
 }
 
-void draft_free(struct draft *draft) {
-    if (draft)
-        world_release(draft->world);
-    free(draft);
+void incremental_edit_free(struct incremental_edit *edit) {
+    if (edit)
+        world_release(edit->world);
+    free(edit);
 }

@@ -1,4 +1,4 @@
-#include "service/front/ipc.h"
+#include "service/transport/zeromq/ipc.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "service/front/listen.h"
+#include "service/transport/zeromq/listen.h"
 
 #include <arpa/inet.h>
 #include <grp.h>
@@ -8,7 +8,7 @@
 
 #include "common/keys/key_file.h"
 #include "common/wire/endpoint.h"
-#include "service/front/socket.h"
+#include "service/transport/zeromq/socket.h"
 
 enum { SCHEME_LENGTH = sizeof "tcp://" - 1 };
 
@@ -114,7 +114,7 @@ bool listen_check(const struct settings *settings, struct problem *problem) {
 }
 
 // Each listener keeps the options that the socket had when it was bound. With a ZAP domain, every
-// peer passes the gate. `descriptor` is -1 unless it listens already.
+// peer passes the peer table. `descriptor` is -1 unless it listens already.
 static bool bind_with(void *router, const char *endpoint, int descriptor, const char *domain,
                       const char *secret, struct problem *problem) {
     return (socket_set(router, ZMQ_USE_FD, descriptor) &&

@@ -1,4 +1,4 @@
-// Small helpers for the front end's ZeroMQ sockets, none of which ever blocks.
+// Small helpers for the service's ZeroMQ sockets, none of which ever blocks.
 #pragma once
 
 #include <errno.h>

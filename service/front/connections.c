@@ -1,0 +1,475 @@
+#include "service/front/connections.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+enum {
+    // What one connection gets in one round of reading.
+    REQUESTS_PER_ROUND = 1024,
+    BYTES_PER_ROUND = 1 << 20,
+
+    DELIVERIES_PER_ROUND = 256,
+    RECHECK_MS = 10, // between looks at a congested connection
+};
+
+struct connections {
+    struct receiver receiver;
+    struct resources *resources;
+    const struct settings *settings;
+    struct queue *queue;
+    struct log *log;
+
+    struct list all;
+    struct list readers; // those with frames that are not yet read through
+    size_t frame_bytes;  // of those frames
+    int64_t last_arrival_ns;
+    struct list congested;
+    int64_t recheck_ns;
+
+    struct replies replies; // that the front end packs itself; empty between connections
+};
+
+struct connection {
+    struct connections *connections;
+    struct peer *peer;
+    struct connection_queue *queue;
+    struct quota *unread;
+    bool must_close; // see settle()
+    struct list frames, batches;
+    size_t batched_bytes; // of the replies in those
+    struct list_node in_all, in_readers, in_congested;
+};
+
+// A frame that has come, and is not yet read through.
+struct pending_frame {
+    struct list_node node;
+    struct arrival arrival;
+    struct frame_reader reader;
+    struct destination destination;
+};
+
+// The replies so far to a frame whose peer wants them all in one.
+struct reply_batch {
+    struct list_node node;
+    struct envelope envelope;
+    size_t awaited; // replies, and one more until its frame is read through
+    size_t bytes;   // of the replies so far
+    struct packer packer;
+    struct sequence array; // `packer` is NULL unless the frame was an array
+};
+
+// Opening and closing.
+
+static void drop_frame(struct connection *connection, struct pending_frame *pending) {
+    size_t bytes = pending->arrival.frame->size + FRAME_OVERHEAD_BYTES;
+    assert(connection->connections->frame_bytes >= bytes);
+    connection->connections->frame_bytes -= bytes;
+    request_frame_release(pending->arrival.frame);
+    free(pending);
+}
+
+static void free_batch(struct reply_batch *batch) {
+    list_remove(&batch->node);
+    ARRAY_FREE(&batch->packer);
+    free(batch);
+}
+
+static void close_connection(struct connection *connection) {
+    connection->peer->transport->close(connection->peer);
+    if (connection->queue)
+        queue_close(connection->queue);
+    for (struct list_node *node; (node = list_take(&connection->frames));)
+        drop_frame(connection, CONTAINER_OF(node, struct pending_frame, node));
+    for (struct list_node *node; (node = list_take(&connection->batches));)
+        free_batch(CONTAINER_OF(node, struct reply_batch, node));
+    list_remove(&connection->in_all);
+    list_remove(&connection->in_readers);
+    list_remove(&connection->in_congested);
+    quota_release(connection->unread);
+    free(connection);
+}
+
+// Nothing closes a connection under its caller. It sets `must_close`, and leaves that to this.
+static void settle(struct connection *connection) {
+    if (connection->must_close)
+        close_connection(connection);
+}
+
+static void evict(struct connection *connection, const char *reason) {
+    struct connections *connections = connection->connections;
+    if (connection->must_close)
+        return;
+    log_write(connections->log, LOG_WARNING, "ended a connection: %s", reason);
+    counter_add(&connections->resources->counters[FRONT_COUNTERS].evicted, 1);
+    connection->must_close = true;
+}
+
+// If memory is short, it closes the peer and returns NULL.
+static struct connection *open_connection(struct connections *connections, struct peer *peer) {
+    struct connection *connection = malloc(sizeof *connection);
+    if (!connection) {
+        peer->transport->close(peer);
+        return NULL;
+    }
+    *connection = (struct connection){
+        .connections = connections,
+        .peer = peer,
+        .queue = queue_open(connections->queue, connection, peer->is_local),
+        .unread = quota_new(SIZE_MAX, "unread replies", connections->resources->unread_quota)};
+    peer->connection = connection;
+    list_init(&connection->frames);
+    list_init(&connection->batches);
+    list_append(&connections->all, &connection->in_all);
+    if (connection->queue && connection->unread)
+        return connection;
+    close_connection(connection);
+    return NULL;
+}
+
+// Sending.
+
+static void hold_to_unread_limit(struct connection *connection) {
+    struct connections *connections = connection->connections;
+    size_t unread = quota_used(connection->unread);
+    if (unread > (size_t)connections->settings->unread_bytes && !connection->peer->is_in_process) {
+        evict(connection, "it left more replies unread than --max-unread");
+    } else if (unread > congestion_bytes(connections->settings) &&
+               !list_is_linked(&connection->in_congested)) {
+        list_append(&connections->congested, &connection->in_congested);
+        queue_set_congested(connection->queue, true);
+    }
+}
+
+// Takes over the frame. `envelope` may be NULL.
+static void send_frame(struct connection *connection, struct reply_frame *frame,
+                       const struct envelope *envelope) {
+    hold_to_unread_limit(connection);
+    if (connection->must_close) {
+        reply_frame_free(frame);
+        return;
+    }
+    reply_frame_count(frame, connection->unread);
+    connection->must_close = !connection->peer->transport->send(connection->peer, frame, envelope);
+}
+
+// Counts off one thing that the batch awaits, and sends it after the last.
+static void count_off(struct connection *connection, struct reply_batch *batch) {
+    assert(batch->awaited > 0);
+    if (--batch->awaited > 0)
+        return;
+    struct reply_frame *whole = reply_frame_new(&batch->packer);
+    if (whole)
+        send_frame(connection, whole, &batch->envelope);
+    else
+        evict(connection, OUT_OF_MEMORY.message);
+    connection->batched_bytes -= batch->bytes;
+    free_batch(batch);
+}
+
+static void add_to_batch(struct connection *connection, struct reply_frame *reply) {
+    struct reply_batch *batch = reply->batch;
+    if (connection->batched_bytes > (size_t)connection->connections->settings->unread_bytes)
+        evict(connection, "the replies that wait for the rest of their frames passed --max-unread");
+    batch->bytes += reply->size;
+    connection->batched_bytes += reply->size;
+    if (batch->array.packer)
+        sequence_add(batch->array, 1);
+    if (!connection->must_close)
+        pack_raw(&batch->packer, reply->bytes, reply->size);
+    reply_frame_free(reply);
+    count_off(connection, batch);
+}
+
+static void send_frames(struct connection *connection, struct list *frames, bool any_lost) {
+    if (any_lost)
+        evict(connection, OUT_OF_MEMORY.message);
+    for (struct list_node *node; (node = list_take(frames));) {
+        struct reply_frame *frame = CONTAINER_OF(node, struct reply_frame, node);
+        if (frame->batch)
+            add_to_batch(connection, frame);
+        else
+            send_frame(connection, frame, NULL);
+    }
+}
+
+// Where the front end packs replies of its own, for send_own_replies().
+static struct worker_context own_context(struct connection *connection) {
+    struct connections *connections = connection->connections;
+    return (struct worker_context){.session = queue_session(connection->queue),
+                                   .replies = &connections->replies.packer,
+                                   .counters = &connections->resources->counters[FRONT_COUNTERS]};
+}
+
+static void send_own_replies(struct connection *connection) {
+    struct replies *replies = &connection->connections->replies;
+    replies_seal(replies);
+    send_frames(connection, &replies->frames, replies->lost);
+    replies->lost = false;
+}
+
+static void deliver(struct completions *completions) {
+    struct connection *connection = completions->owner;
+    struct replies *replies = &connection->connections->replies;
+    struct worker_context context = own_context(connection);
+    send_frames(connection, &completions->frames, completions->lost);
+    for (struct job *job; (job = job_of(list_take(&completions->ended))); job_free(job)) {
+        replies_aim(replies, job->destination);
+        request_end(&context, &job->request, job_ending(job), completions->retry_after_ms);
+        replies_count(replies);
+    }
+    send_own_replies(connection);
+    settle(connection);
+}
+
+// The count of all unread replies lags behind connections that were just closed, so this adds up
+// the open ones.
+static void hold_to_total_unread_limit(struct connections *connections) {
+    size_t most = (size_t)connections->settings->total_unread_bytes, total = 0;
+    struct connection *worst = NULL;
+    if (quota_used(connections->resources->unread_quota) <= most)
+        return;
+    for (struct list_node *node = list_first(&connections->all); node;
+         node = list_after(&connections->all, node)) {
+        struct connection *connection = CONTAINER_OF(node, struct connection, in_all);
+        if (connection->peer->is_in_process)
+            continue;
+        total += quota_used(connection->unread);
+        if (!worst || quota_used(connection->unread) > quota_used(worst->unread))
+            worst = connection;
+    }
+    if (worst && total > most) {
+        evict(worst, "it had the most unread replies when they passed --unread-memory");
+        settle(worst);
+    }
+}
+
+// Lets the connections that have caught up with their reading be served again.
+static void recheck_congested(struct connections *connections) {
+    for (struct list_node *node = list_first(&connections->congested), *next; node; node = next) {
+        next = list_after(&connections->congested, node);
+        struct connection *connection = CONTAINER_OF(node, struct connection, in_congested);
+        if (quota_used(connection->unread) <= congestion_bytes(connections->settings)) {
+            list_remove(node);
+            queue_set_congested(connection->queue, false);
+        }
+    }
+}
+
+int64_t connections_deliver(struct connections *connections, int64_t now) {
+    struct completions completions;
+    int count = 0;
+    for (; count < DELIVERIES_PER_ROUND && queue_collect(connections->queue, &completions); count++)
+        deliver(&completions);
+    hold_to_total_unread_limit(connections);
+    if (now >= connections->recheck_ns) {
+        recheck_congested(connections);
+        connections->recheck_ns = now + RECHECK_MS * NS_PER_MS;
+    }
+    if (count == DELIVERIES_PER_ROUND)
+        return now;
+    return list_is_empty(&connections->congested) ? NEVER_NS : connections->recheck_ns;
+}
+
+// Receiving.
+
+static struct reply_batch *open_batch(struct connection *connection,
+                                      const struct pending_frame *pending) {
+    struct reply_batch *batch = malloc(sizeof *batch);
+    if (!batch)
+        return NULL;
+    *batch = (struct reply_batch){.envelope = pending->arrival.envelope, .awaited = 1};
+    if (pending->reader.is_batch)
+        batch->array = pack_sequence(&batch->packer);
+    list_append(&connection->batches, &batch->node);
+    return batch;
+}
+
+// Takes over the frame, also when memory is short and it returns false.
+static bool keep_frame(struct connection *connection, const struct arrival *arrival) {
+    struct connections *connections = connection->connections;
+    struct request_frame *frame = arrival->frame;
+    struct pending_frame *pending = malloc(sizeof *pending);
+    if (!pending) {
+        request_frame_release(frame);
+        return false;
+    }
+    *pending = (struct pending_frame){
+        .arrival = *arrival, .reader = frame_open(frame->bytes, frame->size, MAX_REQUEST_VALUES)};
+    list_append(&connection->frames, &pending->node);
+    connections->frame_bytes += frame->size + FRAME_OVERHEAD_BYTES;
+    if (!list_is_linked(&connection->in_readers))
+        list_append(&connections->readers, &connection->in_readers);
+    if (!arrival->envelope.wants_one_frame) {
+        pending->destination.in_array = pending->reader.is_batch;
+        return true;
+    }
+    pending->destination.batch = open_batch(connection, pending);
+    return pending->destination.batch;
+}
+
+static bool has_room(const struct receiver *receiver) {
+    const struct connections *connections = CONTAINER_OF(receiver, struct connections, receiver);
+    return connections->frame_bytes < 2 * (size_t)connections->settings->frame_bytes;
+}
+
+static void on_frame(struct receiver *receiver, struct peer *peer, const struct arrival *arrival) {
+    struct connections *connections = CONTAINER_OF(receiver, struct connections, receiver);
+    struct connection *connection =
+        peer->connection ? peer->connection : open_connection(connections, peer);
+    connections->last_arrival_ns = arrival->time_ns;
+    if (!connection)
+        request_frame_release(arrival->frame);
+    else if (!keep_frame(connection, arrival))
+        close_connection(connection);
+}
+
+static void on_departure(struct receiver *receiver, struct peer *peer) {
+    (void)receiver;
+    if (peer->connection)
+        close_connection(peer->connection);
+    else
+        peer->transport->close(peer);
+}
+
+// Reading.
+
+// One connection's part in a round of reading.
+struct reader {
+    struct connection *connection;
+    struct worker_context context;
+    struct list jobs; // read, and not yet admitted
+    size_t requests, bytes;
+};
+
+static bool read_request(struct reader *reader, struct pending_frame *pending,
+                         struct message *message, struct request *request,
+                         struct problem *problem) {
+    int64_t most_bytes = reader->connection->connections->settings->queue_bytes / 4;
+    bool is_good = request_read(&pending->reader, message, request, problem);
+    if (pending->arrival.fault)
+        return FAIL(problem, PROBLEM_INVALID, "%s", pending->arrival.fault);
+    // Else it would be busy for ever.
+    return is_good &&
+           (request->op->kind != OP_QUERY || request->size <= (size_t)most_bytes ||
+            FAIL(problem, PROBLEM_TOO_LARGE, "a query may have %" PRId64 " bytes", most_bytes));
+}
+
+static void answer_at_once(struct reader *reader, const struct request *request,
+                           const struct message *message) {
+    uint64_t cancelled_id;
+    if (!request_answer_at_once(&reader->context, request, message, &cancelled_id))
+        return;
+    queue_admit(reader->connection->queue, &reader->jobs); // it may be one of these
+    queue_cancel(reader->connection->queue, cancelled_id);
+}
+
+static void take_request(struct reader *reader, struct pending_frame *pending) {
+    struct replies *replies = &reader->connection->connections->replies;
+    struct message message;
+    struct request request;
+    struct problem problem;
+    bool is_good = read_request(reader, pending, &message, &request, &problem);
+    reader->requests++;
+    reader->bytes += request.size;
+    if (pending->destination.batch)
+        pending->destination.batch->awaited++;
+    if (is_good && request.op->kind != OP_IMMEDIATE) {
+        struct job *job = job_new(&request, pending->arrival.frame, pending->destination,
+                                  pending->arrival.time_ns);
+        if (job) {
+            list_append(&reader->jobs, &job->node);
+            return;
+        }
+        is_good = FAIL_NO_MEMORY(&problem);
+    }
+    replies_aim(replies, pending->destination);
+    if (is_good)
+        answer_at_once(reader, &request, &message);
+    else
+        request_refuse(&reader->context, &request, &problem);
+    replies_count(replies);
+}
+
+static void read_on(struct connection *connection) {
+    struct reader reader = {.connection = connection, .context = own_context(connection)};
+    list_init(&reader.jobs);
+    for (struct list_node *node; (node = list_take(&connection->frames));) {
+        struct pending_frame *pending = CONTAINER_OF(node, struct pending_frame, node);
+        while (pending->reader.left && reader.requests < REQUESTS_PER_ROUND &&
+               reader.bytes < BYTES_PER_ROUND)
+            take_request(&reader, pending);
+        if (pending->reader.left) {
+            list_prepend(&connection->frames, node);
+            break;
+        }
+        if (pending->destination.batch)
+            count_off(connection, pending->destination.batch);
+        drop_frame(connection, pending);
+    }
+    queue_admit(connection->queue, &reader.jobs);
+    send_own_replies(connection);
+}
+
+void connections_read(struct connections *connections) {
+    struct list round;
+    list_init(&round);
+    list_append_all(&round, &connections->readers);
+    for (struct list_node *node; (node = list_take(&round));) {
+        struct connection *connection = CONTAINER_OF(node, struct connection, in_readers);
+        read_on(connection);
+        if (!list_is_empty(&connection->frames))
+            list_append(&connections->readers, node);
+        settle(connection);
+    }
+}
+
+// All connections together.
+
+struct connections *connections_new(struct resources *resources, struct queue *queue,
+                                    struct log *log) {
+    struct connections *connections = malloc(sizeof *connections);
+    if (!connections)
+        return NULL;
+    *connections = (struct connections){.receiver = {has_room, on_frame, on_departure},
+                                        .resources = resources,
+                                        .settings = resources->settings,
+                                        .queue = queue,
+                                        .log = log};
+    list_init(&connections->all);
+    list_init(&connections->readers);
+    list_init(&connections->congested);
+    replies_init(&connections->replies);
+    return connections;
+}
+
+void connections_free(struct connections *connections) {
+    if (!connections)
+        return;
+    for (struct list_node *node; (node = list_take(&connections->all));)
+        close_connection(CONTAINER_OF(node, struct connection, in_all));
+    assert(connections->frame_bytes == 0);
+    replies_free(&connections->replies);
+    free(connections);
+}
+
+struct receiver *connections_receiver(struct connections *connections) {
+    return &connections->receiver;
+}
+
+bool connections_have_frames(const struct connections *connections) {
+    return !list_is_empty(&connections->readers);
+}
+
+int64_t connections_last_arrival_ns(const struct connections *connections) {
+    return connections->last_arrival_ns;
+}
+
+void connections_refuse_the_rest(struct connections *connections) {
+    while (connections_have_frames(connections))
+        connections_read(connections);
+    for (struct list_node *node = list_first(&connections->all); node;
+         node = list_after(&connections->all, node))
+        queue_end_jobs(CONTAINER_OF(node, struct connection, in_all)->queue, STATUS_BUSY);
+    for (struct completions completions; queue_collect(connections->queue, &completions);)
+        deliver(&completions);
+}
