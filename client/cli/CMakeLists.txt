@@ -3,7 +3,7 @@ wend_module(wend_cli_parts
             SOURCES options.c output.c reply.c scenario.c session.c unit.c
                     draw/ground.c draw/picture.c draw/png.c draw/terminal.c
                     load/floor_plan.c load/durations.c load/referee.c load/sweep.c load/workload.c
-            LINKS wend_embed_static wend_static wend_grid wend_keys wend_wire_json
+            LINKS wend_embed_static wend_static wend_cmdline wend_grid wend_keys wend_wire_json
                   PkgConfig::JANSSON PkgConfig::PNG)
 
 add_executable(wend_cli main.c)

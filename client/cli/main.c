@@ -35,7 +35,7 @@ static enum exit_status run(const char *name, int count, char **words, struct pr
         if (!strcmp(name, command->name))
             return command->run(&(struct arguments){command, count, words}, problem);
     }
-    problem_set(problem, PROBLEM_INVALID, "unknown command '%s'; see 'wend --help'", name);
+    problem_set(problem, PROBLEM_INVALID, "unknown command '%s'; see wend --help", name);
     return EXIT_BAD_INPUT;
 }
 

@@ -1,6 +1,5 @@
 #include "client/cli/options.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,12 +39,6 @@ bool parse_rect(const char *text, struct rect *rect, struct problem *problem) {
     if (rect->x - 1LL + rect->width > INT32_MAX || rect->y - 1LL + rect->height > INT32_MAX)
         return FAIL(problem, PROBLEM_INVALID, "'%s' reaches past the largest coordinate", text);
     return true;
-}
-
-bool option_read_switch(const struct option_row *option, const char *text,
-                        struct problem *problem) {
-    *(bool *)option->value = true;
-    return !text || FAIL(problem, PROBLEM_INVALID, "takes no value");
 }
 
 bool option_read_text(const struct option_row *option, const char *text, struct problem *problem) {
@@ -111,102 +104,25 @@ bool option_read_rects(const struct option_row *option, const char *text, struct
            (ARRAY_PUSH((struct rects *)option->value, rect) || FAIL_NO_MEMORY(problem));
 }
 
-static bool is_flag(const struct option_row *option) {
-    return option->name && option->name[0] == '-';
-}
-
-// The first operand at or after a row, or the table's end.
-static const struct option_row *next_operand(const struct option_row *option) {
-    while (option->help && (!option->name || is_flag(option)))
-        option++;
-    return option;
-}
-
-static void print_row(const struct option_row *option) {
-    enum { HELP_COLUMN = 26, WIDTH = 80 };
-    int column = printf("  %s", option->name);
-    if (is_flag(option) && option->placeholder)
-        column += printf(" %s", option->placeholder);
-    column += printf(" ");
-    for (const char *word = option->help; *word; word += strspn(word, " ")) {
-        int length = (int)strcspn(word, " ");
-        if (column + 1 + length > WIDTH) {
-            putchar('\n');
-            column = 0;
-        }
-        column += printf("%*s%.*s", MAX(HELP_COLUMN - column, 1), "", length, word);
-        word += length;
-    }
-    putchar('\n');
-}
-
 static void print_help(const struct command *command, const struct option_row *table) {
+    enum { HELP_COLUMN = 26, HELP_WIDTH = 80 };
     printf("Usage: wend %s", command->name);
-    for (const struct option_row *row = next_operand(table); row->name; row = next_operand(row + 1))
-        printf(" %s", row->name);
+    cmdline_print_operands(stdout, table);
     printf(" [OPTIONS]\n%s.\n\n", command->summary);
-    for (const struct option_row *row = table; row->help; row++)
-        if (row->name)
-            print_row(row);
-        else
-            printf("%s%s:\n", row == table ? "" : "\n", row->help);
+    cmdline_print_help(stdout, table, HELP_COLUMN, HELP_WIDTH);
     if (command->examples)
         printf("\nExamples:\n%s", command->examples);
 }
 
-static bool take(const struct option_row *option, const char *text, struct problem *problem) {
-    if (option->given)
-        *option->given = true;
-    if (option->read(option, text, problem))
-        return true;
-    problem_locate(problem, "%s", option->name);
-    return false;
-}
-
-// Takes the flag at words[*at], and its value if that is the next word.
-static bool take_flag(const struct arguments *arguments, int *at, const struct option_row *table,
-                      struct problem *problem) {
-    const char *word = arguments->words[*at];
-    size_t length = strcspn(word, "=");
-    const struct option_row *flag = table;
-    while (flag->help &&
-           !(is_flag(flag) && !strncmp(flag->name, word, length) && !flag->name[length]))
-        flag++;
-    if (!flag->help)
-        return FAIL(problem, PROBLEM_INVALID, "unknown option %.*s; see 'wend %s --help'",
-                    (int)length, word, arguments->command->name);
-    if (word[length] || !flag->placeholder)
-        return take(flag, word[length] ? word + length + 1 : NULL, problem);
-    if (++*at == arguments->count || !strncmp(arguments->words[*at], "--", 2))
-        return FAIL(problem, PROBLEM_INVALID, "%s needs a value: %s", word, flag->placeholder);
-    return take(flag, arguments->words[*at], problem);
-}
-
 bool options_read(const struct arguments *arguments, const struct option_row *table,
                   struct problem *problem) {
-    const struct option_row *operand = next_operand(table);
-    bool flags_ended = false;
-    for (int at = 0; at < arguments->count; at++) {
-        const char *word = arguments->words[at];
-        // A negative coordinate is an operand.
-        if (flags_ended || word[0] != '-' || isdigit((unsigned char)word[1])) {
-            if (!operand->name)
-                return FAIL(problem, PROBLEM_INVALID, "unexpected '%s'; see 'wend %s --help'", word,
-                            arguments->command->name);
-            if (!take(operand, word, problem))
-                return false;
-            operand = next_operand(operand + 1);
-        } else if (!strcmp(word, "--")) {
-            flags_ended = true;
-        } else if (!strcmp(word, "--help") || !strcmp(word, "-h")) {
-            print_help(arguments->command, table);
-            exit(EXIT_DONE);
-        } else if (!take_flag(arguments, &at, table, problem)) {
-            return false;
-        }
+    char program[32];
+    snprintf(program, sizeof program, "wend %s", arguments->command->name);
+    enum cmdline_outcome outcome =
+        cmdline_read(program, table, (size_t)arguments->count, arguments->words, problem);
+    if (outcome == CMDLINE_WANTS_HELP) {
+        print_help(arguments->command, table);
+        exit(EXIT_DONE);
     }
-    if (operand->name && operand->name[0] != '[')
-        return FAIL(problem, PROBLEM_INVALID, "%s is missing; see 'wend %s --help'", operand->name,
-                    arguments->command->name);
-    return true;
+    return outcome == CMDLINE_READ;
 }

@@ -1,9 +1,9 @@
-// Reads a command's arguments by a table, from which it also prints the command's --help.
+// The kinds of value that the options of wend's commands have.
 #pragma once
 
 #include <stdint.h>
 
-#include "common/base/problem.h"
+#include "common/cmdline/cmdline.h"
 #include "common/grid/geometry.h"
 
 struct command;
@@ -15,33 +15,6 @@ struct arguments {
     char **words;
 };
 
-struct option_row;
-typedef bool option_reader(const struct option_row *option, const char *text,
-                           struct problem *problem);
-
-// One row of a table, which ends with {0}. A name is a "--flag", an "OPERAND" or an "[OPERAND]"
-// that may be left out. Flags and operands may come in any order, and a value may follow '='.
-struct option_row {
-    const char *name;        // NULL in a heading
-    const char *placeholder; // a flag's value in the help, like "FILE"; NULL if it takes none
-    const char *help;
-    option_reader *read;
-    void *value;                // what `read` fills; it stays as it was if the option is left out
-    double least, most;         // of a number
-    const char *const *choices; // `most` + 1 names
-    bool *given;                // may be NULL
-};
-
-// Each macro makes a row. Its last arguments are the help and, if wanted, `.given = &flag`.
-#define OPTION(name_, placeholder_, reader, type, pointer, ...)                                    \
-    {                                                                                              \
-        .name = (name_), .placeholder = (placeholder_), .read = (reader),                          \
-        .value = (type *){pointer}, .help = __VA_ARGS__                                            \
-    }
-#define OPTION_HEADING(text)                                                                       \
-    { .help = (text) }
-#define OPTION_SWITCH(name, pointer, ...)                                                          \
-    OPTION(name, NULL, option_read_switch, bool, pointer, __VA_ARGS__)
 #define OPTION_TEXT(name, placeholder, pointer, ...)                                               \
     OPTION(name, placeholder, option_read_text, const char *, pointer, __VA_ARGS__)
 #define OPTION_INTEGER(name, placeholder, pointer, low, high, ...)                                 \
@@ -64,8 +37,8 @@ struct option_row {
 #define OPTION_RECTS(name, pointer, ...)                                                           \
     OPTION(name, "X,Y[,W,H]", option_read_rects, struct rects, pointer, __VA_ARGS__)
 
-option_reader option_read_switch, option_read_text, option_read_integer, option_read_real,
-    option_read_choice, option_read_point, option_read_rect, option_read_points, option_read_rects;
+option_reader option_read_text, option_read_integer, option_read_real, option_read_choice,
+    option_read_point, option_read_rect, option_read_points, option_read_rects;
 
 // Fills the table's values. On --help it prints the help and ends the program.
 bool options_read(const struct arguments *arguments, const struct option_row *table,

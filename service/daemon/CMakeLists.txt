@@ -1,4 +1,5 @@
-wend_module(wend_daemon_flags SOURCES flags.c LINKS wend_settings) # the embedded service's too
+# The embedded service uses it too.
+wend_module(wend_daemon_flags SOURCES flags.c LINKS wend_cmdline wend_settings)
 wend_module(wend_daemon SOURCES daemon.c notify.c LINKS wend_daemon_flags wend_http)
 
 add_executable(wendd allocator.c main.c ../transport/zeromq/accept.c)

@@ -1,6 +1,9 @@
 #include "service/daemon/flags.h"
 
-#include "common/base/text.h"
+#include <ctype.h>
+#include <string.h>
+
+#include "common/cmdline/cmdline.h"
 #include "service/settings/config.h"
 
 enum { HELP_COLUMN = 34, HELP_WIDTH = 100 };
@@ -10,61 +13,104 @@ struct assignment {
     const char *value;
 };
 
+// What the words said. The flags override the configuration wherever --config stands among them,
+// so they are applied only once all are read.
 struct command_line {
-    ARRAY_OF(struct assignment);
+    struct {
+        ARRAY_OF(struct assignment);
+    } assignments;
     const char *config;
-    enum action action;
+    bool check, version;
 };
 
-static bool assign(struct command_line *line, const struct setting *setting, const char *value,
-                   struct problem *problem) {
-    return ARRAY_PUSH(line, (struct assignment){setting, value}) || FAIL_NO_MEMORY(problem);
+// What the row of a setting points to.
+struct setting_flag {
+    char name[64];
+    const struct setting *setting;
+    struct command_line *line;
+};
+
+struct flag_table {
+    struct option_row *rows;
+    struct setting_flag *flags;
+};
+
+static bool read_setting(const struct option_row *option, const char *text,
+                         struct problem *problem) {
+    const struct setting_flag *flag = option->value;
+    return ARRAY_PUSH(&flag->line->assignments,
+                      (struct assignment){flag->setting, text ? text : "true"}) ||
+           FAIL_NO_MEMORY(problem);
 }
 
-static bool read_action(struct command_line *line, const char *flag) {
-    if (strcmp(flag, "--help") == 0 || strcmp(flag, "-h") == 0)
-        line->action = ACTION_HELP;
-    else if (strcmp(flag, "--version") == 0)
-        line->action = ACTION_VERSION;
-    else if (strcmp(flag, "--check") == 0)
-        line->action = MAX(line->action, ACTION_CHECK);
-    else
+static bool read_config(const struct option_row *option, const char *text,
+                        struct problem *problem) {
+    const char **config = option->value;
+    if (*config)
+        return FAIL(problem, PROBLEM_INVALID, "is given twice");
+    *config = text;
+    return true;
+}
+
+static void flag_table_free(struct flag_table *table) {
+    free(table->rows);
+    free(table->flags);
+}
+
+// Its readers fill `line`. False when memory is short; free it even then.
+static bool flag_table_init(struct flag_table *table, struct command_line *line) {
+    size_t count = 0;
+    while (SETTINGS[count].name)
+        count++;
+    if (!(table->flags = calloc(count + 1, sizeof *table->flags)))
         return false;
+    const struct option_row first[] = {
+        OPTION("[MAP | FOLDER]...", NULL, read_setting, struct setting_flag,
+               &table->flags[setting_find("maps", strlen("maps")) - SETTINGS],
+               "Map files, or folders of them."),
+        OPTION_HEADING("Options"),
+        OPTION("--config", "FILE", read_config, const char *, &line->config,
+               "An INI file with any of these settings, terrains, profiles and legends. Flags "
+               "override it."),
+        OPTION_SWITCH("--check", &line->check,
+                      "Checks the settings and reads every map, then exits."),
+    };
+    const struct option_row last[] = {
+        {.name = "--help", .help = "Prints this."},
+        OPTION_SWITCH("--version", &line->version, "Prints the version."),
+        {0},
+    };
+    if (!(table->rows = calloc(COUNT_OF(first) + count + COUNT_OF(last), sizeof *table->rows)))
+        return false;
+    struct option_row *row = mempcpy(table->rows, first, sizeof first);
+    for (size_t i = 0; i < count; i++) {
+        const struct setting *setting = &SETTINGS[i];
+        struct setting_flag *flag = &table->flags[i];
+        *flag = (struct setting_flag){.setting = setting, .line = line};
+        snprintf(flag->name, sizeof flag->name, "--%s", setting->name);
+        *row++ = (struct option_row)OPTION(flag->name, setting->value_name, read_setting,
+                                           struct setting_flag, flag, setting->help,
+                                           .initial = setting->initial);
+    }
+    memcpy(row, last, sizeof last);
     return true;
 }
 
-// Reads --NAME, --NAME=VALUE or --NAME VALUE, and moves `*words` to the last word that it used.
-static bool read_flag(struct command_line *line, char ***words, struct problem *problem) {
-    const char *flag = **words;
-    if (read_action(line, flag))
-        return true;
-    size_t length = strcspn(flag, "=");
-    bool is_config = text_is(flag, length, "--config");
-    const struct setting *setting = flag[1] == '-' ? setting_find(flag + 2, length - 2) : NULL;
-    if (!setting && !is_config)
-        return FAIL(problem, PROBLEM_UNSUPPORTED, "there is no flag %s; see wendd --help", flag);
-    const char *value = flag[length] ? flag + length + 1 : NULL;
-    if (!value && setting && setting->kind == SETTING_SWITCH)
-        value = "true";
-    if (!value && (!(value = *++*words) || strncmp(value, "--", 2) == 0))
-        return FAIL(problem, PROBLEM_INVALID, "%s needs a value", flag);
-    if (setting)
-        return assign(line, setting, value, problem);
-    if (line->config)
-        return FAIL(problem, PROBLEM_INVALID, "--config is given twice");
-    line->config = value;
-    return true;
-}
+struct words {
+    ARRAY_OF(char *);
+};
 
-static bool read_words(struct command_line *line, char **words, struct problem *problem) {
-    const struct setting *maps = setting_find("maps", strlen("maps"));
-    for (bool flags_ended = false; *words; words++) {
-        bool is_flag = !flags_ended && (*words)[0] == '-' && (*words)[1];
-        if (is_flag && strcmp(*words, "--") == 0)
-            flags_ended = true;
-        else if (!(is_flag ? read_flag(line, &words, problem)
-                           : assign(line, maps, *words, problem)))
+// A flag may be spelt as in a configuration file: in any letter case, and with '_' for '-'. This
+// copies the words with each flag in its usual spelling.
+static bool copy_words(char *const *given, struct words *words) {
+    for (bool flags_ended = false; *given; given++) {
+        if (!ARRAY_PUSH(words, NULL) || !(words->items[words->count - 1] = strdup(*given)))
             return false;
+        flags_ended |= strcmp(*given, "--") == 0;
+        if (flags_ended || strncmp(*given, "--", 2) != 0)
+            continue;
+        for (char *letter = words->items[words->count - 1]; *letter && *letter != '='; letter++)
+            *letter = (char)(*letter == '_' ? '-' : tolower((unsigned char)*letter));
     }
     return true;
 }
@@ -73,60 +119,50 @@ static bool apply(const struct command_line *line, struct settings *settings,
                   struct problem *problem) {
     if (line->config && !config_read(line->config, settings, problem))
         return false;
-    for (size_t i = 0; i < line->count; i++)
-        if (line->items[i].setting->kind != SETTING_PATHS)
-            setting_clear(line->items[i].setting, settings);
-    for (size_t i = 0; i < line->count; i++) {
-        const struct assignment *flag = &line->items[i];
-        if (!settings_set(settings, flag->setting->name, flag->value, NULL, problem))
+    const struct assignment *flags = line->assignments.items;
+    for (size_t i = 0; i < line->assignments.count; i++)
+        if (flags[i].setting->kind != SETTING_PATHS)
+            setting_clear(flags[i].setting, settings);
+    for (size_t i = 0; i < line->assignments.count; i++)
+        if (!settings_set(settings, flags[i].setting->name, flags[i].value, NULL, problem))
             return false;
-    }
     return settings_finish(settings, problem);
 }
 
 bool flags_parse(int argc, char **argv, struct settings *settings, enum action *action,
                  struct problem *problem) {
     struct command_line line = {0};
-    bool parsed = read_words(&line, argv + MIN(argc, 1), problem) &&
-                  (line.action >= ACTION_HELP || apply(&line, settings, problem));
-    *action = line.action;
-    ARRAY_FREE(&line);
+    struct flag_table table = {0};
+    struct words words = {0};
+    enum cmdline_outcome outcome = CMDLINE_REFUSED;
+    if ((flag_table_init(&table, &line) && copy_words(argv + MIN(argc, 1), &words)) ||
+        FAIL_NO_MEMORY(problem))
+        outcome = cmdline_read("wendd", table.rows, words.count, words.items, problem);
+    *action = outcome == CMDLINE_WANTS_HELP ? ACTION_HELP
+              : line.version                ? ACTION_VERSION
+              : line.check                  ? ACTION_CHECK
+                                            : ACTION_SERVE;
+    bool parsed =
+        outcome != CMDLINE_REFUSED && (*action >= ACTION_HELP || apply(&line, settings, problem));
+    for (size_t i = 0; i < words.count; i++)
+        free(words.items[i]);
+    ARRAY_FREE(&words);
+    ARRAY_FREE(&line.assignments);
+    flag_table_free(&table);
     return parsed;
-}
-
-static void print_flag(FILE *out, const char *name, const char *value_name, const char *help) {
-    int column = fprintf(out, "  --%s %s", name, value_name ? value_name : "");
-    for (bool first = true; *help; first = false) {
-        int length = (int)strcspn(help, " ");
-        if (first ? column + 2 > HELP_COLUMN : column + 1 + length > HELP_WIDTH) {
-            fputc('\n', out);
-            column = 0;
-        }
-        column += fprintf(out, "%*s%.*s", MAX(HELP_COLUMN - column, 1), "", length, help);
-        help += length + (help[length] == ' ');
-    }
-    fputc('\n', out);
 }
 
 void flags_print_help(FILE *out) {
     fputs("Usage: wendd [FLAGS] [MAP | FOLDER]...\n"
           "Serves routes on the given maps, and on those that clients upload.\n"
           "A map's name is its file's name without the extension.\n"
-          "\n"
-          "Options:\n",
+          "\n",
           out);
-    print_flag(out, "config", "FILE",
-               "An INI file with any of these settings, terrains, profiles and legends. Flags "
-               "override it.");
-    print_flag(out, "check", NULL, "Checks the settings and reads every map, then exits.");
-    for (const struct setting *setting = SETTINGS; setting->name; setting++) {
-        char help[512];
-        snprintf(help, sizeof help, setting->initial ? "%s Default: %s." : "%s", setting->help,
-                 setting->initial);
-        print_flag(out, setting->name, setting->value_name, help);
-    }
-    print_flag(out, "help", NULL, "Prints this.");
-    print_flag(out, "version", NULL, "Prints the version.");
+    struct command_line unused = {0};
+    struct flag_table table = {0};
+    if (flag_table_init(&table, &unused))
+        cmdline_print_help(out, table.rows + 1, HELP_COLUMN, HELP_WIDTH); // past the operand
+    flag_table_free(&table);
     fputs("\n"
           "A SIZE is in bytes, or ends in K, M or G. --listen may be repeated.\n"
           "SIGHUP reloads the maps. SIGTERM and SIGINT answer what is in flight, and exit.\n"

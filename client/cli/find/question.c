@@ -97,7 +97,7 @@ static const char *missing_or_spare(const struct question *question) {
     if (kind == WEND_COSTS && !question->has_from && !VALUE_OF(question, sources).is_given)
         return "--costs needs FROM or a --source";
     if (kind != WEND_COSTS && kind != WEND_FIELD && !question->has_from)
-        return "FROM is missing; see 'wend find --help'";
+        return "FROM is missing; see wend find --help";
     if (kind == WEND_FLEE && !VALUE_OF(question, range).is_given)
         return "--flee needs --range";
     if (kind == WEND_FLEE || kind == WEND_REACH)
@@ -106,7 +106,7 @@ static const char *missing_or_spare(const struct question *question) {
         return "--line needs TO";
     if (kind == WEND_FIND && question->has_to && VALUE_OF(question, targets).is_given)
         return "give TO or --target, not both";
-    return has_goal ? NULL : "TO or a --target is missing; see 'wend find --help'";
+    return has_goal ? NULL : "TO or a --target is missing; see wend find --help";
 }
 
 // Whether the query has lists in place of `from` and `to`.

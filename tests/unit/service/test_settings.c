@@ -123,10 +123,12 @@ static void flags_and_maps_come_in_any_order(void **state) {
 static void wrong_flags_are_named(void **state) {
     (void)state;
     assert_refused(PARSE("--wrokers", "2"), "there is no flag --wrokers; see wendd --help");
+    assert_true(PARSE("--Max_Edits=7", "--", "--A_b") && settings.edits_per_request == 7);
+    assert_string_equal(settings.maps.items[0], "--A_b");
     assert_refused(PARSE("-w"), "there is no flag -w; see wendd --help");
     assert_refused(PARSE("--=1"), "there is no flag --=1; see wendd --help");
-    assert_refused(PARSE("--cache"), "--cache needs a value");
-    assert_refused(PARSE("--cache", "--insecure"), "--cache needs a value");
+    assert_refused(PARSE("--cache"), "--cache needs a value: DIR");
+    assert_refused(PARSE("--cache", "--insecure"), "--cache needs a value: DIR");
     assert_refused(PARSE("--index", "boat"), "index: there is no profile 'boat'");
     assert_refused(PARSE("--index", "robot,none"), "index: none can't go with other profiles");
 }
