@@ -58,6 +58,18 @@ json_t *document_parse(const struct file *file, struct problem *problem) {
                                                  : parse_json(file->text, problem);
 }
 
+enum document_kind document_kind_of(const json_t *root) {
+    const char *type = member_string(root, "type");
+    if (json_object_get(root, "defs"))
+        return DOCUMENT_LDTK_PROJECT;
+    if (json_object_get(root, "layerInstances"))
+        return DOCUMENT_LDTK_LEVEL;
+    if (strcmp(type, "tileset") == 0 || strcmp(type, "template") == 0)
+        return DOCUMENT_TILED_PART;
+    return strcmp(type, "map") == 0 || json_object_get(root, "layers") ? DOCUMENT_TILED_MAP
+                                                                       : DOCUMENT_OTHER;
+}
+
 static json_t *load(struct reader *reader, const char *path) {
     struct file file;
     if (!reader_spend(reader, FILE_WORK) ||

@@ -16,7 +16,17 @@ bool document_is_likely(struct text text);
 // The root object of a file of either kind, which the caller releases; or NULL.
 json_t *document_parse(const struct file *file, struct problem *problem);
 
-// Likewise for a file that the reader's file names by a relative path.
+enum document_kind {
+    DOCUMENT_OTHER,
+    DOCUMENT_TILED_MAP,
+    DOCUMENT_TILED_PART, // a tileset or a template
+    DOCUMENT_LDTK_PROJECT,
+    DOCUMENT_LDTK_LEVEL,
+};
+
+enum document_kind document_kind_of(const json_t *root);
+
+// As document_parse(), for a file that the reader's file names by a relative path.
 json_t *document_load(struct reader *reader, const char *relative_path);
 
 // Likewise for a tileset or a template, which is read once and stays the reader's. To go without

@@ -8,18 +8,24 @@ static bool read_document(struct reader *reader, const struct file *file) {
     json_t *root = document_parse(file, reader->problem);
     if (!root)
         return false;
-    const char *type = member_string(root, "type");
     bool ok = false;
-    if (json_object_get(root, "defs"))
-        ok = ldtk_project_read(reader, root);
-    else if (json_object_get(root, "layerInstances"))
-        ok = READER_FAIL(reader, "is one level of an LDtk project; give the .ldtk file instead");
-    else if (strcmp(type, "tileset") == 0 || strcmp(type, "template") == 0)
-        ok = READER_FAIL(reader, "is a Tiled %s, not a map", type);
-    else if (strcmp(type, "map") != 0 && !json_object_get(root, "layers"))
-        ok = READER_FAIL(reader, "is neither a Tiled map nor an LDtk project");
-    else
+    switch (document_kind_of(root)) {
+    case DOCUMENT_TILED_MAP:
         ok = tiled_map_read(reader, root);
+        break;
+    case DOCUMENT_LDTK_PROJECT:
+        ok = ldtk_project_read(reader, root);
+        break;
+    case DOCUMENT_TILED_PART:
+        ok = READER_FAIL(reader, "is a Tiled %s, not a map", member_string(root, "type"));
+        break;
+    case DOCUMENT_LDTK_LEVEL:
+        ok = READER_FAIL(reader, "is one level of an LDtk project; give the .ldtk file instead");
+        break;
+    case DOCUMENT_OTHER:
+        ok = READER_FAIL(reader, "is neither a Tiled map nor an LDtk project");
+        break;
+    }
     json_decref(root);
     return ok;
 }

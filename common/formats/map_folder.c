@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/formats/reader.h"
+#include "common/formats/document.h"
 
 #define MAP_EXTENSIONS ".map .tmx .tmj .ldtk .flags"
 #define DOUBTFUL_EXTENSIONS ".json .xml .png .csv .tsv .txt"
@@ -29,39 +29,62 @@ static bool has_extension(const char *path, const char *extensions) {
     return text_is_among(text_of(path_extension(path)), extensions);
 }
 
-static bool holds(struct text text, const char *part) {
-    return memmem(text.start, text.length, part, strlen(part));
+// Under "image" in Tiled's files and under "relPath" or "bgRelPath" in LDtk's. A map may well name
+// its own mask in a property, so no other text counts. The cap on nesting bounds the recursion.
+static void collect_images(json_t *value, json_t *images) {
+    const char *key;
+    json_t *member;
+    json_object_foreach(value, key, member) {
+        const char *name = json_string_value(member);
+        if (!name) {
+            collect_images(member, images);
+        } else if (text_is_among(text_of(key), "image relPath bgRelPath")) {
+            for (size_t length; name[length = strcspn(name, "/\\")];)
+                name += length + 1;
+            json_object_set_new(images, name, json_true());
+        }
+    }
+    for (size_t i = 0; (member = json_array_get(value, i)); i++)
+        collect_images(member, images);
 }
 
-// Finds each "PATH/NAME.png" in an editor's file. A file that can't be read names none.
-static void note_images(struct folder *folder, const char *path) {
+// A file that can't be read names none.
+static void find_images_in(struct folder *folder, const char *path) {
     struct file file;
     struct problem ignored;
     if (!has_extension(path, DOCUMENT_EXTENSIONS) ||
         !file_read(path, MAX_MAP_FILE_BYTES, &file, &ignored))
         return;
-    // A map may well name its own mask in a property, so only these count.
-    static const char *const KEYS[] = {"<image ", "\"image\"", "elPath\""};
-    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
-        for (const char *key = file.text.start; (key = strstr(key, KEYS[i])); key++) {
-            struct text near = {key, strnlen(key, 1024)};
-            const char *dot = memmem(near.start, near.length, ".png\"", 5), *name = dot;
-            while (name && name > key && !strchr("\"/\\", name[-1]))
-                name--;
-            if (dot)
-                json_object_setn_nocheck(folder->images, name, (size_t)(dot + 4 - name),
-                                         json_true());
-        }
-    }
+    json_t *root = document_parse(&file, &ignored);
+    collect_images(root, folder->images);
+    json_decref(root);
     file_free(&file);
 }
 
-static bool is_editor_map(struct text text) {
-    bool is_tiled_xml = holds(text, "<map") && holds(text, "tilewidth");
-    bool is_tiled_json =
-        holds(text, "\"layers\"") && (holds(text, "\"tilewidth\"") || holds(text, "\"tilelayer\""));
-    bool is_ldtk = holds(text, "\"jsonVersion\"") && holds(text, "\"defs\"");
-    return is_tiled_xml || is_tiled_json || is_ldtk;
+static bool holds(struct text text, const char *part) {
+    return memmem(text.start, text.length, part, strlen(part));
+}
+
+// Of a file that doesn't parse, neither the extension nor the parser can tell. Yet a map that is
+// half written must be an error, or a reload would drop it, and another program's file must not be.
+static bool is_broken_map(struct text text) {
+    return (holds(text, "<map") && holds(text, "tilewidth")) ||
+           (holds(text, "\"layers\"") &&
+            (holds(text, "\"tilewidth\"") || holds(text, "\"tilelayer\""))) ||
+           (holds(text, "\"jsonVersion\"") && holds(text, "\"defs\""));
+}
+
+static bool is_editor_map(const struct file *file) {
+    struct problem ignored;
+    json_t *root = document_parse(file, &ignored);
+    if (!root)
+        return is_broken_map(file->text);
+    // Other programs have "defs" and "layers" too, so each needs a second member of its editor's.
+    enum document_kind kind = document_kind_of(root);
+    bool is_map = (kind == DOCUMENT_LDTK_PROJECT && json_object_get(root, "jsonVersion")) ||
+                  (kind == DOCUMENT_TILED_MAP && json_object_get(root, "tilewidth"));
+    json_decref(root);
+    return is_map;
 }
 
 // A picture is a mask if the legend gives colours for it by name. Otherwise it is one if nothing
@@ -75,12 +98,14 @@ static bool is_mask(const struct folder *folder, struct reader *reader, struct t
     return png_map_read(reader, bytes);
 }
 
-static bool has_map_content(const struct folder *folder, struct reader *reader, struct text text) {
+static bool has_map_content(const struct folder *folder, struct reader *reader,
+                            const struct file *file) {
+    struct text text = file->text;
     switch (format_of(reader->path, text)) {
     case FORMAT_PNG:
         return is_mask(folder, reader, text);
     case FORMAT_DOCUMENT:
-        return is_editor_map(text) || READER_FAIL(reader, "it is no Tiled map or LDtk project");
+        return is_editor_map(file) || READER_FAIL(reader, "it is no Tiled map or LDtk project");
     case FORMAT_CSV:
         return csv_map_is_likely(text) || READER_FAIL(reader, "its first row is not all numbers");
     case FORMAT_TEXT:
@@ -102,7 +127,7 @@ static bool is_map(const struct folder *folder, struct reader *reader) {
         return READER_FAIL(reader, "its extension is not a map's");
     struct file file;
     bool found = file_read(reader->path, MAX_MAP_FILE_BYTES, &file, reader->problem) &&
-                 has_map_content(folder, reader, file.text);
+                 has_map_content(folder, reader, &file);
     file_free(&file);
     return found;
 }
@@ -120,39 +145,44 @@ static bool sort_out(const struct folder *folder, const char *path, struct paths
     return ok;
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
 }
 
-static bool list_entries(DIR *directory, const char *path, struct paths *entries) {
+// Unlike alphasort(), the same in every locale.
+static int compare_names(const struct dirent **a, const struct dirent **b) {
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+// Frees the entries. False when memory is short.
+static bool add_entries(const char *path, struct dirent **entries, int count, struct paths *paths) {
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
-    for (const struct dirent *entry; (entry = readdir(directory));) {
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
         char *joined;
-        if (entry->d_name[0] != '.' &&
-            (asprintf(&joined, "%s%s%s", path, slash, entry->d_name) < 0 ||
-             !add_path(entries, joined)))
-            return false;
+        ok = ok && asprintf(&joined, "%s%s%s", path, slash, entries[i]->d_name) >= 0 &&
+             add_path(paths, joined);
+        free(entries[i]);
     }
-    if (entries->count)
-        qsort(entries->items, entries->count, sizeof *entries->items, compare_paths);
-    return true;
+    free(entries);
+    return ok;
 }
 
 bool map_files_list(const char *path, const struct map_options *options, struct paths *files,
                     struct notes *skipped, struct problem *problem) {
-    DIR *directory = opendir(path);
-    if (!directory && errno != ENOTDIR)
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_visible, compare_names);
+    if (count < 0 && errno != ENOTDIR)
         return FAIL(problem, PROBLEM_INVALID, "%s: %s", path, strerror(errno));
-    if (!directory)
+    if (count < 0)
         return add_path(files, strdup(path)) || FAIL_NO_MEMORY(problem);
     struct folder folder = {.options = options, .images = json_object()};
-    bool ok = list_entries(directory, path, &folder.files) || FAIL_NO_MEMORY(problem);
-    closedir(directory);
+    bool ok = add_entries(path, entries, count, &folder.files) || FAIL_NO_MEMORY(problem);
     bool has_pictures = false;
     for (size_t i = 0; i < folder.files.count; i++)
         has_pictures |= has_extension(folder.files.items[i], ".png");
     for (size_t i = 0; has_pictures && i < folder.files.count; i++)
-        note_images(&folder, folder.files.items[i]);
+        find_images_in(&folder, folder.files.items[i]);
     for (size_t i = 0; ok && i < folder.files.count; i++)
         ok = sort_out(&folder, folder.files.items[i], files, skipped, problem);
     json_decref(folder.images);

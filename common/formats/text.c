@@ -1,9 +1,12 @@
 #include "common/formats/text.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <locale.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -176,42 +179,25 @@ bool text_is_among(struct text text, const char *words) {
     return false;
 }
 
-// Takes the first character out of `rest` if it is either of the two.
-static bool take(struct text *rest, char one, char other) {
-    bool found = rest->length && (rest->start[0] == one || rest->start[0] == other);
-    *rest = text_after(*rest, found);
-    return found;
-}
+static pthread_once_t c_locale_once = PTHREAD_ONCE_INIT;
+static locale_t c_locale; // whatever the locale of a game that embeds the service
 
-static double take_sign(struct text *rest) {
-    const char *sign = rest->start;
-    return take(rest, '+', '-') && *sign == '-' ? -1 : 1;
-}
-
-// Appends digits to `number`, and returns how many there were.
-static size_t take_digits(struct text *rest, double *number) {
-    size_t count = 0;
-    for (; count < rest->length && rest->start[count] >= '0' && rest->start[count] <= '9'; count++)
-        *number = *number * 10 + (rest->start[count] - '0');
-    *rest = text_after(*rest, count);
-    return count;
+static void make_c_locale(void) {
+    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    assert(c_locale); // it is built in, and needs no memory
 }
 
 bool text_to_number(struct text text, double *number) {
-    double value = 0, exponent = 0, sign = take_sign(&text);
-    size_t whole = take_digits(&text, &value);
-    size_t decimals = take(&text, '.', '.') ? take_digits(&text, &value) : 0;
-    if (take(&text, 'e', 'E')) {
-        double exponent_sign = take_sign(&text);
-        if (!take_digits(&text, &exponent))
-            return false;
-        exponent *= exponent_sign;
-    }
-    exponent -= (double)decimals;
-    if (exponent != 0)
-        value = exponent < 0 ? value / pow(10, -exponent) : value * pow(10, exponent);
-    *number = value == 0 ? 0 : sign * value;
-    return whole + decimals > 0 && text.length == 0 && isfinite(value);
+    char digits[MAX_NUMBER_LENGTH + 1], *end;
+    if (text.length == 0 || text.length > MAX_NUMBER_LENGTH)
+        return false;
+    *(char *)mempcpy(digits, text.start, text.length) = '\0';
+    // strtod() would also take spaces, hexadecimal, "inf" and "nan".
+    if (strspn(digits, "0123456789+-.eE") != text.length)
+        return false;
+    pthread_once(&c_locale_once, make_c_locale);
+    *number = strtod_l(digits, &end, c_locale) + 0.0; // which turns -0 into 0
+    return !*end && isfinite(*number);
 }
 
 bool text_to_int32(struct text text, int32_t *number) {

@@ -57,6 +57,8 @@ struct text text_cut_word(struct text *rest);
 bool text_is_like(struct text text, const char *string);
 bool text_is_among(struct text text, const char *words);
 
+enum { MAX_NUMBER_LENGTH = 511 };
+
 // All of the text as a finite decimal number, such as "-2", "2.5" or "1e3", in any locale.
 bool text_to_number(struct text text, double *number);
 bool text_to_int32(struct text text, int32_t *number);

@@ -10,6 +10,7 @@ enum placement {
     AS_MEMBER,  // the parent's object `member`
     MERGED,     // what it holds belongs to the parent
     AS_TILE_ID, // one more number in the parent's "data"
+    AS_SOURCE,  // its attribute "source" is the parent's string `member`
 };
 
 // Other elements are left out, with all that they hold.
@@ -21,6 +22,8 @@ static const struct element {
     {"tile", "data chunk", AS_TILE_ID, NULL, NULL},
     {"layer", "map group", IN_LIST, "layers", "tilelayer"},
     {"objectgroup", "map group", IN_LIST, "layers", "objectgroup"},
+    {"imagelayer", "map group", IN_LIST, "layers", "imagelayer"},
+    {"image", "tileset tile imagelayer", AS_SOURCE, "image", NULL},
     {"group", "map group", IN_LIST, "layers", "group"},
     {"data", "layer", MERGED, NULL, NULL},
     {"chunk", "data", IN_LIST, "chunks", NULL},
@@ -68,11 +71,15 @@ static bool add_data(struct translation *translation, const char *text, size_t l
     return true;
 }
 
-static bool add_tile_id(struct translation *translation, const char **attributes) {
-    const char *id = "0";
+static const char *attribute(const char **attributes, const char *name, const char *otherwise) {
     for (; *attributes; attributes += 2)
-        if (strcmp(attributes[0], "gid") == 0)
-            id = attributes[1];
+        if (strcmp(attributes[0], name) == 0)
+            return attributes[1];
+    return otherwise;
+}
+
+static bool add_tile_id(struct translation *translation, const char **attributes) {
+    const char *id = attribute(attributes, "gid", "0");
     return add_data(translation, id, strlen(id)) && add_data(translation, ",", 1);
 }
 
@@ -122,6 +129,10 @@ static bool open_element(struct translation *translation, const char *name,
         return true;
     if (element->placement == AS_TILE_ID)
         return add_tile_id(translation, attributes) || FAIL_NO_MEMORY(problem);
+    if (element->placement == AS_SOURCE)
+        return json_object_set_new(opened[-1].json, element->member,
+                                   json_string(attribute(attributes, "source", ""))) == 0 ||
+               FAIL_NO_MEMORY(problem);
     if (++translation->kept > MAX_CONTAINERS)
         return FAIL(problem, PROBLEM_TOO_LARGE, "more than %d elements", MAX_CONTAINERS);
     *opened = (struct open_element){element->name, place(opened[-1].json, element)};

@@ -40,6 +40,9 @@ static void files_that_are_no_maps_are_skipped(void **state) {
         {"mixed/ground.json",
          "{'type': 'tileset', 'tilewidth': 16, 'image': '..\\/mixed\\/font.png'}"},
         {"mixed/ground.tsx", "<tileset><image source='a.png'/></tileset>"},
+        {"mixed/save.json", "{'last_map': {'layers': [], 'tilewidth': 16}}"},
+        {"mixed/notes.xml", "<notes><!-- <map tilewidth='16'> --></notes>"},
+        {"mixed/sky.tsx", "<tileset><tile><image source='art\\sky.png'/></tile></tileset>"},
         {"mixed/a.map.scen", "version 1"},
         {"mixed/old.map/inner.map", "..."},
         {"mixed/torn.png", "\x89PNG"},
@@ -48,6 +51,7 @@ static void files_that_are_no_maps_are_skipped(void **state) {
         write_quoted(OTHERS[i][0], "%s", OTHERS[i][1]);
     write_png("mixed/a.png", 0);
     write_png("mixed/font.png", 0);
+    write_png("mixed/sky.png", 0);
     write_png("mixed/photo.png", 128);
     scratch_print("mixed/.hidden.map", "?");
 
@@ -58,7 +62,7 @@ static void files_that_are_no_maps_are_skipped(void **state) {
     write_quoted("mixed/e.json", "{'layers': [], 'tilewidth': 16, 'mask': 'd.png'}");
     write_quoted("mixed/f.json", "{'jsonVersion': '1', 'defs': {}}");
     size_t skipped = assert_listed("mixed", PLAINLY, "a.map b.TXT c.csv d.png e.json f.json");
-    assert_int_equal(skipped, COUNT_OF(OTHERS) + 3);
+    assert_int_equal(skipped, COUNT_OF(OTHERS) + 4);
 }
 
 static void broken_maps_are_not_skipped(void **state) {
