@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/wire/handover.h"
+#include "common/wire/sanitizer.h"
 
 // ZeroMQ can be told not to reconnect, but then it also discards the replies that have arrived.
 enum { RECONNECT_NEVER_MS = 1 << 29 };
@@ -137,7 +137,7 @@ void parcel_release(struct parcel *parcel) {
 }
 
 static void release_sent(void *bytes, void *parcel) {
-    TAKE_OVER(bytes);
+    ANNOTATE_ACQUIRE(bytes);
     parcel_release(parcel);
 }
 
@@ -146,7 +146,7 @@ bool link_send_parcel(struct link *link, struct parcel *parcel) {
     if (zmq_msg_init_data(&frame, parcel->frame.items, parcel->frame.count, release_sent, parcel))
         return false;
     refcount_retain(&parcel->owners);
-    HAND_OVER(parcel->frame.items);
+    ANNOTATE_RELEASE(parcel->frame.items);
     int sent;
     while ((sent = zmq_msg_send(&frame, link->socket, ZMQ_DONTWAIT)) < 0 && errno == EINTR)
         continue;
@@ -158,7 +158,7 @@ bool link_receive(struct link *link, zmq_msg_t *frame) {
     while (zmq_msg_recv(frame, link->socket, ZMQ_DONTWAIT) < 0)
         if (errno != EINTR)
             return false;
-    TAKE_OVER(zmq_msg_data(frame));
+    ANNOTATE_ACQUIRE(zmq_msg_data(frame));
     return true;
 }
 

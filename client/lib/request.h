@@ -5,7 +5,7 @@
 #include <wend/wend.h>
 
 #include "common/base/hash_table.h"
-#include "common/wire/shapes.h"
+#include "common/wire/codecs.h"
 
 // A time or a duration in nanoseconds that never comes, and to which another can still be added.
 #define NEVER (INT64_MAX / 4)

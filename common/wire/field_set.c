@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#include "common/wire/shapes.h"
+#include "common/wire/codecs.h"
 
 static void pack_places(struct packer *packer, struct places places) {
     pack_array(packer, places.count);

@@ -3,7 +3,7 @@
 
 #include "common/flags/answer.h"
 #include "common/flags/edit.h"
-#include "common/wire/shapes.h"
+#include "common/wire/codecs.h"
 
 enum { MAX_FILE_PIECE = 1 << 22 }; // bytes in one reply to tile.file
 

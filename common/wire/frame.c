@@ -129,7 +129,8 @@ static double float_of(struct token token) {
 }
 
 // As msgpack-c would give it, but that arrays, maps and extensions are empty.
-static inline void outline_token(struct token token, const uint8_t *after, msgpack_object *value) {
+static inline void object_of_token(struct token token, const uint8_t *after,
+                                   msgpack_object *value) {
     *value = (msgpack_object){.type = token.type};
     if (token.type == MSGPACK_OBJECT_STR || token.type == MSGPACK_OBJECT_BIN) {
         value->via.str.size = (uint32_t)token.number;
@@ -191,20 +192,20 @@ static bool skip_values(struct walk *walk, uint64_t count, int depth) {
     return count == 0;
 }
 
-// Outlines one value. It gives the number of values inside it, and leaves those unread.
-static inline bool outline_value(struct walk *walk, msgpack_object *value, uint64_t *inside) {
+// Parses one value shallowly. It gives the number of values inside it, and leaves those unread.
+static inline bool parse_shallow(struct walk *walk, msgpack_object *value, uint64_t *inside) {
     struct token token;
     const uint8_t *after = read_token(walk->at, walk->end, &token);
     if (!after)
         return false;
-    outline_token(token, after, value);
+    object_of_token(token, after, value);
     walk->at = after;
     walk->values++;
     *inside = count_inside(token);
     return true;
 }
 
-static inline bool outline_member(struct walk *walk, msgpack_object *value) {
+static inline bool parse_member(struct walk *walk, msgpack_object *value) {
     const uint8_t *after = read_pair(walk->at, walk->end, (uint64_t[2]){0});
     if (after) {
         *value = (msgpack_object){.type = MSGPACK_OBJECT_ARRAY};
@@ -213,7 +214,7 @@ static inline bool outline_member(struct walk *walk, msgpack_object *value) {
         return true;
     }
     uint64_t inside;
-    return outline_value(walk, value, &inside) && (!inside || skip_values(walk, inside, 2));
+    return parse_shallow(walk, value, &inside) && (!inside || skip_values(walk, inside, 2));
 }
 
 static bool is_id(const msgpack_object *key) {
@@ -222,17 +223,17 @@ static bool is_id(const msgpack_object *key) {
 
 static bool walk_message(struct walk *walk, struct message *message) {
     uint64_t inside;
-    if (!outline_value(walk, &message->outline, &inside))
+    if (!parse_shallow(walk, &message->shallow, &inside))
         return false;
-    if (message->outline.type != MSGPACK_OBJECT_MAP)
+    if (message->shallow.type != MSGPACK_OBJECT_MAP)
         return skip_values(walk, inside, 1);
 
-    msgpack_object_map *map = &message->outline.via.map;
-    map->ptr = message->outline_fields;
+    msgpack_object_map *map = &message->shallow.via.map;
+    map->ptr = message->shallow_fields;
     for (; inside > 0; inside -= 2) {
         msgpack_object_kv surplus;
-        msgpack_object_kv *field = map->size < MAX_OUTLINE_FIELDS ? &map->ptr[map->size] : &surplus;
-        if (!outline_member(walk, &field->key) || !outline_member(walk, &field->val))
+        msgpack_object_kv *field = map->size < MAX_SHALLOW_FIELDS ? &map->ptr[map->size] : &surplus;
+        if (!parse_member(walk, &field->key) || !parse_member(walk, &field->val))
             return false;
         if (field != &surplus)
             map->size++;
@@ -265,7 +266,7 @@ static bool refuse_rest(struct frame_reader *reader, const char *cause, const ui
 
 bool frame_next(struct frame_reader *reader, struct message *message, struct problem *problem) {
     struct walk walk = {.at = reader->next, .end = reader->end};
-    message->outline.type = MSGPACK_OBJECT_NIL;
+    message->shallow.type = MSGPACK_OBJECT_NIL;
     message->bytes = (const char *)reader->next;
     message->size = 0;
     if (reader->overruns)
@@ -313,7 +314,7 @@ static const uint8_t *unpack_values(const uint8_t *at, const uint8_t *end, msgpa
         struct token token = {0};
         at = read_token(at, end, &token);
         assert(at); // frame_next() has read it
-        outline_token(token, at, value);
+        object_of_token(token, at, value);
         if (token.type != MSGPACK_OBJECT_ARRAY && token.type != MSGPACK_OBJECT_MAP)
             continue;
         void *items = msgpack_zone_malloc(zone, count_inside(token) * sizeof *value);

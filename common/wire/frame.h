@@ -11,7 +11,7 @@
 
 enum {
     MAX_NESTING = 16,        // arrays and maps inside one another, in one message
-    MAX_OUTLINE_FIELDS = 64, // a request with more has some that no op knows
+    MAX_SHALLOW_FIELDS = 64, // a request with more has some that no op knows
 };
 
 struct frame_reader {
@@ -27,10 +27,11 @@ struct message {
     const char *bytes;
     size_t size;
 
-    // Its top level, as far as that was readable, even in a message that was refused. The arrays
-    // and maps inside it have no elements. Enough to find an id without unpacking.
-    msgpack_object outline;
-    msgpack_object_kv outline_fields[MAX_OUTLINE_FIELDS];
+    // A shallow parse: its top level, as far as that was readable, even in a message that was
+    // refused. The arrays and maps inside it have no elements. Enough to find an id without
+    // unpacking.
+    msgpack_object shallow;
+    msgpack_object_kv shallow_fields[MAX_SHALLOW_FIELDS];
 };
 
 struct frame_reader frame_open(const void *bytes, size_t size, size_t most_values);

@@ -6,8 +6,8 @@
 #include <zmq.h>
 
 #include "common/base/clock.h"
-#include "common/wire/handover.h"
 #include "common/wire/json.h"
+#include "common/wire/sanitizer.h"
 
 #define WORLD "scratch"
 
@@ -68,7 +68,7 @@ static bool connect_once(struct relay *relay) {
 static bool receive(struct relay *relay, zmq_msg_t *reply) {
     for (int waited = 0; waited < PATIENCE_MS && !relay->has_given_up; waited += WAKE_MS) {
         if (zmq_msg_recv(reply, relay->socket, 0) >= 0) {
-            TAKE_OVER(zmq_msg_data(reply));
+            ANNOTATE_ACQUIRE(zmq_msg_data(reply));
             return true;
         }
     }

@@ -1,6 +1,6 @@
 #include "service/ops/answer.h"
 
-#include "common/wire/shapes.h"
+#include "common/wire/codecs.h"
 #include "service/stats.h"
 
 static struct verdict pack_route(struct record reply, const struct query *query,

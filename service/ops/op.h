@@ -1,8 +1,8 @@
 // How an op is written. op_list.h has them all.
 #pragma once
 
+#include "common/wire/codecs.h"
 #include "common/wire/protocol.h"
-#include "common/wire/shapes.h"
 #include "service/ops/op_list.h"
 #include "service/session/session.h"
 #include "service/session/workspace.h"

@@ -63,10 +63,10 @@ bool request_read(struct frame_reader *reader, struct message *message, struct r
     bool well_formed = frame_next(reader, message, problem);
     *request = (struct request){
         .bytes = message->bytes, .size = message->size, .deadline_ms = NO_DEADLINE};
-    if (message->outline.type != MSGPACK_OBJECT_MAP)
+    if (message->shallow.type != MSGPACK_OBJECT_MAP)
         return well_formed &&
-               refuse_value(&message->outline, "a request: a map with 'id' and 'op'", problem);
-    struct fields fields = fields_open(&message->outline, well_formed ? problem : &lesser);
+               refuse_value(&message->shallow, "a request: a map with 'id' and 'op'", problem);
+    struct fields fields = fields_open(&message->shallow, well_formed ? problem : &lesser);
     if (!read_id_and_op(&fields, request) || !well_formed || !read_subject(&fields, request) ||
         !read_scheduling(&fields, request))
         return false;
@@ -181,7 +181,7 @@ static enum request_state unpack_and_run(struct worker_context *context, struct 
 bool request_answer_at_once(struct worker_context *context, const struct request *request,
                             const struct message *message, uint64_t *cancelled_id) {
     struct call call;
-    run_op(context, request, &message->outline, &call);
+    run_op(context, request, &message->shallow, &call);
     *cancelled_id = call.cancelled_id;
     return call.cancels;
 }

@@ -2,8 +2,8 @@
 
 #include <zmq.h>
 
+#include "common/wire/codecs.h"
 #include "common/wire/json.h"
-#include "common/wire/shapes.h"
 #include "tests/support/scratch.h"
 
 static struct {

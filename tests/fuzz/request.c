@@ -56,7 +56,7 @@ static void check_reply(const struct packer *packer, const struct request *reque
     struct message reply;
     struct problem problem;
     require(!reader.is_batch && frame_next(&reader, &reply, &problem) && reader.left == 0);
-    struct fields fields = fields_open(&reply.outline, &problem);
+    struct fields fields = fields_open(&reply.shallow, &problem);
     uint64_t id = 0;
     int status;
     require(field_unsigned(&fields, "id", OPTIONAL, &id) == request->has_id && id == request->id);

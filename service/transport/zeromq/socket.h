@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <zmq.h>
 
-#include "common/wire/handover.h"
+#include "common/wire/sanitizer.h"
 
 #include "common/base/problem.h"
 
@@ -28,7 +28,7 @@ static inline size_t socket_receive(void *socket, zmq_msg_t *parts, size_t room)
         zmq_msg_init(part);
         if (zmq_msg_recv(part, socket, ZMQ_DONTWAIT) < 0)
             break; // a message arrives whole, so this was its first part
-        TAKE_OVER(zmq_msg_data(part));
+        ANNOTATE_ACQUIRE(zmq_msg_data(part));
         more = zmq_msg_more(part);
         if (part == &surplus)
             zmq_msg_close(part);

@@ -93,7 +93,7 @@ static bool send_address(struct zeromq *zeromq, const struct zeromq_peer *peer) 
 
 // libzmq calls it, on any thread, once the frame has left for the peer or been thrown away.
 static void forget_reply(void *bytes, void *frame) {
-    TAKE_OVER(bytes);
+    ANNOTATE_ACQUIRE(bytes);
     reply_frame_free(frame);
 }
 
@@ -105,7 +105,7 @@ static bool send_reply(struct peer *peer, struct reply_frame *frame,
         reply_frame_free(frame);
         return false;
     }
-    HAND_OVER(frame->bytes);
+    ANNOTATE_RELEASE(frame->bytes);
     bool is_there = send_address(zeromq, zeromq_peer_of(peer));
     if (is_there) {
         if (envelope && envelope->size)

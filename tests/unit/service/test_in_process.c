@@ -2,8 +2,8 @@
 #include <unistd.h>
 #include <zmq.h>
 
-#include "common/wire/handover.h"
 #include "common/wire/pack.h"
+#include "common/wire/sanitizer.h"
 #include "tests/support/scratch.h"
 #include "tests/support/service_fixture.h"
 #include "tests/support/testing.h"
@@ -50,7 +50,7 @@ static void expect_replies(int count, const char *packed_status) {
         zmq_msg_t reply;
         zmq_msg_init(&reply);
         int size = zmq_msg_recv(&reply, client, 0);
-        TAKE_OVER(zmq_msg_data(&reply));
+        ANNOTATE_ACQUIRE(zmq_msg_data(&reply));
         assert_true(size == 0 ||
                     memmem(zmq_msg_data(&reply), size, packed_status, strlen(packed_status)));
         count -= size > 0;

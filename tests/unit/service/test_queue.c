@@ -74,7 +74,7 @@ static void record_frame(const struct reply_frame *frame) {
         uint64_t id = 0, version = 0;
         int status = 0;
         assert_true(frame_next(&reader, &reply, &problem));
-        struct fields fields = fields_open(&reply.outline, &problem);
+        struct fields fields = fields_open(&reply.shallow, &problem);
         field_unsigned(&fields, "id", REQUIRED, &id);
         field_unsigned(&fields, "version", OPTIONAL, &version);
         assert_true(field_choice(&fields, "status", REQUIRED, STATUS_NAMES, STATUS_COUNT, &status));

@@ -1,9 +1,9 @@
-// The frame reader against msgpack-c, and the readers of fields and shapes.
+// The frame reader against msgpack-c, and the readers of fields and values.
 #include <math.h>
 
 #include "common/base/random.h"
+#include "common/wire/codecs.h"
 #include "common/wire/frame.h"
-#include "common/wire/shapes.h"
 #include "tests/support/testing.h"
 
 static struct packer packer;
@@ -84,15 +84,15 @@ static bool read_whole(const char *bytes, size_t size, size_t most_values) {
     return is_good;
 }
 
-static void assert_outlines(const msgpack_object *outline, const msgpack_object *whole) {
-    assert_int_equal(outline->type, whole->type);
+static void assert_shallow_alike(const msgpack_object *shallow, const msgpack_object *whole) {
+    assert_int_equal(shallow->type, whole->type);
     if (whole->type != MSGPACK_OBJECT_ARRAY && whole->type != MSGPACK_OBJECT_MAP &&
         whole->type != MSGPACK_OBJECT_EXT)
-        assert_true(msgpack_object_equal(*outline, *whole));
+        assert_true(msgpack_object_equal(*shallow, *whole));
 }
 
 static void assert_unpacked_alike(const msgpack_object *ours, const msgpack_object *theirs) {
-    assert_outlines(ours, theirs);
+    assert_shallow_alike(ours, theirs);
     if (theirs->type == MSGPACK_OBJECT_ARRAY) {
         assert_int_equal(ours->via.array.size, theirs->via.array.size);
         for (uint32_t i = 0; i < theirs->via.array.size; i++)
@@ -125,10 +125,10 @@ static void both_parses_agree_with_msgpack_c(void **state) {
                          MSGPACK_UNPACK_SUCCESS);
         assert_unpacked_alike(unpacked(), &theirs);
         msgpack_object_map whole = theirs.via.map;
-        assert_int_equal(message.outline.via.map.size, count);
+        assert_int_equal(message.shallow.via.map.size, count);
         for (uint32_t i = 0; i < count; i++) {
-            assert_outlines(&message.outline_fields[i].key, &whole.ptr[i].key);
-            assert_outlines(&message.outline_fields[i].val, &whole.ptr[i].val);
+            assert_shallow_alike(&message.shallow_fields[i].key, &whole.ptr[i].key);
+            assert_shallow_alike(&message.shallow_fields[i].val, &whole.ptr[i].val);
         }
     }
 }
@@ -244,7 +244,7 @@ static void a_record_counts_past_one_byte(void **state) {
     assert_true(field_unsigned(&fields, "last", REQUIRED, &last) && last == 299);
 }
 
-static void shapes_come_back_as_they_went(void **state) {
+static void values_come_back_as_they_went(void **state) {
     (void)state;
     struct terrain_table terrains, terrains_read;
     terrain_table_init(&terrains);
@@ -283,7 +283,7 @@ int main(void) {
         cmocka_unit_test(whole_floats_are_integers),
         cmocka_unit_test(fields_name_the_mistake),
         cmocka_unit_test(a_record_counts_past_one_byte),
-        cmocka_unit_test(shapes_come_back_as_they_went),
+        cmocka_unit_test(values_come_back_as_they_went),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -12,9 +12,9 @@
 
 #ifdef UNDER_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
-#define HAND_OVER(bytes) __tsan_release(bytes)
-#define TAKE_OVER(bytes) __tsan_acquire(bytes)
+#define ANNOTATE_RELEASE(bytes) __tsan_release(bytes)
+#define ANNOTATE_ACQUIRE(bytes) __tsan_acquire(bytes)
 #else
-#define HAND_OVER(bytes) (void)(bytes)
-#define TAKE_OVER(bytes) (void)(bytes)
+#define ANNOTATE_RELEASE(bytes) (void)(bytes)
+#define ANNOTATE_ACQUIRE(bytes) (void)(bytes)
 #endif

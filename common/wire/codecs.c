@@ -1,4 +1,4 @@
-#include "common/wire/shapes.h"
+#include "common/wire/codecs.h"
 
 static bool is_array_of(const msgpack_object *value, uint32_t count) {
     return value->type == MSGPACK_OBJECT_ARRAY && value->via.array.size == count;
