@@ -168,16 +168,25 @@ static bool apply(struct draft *draft, const struct flag_edit *edit) {
     }
 }
 
+bool flag_map_apply(struct flag_map *map, const struct flag_edit *edit, size_t *zones_left,
+                    struct problem *problem) {
+    struct draft draft = {map, *zones_left, problem};
+    bool is_applied = flag_edit_check(edit, problem) && apply(&draft, edit);
+    *zones_left = draft.zones_left;
+    return is_applied;
+}
+
 struct flag_map *flag_map_edit(const struct flag_map *map, const struct flag_edit *edits,
                                size_t count, struct problem *problem) {
-    struct draft draft = {flag_map_copy(map, problem), count + MAX_EDIT_ZONES, problem};
-    for (size_t i = 0; draft.map && i < count; i++)
-        if (!flag_edit_check(&edits[i], problem) || !apply(&draft, &edits[i])) {
+    struct flag_map *next = flag_map_copy(map, problem);
+    size_t zones_left = count + MAX_EDIT_ZONES;
+    for (size_t i = 0; next && i < count; i++)
+        if (!flag_map_apply(next, &edits[i], &zones_left, problem)) {
             problem_locate(problem, "edits[%zu]", i);
-            flag_map_release(draft.map);
+            flag_map_release(next);
             return NULL;
         }
-    return draft.map;
+    return next;
 }
 
 struct differences {

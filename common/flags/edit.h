@@ -48,6 +48,11 @@ bool flag_edit_check(const struct flag_edit *edit, struct problem *problem);
 struct flag_map *flag_map_edit(const struct flag_map *map, const struct flag_edit *edits,
                                size_t count, struct problem *problem);
 
+// One step of that, on a flag_map_copy() that is not shared yet. It counts the zones that it
+// touches off `*zones_left`. After a failure the map is fit only to be released.
+bool flag_map_apply(struct flag_map *map, const struct flag_edit *edit, size_t *zones_left,
+                    struct problem *problem);
+
 // Appends an edit for each zone in which the map differs from its base. They borrow from the map,
 // and have no planes where allocating or freeing the zone is enough. False when memory is short.
 bool flag_map_differences(const struct flag_map *map, struct flag_edits *edits);

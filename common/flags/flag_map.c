@@ -113,6 +113,25 @@ void flag_map_release(struct flag_map *map) {
     quota_free(map);
 }
 
+// No other version can see the node. True once it holds nothing.
+static bool release_some_children(struct flag_node *node, int depth, int64_t *budget) {
+    while (node->held) {
+        int slot = __builtin_ctzll(node->held);
+        struct flag_node *child = depth < LOWEST ? private_child(node, slot) : NULL;
+        if ((*budget)-- <= 0 || (child && !release_some_children(child, depth + 1, budget)))
+            return false;
+        set_child(node, slot, depth, NULL, false);
+    }
+    return true;
+}
+
+bool flag_map_release_some(struct flag_map *map, int64_t *budget) {
+    if (atomic_load(&map->owners) == 1 && !release_some_children(&map->root, 0, budget))
+        return false;
+    flag_map_release(map);
+    return true;
+}
+
 // The nodes from the root down to a zone, each copied if another version shares it.
 static bool make_private_path(struct flag_map *map, uint32_t key,
                               struct flag_node *path[FLAG_TREE_DEPTH], struct problem *problem) {

@@ -33,6 +33,9 @@ struct flag_map *flag_map_new(struct flag_map *base, struct quota *quota, struct
 struct flag_map *flag_map_retain(struct flag_map *map);
 void flag_map_release(struct flag_map *map);
 
+// The same in slices. Call it until it returns true.
+bool flag_map_release_some(struct flag_map *map, int64_t *budget);
+
 // A zone's place in the tree: its level, and then three bits of z and of x for each node.
 static inline uint32_t zone_key(int32_t level, struct point tile) {
     uint32_t x = (uint32_t)tile.x >> ZONE_SHIFT, z = (uint32_t)tile.y >> ZONE_SHIFT;

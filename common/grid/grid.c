@@ -15,13 +15,41 @@ struct grid *grid_retain(struct grid *grid) {
     return grid;
 }
 
+static void release_last_patch(struct grid *grid) {
+    struct patch *patch = grid->patches[--grid->patch_count];
+    if (refcount_release(&patch->owners))
+        quota_free(patch);
+}
+
 void grid_release(struct grid *grid) {
     if (!grid || !refcount_release(&grid->owners))
         return;
-    for (uint32_t i = 0; i < grid->patch_count; i++)
-        if (refcount_release(&grid->patches[i]->owners))
-            quota_free(grid->patches[i]);
+    while (grid->patch_count > 0)
+        release_last_patch(grid);
     quota_free(grid);
+}
+
+bool grid_release_some(struct grid *grid, int64_t *budget) {
+    bool is_last_owner = atomic_load(&grid->owners) == 1;
+    for (; is_last_owner && grid->patch_count > 0; *budget -= 2) {
+        if (*budget <= 0)
+            return false;
+        release_last_patch(grid);
+    }
+    grid_release(grid);
+    return true;
+}
+
+size_t grid_memory(const struct grid *grid) {
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < grid->patch_count; i++) {
+        const struct patch *patch = grid->patches[i];
+        bytes += sizeof *patch;
+        for (int row = 0; row < BLOCKS_ACROSS; row++)
+            for (int column = 0; column < BLOCKS_ACROSS; column++)
+                bytes += patch->slots[row][column] ? sizeof patch->blocks[0] : 0;
+    }
+    return bytes;
 }
 
 struct patch *grid_patch(const struct grid *grid, uint32_t chunk) {

@@ -54,6 +54,12 @@ struct grid *grid_new(const struct tiles *base, struct quota *quota, struct prob
 struct grid *grid_retain(struct grid *grid);
 void grid_release(struct grid *grid);
 
+// The same in slices (see progress.h). Call it until it returns true.
+bool grid_release_some(struct grid *grid, int64_t *budget);
+
+// The bytes of its patches, whether it shares them or not. It looks at each.
+size_t grid_memory(const struct grid *grid);
+
 // The grid after all of the edits, in order; or NULL, naming the edit that was refused.
 struct grid *grid_edit(const struct grid *grid, const struct edit *edits, size_t count,
                        struct problem *problem);

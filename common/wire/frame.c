@@ -149,21 +149,20 @@ static inline void object_of_token(struct token token, const uint8_t *after,
     }
 }
 
-struct walk {
-    const uint8_t *at, *end;
-    uint64_t values;
-    bool too_deep;
-};
-
-// Passes over `count` values that lie inside `depth` arrays or maps.
-static bool skip_values(struct walk *walk, uint64_t count, int depth) {
-    uint64_t left_outside[MAX_NESTING]; // by depth: the values still to come there
-    uint64_t values = walk->values;
-    const uint8_t *at = walk->at, *end = walk->end;
-    for (int start = depth; count > 0 || depth > start;) {
+// Passes over the values that lie inside a member of the top level, until the walk has had `stop`.
+static enum progress skip_values(struct message_walk *walk, const uint8_t *end, uint64_t stop) {
+    uint64_t values = walk->values, count = walk->count;
+    const uint8_t *at = walk->at;
+    int depth = walk->depth;
+    enum progress progress = PROGRESS_DONE;
+    while (count > 0 || depth > walk->least_depth) {
         if (count == 0) {
-            count = left_outside[--depth];
+            count = walk->count_outside[--depth];
             continue;
+        }
+        if (values >= stop) {
+            progress = PROGRESS_PAUSED;
+            break;
         }
         const uint8_t *after = depth < MAX_NESTING ? read_pair(at, end, (uint64_t[2]){0}) : NULL;
         if (after) {
@@ -173,8 +172,10 @@ static bool skip_values(struct walk *walk, uint64_t count, int depth) {
             continue;
         }
         struct token token;
-        if (!(after = read_token(at, end, &token)))
+        if (!(after = read_token(at, end, &token))) {
+            progress = PROGRESS_FAILED;
             break;
+        }
         at = after;
         values++;
         count--;
@@ -183,64 +184,92 @@ static bool skip_values(struct walk *walk, uint64_t count, int depth) {
             walk->too_deep = true;
             count += inside;
         } else if (inside) {
-            left_outside[depth++] = count;
+            walk->count_outside[depth++] = count;
             count = inside;
         }
     }
     walk->at = at;
     walk->values = values;
-    return count == 0;
+    walk->count = count;
+    walk->depth = depth;
+    return progress;
 }
 
-// Parses one value shallowly. It gives the number of values inside it, and leaves those unread.
-static inline bool parse_shallow(struct walk *walk, msgpack_object *value, uint64_t *inside) {
-    struct token token;
-    const uint8_t *after = read_token(walk->at, walk->end, &token);
-    if (!after)
-        return false;
-    object_of_token(token, after, value);
-    walk->at = after;
-    walk->values++;
-    *inside = count_inside(token);
-    return true;
-}
-
-static inline bool parse_member(struct walk *walk, msgpack_object *value) {
-    const uint8_t *after = read_pair(walk->at, walk->end, (uint64_t[2]){0});
+// Parses one value shallowly, and leaves the values inside it to skip_values().
+static inline bool parse_shallow(struct message_walk *walk, const uint8_t *end,
+                                 msgpack_object *value) {
+    const uint8_t *after = read_pair(walk->at, end, (uint64_t[2]){0});
     if (after) {
         *value = (msgpack_object){.type = MSGPACK_OBJECT_ARRAY};
         walk->at = after;
         walk->values += 3;
         return true;
     }
-    uint64_t inside;
-    return parse_shallow(walk, value, &inside) && (!inside || skip_values(walk, inside, 2));
+    struct token token;
+    if (!(after = read_token(walk->at, end, &token)))
+        return false;
+    object_of_token(token, after, value);
+    walk->at = after;
+    walk->values++;
+    walk->count = count_inside(token);
+    return true;
 }
 
 static bool is_id(const msgpack_object *key) {
     return key->type == MSGPACK_OBJECT_STR && text_is(key->via.str.ptr, key->via.str.size, "id");
 }
 
-static bool walk_message(struct walk *walk, struct message *message) {
-    uint64_t inside;
-    if (!parse_shallow(walk, &message->shallow, &inside))
+static bool begin_walk(struct message *message, const uint8_t *at, const uint8_t *end) {
+    struct message_walk *walk = &message->walk;
+    walk->at = at;
+    walk->values = walk->members = walk->count = 0;
+    walk->too_deep = false;
+    if (!parse_shallow(walk, end, &message->shallow))
         return false;
-    if (message->shallow.type != MSGPACK_OBJECT_MAP)
-        return skip_values(walk, inside, 1);
-
-    msgpack_object_map *map = &message->shallow.via.map;
-    map->ptr = message->shallow_fields;
-    for (; inside > 0; inside -= 2) {
-        msgpack_object_kv surplus;
-        msgpack_object_kv *field = map->size < MAX_SHALLOW_FIELDS ? &map->ptr[map->size] : &surplus;
-        if (!parse_member(walk, &field->key) || !parse_member(walk, &field->val))
-            return false;
-        if (field != &surplus)
-            map->size++;
-        else if (is_id(&surplus.key)) // whatever else is lost, the message can be answered
-            map->ptr[map->size - 1] = surplus;
+    bool is_map = message->shallow.type == MSGPACK_OBJECT_MAP;
+    walk->depth = walk->least_depth = is_map ? 2 : 1;
+    if (is_map) {
+        walk->members = walk->count;
+        walk->count = 0;
     }
     return true;
+}
+
+static inline bool parse_member(struct message *message, const uint8_t *end) {
+    struct message_walk *walk = &message->walk;
+    uint32_t *size = &message->shallow.via.map.size;
+    msgpack_object_kv *field = &message->shallow_fields[*size];
+    if (walk->members-- % 2 == 0) {
+        message->field_starts[*size] = walk->at;
+        return parse_shallow(walk, end, &field->key);
+    }
+    if (!parse_shallow(walk, end, &field->val))
+        return false;
+    if (*size < MAX_SHALLOW_FIELDS)
+        ++*size;
+    else if (is_id(&field->key)) // whatever else is lost, the message can be answered
+        field[-1] = *field;
+    return true;
+}
+
+static enum progress walk_message(struct message *message, const uint8_t *end, uint64_t stop) {
+    struct message_walk *walk = &message->walk;
+    if (message->shallow.type != MSGPACK_OBJECT_MAP)
+        return skip_values(walk, end, stop);
+    message->shallow.via.map.ptr = message->shallow_fields;
+    for (;;) {
+        enum progress progress = walk->count ? skip_values(walk, end, stop) : PROGRESS_DONE;
+        if (progress != PROGRESS_DONE)
+            return progress;
+        if (walk->members == 0)
+            break;
+        if (walk->values >= stop)
+            return PROGRESS_PAUSED;
+        if (!parse_member(message, end))
+            return PROGRESS_FAILED;
+    }
+    message->field_starts[message->shallow.via.map.size] = walk->at;
+    return PROGRESS_DONE;
 }
 
 struct frame_reader frame_open(const void *bytes, size_t size, size_t most_values) {
@@ -264,45 +293,117 @@ static bool refuse_rest(struct frame_reader *reader, const char *cause, const ui
                 cause, reader->end - at);
 }
 
-bool frame_next(struct frame_reader *reader, struct message *message, struct problem *problem) {
-    struct walk walk = {.at = reader->next, .end = reader->end};
-    message->shallow.type = MSGPACK_OBJECT_NIL;
-    message->bytes = (const char *)reader->next;
-    message->size = 0;
-    if (reader->overruns)
-        return refuse_rest(reader, "the frame goes on after its array", walk.at, problem);
-    if (!walk_message(&walk, message)) {
-        bool unused = walk.at != walk.end && *walk.at == UNUSED_TYPE_BYTE;
-        return refuse_rest(reader,
-                           unused ? "the frame has the unused type byte 0xc1"
-                                  : "the frame is cut short, or declares a length past its end",
-                           walk.at, problem);
-    }
-    message->size = (size_t)(walk.at - reader->next);
-    reader->next = walk.at;
-    if (--reader->left == 0 && walk.at != walk.end) {
+static bool refuse_broken(struct frame_reader *reader, const uint8_t *at, struct problem *problem) {
+    bool unused = at != reader->end && *at == UNUSED_TYPE_BYTE;
+    return refuse_rest(reader,
+                       unused ? "the frame has the unused type byte 0xc1"
+                              : "the frame is cut short, or declares a length past its end",
+                       at, problem);
+}
+
+static bool end_message(struct frame_reader *reader, struct message *message,
+                        struct problem *problem) {
+    const struct message_walk *walk = &message->walk;
+    message->size = (size_t)(walk->at - reader->next);
+    reader->next = walk->at;
+    if (--reader->left == 0 && walk->at != reader->end) {
         if (!reader->is_batch)
-            return refuse_rest(reader, "the frame goes on after its value", walk.at, problem);
+            return refuse_rest(reader, "the frame goes on after its value", walk->at, problem);
         reader->overruns = true;
         reader->left = 1;
     }
-    if (walk.too_deep)
+    if (walk->too_deep)
         return FAIL(problem, PROBLEM_INVALID, "arrays and maps are nested more than %d deep",
                     MAX_NESTING);
-    if (walk.values > reader->most_values)
+    if (walk->values > reader->most_values)
         return FAIL(problem, PROBLEM_TOO_LARGE, "a message may hold %zu values, and no more",
                     reader->most_values);
     return true;
 }
 
-// Unpacks `count` values, and returns what follows them; or NULL when memory is short.
-static const uint8_t *unpack_values(const uint8_t *at, const uint8_t *end, msgpack_object *values,
-                                    uint64_t count, msgpack_zone *zone) {
+enum progress frame_next_within(struct frame_reader *reader, struct message *message,
+                                int64_t *budget, struct problem *problem) {
+    struct message_walk *walk = &message->walk;
+    uint64_t before = reader->is_paused ? walk->values : 0;
+    if (!reader->is_paused) {
+        message->shallow.type = MSGPACK_OBJECT_NIL;
+        message->bytes = (const char *)reader->next;
+        message->size = 0;
+        if (reader->overruns)
+            return PROGRESS_IF(
+                refuse_rest(reader, "the frame goes on after its array", reader->next, problem));
+    }
+    enum progress progress = PROGRESS_FAILED;
+    if (reader->is_paused || begin_walk(message, reader->next, reader->end))
+        progress =
+            walk_message(message, reader->end, before + (uint64_t)(*budget > 0 ? *budget : 1));
+    *budget -= (int64_t)(walk->values - before);
+    reader->is_paused = progress == PROGRESS_PAUSED;
+    if (reader->is_paused)
+        return PROGRESS_PAUSED;
+    return PROGRESS_IF(progress == PROGRESS_DONE ? end_message(reader, message, problem)
+                                                 : refuse_broken(reader, walk->at, problem));
+}
+
+bool frame_next(struct frame_reader *reader, struct message *message, struct problem *problem) {
+    return frame_next_within(reader, message, &(int64_t){INT64_MAX}, problem) == PROGRESS_DONE;
+}
+
+struct value_span message_array_span(const struct message *message, const char *name) {
+    const uint8_t *start = (const uint8_t *)message->bytes;
+    // Where the last field that there is room for ends, is not known.
+    for (uint32_t i = 0; i < message->shallow.via.map.size && i < MAX_SHALLOW_FIELDS - 1; i++) {
+        const msgpack_object_kv *field = &message->shallow_fields[i];
+        msgpack_object_str key = field->key.via.str;
+        if (field->key.type != MSGPACK_OBJECT_STR || !text_is(key.ptr, key.size, name))
+            continue;
+        if (field->val.type != MSGPACK_OBJECT_ARRAY)
+            break;
+        return (struct value_span){(uint32_t)(key.ptr + key.size - message->bytes),
+                                   (uint32_t)(message->field_starts[i + 1] - start)};
+    }
+    return (struct value_span){0};
+}
+
+// One call's work.
+struct unpacking {
+    struct unpacker *unpacker;
+    const uint8_t *start, *end;
+    const struct value_span *spans; // of the arrays to leave packed
+    size_t span_count;
+    struct problem *problem;
+};
+
+static void *allocate_values(const struct unpacking *unpacking, uint64_t count) {
+    struct unpacker *unpacker = unpacking->unpacker;
+    if (count > unpacker->most_values - unpacker->values) {
+        problem_set(unpacking->problem, PROBLEM_TOO_LARGE, "it may hold %zu values, and no more",
+                    unpacker->most_values);
+        return NULL;
+    }
+    unpacker->values += count;
+    void *values = msgpack_zone_malloc(unpacker->zone, count * sizeof(msgpack_object));
+    if (!values)
+        (void)FAIL_NO_MEMORY(unpacking->problem);
+    return values;
+}
+
+// What follows the array at `at` if it is to be left packed, and else NULL.
+static const uint8_t *skip_span(const struct unpacking *unpacking, const uint8_t *at) {
+    for (size_t i = 0; i < unpacking->span_count; i++)
+        if (unpacking->spans[i].end && at == unpacking->start + unpacking->spans[i].start)
+            return unpacking->start + unpacking->spans[i].end;
+    return NULL;
+}
+
+// Unpacks `count` values, and returns what follows them; or NULL, with the problem set.
+static const uint8_t *unpack_values(const struct unpacking *unpacking, const uint8_t *at,
+                                    msgpack_object *values, uint64_t count) {
     for (msgpack_object *value = values; value < values + count; value++) {
         uint64_t pair[2];
-        const uint8_t *after = read_pair(at, end, pair);
+        const uint8_t *after = read_pair(at, unpacking->end, pair);
         if (after) {
-            msgpack_object *items = msgpack_zone_malloc(zone, 2 * sizeof *items);
+            msgpack_object *items = allocate_values(unpacking, 2);
             if (!items)
                 return NULL;
             items[0] = (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = pair[0]};
@@ -312,13 +413,17 @@ static const uint8_t *unpack_values(const uint8_t *at, const uint8_t *end, msgpa
             continue;
         }
         struct token token = {0};
-        at = read_token(at, end, &token);
+        const uint8_t *front = at;
+        at = read_token(at, unpacking->end, &token);
         assert(at); // frame_next() has read it
         object_of_token(token, at, value);
         if (token.type != MSGPACK_OBJECT_ARRAY && token.type != MSGPACK_OBJECT_MAP)
             continue;
-        void *items = msgpack_zone_malloc(zone, count_inside(token) * sizeof *value);
-        if (!items || !(at = unpack_values(at, end, items, count_inside(token), zone)))
+        void *items = NULL;
+        if ((after = skip_span(unpacking, front)))
+            at = after;
+        else if (!(items = allocate_values(unpacking, count_inside(token))) ||
+                 !(at = unpack_values(unpacking, at, items, count_inside(token))))
             return NULL;
         if (token.type == MSGPACK_OBJECT_ARRAY)
             value->via.array = (msgpack_object_array){(uint32_t)token.number, items};
@@ -328,8 +433,32 @@ static const uint8_t *unpack_values(const uint8_t *at, const uint8_t *end, msgpa
     return at;
 }
 
+bool message_unpack_except(const char *bytes, size_t size, const struct value_span *spans,
+                           size_t span_count, struct unpacker *unpacker, msgpack_object *value,
+                           struct problem *problem) {
+    const uint8_t *start = (const uint8_t *)bytes;
+    struct unpacking unpacking = {unpacker, start, start + size, spans, span_count, problem};
+    return unpack_values(&unpacking, start, value, 1);
+}
+
 bool message_unpack(const char *bytes, size_t size, msgpack_zone *zone, msgpack_object *value,
                     struct problem *problem) {
-    const uint8_t *start = (const uint8_t *)bytes;
-    return unpack_values(start, start + size, value, 1, zone) || FAIL_NO_MEMORY(problem);
+    struct unpacker unpacker = {zone, SIZE_MAX, 0};
+    return message_unpack_except(bytes, size, NULL, 0, &unpacker, value, problem);
+}
+
+struct array_reader array_open(const char *message_bytes, struct value_span span) {
+    const uint8_t *start = (const uint8_t *)message_bytes;
+    struct token token = {0};
+    const uint8_t *first = read_token(start + span.start, start + span.end, &token);
+    return (struct array_reader){first, start + span.end, 0, (uint32_t)token.number};
+}
+
+bool array_next(struct array_reader *array, struct unpacker *unpacker, msgpack_object *value,
+                struct problem *problem) {
+    assert(array->next && array->index < array->size);
+    struct unpacking unpacking = {unpacker, array->next, array->end, NULL, 0, problem};
+    array->index++;
+    array->next = unpack_values(&unpacking, array->next, value, 1);
+    return array->next;
 }

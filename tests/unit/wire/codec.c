@@ -106,6 +106,44 @@ static void assert_unpacked_alike(const msgpack_object *ours, const msgpack_obje
     }
 }
 
+static void a_message_read_in_slices_is_the_same(void **state) {
+    (void)state;
+    for (uint64_t seed = 2, round = 0; round < 300; round++) {
+        uint32_t count = (uint32_t)random_between(&seed, 0, 20);
+        pack_map(&packer, 3);
+        pack_anything(&seed, 2);
+        pack_anything(&seed, 2);
+        pack_text(&packer, "list");
+        pack_array(&packer, count);
+        for (uint32_t i = 0; i < count; i++)
+            pack_anything(&seed, 2);
+        pack_text(&packer, "after");
+        pack_anything(&seed, 2);
+
+        struct frame_reader reader = frame_open(packer.items, packer.count, SIZE_MAX);
+        struct message message;
+        enum progress progress = PROGRESS_PAUSED;
+        int slices = 0;
+        for (; progress == PROGRESS_PAUSED; slices++)
+            progress = frame_next_within(&reader, &message, &(int64_t){2}, &problem);
+        assert_true(progress == PROGRESS_DONE && slices > 1 && message.size == packer.count);
+
+        struct value_span span = message_array_span(&message, "list");
+        struct unpacker unpacker = {zone, SIZE_MAX, 0};
+        msgpack_object top, item;
+        assert_true(
+            message_unpack_except(packer.items, packer.count, &span, 1, &unpacker, &top, &problem));
+        struct array_reader list = array_open(packer.items, span);
+        const msgpack_object_kv *whole = unpacked()->via.map.ptr;
+        assert_true(list.size == count && top.via.map.ptr[1].val.via.array.size == count);
+        assert_unpacked_alike(&top.via.map.ptr[2].val, &whole[2].val);
+        for (uint32_t i = 0; i < count; i++) {
+            assert_true(array_next(&list, &unpacker, &item, &problem));
+            assert_unpacked_alike(&item, &whole[1].val.via.array.ptr[i]);
+        }
+    }
+}
+
 static void both_parses_agree_with_msgpack_c(void **state) {
     (void)state;
     for (uint64_t seed = 1, round = 0; round < 300; round++) {
@@ -277,6 +315,7 @@ static void values_come_back_as_they_went(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_parses_agree_with_msgpack_c),
+        cmocka_unit_test(a_message_read_in_slices_is_the_same),
         cmocka_unit_test(refuses_malformed_frames),
         cmocka_unit_test(a_batch_goes_on_after_a_message_past_the_limits),
         cmocka_unit_test(a_point_counts_toward_the_limits_like_any_array),
