@@ -1,3 +1,3 @@
 wend_module(wend_flags
-            SOURCES answer.c edit.c file.c flag_map.c line.c query.c reach.c route.c step.c
+            SOURCES answer.c edit.c file.c flag_map.c query.c route.c rules.c
             LINKS wend_base)

@@ -38,10 +38,10 @@ static bool is_yes(const struct flag_map *map, const struct flag_query *query) {
 // Here and below, false means that memory is short.
 static bool fill_route(struct flag_answer *answer, const struct flag_map *map,
                        const struct flag_query *query) {
-    if (!answer->router && !(answer->router = router_new()))
+    if (!answer->search && !(answer->search = flag_search_new()))
         return false;
     struct flag_route route;
-    router_find(answer->router, map, query, &route);
+    flag_search_run(answer->search, map, query, &route);
     answer->outcome = route.outcome;
     answer->cut = route.cut;
     for (size_t i = 0; i < route.count; i++)
@@ -87,7 +87,7 @@ static bool fill(struct flag_answer *answer, const struct flag_map *map,
 
 bool flag_answer_fill(struct flag_answer *answer, const struct flag_map *map,
                       const struct flag_query *query, struct problem *problem) {
-    *answer = (struct flag_answer){.tiles = answer->tiles, .router = answer->router};
+    *answer = (struct flag_answer){.tiles = answer->tiles, .search = answer->search};
     answer->tiles.count = 0;
     return flag_query_check(query, problem) &&
            (fill(answer, map, query) || FAIL_NO_MEMORY(problem));
@@ -95,5 +95,5 @@ bool flag_answer_fill(struct flag_answer *answer, const struct flag_map *map,
 
 void flag_answer_free(struct flag_answer *answer) {
     ARRAY_FREE(&answer->tiles);
-    router_free(answer->router);
+    flag_search_free(answer->search);
 }

@@ -17,7 +17,7 @@ struct flag_answer {
     enum route_outcome outcome; // find
     bool cut;                   // find
 
-    struct router *router;
+    struct flag_search *search;
 };
 
 // Checks the query first.

@@ -59,52 +59,53 @@ const struct field_set FLAG_EDIT_FIELDS[FLAG_EDIT_KIND_COUNT] = {
 };
 
 // The version that is being built.
-struct draft {
+struct edit_batch {
     struct flag_map *map;
     size_t zones_left;
     struct problem *problem;
 };
 
-static bool store(struct draft *draft, int32_t level, struct point tile, const struct zone *zone) {
-    if (draft->zones_left-- == 0)
-        return FAIL(draft->problem, PROBLEM_TOO_LARGE,
+static bool store(struct edit_batch *batch, int32_t level, struct point tile,
+                  const struct zone *zone) {
+    if (batch->zones_left-- == 0)
+        return FAIL(batch->problem, PROBLEM_TOO_LARGE,
                     "the edits of one request may touch %d zones beyond one each", MAX_EDIT_ZONES);
-    return flag_map_store(draft->map, level, tile, zone, draft->problem);
+    return flag_map_store(batch->map, level, tile, zone, batch->problem);
 }
 
 // A write allocates its zone, even one that removes flags.
-static struct zone zone_to_write(const struct draft *draft, int32_t level, struct point tile) {
-    const struct zone *zone = flag_map_zone(draft->map, level, tile);
+static struct zone zone_to_write(const struct edit_batch *batch, int32_t level, struct point tile) {
+    const struct zone *zone = flag_map_zone(batch->map, level, tile);
     return *(zone == &VOID_ZONE ? &EMPTY_ZONE : zone);
 }
 
 // Takes the flags of `clear` from each tile of the area that is on the map, and gives it `set`.
-static bool paint(struct draft *draft, int32_t level, struct rect area, uint32_t clear,
-                  uint32_t set) {
+static bool update_area(struct edit_batch *batch, int32_t level, struct rect area, uint32_t clear,
+                        uint32_t set) {
     area = rect_overlap(area, (struct rect){0, 0, FLAG_MAP_SIDE, FLAG_MAP_SIDE});
     if (rect_is_empty(area))
         return true;
     for (int32_t z = area.y & -ZONE_SIDE; z < area.y + area.height; z += ZONE_SIDE)
         for (int32_t x = area.x & -ZONE_SIDE; x < area.x + area.width; x += ZONE_SIDE) {
             struct point corner = {x, z};
-            struct zone zone = zone_to_write(draft, level, corner);
-            uint64_t board = board_of_rect(area, corner);
+            struct zone zone = zone_to_write(batch, level, corner);
+            uint64_t bitboard = bitboard_of_rect(area, corner);
             for (uint32_t flags = clear; flags; flags &= flags - 1)
-                zone.planes[__builtin_ctz(flags)] &= ~board;
+                zone.planes[__builtin_ctz(flags)] &= ~bitboard;
             for (uint32_t flags = set; flags; flags &= flags - 1)
-                zone.planes[__builtin_ctz(flags)] |= board;
-            if (!store(draft, level, corner, &zone))
+                zone.planes[__builtin_ctz(flags)] |= bitboard;
+            if (!store(batch, level, corner, &zone))
                 return false;
         }
     return true;
 }
 
 // Adds or removes flags on a rectangle that lies `offset` from the edit's anchor.
-static bool change(struct draft *draft, const struct flag_edit *edit, struct rect offset,
+static bool change(struct edit_batch *batch, const struct flag_edit *edit, struct rect offset,
                    uint32_t flags) {
     struct rect area = {edit->area.x + offset.x, edit->area.y + offset.y, offset.width,
                         offset.height};
-    return paint(draft, edit->level, area, edit->add ? 0 : flags, edit->add ? flags : 0);
+    return update_area(batch, edit->level, area, edit->add ? 0 : flags, edit->add ? flags : 0);
 }
 
 static uint32_t in_chosen_families(const struct flag_edit *edit, uint32_t obstacles) {
@@ -113,7 +114,7 @@ static uint32_t in_chosen_families(const struct flag_edit *edit, uint32_t obstac
 }
 
 // A wall stands between two tiles, and marks them both.
-static bool change_wall(struct draft *draft, const struct flag_edit *edit) {
+static bool change_wall(struct edit_batch *batch, const struct flag_edit *edit) {
     static const uint8_t AT_ANGLE_0[] = {[SHAPE_WALL] = FLAG_W,
                                          [SHAPE_DIAGONAL_POST] = FLAG_NW,
                                          [SHAPE_L_WALL] = FLAG_W | FLAG_N,
@@ -124,55 +125,55 @@ static bool change_wall(struct draft *draft, const struct flag_edit *edit) {
     for (int i = 0; i < DIRECTION_COUNT; i++) {
         uint32_t opposite = walls_turned(walls & wall_toward(STEPS[i]), 4);
         if (opposite &&
-            !change(draft, edit, rect_of_point(STEPS[i]), in_chosen_families(edit, opposite)))
+            !change(batch, edit, rect_of_point(STEPS[i]), in_chosen_families(edit, opposite)))
             return false;
     }
-    return change(draft, edit, (struct rect){0, 0, 1, 1}, in_chosen_families(edit, walls));
+    return change(batch, edit, (struct rect){0, 0, 1, 1}, in_chosen_families(edit, walls));
 }
 
-static bool change_zone(struct draft *draft, const struct flag_edit *edit) {
+static bool change_zone(struct edit_batch *batch, const struct flag_edit *edit) {
     struct point tile = {edit->area.x, edit->area.y};
-    struct zone zone = zone_to_write(draft, edit->level, tile);
+    struct zone zone = zone_to_write(batch, edit->level, tile);
     if (edit->planes)
         memcpy(&zone, edit->planes, sizeof zone);
-    return store(draft, edit->level, tile, edit->add ? &zone : &VOID_ZONE);
+    return store(batch, edit->level, tile, edit->add ? &zone : &VOID_ZONE);
 }
 
 bool flag_edit_check(const struct flag_edit *edit, struct problem *problem) {
     return field_set_check(&FLAG_EDIT_FIELDS[edit->kind], edit, problem);
 }
 
-static bool apply(struct draft *draft, const struct flag_edit *edit) {
+static bool apply(struct edit_batch *batch, const struct flag_edit *edit) {
     struct rect area = edit->area, tile = {0, 0, 1, 1}, square = {0, 0, area.width, area.width};
     switch (edit->kind) {
     case FLAG_EDIT_FLOOR:
-        return change(draft, edit, tile, FLAG_FLOOR);
+        return change(batch, edit, tile, FLAG_FLOOR);
     case FLAG_EDIT_ROOF:
-        return change(draft, edit, tile, FLAG_ROOF);
+        return change(batch, edit, tile, FLAG_ROOF);
     case FLAG_EDIT_NPC:
-        return change(draft, edit, square, FLAG_NPC);
+        return change(batch, edit, square, FLAG_NPC);
     case FLAG_EDIT_PLAYER:
-        return change(draft, edit, square, FLAG_PLAYER);
+        return change(batch, edit, square, FLAG_PLAYER);
     case FLAG_EDIT_LOC:
-        return change(draft, edit, (struct rect){0, 0, area.width, area.height},
+        return change(batch, edit, (struct rect){0, 0, area.width, area.height},
                       in_chosen_families(edit, FLAG_LOC));
     case FLAG_EDIT_WALL:
-        return change_wall(draft, edit);
+        return change_wall(batch, edit);
     case FLAG_EDIT_FLAGS:
-        return change(draft, edit, tile, edit->mask);
+        return change(batch, edit, tile, edit->mask);
     case FLAG_EDIT_SET:
-        return paint(draft, edit->level, (struct rect){area.x, area.y, 1, 1}, UINT32_MAX,
-                     edit->mask);
+        return update_area(batch, edit->level, (struct rect){area.x, area.y, 1, 1}, UINT32_MAX,
+                           edit->mask);
     default:
-        return change_zone(draft, edit);
+        return change_zone(batch, edit);
     }
 }
 
 bool flag_map_apply(struct flag_map *map, const struct flag_edit *edit, size_t *zones_left,
                     struct problem *problem) {
-    struct draft draft = {map, *zones_left, problem};
-    bool is_applied = flag_edit_check(edit, problem) && apply(&draft, edit);
-    *zones_left = draft.zones_left;
+    struct edit_batch batch = {map, *zones_left, problem};
+    bool is_applied = flag_edit_check(edit, problem) && apply(&batch, edit);
+    *zones_left = batch.zones_left;
     return is_applied;
 }
 

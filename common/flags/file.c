@@ -13,7 +13,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "flag files are used in
 static const char MAGIC[8] = "WENDFLAG";
 enum { VERSION = 1 };
 
-// The header is followed by an entry for each zone, and those by the flags of the stored zones.
+// The header is followed by a record for each zone, and those by the flags of the stored zones.
 struct header {
     char magic[8];
     uint64_t version;
@@ -21,15 +21,15 @@ struct header {
     uint32_t zone_count, stored_count;
 };
 
-struct entry {
+struct zone_record {
     uint16_t x, z, level;
     uint16_t stored; // 0 for open ground
 };
 
-static_assert(sizeof(struct header) == 40 && sizeof(struct entry) == 8, "no padding");
+static_assert(sizeof(struct header) == 40 && sizeof(struct zone_record) == 8, "no padding");
 
 static size_t size_of_file(const struct header *header) {
-    return sizeof *header + header->zone_count * sizeof(struct entry) +
+    return sizeof *header + header->zone_count * sizeof(struct zone_record) +
            header->stored_count * sizeof(struct zone);
 }
 
@@ -51,15 +51,15 @@ static bool count_zone(void *context, int32_t level, struct point corner, const 
 }
 
 struct cursor {
-    struct entry *entry;
+    struct zone_record *record;
     struct zone *zone;
 };
 
 static bool write_zone(void *context, int32_t level, struct point corner, const struct zone *zone) {
     struct cursor *cursor = context;
     bool stored = has_flags(zone);
-    *cursor->entry++ =
-        (struct entry){(uint16_t)corner.x, (uint16_t)corner.y, (uint16_t)level, stored};
+    *cursor->record++ =
+        (struct zone_record){(uint16_t)corner.x, (uint16_t)corner.y, (uint16_t)level, stored};
     if (stored)
         *cursor->zone++ = *zone;
     return true;
@@ -76,9 +76,10 @@ void *flag_file_encode(const struct flag_map *map, size_t *size, struct problem 
         return NULL;
     }
     *header = counted;
-    struct entry *entries = (struct entry *)(header + 1);
-    struct cursor cursor = {entries, (struct zone *)(entries + header->zone_count)};
+    struct zone_record *records = (struct zone_record *)(header + 1);
+    struct cursor cursor = {records, (struct zone *)(records + header->zone_count)};
     flag_map_visit(map, NULL, write_zone, &cursor);
+    assert((char *)cursor.zone == (char *)header + *size);
     header->checksum = checksum_of(header);
     return header;
 }
@@ -98,18 +99,18 @@ bool flag_file_write(const struct flag_map *map, const char *path, struct proble
     void *bytes = flag_file_encode(map, &size, problem);
     if (!bytes)
         return false;
-    char *draft;
-    if (asprintf(&draft, "%s.%d.part", path, (int)gettid()) < 0) {
+    char *temporary;
+    if (asprintf(&temporary, "%s.%d.part", path, (int)gettid()) < 0) {
         free(bytes);
         return FAIL_NO_MEMORY(problem);
     }
-    unlink(draft); // a crash may have left it
-    bool written = write_new_file(draft, bytes, size) && rename(draft, path) == 0;
+    unlink(temporary); // a crash may have left it
+    bool written = write_new_file(temporary, bytes, size) && rename(temporary, path) == 0;
     if (!written) {
         problem_set(problem, PROBLEM_INVALID, "%s: can't write it: %s", path, strerror(errno));
-        unlink(draft);
+        unlink(temporary);
     }
-    free(draft);
+    free(temporary);
     free(bytes);
     return written;
 }
@@ -138,31 +139,32 @@ static bool check_header(const struct header *header, size_t size, struct proble
                 size_of_file(header));
 }
 
-// Adds the zone of the cursor's entry to the map, and moves on. `end` is that of the file.
+// Adds the zone of the cursor's record to the map, and moves on. `end` is that of the file.
 static bool read_zone(struct flag_map *map, struct cursor *cursor, const struct zone *end,
                       struct problem *problem) {
-    struct entry entry = *cursor->entry++;
-    struct point corner = {entry.x, entry.z};
-    if (!flag_map_contains(corner) || (entry.x | entry.z) % ZONE_SIDE || entry.level >= FLAG_LEVELS)
+    struct zone_record record = *cursor->record++;
+    struct point corner = {record.x, record.z};
+    if (!flag_map_contains(corner) || (record.x | record.z) % ZONE_SIDE ||
+        record.level >= FLAG_LEVELS)
         return FAIL(problem, PROBLEM_INVALID, "%d, %d on level %d is not the corner of a zone",
-                    entry.x, entry.z, entry.level);
-    if (flag_map_zone(map, entry.level, corner) != &VOID_ZONE)
-        return FAIL(problem, PROBLEM_INVALID, "%d, %d on level %d is listed twice", entry.x,
-                    entry.z, entry.level);
-    if (entry.stored > 1)
-        return FAIL(problem, PROBLEM_INVALID, "`stored` is %d, not 0 or 1", entry.stored);
-    if (entry.stored && cursor->zone == end)
+                    record.x, record.z, record.level);
+    if (flag_map_zone(map, record.level, corner) != &VOID_ZONE)
+        return FAIL(problem, PROBLEM_INVALID, "%d, %d on level %d is listed twice", record.x,
+                    record.z, record.level);
+    if (record.stored > 1)
+        return FAIL(problem, PROBLEM_INVALID, "`stored` is %d, not 0 or 1", record.stored);
+    if (record.stored && cursor->zone == end)
         return FAIL(problem, PROBLEM_INVALID, "more zones are stored than the header says");
-    const struct zone *zone = entry.stored ? cursor->zone++ : &EMPTY_ZONE;
-    return flag_map_lend(map, entry.level, corner, zone, problem);
+    const struct zone *zone = record.stored ? cursor->zone++ : &EMPTY_ZONE;
+    return flag_map_lend(map, record.level, corner, zone, problem);
 }
 
 static bool read_zones(struct flag_map *map, struct problem *problem) {
     struct header *header = map->mapping;
     if (!hash_equal(header->checksum, checksum_of(header)))
         return FAIL(problem, PROBLEM_INVALID, "the file is damaged: its checksum is wrong");
-    struct entry *entries = (struct entry *)(header + 1);
-    struct cursor cursor = {entries, (struct zone *)(entries + header->zone_count)};
+    struct zone_record *records = (struct zone_record *)(header + 1);
+    struct cursor cursor = {records, (struct zone *)(records + header->zone_count)};
     const struct zone *end = cursor.zone + header->stored_count;
     for (uint32_t i = 0; i < header->zone_count; i++)
         if (!read_zone(map, &cursor, end, problem)) {
@@ -230,5 +232,6 @@ struct flag_map *flag_file_read(const char *path, struct problem *problem) {
 }
 
 struct hash flag_file_hash(const struct flag_map *map) {
+    assert(map->mapping);
     return ((const struct header *)map->mapping)->checksum;
 }

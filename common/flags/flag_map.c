@@ -135,6 +135,7 @@ bool flag_map_release_some(struct flag_map *map, int64_t *budget) {
 // The nodes from the root down to a zone, each copied if another version shares it.
 static bool make_private_path(struct flag_map *map, uint32_t key,
                               struct flag_node *path[FLAG_TREE_DEPTH], struct problem *problem) {
+    assert(atomic_load(&map->owners) == 1); // a version never changes once it is shared
     path[0] = &map->root;
     for (int depth = 0; depth < LOWEST; depth++) {
         struct flag_node *node = path[depth];
@@ -169,6 +170,7 @@ static void prune_path(const struct flag_map *map, uint32_t key,
 
 bool flag_map_lend(struct flag_map *map, int32_t level, struct point tile, const struct zone *zone,
                    struct problem *problem) {
+    assert(level >= 0 && level < FLAG_LEVELS && flag_map_contains(tile));
     uint32_t key = zone_key(level, tile);
     struct flag_node *path[FLAG_TREE_DEPTH];
     if (!make_private_path(map, key, path, problem))
@@ -186,6 +188,7 @@ static bool same_zone(const struct zone *a, const struct zone *b) {
 
 bool flag_map_store(struct flag_map *map, int32_t level, struct point tile, const struct zone *zone,
                     struct problem *problem) {
+    assert(level >= 0 && level < FLAG_LEVELS && flag_map_contains(tile));
     if (same_zone(zone, flag_map_zone(map, level, tile)))
         return true;
     const struct zone *original = map->base ? flag_map_zone(map->base, level, tile) : &VOID_ZONE;

@@ -7,7 +7,9 @@
 #include "common/base/refcount.h"
 #include "common/flags/zone.h"
 
-// The zones hang from a tree, four nodes deep. A lowest node is a map square of 64x64 tiles.
+// The zones hang from a persistent radix tree, four nodes deep, that an edit changes by path
+// copying (Driscoll et al., 1989). Ours changes a node in place while no other version can see it.
+// A lowest node is a map square of 64x64 tiles.
 enum { FLAG_NODE_BITS = 6, FLAG_NODE_CHILDREN = 1 << FLAG_NODE_BITS, FLAG_TREE_DEPTH = 4 };
 enum { SQUARE_SIDE = 64 };
 
@@ -88,7 +90,7 @@ static inline void flag_map_zones_eastward(const struct flag_map *map, int32_t l
 // Whether the tile has any flag of the mask. Void has all but the roof.
 static inline bool flag_map_has(const struct flag_map *map, int32_t level, struct point tile,
                                 uint32_t mask) {
-    return zone_having(flag_map_zone(map, level, tile), mask) & board_of_tile(tile);
+    return zone_having(flag_map_zone(map, level, tile), mask) & bitboard_of_tile(tile);
 }
 
 // `corner` is the zone's south-west tile. Returning false ends the walk.

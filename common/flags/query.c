@@ -1,5 +1,6 @@
 #include "common/flags/query.h"
 
+#include <assert.h>
 #include <string.h>
 
 const char *const COLLISION_NAMES[COLLISION_COUNT] = {"normal", "blocked", "indoors", "outdoors",
@@ -90,7 +91,9 @@ const struct field_set FLAG_QUERY_FIELDS[FLAG_QUERY_KIND_COUNT] = {
 
 enum flag_query_kind flag_query_kind_named(const char *op) {
     enum flag_query_kind kind = 0;
-    while (strcmp(FLAG_QUERY_FIELDS[kind].name, op) != 0)
+    while (strcmp(FLAG_QUERY_FIELDS[kind].name, op) != 0) {
         kind++;
+        assert(kind < FLAG_QUERY_KIND_COUNT);
+    }
     return kind;
 }

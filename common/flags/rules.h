@@ -46,5 +46,5 @@ static inline int32_t flag_distance(struct rect a, struct rect b) {
 static inline bool flag_is_flagged(const struct flag_map *map, int32_t level, struct point tile,
                                    uint32_t mask) {
     const struct zone *zone = flag_map_zone(map, level, tile);
-    return zone != &VOID_ZONE && zone_having(zone, mask) & board_of_tile(tile);
+    return zone != &VOID_ZONE && zone_having(zone, mask) & bitboard_of_tile(tile);
 }

@@ -60,10 +60,10 @@ enum {
     SHAPE_GROUND_DECOR = 22,
 };
 
-// A board is a set of a zone's tiles: bit 8 * z + x, counted from its south-west tile.
+// A bitboard is a set of a zone's tiles: bit 8 * z + x, counted from its south-west tile.
 enum { ZONE_SHIFT = 3, ZONE_SIDE = 1 << ZONE_SHIFT, ZONE_PLANES = 32 };
 
-// A board for each flag, so that one operation edits or tests all 64 tiles.
+// A bitboard for each flag, so that one operation edits or tests all 64 tiles.
 struct zone {
     uint64_t planes[ZONE_PLANES];
 };
@@ -71,38 +71,38 @@ struct zone {
 extern const struct zone EMPTY_ZONE; // open ground
 extern const struct zone VOID_ZONE;  // stands for a zone that is absent: every flag but the roof
 
-// The tile's bit in the boards of its zone.
-static inline uint64_t board_of_tile(struct point tile) {
+// The tile's bit in the bitboards of its zone.
+static inline uint64_t bitboard_of_tile(struct point tile) {
     return UINT64_C(1) << ((tile.y & 7) * ZONE_SIDE + (tile.x & 7));
 }
 
 // The first `count` columns, 0 to 8.
-static inline uint64_t board_of_columns(int count) {
+static inline uint64_t bitboard_of_columns(int count) {
     return ((UINT64_C(1) << count) - 1) * UINT64_C(0x0101010101010101);
 }
 
 // What a rectangle covers of the zone at `corner`.
-static inline uint64_t board_of_rect(struct rect rect, struct point corner) {
+static inline uint64_t bitboard_of_rect(struct rect rect, struct point corner) {
     struct rect part = rect_overlap(rect, (struct rect){corner.x, corner.y, ZONE_SIDE, ZONE_SIDE});
     if (rect_is_empty(part))
         return 0;
-    return board_of_columns(part.width) >>
+    return bitboard_of_columns(part.width) >>
            (ZONE_SIDE - part.height) * ZONE_SIDE
                << ((part.y - corner.y) * ZONE_SIDE + part.x - corner.x);
 }
 
 // The tiles that have any flag of the mask.
 static inline uint64_t zone_having(const struct zone *zone, uint32_t mask) {
-    uint64_t board = 0;
+    uint64_t bitboard = 0;
     for (; mask; mask &= mask - 1)
-        board |= zone->planes[__builtin_ctz(mask)];
-    return board;
+        bitboard |= zone->planes[__builtin_ctz(mask)];
+    return bitboard;
 }
 
 // All of one tile's flags.
 static inline uint32_t zone_word(const struct zone *zone, struct point tile) {
     uint32_t word = 0;
     for (int flag = 0; flag < ZONE_PLANES; flag++)
-        word |= (uint32_t)((zone->planes[flag] & board_of_tile(tile)) != 0) << flag;
+        word |= (uint32_t)((zone->planes[flag] & bitboard_of_tile(tile)) != 0) << flag;
     return word;
 }

@@ -54,8 +54,8 @@ int main(void) {
     int32_t count = read_number();
     require(count > 0, "there are no trips");
     struct flag_query *trips = calloc((size_t)count, sizeof *trips);
-    struct router *router = router_new();
-    require(trips && router, "out of memory");
+    struct flag_search *search = flag_search_new();
+    require(trips && search, "out of memory");
     for (int32_t i = 0; i < count; i++)
         trips[i] = read_trip();
 
@@ -64,18 +64,18 @@ int main(void) {
     for (int round = 0; round < ROUNDS; round++) {
         int64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         for (int32_t i = 0; i < count; i++)
-            router_find(router, map, &trips[i], &route);
+            flag_search_run(search, map, &trips[i], &route);
         int64_t spent = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
         fastest = MIN(fastest, spent);
     }
     printf("%.1f\n", (double)fastest / count);
     for (int32_t i = 0; i < count; i++) {
-        router_find(router, map, &trips[i], &route);
+        flag_search_run(search, map, &trips[i], &route);
         for (size_t j = 0; j < route.count; j++)
             printf("%s%d,%d", j ? " " : "", route.waypoints[j].x, route.waypoints[j].y);
         printf("\n");
     }
-    router_free(router);
+    flag_search_free(search);
     free(trips);
     flag_map_release(map);
     return 0;

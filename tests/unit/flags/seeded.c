@@ -92,8 +92,8 @@ static void start_world(int number) {
     int32_t end = corner + REFERENCE_SIDE - (number % 3 == 1 ? 0 : MARGIN);
     trial.area = (struct rect){first, first, end - first, end - first};
     trial.map = flag_map_new(NULL, NULL, &trial.problem);
-    trial.portable_answer.router = router_new();
-    router_forgo_avx2(trial.portable_answer.router);
+    trial.portable_answer.search = flag_search_new();
+    flag_search_use_portable_code(trial.portable_answer.search);
     lay_ground(number % 5 == 4);
     for (int left = EDITS[number % 4]; left > 0; left -= 20) {
         struct flag_edit edits[20];
