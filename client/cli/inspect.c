@@ -76,16 +76,16 @@ static void print_text(const struct census *census) {
     for (int i = OBSTACLE_BREAKABLE; i < OBSTACLE_COUNT; i++)
         if (census->obstacles[i])
             print_count(ground_look("", i).letter, OBSTACLE_NAMES[i], census->obstacles[i], tiles);
-    for (size_t i = 0; i < census->map.notes.count; i++)
-        if (census->map.notes.items[i].level == NOTE_INFO)
-            printf("note: %s\n", census->map.notes.items[i].text);
+    for (size_t i = 0; i < census->map.diagnostics.count; i++)
+        if (census->map.diagnostics.items[i].severity == SEVERITY_INFO)
+            printf("note: %s\n", census->map.diagnostics.items[i].text);
 }
 
-static json_t *notes_to_json(const struct notes *notes, enum note_level level) {
+static json_t *diagnostics_to_json(const struct diagnostics *diagnostics, enum severity severity) {
     json_t *texts = json_array();
-    for (size_t i = 0; i < notes->count; i++)
-        if (notes->items[i].level == level)
-            json_array_append_new(texts, json_string(notes->items[i].text));
+    for (size_t i = 0; i < diagnostics->count; i++)
+        if (diagnostics->items[i].severity == severity)
+            json_array_append_new(texts, json_string(diagnostics->items[i].text));
     return texts;
 }
 
@@ -102,8 +102,8 @@ static json_t *to_json(const struct census *census) {
                      "terrains", terrains, "obstacles", "breakable",
                      (json_int_t)census->obstacles[OBSTACLE_BREAKABLE], "solid",
                      (json_int_t)census->obstacles[OBSTACLE_SOLID], "notes",
-                     notes_to_json(&census->map.notes, NOTE_INFO), "warnings",
-                     notes_to_json(&census->map.notes, NOTE_WARNING));
+                     diagnostics_to_json(&census->map.diagnostics, SEVERITY_INFO), "warnings",
+                     diagnostics_to_json(&census->map.diagnostics, SEVERITY_WARNING));
 }
 
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
@@ -125,9 +125,9 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
         done = output_json(to_json(&census), problem);
     else if (done)
         print_text(&census);
-    for (size_t i = 0; i < census.map.notes.count; i++)
-        if (census.map.notes.items[i].level == NOTE_WARNING)
-            output_warning("%s", census.map.notes.items[i].text);
+    for (size_t i = 0; i < census.map.diagnostics.count; i++)
+        if (census.map.diagnostics.items[i].severity == SEVERITY_WARNING)
+            output_warning("%s", census.map.diagnostics.items[i].text);
     named_map_free(&census.map);
     return done ? EXIT_DONE : EXIT_BAD_INPUT;
 }

@@ -7,8 +7,8 @@ pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET GLOBAL expat)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 wend_module(wend_formats
-            SOURCES brush.c csv_map.c document.c ldtk.c legend.c map_file.c map_folder.c notes.c
-                    paint.c png_map.c reader.c text_map.c tiled.c tiled_data.c tiled_marks.c
-                    tiled_objects.c tiled_xml.c usual.c
+            SOURCES classifier.c csv_map.c default_rules.c diagnostics.c document.c ldtk.c legend.c
+                    map_file.c map_folder.c png_map.c raster.c reader.c text_map.c tiled.c
+                    tiled_data.c tiled_xml.c
             LINKS wend_letters wend_text PkgConfig::EXPAT PkgConfig::JANSSON PkgConfig::PNG
                   PkgConfig::ZLIB PkgConfig::ZSTD)

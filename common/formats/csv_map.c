@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/formats/paint.h"
+#include "common/formats/raster.h"
 
 struct csv {
     struct lines lines;
@@ -84,22 +84,23 @@ static bool has_minus_one(struct csv csv) {
     return false;
 }
 
-static bool choose(struct reader *reader, void *context, double value, struct brush *brush) {
+static bool classify(struct reader *reader, void *context, double value,
+                     struct classifier *classifier) {
     double open = *(const double *)context;
     struct mark mark = {MARK_VALUE, .number = value};
-    struct usual usual = USUAL_WALL;
-    usual.subject = open == 0 ? "any value but 0" : "any value but -1";
-    brush_add(reader, brush, mark, value == open ? (struct usual){0} : usual);
-    if (!brush->is_settled && value != open && (value != 1 || open != 0))
+    struct default_rule rule = WALL_RULE;
+    rule.subject = open == 0 ? "any value but 0" : "any value but -1";
+    classifier_add_mark(reader, classifier, mark, value == open ? (struct default_rule){0} : rule);
+    if (!classifier->is_settled && value != open && (value != 1 || open != 0))
         READER_WARN(reader,
                     "the values are not just 0 and 1, so %s was taken as a wall; if they are "
                     "terrains or costs, give the map a legend",
-                    usual.subject);
+                    rule.subject);
     return true;
 }
 
 static bool read_row(struct reader *reader, const struct csv *csv, struct text line, int32_t y) {
-    int32_t x = 0, width = reader->draft.map->tiles.bounds.width;
+    int32_t x = 0, width = reader->current.map->tiles.bounds.width;
     for (struct text cell; x < width && next_cell(csv, &line, &cell); x++) {
         double number;
         if (!cell.length)
@@ -107,7 +108,7 @@ static bool read_row(struct reader *reader, const struct csv *csv, struct text l
         if (!cell_to_number(cell, &number))
             return READER_FAIL(reader, "\"%.*s\" in column %d is not a number", QUOTED(cell),
                                x + 1);
-        if (!paint_cell(reader, (struct point){x, y}, number))
+        if (!raster_cell(reader, (struct point){x, y}, number))
             return false;
     }
     return x == width ||
@@ -118,7 +119,7 @@ bool csv_map_read(struct reader *reader, struct text text) {
     struct csv csv = csv_of(text);
     struct rect bounds = measure(csv);
     double open = has_minus_one(csv) ? -1 : 0;
-    if (!reader_set_bounds(reader, bounds) || !paint_start_grid(reader, NULL, choose, &open))
+    if (!reader_set_bounds(reader, bounds) || !raster_start_grid(reader, NULL, classify, &open))
         return false;
     struct text line;
     for (int32_t y = 0; y < bounds.height && lines_next(&csv.lines, &line); y++) {
@@ -127,7 +128,7 @@ bool csv_map_read(struct reader *reader, struct text text) {
             return false;
         }
     }
-    return paint_finish(reader);
+    return raster_finish(reader);
 }
 
 // Its first row that isn't blank has several cells, and only numbers in them.

@@ -25,9 +25,9 @@ static bool check_json_size(struct text text, struct problem *problem) {
         values += next == ',';
         containers += opens;
         depth += opens - (next == '}' || next == ']');
-        if (depth > MAX_NESTING)
+        if (depth > MAX_DOCUMENT_NESTING)
             return FAIL(problem, PROBLEM_TOO_LARGE, "line %zu: nested more than %d deep", line,
-                        MAX_NESTING);
+                        MAX_DOCUMENT_NESTING);
     }
     if (containers > MAX_CONTAINERS)
         return FAIL(problem, PROBLEM_TOO_LARGE, "has more than %d arrays and objects",
@@ -96,15 +96,15 @@ json_t *document_load(struct reader *reader, const char *relative_path) {
     return root;
 }
 
-bool document_link(struct reader *reader, const char *relative_path, json_t **root) {
-    if (!reader->linked)
-        reader->linked = json_object();
-    *root = json_object_get(reader->linked, relative_path);
+bool document_load_cached(struct reader *reader, const char *relative_path, json_t **root) {
+    if (!reader->cached_documents)
+        reader->cached_documents = json_object();
+    *root = json_object_get(reader->cached_documents, relative_path);
     if (*root)
         return true;
     *root = document_load(reader, relative_path);
     if (*root)
-        return json_object_set_new(reader->linked, relative_path, *root) == 0 ||
+        return json_object_set_new(reader->cached_documents, relative_path, *root) == 0 ||
                FAIL_NO_MEMORY(reader->problem);
     if (!reader->options.blocked_layer)
         return false;

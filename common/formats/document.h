@@ -5,7 +5,7 @@
 #include "common/formats/reader.h"
 
 enum {
-    MAX_NESTING = 64,
+    MAX_DOCUMENT_NESTING = 64,
     MAX_CONTAINERS = 1 << 22, // JSON arrays and objects, or XML elements that we keep
     MAX_JSON_VALUES = 1 << 25,
 };
@@ -31,7 +31,7 @@ json_t *document_load(struct reader *reader, const char *relative_path);
 
 // Likewise for a tileset or a template, which is read once and stays the reader's. To go without
 // one could lose walls, unless a `blocked_layer` gives them all: then it is a warning, and NULL.
-bool document_link(struct reader *reader, const char *relative_path, json_t **root);
+bool document_load_cached(struct reader *reader, const char *relative_path, json_t **root);
 
 json_t *tiled_xml_parse(const struct file *file, struct problem *problem);
 

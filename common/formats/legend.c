@@ -104,14 +104,14 @@ static bool read_key(struct legend_line *line, struct text rest, struct problem 
 
 static bool read_cost(struct legend_line *line, struct text *rest, struct problem *problem) {
     struct text ahead = *rest, word = text_cut_word(&ahead);
-    if (!text_to_number(word, &line->meaning.cost)) {
-        line->meaning.ground = GROUND_MARK_COST;
+    if (!text_to_number(word, &line->type.cost)) {
+        line->type.ground = GROUND_MARK_COST;
         return line->kind == MARK_VALUE || line->kind == MARK_PROPERTY ||
                FAIL(problem, PROBLEM_INVALID, "a number must follow 'cost'");
     }
     *rest = ahead;
-    line->meaning.ground = GROUND_COST;
-    return cost_is_in_range(line->meaning.cost) ||
+    line->type.ground = GROUND_COST;
+    return cost_is_in_range(line->type.cost) ||
            FAIL(problem, PROBLEM_INVALID, "the cost %.*s is not from 0.001 to %d", QUOTED(word),
                 MAX_COST_FACTOR / COST_FACTOR_ONE);
 }
@@ -128,17 +128,17 @@ static bool read_ground(struct legend_line *line, struct text word, struct text 
                         const struct terrain_table *terrains, struct problem *problem) {
     if (text_is_like(word, "cost"))
         return read_cost(line, rest, problem);
-    line->meaning.ground = GROUND_TERRAIN;
-    line->meaning.terrain = terrain_find_like(terrains, word);
-    return line->meaning.terrain >= 0 ||
+    line->type.ground = GROUND_TERRAIN;
+    line->type.terrain = terrain_find_like(terrains, word);
+    return line->type.terrain >= 0 ||
            FAIL(problem, PROBLEM_INVALID,
                 "'%.*s' is no terrain or obstacle; list a terrain of your own under [terrains]",
                 QUOTED(word));
 }
 
 // "ignore", or a terrain or a cost, an obstacle, or both.
-static bool read_meaning(struct legend_line *line, struct text rest,
-                         const struct terrain_table *terrains, struct problem *problem) {
+static bool read_tile_type(struct legend_line *line, struct text rest,
+                           const struct terrain_table *terrains, struct problem *problem) {
     if (text_is_like(rest, "ignore"))
         return true;
     if (line->kind == MARK_FILE || !rest.length)
@@ -147,13 +147,12 @@ static bool read_meaning(struct legend_line *line, struct text rest,
     while (rest.length) {
         struct text word = text_cut_word(&rest);
         bool is_obstacle = text_is_among(word, "breakable solid");
-        if (is_obstacle ? line->meaning.obstacle : line->meaning.ground)
+        if (is_obstacle ? line->type.obstacle : line->type.ground)
             return FAIL(problem, PROBLEM_INVALID,
                         "'%.*s' is too much: a tile has one terrain or cost, and one obstacle",
                         QUOTED(word));
         if (is_obstacle)
-            line->meaning.obstacle =
-                text_is_like(word, "solid") ? OBSTACLE_SOLID : OBSTACLE_BREAKABLE;
+            line->type.obstacle = text_is_like(word, "solid") ? OBSTACLE_SOLID : OBSTACLE_BREAKABLE;
         else if (!read_ground(line, word, &rest, terrains, problem))
             return false;
     }
@@ -168,13 +167,13 @@ static void line_free(struct legend_line *line) {
     free(line->layer);
 }
 
-bool legend_add(struct legend *legend, const char *maps, const char *key, const char *meaning,
+bool legend_add(struct legend *legend, const char *maps, const char *key, const char *value,
                 const struct terrain_table *terrains, struct problem *problem) {
     struct legend_line line = {.maps = strdup(maps), .low = NAN, .high = NAN};
-    if (asprintf(&line.text, "%s = %s", key, meaning) < 0)
+    if (asprintf(&line.text, "%s = %s", key, value) < 0)
         line.text = NULL;
     if (read_key(&line, text_of(key), problem) &&
-        read_meaning(&line, text_trim(text_of(meaning)), terrains, problem) &&
+        read_tile_type(&line, text_trim(text_of(value)), terrains, problem) &&
         ((line.maps && line.text && ARRAY_PUSH(legend, line)) || FAIL_NO_MEMORY(problem)))
         return true;
     line_free(&line);
@@ -238,7 +237,7 @@ bool legend_line_matches(const struct legend_line *line, const struct mark *mark
             return false;
         if (line->value)
             return in_range || same_name(line->value, mark->value);
-        return line->meaning.ground == GROUND_MARK_COST || meaning_is_nothing(&line->meaning) ||
+        return line->type.ground == GROUND_MARK_COST || tile_type_is_empty(&line->type) ||
                !mark_is_false(mark);
     default:
         return !line->name || line->is_other || in_range || same_name(line->name, mark->name);

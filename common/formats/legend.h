@@ -37,8 +37,8 @@ enum ground {
     GROUND_MARK_COST, // open ground at the cost that is the mark's own number
 };
 
-// All zero means nothing.
-struct meaning {
+// What a mark makes of a tile. All zero leaves the tile as it is.
+struct tile_type {
     enum ground ground;
     int terrain; // a number in the configured table, with which every map's table starts
     double cost;
@@ -48,12 +48,12 @@ struct meaning {
 // A line such as "value 3..5 in Ground = road".
 struct legend_line {
     char *maps; // its section's pattern
-    char *text; // the whole line, for notes
+    char *text; // the whole line, for diagnostics
     enum mark_kind kind;
     char *name, *value, *layer; // NULL where the line doesn't ask for one
     double low, high;           // the numbers that the name or value stands for, or else NAN
     bool is_other;              // for the values or colours that no other line names
-    struct meaning meaning;
+    struct tile_type type;
 };
 
 struct legend {
@@ -64,8 +64,8 @@ struct legend {
 struct legend *legend_new(void);
 void legend_free(struct legend *legend);
 
-// Adds the line "`key` = `meaning`" for the maps that `maps` matches.
-bool legend_add(struct legend *legend, const char *maps, const char *key, const char *meaning,
+// Adds the line "`key` = `value`" for the maps that `maps` matches.
+bool legend_add(struct legend *legend, const char *maps, const char *key, const char *value,
                 const struct terrain_table *terrains, struct problem *problem);
 
 // Whether the line's section is for the map of this name, or for its file.
@@ -82,12 +82,12 @@ int terrain_find_like(const struct terrain_table *terrains, struct text name);
 // Whether the pattern fits the layer or a group around it, in any letter case.
 bool layer_matches(const char *pattern, const char *layer_path);
 
-static inline bool meaning_is_nothing(const struct meaning *meaning) {
-    return meaning->ground == GROUND_KEEP && meaning->obstacle == OBSTACLE_NONE;
+static inline bool tile_type_is_empty(const struct tile_type *type) {
+    return type->ground == GROUND_KEEP && type->obstacle == OBSTACLE_NONE;
 }
 
-static inline bool meaning_is_wall(const struct meaning *meaning) {
-    return meaning->ground == GROUND_TERRAIN && meaning->terrain == TERRAIN_WALL;
+static inline bool tile_type_is_wall(const struct tile_type *type) {
+    return type->ground == GROUND_TERRAIN && type->terrain == TERRAIN_WALL;
 }
 
 static inline bool cost_is_in_range(double cost) {

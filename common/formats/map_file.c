@@ -1,5 +1,6 @@
 #include "common/formats/map_file.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "common/formats/document.h"
@@ -63,7 +64,8 @@ static bool read_maps(struct reader *reader, const struct file *file) {
                                   : text_map_read(reader, file->text);
 }
 
-static bool hand_over(struct reader *reader, struct named_maps *maps) {
+static bool take_maps(struct reader *reader, struct named_maps *maps) {
+    assert(reader->maps.count > 0);
     const struct map_options *options = &reader->options;
     if (options->level && !strchr(reader->maps.items[0].name, '/'))
         return READER_FAIL(reader, "there is no level \"%.80s\": only LDtk has levels",
@@ -85,7 +87,7 @@ bool map_file_read(const char *path, const struct map_options *options, struct n
         return false;
     struct reader reader;
     bool ok = reader_init(&reader, path, options, problem) && read_maps(&reader, &file) &&
-              hand_over(&reader, maps);
+              take_maps(&reader, maps);
     reader_free(&reader);
     file_free(&file);
     if (!ok)
@@ -115,7 +117,7 @@ bool map_file_read_one(const char *path, const struct map_options *options, stru
 void named_map_free(struct named_map *map) {
     free(map->name);
     tiles_free(&map->tiles);
-    notes_free(&map->notes);
+    diagnostics_free(&map->diagnostics);
     *map = (struct named_map){0};
 }
 

@@ -2,7 +2,7 @@
 // Any number of threads may do so at once. Paths must come from the user, never from a socket.
 #pragma once
 
-#include "common/formats/notes.h"
+#include "common/formats/diagnostics.h"
 #include "common/grid/tiles.h"
 
 struct legend;
@@ -18,7 +18,7 @@ struct map_options {
 struct named_map {
     char *name;         // the file's without its extension, and "/LEVEL" after it for an LDtk level
     struct tiles tiles; // to take them over, copy them and zero these
-    struct notes notes;
+    struct diagnostics diagnostics;
 };
 
 struct named_maps {
@@ -42,8 +42,8 @@ struct paths {
 };
 
 // Appends `path` if it is a file. If it is a folder, appends the map files directly in it, in order
-// of name, and adds a note to `skipped` for each other file: a tileset, its image, a README.
+// of name, and adds a diagnostic to `skipped` for each other file: a tileset, its image, a README.
 bool map_files_list(const char *path, const struct map_options *options, struct paths *files,
-                    struct notes *skipped, struct problem *problem);
+                    struct diagnostics *skipped, struct problem *problem);
 
 void paths_free(struct paths *paths);

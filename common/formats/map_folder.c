@@ -132,15 +132,16 @@ static bool is_map(const struct folder *folder, struct reader *reader) {
     return found;
 }
 
-static bool sort_out(const struct folder *folder, const char *path, struct paths *files,
-                     struct notes *skipped, struct problem *problem) {
+static bool list_or_skip(const struct folder *folder, const char *path, struct paths *files,
+                         struct diagnostics *skipped, struct problem *problem) {
     struct reader reader;
     bool ok =
         reader_init(&reader, path, folder->options, problem) && reader_start_map(&reader, NULL);
     if (ok && is_map(folder, &reader))
         ok = add_path(files, strdup(path)) || FAIL_NO_MEMORY(problem);
     else if (ok)
-        notes_add(skipped, NOTE_INFO, "skipped %s: %s", path_file_name(path), problem->message);
+        diagnostics_add(skipped, SEVERITY_INFO, "skipped %s: %s", path_file_name(path),
+                        problem->message);
     reader_free(&reader);
     return ok;
 }
@@ -169,7 +170,7 @@ static bool add_entries(const char *path, struct dirent **entries, int count, st
 }
 
 bool map_files_list(const char *path, const struct map_options *options, struct paths *files,
-                    struct notes *skipped, struct problem *problem) {
+                    struct diagnostics *skipped, struct problem *problem) {
     struct dirent **entries;
     int count = scandir(path, &entries, is_visible, compare_names);
     if (count < 0 && errno != ENOTDIR)
@@ -184,7 +185,7 @@ bool map_files_list(const char *path, const struct map_options *options, struct 
     for (size_t i = 0; has_pictures && i < folder.files.count; i++)
         find_images_in(&folder, folder.files.items[i]);
     for (size_t i = 0; ok && i < folder.files.count; i++)
-        ok = sort_out(&folder, folder.files.items[i], files, skipped, problem);
+        ok = list_or_skip(&folder, folder.files.items[i], files, skipped, problem);
     json_decref(folder.images);
     paths_free(&folder.files);
     return ok;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/formats/paint.h"
+#include "common/formats/raster.h"
 
 enum { CHANNELS = 4, HALF_OPAQUE = 128, NEAR = 32 };
 
@@ -32,7 +32,8 @@ static void on_read(png_structp png, uint8_t *bytes, size_t size) {
     mask->rest = text_after(mask->rest, size);
 }
 
-static bool choose(struct reader *reader, void *context, double value, struct brush *brush) {
+static bool classify(struct reader *reader, void *context, double value,
+                     struct classifier *classifier) {
     (void)context;
     unsigned colour = (unsigned)value, red = colour >> 16, green = colour >> 8 & 0xFF,
              blue = colour & 0xFF;
@@ -46,22 +47,22 @@ static bool choose(struct reader *reader, void *context, double value, struct br
                            "the colour %s is neither black nor white; give it a meaning in the "
                            "legend, such as \"colour %s = water\"",
                            name, name);
-    struct usual usual = USUAL_WALL;
-    usual.subject = "black";
-    brush_add(reader, brush, mark, is_black ? usual : (struct usual){0});
+    struct default_rule rule = WALL_RULE;
+    rule.subject = "black";
+    classifier_add_mark(reader, classifier, mark, is_black ? rule : (struct default_rule){0});
     return true;
 }
 
-// An interlaced image comes as seven coarser ones, which are painted as they come.
+// An interlaced image comes as seven coarser ones, which are rasterized as they come.
 static bool read_pass(png_structp png, struct mask *mask, struct point first, struct point step) {
-    struct rect bounds = mask->reader->draft.map->tiles.bounds;
+    struct rect bounds = mask->reader->current.map->tiles.bounds;
     for (int32_t y = first.y; y < bounds.height && first.x < bounds.width; y += step.y) {
         png_read_row(png, mask->row, NULL);
         const uint8_t *pixel = mask->row;
         for (int32_t x = first.x; x < bounds.width; x += step.x, pixel += CHANNELS) {
             int colour = pixel[0] << 16 | pixel[1] << 8 | pixel[2];
             if (pixel[3] >= HALF_OPAQUE &&
-                !paint_cell(mask->reader, (struct point){x, y}, colour)) {
+                !raster_cell(mask->reader, (struct point){x, y}, colour)) {
                 problem_locate(mask->reader->problem, "pixel %d,%d", x, y);
                 return false;
             }
@@ -79,7 +80,7 @@ __attribute__((noinline)) static bool read_image(png_structp png, png_infop info
     struct rect bounds = {0, 0, (int32_t)png_get_image_width(png, info),
                           (int32_t)png_get_image_height(png, info)};
     if (!reader_set_bounds(mask->reader, bounds) ||
-        !paint_start_grid(mask->reader, NULL, choose, NULL))
+        !raster_start_grid(mask->reader, NULL, classify, NULL))
         return false;
     png_set_expand(png);
     png_set_scale_16(png);
@@ -115,5 +116,5 @@ bool png_map_read(struct reader *reader, struct text bytes) {
     bool ok = (info || FAIL_NO_MEMORY(reader->problem)) && try_image(png, info, mask);
     png_destroy_read_struct(&png, &info, NULL);
     free(mask);
-    return ok && paint_finish(reader);
+    return ok && raster_finish(reader);
 }

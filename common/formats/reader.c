@@ -1,5 +1,6 @@
 #include "common/formats/reader.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,19 +23,19 @@ bool reader_init(struct reader *reader, const char *path, const struct map_optio
     return (reader->name && reader->used_lines) || FAIL_NO_MEMORY(problem);
 }
 
-static void draft_free(struct draft *draft) {
-    free(draft->lines.items);
-    free(draft->is_full);
-    *draft = (struct draft){0};
+static void current_free(struct current_map *current) {
+    free(current->lines.items);
+    free(current->is_full);
+    *current = (struct current_map){0};
 }
 
 void reader_free(struct reader *reader) {
-    draft_free(&reader->draft);
+    current_free(&reader->current);
     named_maps_free(&reader->maps);
-    json_decref(reader->linked);
+    json_decref(reader->cached_documents);
     free(reader->name);
     free(reader->used_lines);
-    free(reader->palette);
+    free(reader->value_cache);
 }
 
 bool reader_spend(struct reader *reader, int64_t work) {
@@ -45,8 +46,8 @@ bool reader_spend(struct reader *reader, int64_t work) {
 }
 
 bool reader_start_map(struct reader *reader, const char *level) {
-    struct draft *draft = &reader->draft;
-    draft_free(draft);
+    struct current_map *current = &reader->current;
+    current_free(current);
     struct named_map map = {0};
     if (!ARRAY_RESERVE(&reader->maps, reader->maps.count + 1) ||
         asprintf(&map.name, "%s%s%s", reader->name, level ? "/" : "", level ? level : "") < 0)
@@ -55,33 +56,34 @@ bool reader_start_map(struct reader *reader, const char *level) {
         map.tiles.terrains = *reader->options.terrains;
     else
         terrain_table_init(&map.tiles.terrains);
-    draft->map = &reader->maps.items[reader->maps.count++];
-    *draft->map = map;
+    current->map = &reader->maps.items[reader->maps.count++];
+    *current->map = map;
 
     const struct legend *legend = reader->options.legend;
     for (size_t i = 0; i < legend->count; i++)
         if (legend_line_is_for(&legend->items[i], map.name, reader->path) &&
-            !ARRAY_PUSH(&draft->lines, &legend->items[i]))
+            !ARRAY_PUSH(&current->lines, &legend->items[i]))
             return FAIL_NO_MEMORY(reader->problem);
     return true;
 }
 
 bool reader_set_bounds(struct reader *reader, struct rect bounds) {
-    struct tiles *tiles = &reader->draft.map->tiles;
+    assert(reader->current.map && !reader->current.map->tiles.cells);
+    struct tiles *tiles = &reader->current.map->tiles;
     struct terrain_table terrains = tiles->terrains;
     if (!tiles_init(tiles, bounds, &terrains, reader->problem) ||
         !reader_spend(reader, (int64_t)tiles_count(tiles)))
         return false;
     if (!reader_last_line(reader, MARK_EMPTY))
         return true;
-    reader->draft.is_full = calloc(tiles_count(tiles), 1);
-    return reader->draft.is_full || FAIL_NO_MEMORY(reader->problem);
+    reader->current.is_full = calloc(tiles_count(tiles), 1);
+    return reader->current.is_full || FAIL_NO_MEMORY(reader->problem);
 }
 
 const struct legend_line *reader_find_line(struct reader *reader, const struct mark *mark) {
     const struct legend_line *found = NULL;
-    for (size_t i = 0; i < reader->draft.lines.count; i++) {
-        const struct legend_line *line = reader->draft.lines.items[i];
+    for (size_t i = 0; i < reader->current.lines.count; i++) {
+        const struct legend_line *line = reader->current.lines.items[i];
         if (legend_line_matches(line, mark) && (!line->is_other || !found || found->is_other))
             found = line;
     }
@@ -89,16 +91,18 @@ const struct legend_line *reader_find_line(struct reader *reader, const struct m
 }
 
 const struct legend_line *reader_last_line(const struct reader *reader, enum mark_kind kind) {
-    for (size_t i = reader->draft.lines.count; i-- > 0;)
-        if (reader->draft.lines.items[i]->kind == kind)
-            return reader->draft.lines.items[i];
+    for (size_t i = reader->current.lines.count; i-- > 0;)
+        if (reader->current.lines.items[i]->kind == kind)
+            return reader->current.lines.items[i];
     return NULL;
 }
 
 void reader_use_line(struct reader *reader, const struct legend_line *line) {
+    assert((size_t)(line - reader->options.legend->items) < reader->options.legend->count);
     reader->used_lines[line - reader->options.legend->items] = true;
-    reader->draft.has_marks |= !meaning_is_nothing(&line->meaning);
-    notes_add(&reader->draft.map->notes, NOTE_INFO, "from the legend: %s", line->text);
+    reader->current.has_marks |= !tile_type_is_empty(&line->type);
+    diagnostics_add(&reader->current.map->diagnostics, SEVERITY_INFO, "from the legend: %s",
+                    line->text);
 }
 
 void reader_warn_of_unused_lines(struct reader *reader) {
@@ -111,23 +115,25 @@ void reader_warn_of_unused_lines(struct reader *reader) {
         for (size_t j = 0; j < reader->maps.count; j++) {
             struct named_map *map = &reader->maps.items[j];
             if (legend_line_is_for(line, map->name, reader->path)) {
-                notes_add(&map->notes, NOTE_WARNING, "nothing in the file matches \"%s\"",
-                          line->text);
+                diagnostics_add(&map->diagnostics, SEVERITY_WARNING,
+                                "nothing in the file matches \"%s\"", line->text);
                 break;
             }
         }
     }
 }
 
-bool meaning_to_tile(const struct meaning *meaning, struct terrain_table *terrains, uint8_t *tile,
-                     struct problem *problem) {
-    int terrain = meaning->ground == GROUND_TERRAIN ? meaning->terrain : TERRAIN_OPEN;
-    if (meaning->ground == GROUND_COST) {
-        uint32_t factor = (uint32_t)lround(meaning->cost * COST_FACTOR_ONE);
+bool tile_of_type(const struct tile_type *type, struct terrain_table *terrains, uint8_t *tile,
+                  struct problem *problem) {
+    assert(type->ground != GROUND_MARK_COST); // the classifier has put in the number
+    assert(type->ground != GROUND_COST || cost_is_in_range(type->cost));
+    int terrain = type->ground == GROUND_TERRAIN ? type->terrain : TERRAIN_OPEN;
+    if (type->ground == GROUND_COST) {
+        uint32_t factor = (uint32_t)lround(type->cost * COST_FACTOR_ONE);
         terrain = terrain_add_scaled(terrains, factor, problem);
     }
     if (terrain < 0)
         return false;
-    *tile = tile_make(terrain, meaning->obstacle);
+    *tile = tile_make(terrain, type->obstacle);
     return true;
 }

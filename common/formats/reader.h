@@ -18,16 +18,16 @@ enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_PNG, FORMAT_DOCUMENT };
 enum format format_of(const char *path, struct text text);
 
 // What belongs to the map that is being read.
-struct draft {
+struct current_map {
     struct named_map *map;
     struct {
         ARRAY_OF(const struct legend_line *);
     } lines;                                 // those for this map
     struct name_list names[MARK_KIND_COUNT]; // to list if none of them means anything
     bool has_marks, has_walls;
-    bool is_guessing;
-    char guess[320];  // a mark that would count if it were
-    uint8_t *is_full; // a byte a tile, if the legend gives empty cells a meaning
+    bool uses_fallbacks; // on the second pass over a map on which no other rule found walls
+    char fallback[320];  // a mark that would count then
+    uint8_t *is_full;    // a byte a tile, if the legend gives empty cells a meaning
 };
 
 struct reader {
@@ -36,15 +36,16 @@ struct reader {
     struct map_options options;
     struct problem *problem;
     struct named_maps maps;
-    struct draft draft;
+    struct current_map current;
     int64_t work_left;
-    bool *used_lines;        // by their place in the legend
-    json_t *linked;          // tilesets and templates, by path
-    struct palette *palette; // see paint.c
+    bool *used_lines;                // by their place in the legend
+    json_t *cached_documents;        // tilesets and templates, by path
+    struct value_cache *value_cache; // see raster.c
 };
 
 #define READER_FAIL(reader, ...) FAIL((reader)->problem, PROBLEM_INVALID, __VA_ARGS__)
-#define READER_WARN(reader, ...) notes_add(&(reader)->draft.map->notes, NOTE_WARNING, __VA_ARGS__)
+#define READER_WARN(reader, ...)                                                                   \
+    diagnostics_add(&(reader)->current.map->diagnostics, SEVERITY_WARNING, __VA_ARGS__)
 
 // The caller owes reader_free(), even on failure.
 bool reader_init(struct reader *reader, const char *path, const struct map_options *options,
@@ -69,15 +70,15 @@ const struct legend_line *reader_find_line(struct reader *reader, const struct m
 // The legend's last line of that kind for this map, whatever it names; or NULL.
 const struct legend_line *reader_last_line(const struct reader *reader, enum mark_kind kind);
 
-// Records that a line came into play, and notes it.
+// Records that a line came into play, and reports it.
 void reader_use_line(struct reader *reader, const struct legend_line *line);
 
 // Warns of lines that were written for this very file and matched nothing in it.
 void reader_warn_of_unused_lines(struct reader *reader);
 
-// The tile that a meaning makes of bare ground. A cost adds a terrain to `terrains`.
-bool meaning_to_tile(const struct meaning *meaning, struct terrain_table *terrains, uint8_t *tile,
-                     struct problem *problem);
+// The tile that a type makes of bare ground. A cost adds a terrain to `terrains`.
+bool tile_of_type(const struct tile_type *type, struct terrain_table *terrains, uint8_t *tile,
+                  struct problem *problem);
 
 // The reader of each format. It starts one map or several, and fills in their tiles.
 bool text_map_read(struct reader *reader, struct text text);

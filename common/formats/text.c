@@ -145,6 +145,7 @@ struct text text_trim(struct text text) {
 }
 
 struct text text_after(struct text text, size_t skipped) {
+    assert(skipped <= text.length);
     return (struct text){text.start + skipped, text.length - skipped};
 }
 

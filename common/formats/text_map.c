@@ -57,14 +57,14 @@ static bool at_line(const struct lines *lines, struct problem *problem) {
 
 // The standard letters and the legend's.
 static bool choose_letters(struct reader *reader, struct letters *letters) {
-    struct terrain_table *terrains = &reader->draft.map->tiles.terrains;
+    struct terrain_table *terrains = &reader->current.map->tiles.terrains;
     letters_init(letters, terrains);
-    for (size_t i = 0; i < reader->draft.lines.count; i++) {
-        const struct legend_line *line = reader->draft.lines.items[i];
+    for (size_t i = 0; i < reader->current.lines.count; i++) {
+        const struct legend_line *line = reader->current.lines.items[i];
         uint8_t tile;
         if (line->kind != MARK_LETTER)
             continue;
-        if (!meaning_to_tile(&line->meaning, terrains, &tile, reader->problem))
+        if (!tile_of_type(&line->type, terrains, &tile, reader->problem))
             return false;
         letters->tiles[(uint8_t)line->name[0]] = tile;
         reader_use_line(reader, line);
@@ -82,7 +82,7 @@ bool text_map_read(struct reader *reader, struct text text) {
     if (!measure(lines, &bounds, problem) || !choose_letters(reader, &letters) ||
         !reader_set_bounds(reader, bounds))
         return false;
-    struct tiles *tiles = &reader->draft.map->tiles;
+    struct tiles *tiles = &reader->current.map->tiles;
     struct text line;
     for (int32_t row = 0; lines_next(&lines, &line); row++) {
         line = text_trim(line);

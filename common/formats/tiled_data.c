@@ -1,4 +1,5 @@
-// Decodes the tile ids of a Tiled layer. Nothing unpacks past the size that the layer declares.
+#include "common/formats/tiled_data.h"
+
 #include <endian.h>
 #include <math.h>
 #include <string.h>
@@ -7,7 +8,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "common/formats/tiled.h"
+#include "common/formats/document.h"
 
 struct ids {
     uint32_t *items;

@@ -1,5 +1,6 @@
 // Turns Tiled's XML (maps, tilesets and templates) into the shape of its JSON. Attributes become
 // strings of the same name. A layer's tiles become one string, of numbers with commas or of base64.
+#include <assert.h>
 #include <expat.h>
 #include <string.h>
 
@@ -51,7 +52,7 @@ struct translation {
     struct open_element {
         const char *name;
         json_t *json; // NULL if it is left out
-    } open[MAX_NESTING];
+    } open[MAX_DOCUMENT_NESTING];
     struct {
         ARRAY_OF(char);
     } data; // of the open <data> or <chunk>
@@ -113,8 +114,8 @@ static const struct element *find_element(const char *name, const struct open_el
 static bool open_element(struct translation *translation, const char *name,
                          const char **attributes) {
     struct problem *problem = translation->problem;
-    if (translation->depth == MAX_NESTING)
-        return FAIL(problem, PROBLEM_TOO_LARGE, "nested more than %d deep", MAX_NESTING);
+    if (translation->depth == MAX_DOCUMENT_NESTING)
+        return FAIL(problem, PROBLEM_TOO_LARGE, "nested more than %d deep", MAX_DOCUMENT_NESTING);
     struct open_element *opened = &translation->open[translation->depth++];
     *opened = (struct open_element){"", NULL};
     if (!translation->root) {
@@ -140,6 +141,7 @@ static bool open_element(struct translation *translation, const char *name,
 }
 
 static bool holds_data(const struct translation *translation) {
+    assert(translation->depth > 0 && translation->depth <= MAX_DOCUMENT_NESTING);
     const struct open_element *open = &translation->open[translation->depth - 1];
     return translation->depth > 1 &&
            (strcmp(open->name, "data") == 0 || strcmp(open->name, "chunk") == 0);

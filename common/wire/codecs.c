@@ -1,5 +1,7 @@
 #include "common/wire/codecs.h"
 
+#include <assert.h>
+
 static bool is_array_of(const msgpack_object *value, uint32_t count) {
     return value->type == MSGPACK_OBJECT_ARRAY && value->via.array.size == count;
 }
@@ -128,6 +130,7 @@ bool field_hash(struct fields *fields, const char *name, enum presence presence,
 
 void pack_edit(struct packer *packer, const struct edit *edit,
                const struct terrain_table *terrains) {
+    assert(edit->terrain == EDIT_KEEP || (uint32_t)edit->terrain < terrains->count);
     struct record record = pack_record(packer);
     pack_rect(record_key(record, "rect"), edit->rect);
     if (edit->terrain != EDIT_KEEP)

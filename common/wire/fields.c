@@ -1,5 +1,6 @@
 #include "common/wire/fields.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -135,6 +136,7 @@ struct fields fields_open(const msgpack_object *map, struct problem *problem) {
 }
 
 static bool refuse_unread(struct fields *fields, uint32_t index) {
+    assert(index < fields->map.size);
     const msgpack_object *key = &fields->map.ptr[index].key;
     fields->failed = true;
     if (key->type != MSGPACK_OBJECT_STR)

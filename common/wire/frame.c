@@ -346,6 +346,7 @@ enum progress frame_next_within(struct frame_reader *reader, struct message *mes
 }
 
 bool frame_next(struct frame_reader *reader, struct message *message, struct problem *problem) {
+    assert(reader->left > 0 && reader->next <= reader->end);
     return frame_next_within(reader, message, &(int64_t){INT64_MAX}, problem) == PROGRESS_DONE;
 }
 

@@ -7,6 +7,7 @@
 //         ...
 #pragma once
 
+#include <assert.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -64,6 +65,7 @@ static inline struct packer *record_string_key(struct record record, const char 
                                                size_t length) {
     if (!record.packer->failed) {
         uint8_t *count = (uint8_t *)record.packer->items + record.start + 1;
+        assert(count[0] < UINT8_MAX || count[1] < UINT8_MAX);
         count[0] += ++count[1] == 0;
     }
     pack_name(record.packer, name, length);

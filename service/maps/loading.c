@@ -74,17 +74,19 @@ static bool claim_name(const struct load *load, const char *name, const char *fi
                 rival->file, file);
 }
 
-static void log_notes(struct log *log, const char *name, const struct notes *notes) {
-    for (size_t i = 0; i < notes->count; i++)
-        log_unlimited(log, notes->items[i].level == NOTE_WARNING ? LOG_WARNING : LOG_INFO, "%s: %s",
-                      name, notes->items[i].text);
+static void log_diagnostics(struct log *log, const char *name,
+                            const struct diagnostics *diagnostics) {
+    for (size_t i = 0; i < diagnostics->count; i++)
+        log_unlimited(log,
+                      diagnostics->items[i].severity == SEVERITY_WARNING ? LOG_WARNING : LOG_INFO,
+                      "%s: %s", name, diagnostics->items[i].text);
 }
 
 static bool load_map(struct load *load, const char *file, struct named_map *map) {
     make_printable(map->name);
     if (!claim_name(load, map->name, file))
         return false;
-    log_notes(load->loader->log, map->name, &map->notes);
+    log_diagnostics(load->loader->log, map->name, &map->diagnostics);
     struct served_map *served = NULL;
     if (load->purpose != LOAD_TO_CHECK && !(served = serve_tiles(load, map))) {
         problem_locate(load->problem, "%s", file);
@@ -162,20 +164,20 @@ static void load_path(struct load *load, const char *path) {
     load->source = path;
     struct map_options options = config_map_options(load->loader->settings);
     struct paths files = {0};
-    struct notes skipped = {0};
+    struct diagnostics skipped = {0};
     bool listed = map_files_list(path, &options, &files, &skipped, load->problem) ||
                   settings_blame(load->loader->settings, path, load->problem);
     if (!listed)
         count_error(load);
     else if (!files.count)
         log_unlimited(load->loader->log, LOG_WARNING, "%s: there is no map in this folder", path);
-    log_notes(load->loader->log, path, &skipped);
+    log_diagnostics(load->loader->log, path, &skipped);
     for (size_t i = 0; listed && i < files.count && may_go_on(load); i++)
         if (!map_table_scan_for_file(load->table, files.items[i]) &&
             !load_file(load, files.items[i]))
             count_error(load);
     paths_free(&files);
-    notes_free(&skipped);
+    diagnostics_free(&skipped);
 }
 
 // A map goes only when its file was read without it, or has left a folder that is still there.

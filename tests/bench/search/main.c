@@ -80,7 +80,7 @@ int main(int argc, char **argv) {
         give_up(USAGE);
 
     struct paths maps = {0};
-    struct notes skipped = {0};
+    struct diagnostics skipped = {0};
     struct problem problem;
     for (int i = optind; i < argc; i++)
         if (!map_files_list(argv[i], &(struct map_options){0}, &maps, &skipped, &problem))
@@ -88,6 +88,6 @@ int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     benchmark(&maps, &options);
     paths_free(&maps);
-    notes_free(&skipped);
+    diagnostics_free(&skipped);
     return 0;
 }

@@ -21,7 +21,7 @@ static void spellings_of_one_grid_agree(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++) {
         assert_tiles(grid(SPELLINGS[i]), PLAINLY, ".#./#..");
-        assert_false(has_note(NOTE_WARNING, ""));
+        assert_false(has_diagnostic(SEVERITY_WARNING, ""));
     }
     assert_tiles(scratch_print("sheet.txt", "0\t1\n1\t0"), PLAINLY, ".#/#.");
 }
@@ -35,11 +35,11 @@ static void a_row_of_blank_cells_is_a_row(void **state) {
 static void other_values_are_walls_with_a_warning(void **state) {
     (void)state;
     assert_tiles(grid("0,5,1"), PLAINLY, ".##");
-    assert_true(has_note(NOTE_WARNING, "any value but 0 was taken as a wall"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "any value but 0 was taken as a wall"));
     assert_tiles(grid("-1,0,17"), PLAINLY, ".##");
-    assert_true(has_note(NOTE_WARNING, "any value but -1 was taken as a wall"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "any value but -1 was taken as a wall"));
     assert_tiles(grid("0,0"), PLAINLY, "..");
-    assert_true(has_note(NOTE_WARNING, "no collision marks found"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "no collision marks found"));
 }
 
 static void a_legend_names_values_ranges_and_costs(void **state) {
@@ -48,16 +48,16 @@ static void a_legend_names_values_ranges_and_costs(void **state) {
                                "value other = cost");
     const struct named_map *map = assert_tiles(grid("-1,1,2.5,7\n10,11,12,0"), how, "#.27/LrL.");
     assert_true(terrain_find(&map->tiles.terrains, "open*2.5", 8) >= 0);
-    assert_true(has_note(NOTE_INFO, "value 10..12 = lava"));
-    assert_true(has_note(NOTE_WARNING, "a cost must be a number from 0.001 to 1000"));
+    assert_true(has_diagnostic(SEVERITY_INFO, "value 10..12 = lava"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "a cost must be a number from 0.001 to 1000"));
 }
 
 static void a_line_that_matches_nothing_is_pointed_out(void **state) {
     (void)state;
     assert_tiles(grid("0,1"), (struct how){"value 7 = lava", .section = "grid"}, ".#");
-    assert_true(has_note(NOTE_WARNING, "nothing in the file matches \"value 7 = lava\""));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "nothing in the file matches \"value 7 = lava\""));
     assert_tiles(grid("0,1"), (struct how){"value 7 = lava", .section = "g*"}, ".#");
-    assert_false(has_note(NOTE_WARNING, ""));
+    assert_false(has_diagnostic(SEVERITY_WARNING, ""));
     assert_tiles(grid("0,1"), (struct how){"value 1 = lava", .section = "another"}, ".#");
 }
 

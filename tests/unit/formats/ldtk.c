@@ -55,7 +55,8 @@ static void values_are_known_by_their_names(void **state) {
     (void)state;
     const char *path = one_level(int_grid("Collisions", 16, 4, 1, "0, 1, 2, 3"));
     assert_string_equal(assert_tiles(path, PLAINLY, ".#..")->name, "game/One");
-    assert_true(has_note(NOTE_WARNING, "value \"one_way\" in \"Collisions\": Wend has no one-way"));
+    assert_true(has_diagnostic(SEVERITY_WARNING,
+                               "value \"one_way\" in \"Collisions\": Wend has no one-way"));
     assert_tiles(path, BY_LEGEND("value dirt = breakable\nvalue 2 in Collisions = cost 5"), ".r5.");
     assert_tiles(path, (struct how){.blocked_layer = "Collisions"}, ".###");
     assert_tiles(one_level(int_grid("Ground", 16, 4, 1, "0, 1, 2, 3")), PLAINLY, ".~#.");
@@ -64,8 +65,8 @@ static void values_are_known_by_their_names(void **state) {
 static void a_level_without_marks_lists_what_it_has(void **state) {
     (void)state;
     assert_tiles(one_level(int_grid("Ground", 16, 2, 1, "3, 0")), PLAINLY, "..");
-    assert_true(has_note(NOTE_WARNING, "values: \"Water\", \"walls\", \"dirt\""));
-    assert_true(has_note(NOTE_WARNING, "layers: \"Ground\""));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "values: \"Water\", \"walls\", \"dirt\""));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "layers: \"Ground\""));
 }
 
 static void the_finest_grid_that_matters_is_the_maps(void **state) {
@@ -105,7 +106,7 @@ static void groups_of_values_and_tags_of_tiles_are_classes(void **state) {
               "{'px': [8, 0], 't': 4}, {'px': [16, 0], 't': 260}, {'px': [24, 0], 't': 5}]");
     path = one_level(piece("%s, %s", tiles, int_grid("Zones", 16, 2, 1, "0, 0")));
     assert_tiles(path, PLAINLY, ".#.#");
-    assert_true(has_note(NOTE_INFO, "class \"Solid\" in \"Art\" = wall"));
+    assert_true(has_diagnostic(SEVERITY_INFO, "class \"Solid\" in \"Art\" = wall"));
     assert_tiles(path, BY_LEGEND("class Mud = swamp"), ".#S#");
 }
 

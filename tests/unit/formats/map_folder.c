@@ -14,7 +14,7 @@ static void write_png(const char *name, uint8_t grey) {
 // Returns how many files were skipped.
 static size_t assert_listed(const char *folder, struct how how, const char *names) {
     struct paths files = {0};
-    struct notes skipped = {0};
+    struct diagnostics skipped = {0};
     struct problem problem;
     assert_true(map_files_list(scratch_path(folder), options_for(how), &files, &skipped, &problem));
     char found[256] = "";
@@ -23,7 +23,7 @@ static size_t assert_listed(const char *folder, struct how how, const char *name
     assert_string_equal(found, names);
     size_t count = skipped.count;
     paths_free(&files);
-    notes_free(&skipped);
+    diagnostics_free(&skipped);
     return count;
 }
 
@@ -91,7 +91,7 @@ static void a_file_stands_for_itself(void **state) {
     scratch_print("notes.md", "?");
     assert_listed("notes.md", PLAINLY, "notes.md");
     struct paths files = {0};
-    struct notes skipped = {0};
+    struct diagnostics skipped = {0};
     struct problem problem;
     assert_false(map_files_list(scratch_path("absent"), NULL, &files, &skipped, &problem));
     assert_non_null(strstr(problem.message, "absent: No such file"));

@@ -78,9 +78,10 @@ void assert_refused(const char *path, struct how how, const char *cause) {
         fail_msg("\"%s\" should name the file and say: %s", problem.message, cause);
 }
 
-bool has_note(enum note_level level, const char *part) {
-    for (size_t i = 0; i < last.notes.count; i++)
-        if (last.notes.items[i].level == level && strstr(last.notes.items[i].text, part))
+bool has_diagnostic(enum severity severity, const char *part) {
+    for (size_t i = 0; i < last.diagnostics.count; i++)
+        if (last.diagnostics.items[i].severity == severity &&
+            strstr(last.diagnostics.items[i].text, part))
             return true;
     return false;
 }

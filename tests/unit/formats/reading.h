@@ -30,4 +30,4 @@ const struct named_map *assert_tiles(const char *path, struct how how, const cha
 void assert_refused(const char *path, struct how how, const char *cause);
 
 // Of the map that assert_tiles() read last.
-bool has_note(enum note_level level, const char *part);
+bool has_diagnostic(enum severity severity, const char *part);

@@ -172,7 +172,7 @@ static void walls_win_and_else_the_upper_layer_does(void **state) {
             TILESET_XML LAYER("Low", "2,4,4,1") "<group name='Up'>" LAYER("Bridges", "1,1,0,0")
                 LAYER("High", "0,0,2,4") "</group>");
     assert_tiles(path, PLAINLY, "#3#3");
-    assert_true(has_note(NOTE_INFO, "property \"collides\" in \"Up/High\" = wall"));
+    assert_true(has_diagnostic(SEVERITY_INFO, "property \"collides\" in \"Up/High\" = wall"));
     assert_tiles(path, BY_LEGEND("layer bridges = bridge"), "#B#3");
     assert_tiles(path, BY_LEGEND("layer Up = ignore"), "#33.");
     assert_tiles(path, BY_LEGEND("property collides in Low = deep\nlayer Bridges = bridge"),
@@ -193,7 +193,8 @@ static void layers_are_known_by_their_names(void **state) {
     }
     assert_tiles(xml(2, 1, "<group name='Collision'>" LAYER("A", "0,1") "</group>"), PLAINLY, ".#");
     assert_tiles(xml(2, 1, LAYER("Walls", "1,1") LAYER("Collision", "1,0")), PLAINLY, "#.");
-    assert_true(has_note(NOTE_INFO, "not used, since other marks give the walls: layer \"Walls\""));
+    assert_true(has_diagnostic(SEVERITY_INFO,
+                               "not used, since other marks give the walls: layer \"Walls\""));
 }
 
 static void the_marks_of_layers_and_groups_apply_to_all_in_them(void **state) {
@@ -241,7 +242,8 @@ static void a_blocked_layer_needs_no_other_file(void **state) {
                            "<layer name='Props'><data encoding='csv'>0,1</data></layer>"
                            "<objectgroup><object template='gone.tx'/></objectgroup>");
     assert_tiles(path, (struct how){.blocked_layer = "Props"}, ".#");
-    assert_true(has_note(NOTE_WARNING, "gone.tsx") && has_note(NOTE_WARNING, "gone.tx"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "gone.tsx") &&
+                has_diagnostic(SEVERITY_WARNING, "gone.tx"));
 }
 
 static void properties_are_known_by_their_names(void **state) {
@@ -261,7 +263,7 @@ static void properties_are_known_by_their_names(void **state) {
                  CASES[i][0]);
         assert_tiles(json(1, 1, members), PLAINLY, CASES[i][1]);
     }
-    assert_true(has_note(NOTE_WARNING, "neither true nor false"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "neither true nor false"));
 }
 
 static void what_cannot_be_honoured_is_warned_of(void **state) {
@@ -272,19 +274,20 @@ static void what_cannot_be_honoured_is_warned_of(void **state) {
                 OBJECTS("Collision", "<object><polyline points='0,0 32,0'/></object><object x='1' "
                                      "width='2' height='16'/>")),
         PLAINLY, "..");
-    assert_true(has_note(NOTE_WARNING, "\"ge_collide_up\" in \"Ground\": Wend has no one-way"));
-    assert_true(has_note(NOTE_WARNING, "collision shapes inside tiles"));
-    assert_true(has_note(NOTE_WARNING, "placed as objects"));
-    assert_true(has_note(NOTE_WARNING, "lines in \"Collision\""));
-    assert_true(has_note(NOTE_WARNING, "cover no tile's centre"));
+    assert_true(
+        has_diagnostic(SEVERITY_WARNING, "\"ge_collide_up\" in \"Ground\": Wend has no one-way"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "collision shapes inside tiles"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "placed as objects"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "lines in \"Collision\""));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "cover no tile's centre"));
 }
 
 static void a_map_without_marks_lists_what_it_has(void **state) {
     (void)state;
     assert_tiles(xml(1, 1, TILESET_XML LAYER("Grass", "1") OBJECTS("Spawns", "")), PLAINLY, ".");
-    assert_true(has_note(NOTE_WARNING, "no collision marks found"));
-    assert_true(has_note(NOTE_WARNING, "layers: \"Grass\", \"Spawns\""));
-    assert_true(has_note(NOTE_WARNING, "properties: \"collides\", \"cost\""));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "no collision marks found"));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "layers: \"Grass\", \"Spawns\""));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "properties: \"collides\", \"cost\""));
 }
 
 static void objects_take_the_tiles_whose_centres_they_cover(void **state) {

@@ -1,4 +1,4 @@
-#include "common/formats/usual.h"
+#include "common/formats/default_rules.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -15,9 +15,10 @@
 #define PREFIXES "ge is has can" // "ge" is Grid Engine's
 #define COST_PREFIXES "ge move movement walk path tile terrain"
 
-static const struct usual GUESSED_WALL = {.meaning = {GROUND_TERRAIN, TERRAIN_WALL, 0, 0},
-                                          .is_guess = true};
-static const struct usual ONE_WAY = {.is_passable = true, .trouble = "Wend has no one-way tiles"};
+static const struct default_rule FALLBACK_WALL_RULE = {.type = {GROUND_TERRAIN, TERRAIN_WALL, 0, 0},
+                                                       .is_fallback = true};
+static const struct default_rule ONE_WAY = {.is_passable = true,
+                                            .unsupported = "Wend has no one-way tiles"};
 
 // Takes the next word of a name such as "ge_collide", "blockedLayer" or "Walls 2". Empty at the
 // end.
@@ -52,25 +53,25 @@ static bool is_one_way(const char *name) {
     return has_word(name, "oneway") || (has_word(name, "one") && has_word(name, "way"));
 }
 
-struct usual usual_for_layer(const char *name) {
+struct default_rule default_rule_for_layer(const char *name) {
     if (has_word(name, NEGATIONS))
-        return (struct usual){0};
+        return (struct default_rule){0};
     if (is_one_way(name))
         return ONE_WAY;
     if (has_word(name, COLLISION_WORDS " " BLOCKING_WORDS))
-        return USUAL_WALL;
-    return has_word(name, WALL_WORDS) ? GUESSED_WALL : (struct usual){0};
+        return WALL_RULE;
+    return has_word(name, WALL_WORDS) ? FALLBACK_WALL_RULE : (struct default_rule){0};
 }
 
 // Stricter than for a layer, so that an event called "Remove collision" blocks nothing.
-struct usual usual_for_class(const char *name) {
+struct default_rule default_rule_for_class(const char *name) {
     const char *rest = name;
     if (is_one_way(name))
         return ONE_WAY;
     if (text_is_among(next_word(&rest), COLLISION_WORDS))
-        return USUAL_WALL;
-    return is_word(name, PREFIXES, BLOCKING_WORDS " " WALL_WORDS) ? GUESSED_WALL
-                                                                  : (struct usual){0};
+        return WALL_RULE;
+    return is_word(name, PREFIXES, BLOCKING_WORDS " " WALL_WORDS) ? FALLBACK_WALL_RULE
+                                                                  : (struct default_rule){0};
 }
 
 static bool is_directional(const char *name) {
@@ -78,36 +79,39 @@ static bool is_directional(const char *name) {
            (has_word(name, SIDES) && has_word(name, COLLISION_WORDS " " BLOCKING_WORDS " cost"));
 }
 
-struct usual usual_for_property(const struct mark *property) {
+struct default_rule default_rule_for_property(const struct mark *property) {
     const char *name = property->name;
     bool is_true = property->number == 1 || text_is_among(text_of(property->value), "true yes");
     if (is_word(name, COST_PREFIXES, "cost"))
-        return (struct usual){.meaning.ground = GROUND_MARK_COST};
+        return (struct default_rule){.type.ground = GROUND_MARK_COST};
     if (mark_is_false(property))
-        return is_word(name, PREFIXES, PASSABLE_WORDS) ? GUESSED_WALL : (struct usual){0};
+        return is_word(name, PREFIXES, PASSABLE_WORDS) ? FALLBACK_WALL_RULE
+                                                       : (struct default_rule){0};
     // Tuxemon's tile that can be entered from no side, and BrowserQuest's that collides.
     if (!*property->value && isnan(property->number) &&
         text_is_among(text_of(name), "enter_from c"))
-        return USUAL_WALL;
+        return WALL_RULE;
     if (is_directional(name))
         return ONE_WAY;
     if (is_word(name, PREFIXES, COLLISION_WORDS))
-        return is_true ? USUAL_WALL : (struct usual){.trouble = "it is neither true nor false"};
+        return is_true ? WALL_RULE
+                       : (struct default_rule){.unsupported = "it is neither true nor false"};
     if (is_true && is_word(name, PREFIXES, BLOCKING_WORDS " " WALL_WORDS))
-        return GUESSED_WALL;
-    return (struct usual){0};
+        return FALLBACK_WALL_RULE;
+    return (struct default_rule){0};
 }
 
-struct usual usual_for_value_name(const char *name, const struct terrain_table *terrains) {
+struct default_rule default_rule_for_value_name(const char *name,
+                                                const struct terrain_table *terrains) {
     int terrain = terrain_find_like(terrains, text_of(name));
     if (terrain >= 0)
-        return (struct usual){.meaning = {GROUND_TERRAIN, terrain, 0, 0},
-                              .is_passable = terrain <= TERRAIN_BRIDGE};
+        return (struct default_rule){.type = {GROUND_TERRAIN, terrain, 0, 0},
+                                     .is_passable = terrain <= TERRAIN_BRIDGE};
     if (has_word(name, "platform platforms"))
         return ONE_WAY;
     if (has_word(name, WAY_WORDS " " PASSABLE_WORDS) && !has_word(name, NEGATIONS))
-        return (struct usual){.is_passable = true};
-    struct usual usual = usual_for_layer(name);
-    usual.is_guess = false; // unlike a tile layer, a value is never there for its looks
-    return usual;
+        return (struct default_rule){.is_passable = true};
+    struct default_rule rule = default_rule_for_layer(name);
+    rule.is_fallback = false; // unlike a tile layer, a value is never there for its looks
+    return rule;
 }
