@@ -1,7 +1,7 @@
 # What the commands are made of is a library, so that unit tests can link it.
 wend_module(wend_cli_parts
-            SOURCES options.c output.c reply.c scenario.c session.c unit.c
-                    draw/ground.c draw/picture.c draw/png.c draw/terminal.c
+            SOURCES backend.c options.c output.c scen_file.c unit.c
+                    draw/picture.c draw/png.c draw/terminal.c draw/tile_style.c
                     load/floor_plan.c load/durations.c load/referee.c load/sweep.c load/workload.c
             LINKS wend_embed_static wend_static wend_cmdline wend_grid wend_keys wend_wire_json
                   PkgConfig::JANSSON PkgConfig::PNG)
@@ -11,8 +11,8 @@ set_target_properties(wend_cli PROPERTIES OUTPUT_NAME wend)
 target_link_libraries(wend_cli PRIVATE wend_cli_parts wend_daemon PkgConfig::ZMQ)
 target_sources(wend_cli PRIVATE
                inspect.c keygen.c scen.c stats.c view.c
-               find/describe.c find/draw.c find/find.c find/query_options.c find/question.c
-               flags/find.c flags/inspect.c flags/look.c
+               find/answer.c find/find.c find/find_args.c find/query_options.c
+               flags/find.c flags/flag_style.c flags/inspect.c
                load/chart.c load/crowd.c load/driver.c load/instance.c load/load.c load/plan.c
                load/report.c load/score.c load/verify.c)
 add_subdirectory(simulate)

@@ -1,10 +1,10 @@
 // wend inspect: what the service makes of a map file, and why.
 #include <stdio.h>
 
+#include "client/cli/backend.h"
 #include "client/cli/command.h"
-#include "client/cli/draw/ground.h"
+#include "client/cli/draw/tile_style.h"
 #include "client/cli/output.h"
-#include "client/cli/session.h"
 #include "service/settings/config.h"
 
 struct census {
@@ -51,7 +51,7 @@ static bool draw(const struct tiles *tiles, const struct picture_options *option
     struct picture picture;
     bool drawn = picture_init(&picture, options, tiles->bounds, (struct rect){0}, problem);
     if (drawn) {
-        picture_fill(&picture, ground_of_tiles, tiles);
+        picture_fill(&picture, style_of_map_tile, tiles);
         drawn = picture_show(&picture, problem);
     }
     picture_free(&picture);
@@ -71,11 +71,11 @@ static void print_text(const struct census *census) {
     for (uint32_t i = 0; i < tiles->terrains.count; i++) {
         const char *name = tiles->terrains.terrains[i].name;
         if (census->terrains[i])
-            print_count(ground_look(name, OBSTACLE_NONE).letter, name, census->terrains[i], tiles);
+            print_count(tile_style(name, OBSTACLE_NONE).letter, name, census->terrains[i], tiles);
     }
     for (int i = OBSTACLE_BREAKABLE; i < OBSTACLE_COUNT; i++)
         if (census->obstacles[i])
-            print_count(ground_look("", i).letter, OBSTACLE_NAMES[i], census->obstacles[i], tiles);
+            print_count(tile_style("", i).letter, OBSTACLE_NAMES[i], census->obstacles[i], tiles);
     for (size_t i = 0; i < census->map.diagnostics.count; i++)
         if (census->map.diagnostics.items[i].severity == SEVERITY_INFO)
             printf("note: %s\n", census->map.diagnostics.items[i].text);

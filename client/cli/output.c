@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/wire/json.h"
 
 bool output_json(json_t *value, struct problem *problem) {
     if (!value)
@@ -13,6 +14,19 @@ bool output_json(json_t *value, struct problem *problem) {
     putchar('\n');
     json_decref(value);
     return true;
+}
+
+bool output_reply(const struct wend_result *result, struct problem *problem) {
+    msgpack_unpacked reply;
+    msgpack_unpacked_init(&reply);
+    bool read = msgpack_unpack_next(&reply, result->reply, result->reply_size, &(size_t){0}) ==
+                MSGPACK_UNPACK_SUCCESS;
+    if (read) {
+        print_as_json(stdout, &reply.data);
+        putchar('\n');
+    }
+    msgpack_unpacked_destroy(&reply);
+    return read || FAIL(problem, PROBLEM_INVALID, "the service's reply can't be read");
 }
 
 void output_warning(const char *format, ...) {
@@ -26,7 +40,7 @@ void output_warning(const char *format, ...) {
     fprintf(stderr, "wend: warning: %s\n", text);
 }
 
-bool progress_is_due(struct progress *progress) {
+bool progress_line_is_due(struct progress_line *progress) {
     int64_t now = now_ns();
     if (now < progress->next_ns)
         return false;
@@ -35,7 +49,7 @@ bool progress_is_due(struct progress *progress) {
     return !is_first;
 }
 
-void progress_show(struct progress *progress, const char *format, ...) {
+void progress_line_show(struct progress_line *progress, const char *format, ...) {
     char text[80]; // a line that wraps can't be rewritten
     va_list arguments;
     va_start(arguments, format);
@@ -45,7 +59,7 @@ void progress_show(struct progress *progress, const char *format, ...) {
     fprintf(stderr, progress->on_screen ? "\r%s\033[K" : "%s\n", text);
 }
 
-void progress_clear(struct progress *progress) {
+void progress_line_clear(struct progress_line *progress) {
     if (progress->on_screen)
         fputs("\r\033[K", stderr);
     progress->on_screen = false;

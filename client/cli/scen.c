@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "client/cli/backend.h"
 #include "client/cli/command.h"
 #include "client/cli/output.h"
-#include "client/cli/scenario.h"
-#include "client/cli/session.h"
+#include "client/cli/scen_file.h"
 #include "client/cli/unit.h"
 #include "common/base/clock.h"
 
@@ -54,13 +54,13 @@ static void compare(struct comparison *comparison, const struct wend_result *res
         comparison->listed[comparison->different - 1] = found;
 }
 
-static bool compare_all(struct comparison *comparison, struct session *session,
+static bool compare_all(struct comparison *comparison, struct backend *backend,
                         const struct unit *unit, struct problem *problem) {
     const struct trips *trips = &comparison->trips;
     struct wend_query query = unit_query(unit);
-    query.map = session->map;
+    query.map = backend->map;
     wend_ticket tickets[WINDOW] = {0};
-    struct progress progress = {0};
+    struct progress_line progress = {0};
     int64_t started = now_ns();
     for (size_t sent = 0; comparison->done < trips->count;) {
         // The window fills by halves, so that frames are large and workers never run dry.
@@ -68,18 +68,18 @@ static bool compare_all(struct comparison *comparison, struct session *session,
         for (; sent < end; sent++) {
             query.from = point_to_wend(trips->items[sent].from);
             query.to = point_to_wend(trips->items[sent].to);
-            tickets[sent % WINDOW] = wend_submit(session->client, &query);
+            tickets[sent % WINDOW] = wend_submit(backend->client, &query);
         }
         const struct wend_result *result =
-            session_wait(session, tickets[comparison->done % WINDOW], problem);
+            backend_wait(backend, tickets[comparison->done % WINDOW], problem);
         if (!result)
             break;
         compare(comparison, result);
-        if (progress_is_due(&progress))
-            progress_show(&progress, "%zu of %zu trips, %zu differ", comparison->done, trips->count,
-                          comparison->different);
+        if (progress_line_is_due(&progress))
+            progress_line_show(&progress, "%zu of %zu trips, %zu differ", comparison->done,
+                               trips->count, comparison->different);
     }
-    progress_clear(&progress);
+    progress_line_clear(&progress);
     comparison->seconds = (double)(now_ns() - started) / NS_PER_S;
     return comparison->done == trips->count;
 }
@@ -126,15 +126,15 @@ static bool run_file(struct comparison *comparison, const struct source *source,
                      const struct unit *unit, struct problem *problem) {
     // Tables are for a named profile, so only one that was chosen gets them.
     const char *const flags[] = {"--index", unit->name ? unit->name : "none", NULL};
-    struct session session;
-    struct wend_world *world = session_open(&session, source, flags, problem)
-                                   ? session_open_world(&session, problem)
+    struct backend backend;
+    struct wend_world *world = backend_open(&backend, source, flags, problem)
+                                   ? backend_open_world(&backend, problem)
                                    : NULL;
     bool done = world &&
-                scenario_read(path, rect_from_wend(wend_world_bounds(world)), &comparison->trips,
-                              problem) &&
-                compare_all(comparison, &session, unit, problem);
-    session_close(&session);
+                scen_file_read(path, rect_from_wend(wend_world_bounds(world)), &comparison->trips,
+                               problem) &&
+                compare_all(comparison, &backend, unit, problem);
+    backend_close(&backend);
     return done;
 }
 

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "client/cli/backend.h"
 #include "client/cli/command.h"
-#include "client/cli/reply.h"
-#include "client/cli/session.h"
+#include "client/cli/output.h"
 
 static void print_stats(const struct wend_result *result) {
     size_t width = 0;
@@ -14,12 +14,12 @@ static void print_stats(const struct wend_result *result) {
         printf("%-*s  %.15g\n", (int)width, result->stats[i].name, result->stats[i].value);
 }
 
-static bool ask(struct session *session, bool json, struct problem *problem) {
+static bool ask(struct backend *backend, bool json, struct problem *problem) {
     struct wend_query query = {.struct_size = sizeof query, .kind = WEND_STATS};
-    const struct wend_result *result = session_ask(session, &query, problem);
+    const struct wend_result *result = backend_ask(backend, &query, problem);
     if (result && !json)
         print_stats(result);
-    return result && (!json || reply_print(result, problem));
+    return result && (!json || output_reply(result, problem));
 }
 
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
@@ -30,10 +30,10 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
         OPTION_SWITCH("--json", &json, "print the service's reply as JSON"),
         {0},
     };
-    struct session session = {0};
+    struct backend backend = {0};
     bool done = options_read(arguments, options, problem) &&
-                session_open(&session, &source, NULL, problem) && ask(&session, json, problem);
-    session_close(&session);
+                backend_open(&backend, &source, NULL, problem) && ask(&backend, json, problem);
+    backend_close(&backend);
     return done ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "client/cli/backend.h"
 #include "client/cli/command.h"
 #include "client/cli/output.h"
-#include "client/cli/session.h"
 #include "service/daemon/daemon.h"
 #include "service/settings/config.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "client/cli/draw/media.h"
+#include "client/cli/draw/renderers.h"
 
 enum {
     FOCUS_MARGIN = 3,   // tiles
@@ -14,11 +14,11 @@ enum {
     PNG_WHOLE_SIDE = 256, // tiles: a map up to this size is never cropped
 };
 
-const struct mark_style MARK_STYLES[MARK_KIND_COUNT] = {
-    [MARK_START] = {'S', 0x12A150, "start"},       [MARK_GOAL] = {'G', 0xE02424, "goal"},
-    [MARK_END] = {'E', 0xF59E0B, "end"},           [MARK_THREAT] = {'!', 0x7C3AED, "threat"},
-    [MARK_OBSTACLE] = {'%', 0xF97316, "obstacle"}, [MARK_AVOID] = {'x', 0x854D0E, "avoided"},
-    [MARK_STOP] = {':', 0x0891B2, "stop area"},
+const struct marker_style MARKER_STYLES[MARKER_KIND_COUNT] = {
+    [MARKER_START] = {'S', 0x12A150, "start"},       [MARKER_GOAL] = {'G', 0xE02424, "goal"},
+    [MARKER_END] = {'E', 0xF59E0B, "end"},           [MARKER_THREAT] = {'!', 0x7C3AED, "threat"},
+    [MARKER_OBSTACLE] = {'%', 0xF97316, "obstacle"}, [MARKER_AVOID] = {'x', 0x854D0E, "avoided"},
+    [MARKER_STOP] = {':', 0x0891B2, "stop area"},
 };
 
 uint32_t colour_mix(uint32_t from, uint32_t to, double share) {
@@ -109,8 +109,8 @@ bool picture_init(struct picture *picture, const struct picture_options *options
 
 void picture_free(struct picture *picture) {
     free(picture->cells);
-    ARRAY_FREE(&picture->marks);
-    ARRAY_FREE(&picture->legs);
+    ARRAY_FREE(&picture->markers);
+    ARRAY_FREE(&picture->segments);
 }
 
 // A tile of a cell, by its offsets in it; the view's last one where the cell overhangs.
@@ -137,8 +137,8 @@ static struct cell blend(const struct cell *samples, int count) {
     return cell;
 }
 
-void picture_fill(struct picture *picture, struct cell (*look)(const void *map, struct point at),
-                  const void *map) {
+void picture_fill(struct picture *picture,
+                  struct cell (*style_of)(const void *map, struct point at), const void *map) {
     int32_t scale = picture->scale, across = MIN(scale, SAMPLES_ACROSS);
     struct cell *cell = picture->cells;
     for (int32_t row = 0; row < picture->rows; row++) {
@@ -146,8 +146,8 @@ void picture_fill(struct picture *picture, struct cell (*look)(const void *map, 
             struct cell samples[SAMPLES_ACROSS * SAMPLES_ACROSS] = {0};
             for (int32_t i = 0; i < across * across; i++)
                 samples[i] =
-                    look(map, tile_in_cell(picture, column, row, i % across * scale / across,
-                                           i / across * scale / across));
+                    style_of(map, tile_in_cell(picture, column, row, i % across * scale / across,
+                                               i / across * scale / across));
             *cell++ = scale == 1 ? samples[0] : blend(samples, across * across);
         }
     }
@@ -169,19 +169,20 @@ static bool is_turn(struct point before, struct point at, struct point after) {
 void picture_path(struct picture *picture, const struct point *points, size_t count,
                   int32_t footprint) {
     for (size_t i = 1; i < count; i++) {
-        struct leg leg = {points[i - 1], points[i], footprint,
-                          i + 1 < count && is_turn(points[i - 1], points[i], points[i + 1])};
-        picture->is_incomplete |= !ARRAY_PUSH(&picture->legs, leg);
+        struct segment segment = {points[i - 1], points[i], footprint,
+                                  i + 1 < count &&
+                                      is_turn(points[i - 1], points[i], points[i + 1])};
+        picture->is_incomplete |= !ARRAY_PUSH(&picture->segments, segment);
     }
 }
 
-void picture_mark(struct picture *picture, enum mark_kind kind, struct rect rect) {
+void picture_add_marker(struct picture *picture, enum marker_kind kind, struct rect rect) {
     struct rect seen = clip_local(rect, picture->view);
     if (rect_is_empty(seen))
         return;
     seen.x += picture->view.x;
     seen.y += picture->view.y;
-    picture->is_incomplete |= !ARRAY_PUSH(&picture->marks, (struct mark){kind, seen});
+    picture->is_incomplete |= !ARRAY_PUSH(&picture->markers, (struct marker){kind, seen});
 }
 
 bool picture_show(const struct picture *picture, struct problem *problem) {

@@ -1,7 +1,7 @@
 // A drawing of part of a map, for a terminal or a PNG file. All places are in map coordinates.
 //
 // It is a lattice of cells that each show one tile, or a square of tiles where the part is too
-// large for that. Paths and marks lie over the cells.
+// large for that. Paths and markers lie over the cells.
 #pragma once
 
 #include "client/cli/options.h"
@@ -14,23 +14,23 @@ struct cell {
     uint8_t arrow; // 1 + the enum direction in which it points, or 0
 };
 
-enum mark_kind {
-    MARK_START,    // S
-    MARK_GOAL,     // G
-    MARK_END,      // E, of a route that ends elsewhere than on its goal
-    MARK_THREAT,   // !
-    MARK_OBSTACLE, // %, that a unit must blast or that stops it
-    MARK_AVOID,    // x
-    MARK_STOP,     // :
-    MARK_KIND_COUNT
+enum marker_kind {
+    MARKER_START,    // S
+    MARKER_GOAL,     // G
+    MARKER_END,      // E, of a route that ends elsewhere than on its goal
+    MARKER_THREAT,   // !
+    MARKER_OBSTACLE, // %, that a unit must blast or that stops it
+    MARKER_AVOID,    // x
+    MARKER_STOP,     // :
+    MARKER_KIND_COUNT
 };
 
-struct mark {
-    enum mark_kind kind;
+struct marker {
+    enum marker_kind kind;
     struct rect rect;
 };
 
-struct leg {
+struct segment {
     struct point from, to;
     int32_t footprint;
     bool is_turn; // the path goes on from `to` in another direction
@@ -55,11 +55,11 @@ struct picture {
     int32_t cell_width; // in pixels or characters
     struct cell *cells; // row by row, from the view's least y
     struct {
-        ARRAY_OF(struct mark);
-    } marks;
+        ARRAY_OF(struct marker);
+    } markers;
     struct {
-        ARRAY_OF(struct leg);
-    } legs;
+        ARRAY_OF(struct segment);
+    } segments;
     bool is_incomplete; // memory ran short
 };
 
@@ -68,9 +68,9 @@ bool picture_init(struct picture *picture, const struct picture_options *options
                   struct rect bounds, struct rect focus, struct problem *problem);
 void picture_free(struct picture *picture);
 
-// Fills every cell from the looks of its tiles.
-void picture_fill(struct picture *picture, struct cell (*look)(const void *map, struct point at),
-                  const void *map);
+// Fills every cell from the styles of its tiles.
+void picture_fill(struct picture *picture,
+                  struct cell (*style_of)(const void *map, struct point at), const void *map);
 
 // The cell that shows a tile, or NULL if that is out of view.
 struct cell *picture_cell(const struct picture *picture, struct point at);
@@ -78,10 +78,10 @@ struct cell *picture_cell(const struct picture *picture, struct point at);
 // The tile in the middle of a cell.
 struct point picture_tile(const struct picture *picture, int32_t column, int32_t row);
 
-// Legs may run at any angle. A point is the least corner of a square footprint.
+// Segments may run at any angle. A point is the least corner of a square footprint.
 void picture_path(struct picture *picture, const struct point *points, size_t count,
                   int32_t footprint);
-void picture_mark(struct picture *picture, enum mark_kind kind, struct rect rect);
+void picture_add_marker(struct picture *picture, enum marker_kind kind, struct rect rect);
 
 // Prints it, or writes its file.
 bool picture_show(const struct picture *picture, struct problem *problem);

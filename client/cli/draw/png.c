@@ -1,10 +1,10 @@
-// Paints a picture into a PNG file. Paths and marks keep a visible size however small tiles are.
+// Paints a picture into a PNG file. Paths and markers keep a visible size however small tiles are.
 #include <errno.h>
 #include <math.h>
 #include <png.h>
 #include <string.h>
 
-#include "client/cli/draw/media.h"
+#include "client/cli/draw/renderers.h"
 
 enum { WHITE = 0xFFFFFF, LEAST_RULED_CELL = 8, ARROW_ROOM = 12 }; // the last two in pixels
 
@@ -16,20 +16,20 @@ struct canvas {
 };
 
 // In pixels, from the view's least corner.
-struct spot {
+struct pixel_point {
     double x, y;
 };
 
 // The place `inset` tiles to the right of and below a tile's corner.
-static struct spot spot_of(const struct canvas *canvas, struct point at, double inset) {
+static struct pixel_point pixel_of(const struct canvas *canvas, struct point at, double inset) {
     struct rect view = canvas->picture->view;
-    return (struct spot){((double)at.x - view.x + inset) * canvas->tile,
-                         ((double)at.y - view.y + inset) * canvas->tile};
+    return (struct pixel_point){((double)at.x - view.x + inset) * canvas->tile,
+                                ((double)at.y - view.y + inset) * canvas->tile};
 }
 
-static struct spot spot_toward(struct spot from, int direction, double pixels) {
+static struct pixel_point pixel_toward(struct pixel_point from, int direction, double pixels) {
     struct point step = STEPS[direction % DIRECTION_COUNT];
-    return (struct spot){from.x + step.x * pixels, from.y + step.y * pixels};
+    return (struct pixel_point){from.x + step.x * pixels, from.y + step.y * pixels};
 }
 
 static void paint_pixel(struct canvas *canvas, int32_t x, int32_t y, uint32_t colour,
@@ -43,8 +43,8 @@ static void paint_pixel(struct canvas *canvas, int32_t x, int32_t y, uint32_t co
 }
 
 // The pixels around two spots, as far as they are on the canvas.
-static struct rect pixels_around(const struct canvas *canvas, struct spot a, struct spot b,
-                                 double margin) {
+static struct rect pixels_around(const struct canvas *canvas, struct pixel_point a,
+                                 struct pixel_point b, double margin) {
     int32_t left = (int32_t)CLAMP(MIN(a.x, b.x) - margin, 0, canvas->width);
     int32_t top = (int32_t)CLAMP(MIN(a.y, b.y) - margin, 0, canvas->height);
     int32_t right = (int32_t)CLAMP(ceil(MAX(a.x, b.x) + margin), 0, canvas->width);
@@ -52,8 +52,8 @@ static struct rect pixels_around(const struct canvas *canvas, struct spot a, str
     return (struct rect){left, top, right - left, bottom - top};
 }
 
-static void paint_box(struct canvas *canvas, struct spot a, struct spot b, uint32_t colour,
-                      double opacity) {
+static void paint_box(struct canvas *canvas, struct pixel_point a, struct pixel_point b,
+                      uint32_t colour, double opacity) {
     struct rect box = pixels_around(canvas, a, b, 0);
     for (int32_t y = box.y; y < box.y + box.height; y++)
         for (int32_t x = box.x; x < box.x + box.width; x++)
@@ -61,8 +61,8 @@ static void paint_box(struct canvas *canvas, struct spot a, struct spot b, uint3
 }
 
 // Everything within `radius` of the segment, with soft edges. From a spot to itself it is a disc.
-static void paint_stroke(struct canvas *canvas, struct spot a, struct spot b, double radius,
-                         uint32_t colour) {
+static void paint_stroke(struct canvas *canvas, struct pixel_point a, struct pixel_point b,
+                         double radius, uint32_t colour) {
     struct rect box = pixels_around(canvas, a, b, radius + 1);
     double dx = b.x - a.x, dy = b.y - a.y, squared = MAX(dx * dx + dy * dy, 1e-9);
     for (int32_t y = box.y; y < box.y + box.height; y++) {
@@ -76,23 +76,25 @@ static void paint_stroke(struct canvas *canvas, struct spot a, struct spot b, do
     }
 }
 
-static void paint_arrow(struct canvas *canvas, struct spot middle, int direction, double room) {
+static void paint_arrow(struct canvas *canvas, struct pixel_point middle, int direction,
+                        double room) {
     double reach = room * (direction % 2 ? 0.22 : 0.31),
            barb = room * (direction % 2 ? 0.24 : 0.17);
     double radius = MAX(room / 28, 0.5);
-    struct spot tip = spot_toward(middle, direction, reach);
-    paint_stroke(canvas, spot_toward(middle, direction, -reach), tip, radius, INK_COLOUR);
-    paint_stroke(canvas, tip, spot_toward(tip, direction + 3, barb), radius, INK_COLOUR);
-    paint_stroke(canvas, tip, spot_toward(tip, direction + 5, barb), radius, INK_COLOUR);
+    struct pixel_point tip = pixel_toward(middle, direction, reach);
+    paint_stroke(canvas, pixel_toward(middle, direction, -reach), tip, radius, INK_COLOUR);
+    paint_stroke(canvas, tip, pixel_toward(tip, direction + 3, barb), radius, INK_COLOUR);
+    paint_stroke(canvas, tip, pixel_toward(tip, direction + 5, barb), radius, INK_COLOUR);
 }
 
 // A wall runs between the corners beside its side, and a post stands on its corner.
-static void paint_walls(struct canvas *canvas, struct spot middle, unsigned walls, double side) {
+static void paint_walls(struct canvas *canvas, struct pixel_point middle, unsigned walls,
+                        double side) {
     for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
         bool is_post = direction % 2;
         if (walls >> direction & 1)
-            paint_stroke(canvas, spot_toward(middle, direction + (is_post ? 0 : 1), side / 2),
-                         spot_toward(middle, direction + (is_post ? 0 : 7), side / 2),
+            paint_stroke(canvas, pixel_toward(middle, direction + (is_post ? 0 : 1), side / 2),
+                         pixel_toward(middle, direction + (is_post ? 0 : 7), side / 2),
                          MAX(side / (is_post ? 7 : 11), 0.5), WALL_COLOUR);
     }
 }
@@ -117,7 +119,7 @@ static void paint_details(struct canvas *canvas) {
     const struct cell *cell = picture->cells;
     for (int32_t row = 0; row < picture->rows; row++) {
         for (int32_t column = 0; column < picture->columns; column++, cell++) {
-            struct spot middle = {(column + 0.5) * side, (row + 0.5) * side};
+            struct pixel_point middle = {(column + 0.5) * side, (row + 0.5) * side};
             if (cell->arrow && column % every == every / 2 && row % every == every / 2)
                 paint_arrow(canvas, middle, cell->arrow - 1, side * every);
             paint_walls(canvas, middle, cell->walls, side);
@@ -128,31 +130,32 @@ static void paint_details(struct canvas *canvas) {
 // A white edge sets a path off from any ground.
 static void paint_paths(struct canvas *canvas, double widen, uint32_t colour) {
     double radius = MAX(canvas->tile / 9, 1.2);
-    for (size_t i = 0; i < canvas->picture->legs.count; i++) {
-        const struct leg *leg = &canvas->picture->legs.items[i];
-        struct spot to = spot_of(canvas, leg->to, leg->footprint / 2.0);
-        paint_stroke(canvas, spot_of(canvas, leg->from, leg->footprint / 2.0), to, radius + widen,
-                     colour);
-        if (leg->is_turn && canvas->tile >= LEAST_RULED_CELL)
+    for (size_t i = 0; i < canvas->picture->segments.count; i++) {
+        const struct segment *segment = &canvas->picture->segments.items[i];
+        struct pixel_point to = pixel_of(canvas, segment->to, segment->footprint / 2.0);
+        paint_stroke(canvas, pixel_of(canvas, segment->from, segment->footprint / 2.0), to,
+                     radius + widen, colour);
+        if (segment->is_turn && canvas->tile >= LEAST_RULED_CELL)
             paint_stroke(canvas, to, to, 2 * radius + widen, colour);
     }
 }
 
 // An area is a tinted frame. Anything else has a disc in its middle, and the frame if it is large.
-static void paint_mark(struct canvas *canvas, const struct mark *mark) {
-    uint32_t colour = MARK_STYLES[mark->kind].colour;
-    struct spot a = spot_of(canvas, (struct point){mark->rect.x, mark->rect.y}, 0);
-    struct spot b = {a.x + mark->rect.width * canvas->tile, a.y + mark->rect.height * canvas->tile};
-    struct spot middle = {(a.x + b.x) / 2, (a.y + b.y) / 2};
-    bool is_area = mark->kind >= MARK_AVOID;
-    if (is_area || mark->rect.width > 1 || mark->rect.height > 1) {
-        const struct spot corners[] = {a, {b.x, a.y}, b, {a.x, b.y}, a};
+static void paint_marker(struct canvas *canvas, const struct marker *marker) {
+    uint32_t colour = MARKER_STYLES[marker->kind].colour;
+    struct pixel_point a = pixel_of(canvas, (struct point){marker->rect.x, marker->rect.y}, 0);
+    struct pixel_point b = {a.x + marker->rect.width * canvas->tile,
+                            a.y + marker->rect.height * canvas->tile};
+    struct pixel_point middle = {(a.x + b.x) / 2, (a.y + b.y) / 2};
+    bool is_area = marker->kind >= MARKER_AVOID;
+    if (is_area || marker->rect.width > 1 || marker->rect.height > 1) {
+        const struct pixel_point corners[] = {a, {b.x, a.y}, b, {a.x, b.y}, a};
         paint_box(canvas, a, b, colour, 0.3);
         for (int i = 0; i < 4; i++)
             paint_stroke(canvas, corners[i], corners[i + 1], 1, colour);
     }
     if (!is_area) {
-        double radius = MAX(canvas->tile * 0.36, 6) * (mark->kind >= MARK_END ? 0.8 : 1);
+        double radius = MAX(canvas->tile * 0.36, 6) * (marker->kind >= MARKER_END ? 0.8 : 1);
         paint_stroke(canvas, middle, middle, radius + 1.5, WHITE);
         paint_stroke(canvas, middle, middle, radius, colour);
     }
@@ -185,8 +188,8 @@ bool png_save(const struct picture *picture, struct problem *problem) {
     paint_details(&canvas);
     paint_paths(&canvas, 1, WHITE);
     paint_paths(&canvas, 0, PATH_COLOUR);
-    for (size_t i = 0; i < picture->marks.count; i++)
-        paint_mark(&canvas, &picture->marks.items[i]);
+    for (size_t i = 0; i < picture->markers.count; i++)
+        paint_marker(&canvas, &picture->markers.items[i]);
     bool written = write_file(&canvas, problem);
     free(canvas.rgb);
     return written;

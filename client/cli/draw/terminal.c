@@ -5,19 +5,19 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "client/cli/draw/media.h"
+#include "client/cli/draw/renderers.h"
 
 enum { RULER_WIDTH = 7, TEXT_LINES = 7, LEAST_ROWS = 40, WALLED_CELL_WIDTH = 4 };
 
-// What lies over a cell: a path or a mark. Its letter is 0 if nothing does.
-struct stamp {
+// What lies over a cell: a path or a marker. Its letter is 0 if nothing does.
+struct glyph {
     char letter;
     uint32_t colour;
 };
 
 struct screen {
     const struct picture *picture;
-    struct stamp *stamps; // one for each cell
+    struct glyph *glyphs; // one for each cell
     bool has_colour;
     int ink, paper; // the colours in force, or -1 for the terminal's own
 };
@@ -68,48 +68,49 @@ static void end_line(struct screen *screen) {
     screen->ink = screen->paper = -1;
 }
 
-static void stamp_rect(struct screen *screen, struct rect rect, struct stamp stamp) {
+static void overlay_rect(struct screen *screen, struct rect rect, struct glyph glyph) {
     for (int32_t down = 0; down < rect.height; down++) {
         for (int32_t right = 0; right < rect.width; right++) {
             const struct cell *cell =
                 picture_cell(screen->picture, (struct point){rect.x + right, rect.y + down});
             if (cell)
-                screen->stamps[cell - screen->picture->cells] = stamp;
+                screen->glyphs[cell - screen->picture->cells] = glyph;
         }
     }
 }
 
-static void stamp_leg(struct screen *screen, const struct leg *leg) {
-    int32_t steps = MAX(steps_between(leg->from, leg->to), 1);
+static void overlay_segment(struct screen *screen, const struct segment *segment) {
+    int32_t steps = MAX(steps_between(segment->from, segment->to), 1);
     for (int32_t i = 0; i <= steps; i++) {
         double share = (double)i / steps;
-        struct rect under = {leg->from.x + (int32_t)lround((leg->to.x - leg->from.x) * share),
-                             leg->from.y + (int32_t)lround((leg->to.y - leg->from.y) * share),
-                             leg->footprint, leg->footprint};
-        stamp_rect(screen, under, (struct stamp){'*', PATH_COLOUR});
+        struct rect under = {
+            segment->from.x + (int32_t)lround((segment->to.x - segment->from.x) * share),
+            segment->from.y + (int32_t)lround((segment->to.y - segment->from.y) * share),
+            segment->footprint, segment->footprint};
+        overlay_rect(screen, under, (struct glyph){'*', PATH_COLOUR});
     }
 }
 
-// Areas lie under the paths, and other marks over them.
-static void stamp_marks(struct screen *screen, bool areas) {
-    for (size_t i = 0; i < screen->picture->marks.count; i++) {
-        const struct mark *mark = &screen->picture->marks.items[i];
-        const struct mark_style *style = &MARK_STYLES[mark->kind];
-        if ((mark->kind >= MARK_AVOID) == areas)
-            stamp_rect(screen, mark->rect, (struct stamp){style->letter, style->colour});
+// Areas lie under the paths, and other markers over them.
+static void overlay_markers(struct screen *screen, bool areas) {
+    for (size_t i = 0; i < screen->picture->markers.count; i++) {
+        const struct marker *marker = &screen->picture->markers.items[i];
+        const struct marker_style *style = &MARKER_STYLES[marker->kind];
+        if ((marker->kind >= MARKER_AVOID) == areas)
+            overlay_rect(screen, marker->rect, (struct glyph){style->letter, style->colour});
     }
 }
 
-static void stamp_all(struct screen *screen) {
+static void overlay_all(struct screen *screen) {
     const struct picture *picture = screen->picture;
-    stamp_marks(screen, true);
-    for (size_t i = 0; i < picture->legs.count; i++)
-        stamp_leg(screen, &picture->legs.items[i]);
-    for (size_t i = 0; i < picture->legs.count; i++)
-        if (picture->legs.items[i].is_turn && picture->scale == 1)
-            stamp_rect(screen, rect_of_point(picture->legs.items[i].to),
-                       (struct stamp){'o', PATH_COLOUR});
-    stamp_marks(screen, false);
+    overlay_markers(screen, true);
+    for (size_t i = 0; i < picture->segments.count; i++)
+        overlay_segment(screen, &picture->segments.items[i]);
+    for (size_t i = 0; i < picture->segments.count; i++)
+        if (picture->segments.items[i].is_turn && picture->scale == 1)
+            overlay_rect(screen, rect_of_point(picture->segments.items[i].to),
+                         (struct glyph){'o', PATH_COLOUR});
+    overlay_markers(screen, false);
 }
 
 // Mirrors a direction where rows count from the bottom, from the map to the screen or back.
@@ -170,12 +171,12 @@ static void print_walls_above(struct screen *screen, int32_t line) {
 static void print_cell(struct screen *screen, const struct cell *cell) {
     static const char *const ARROWS[DIRECTION_COUNT] = {"→", "↘", "↓", "↙", "←", "↖", "↑", "↗"};
     const struct picture *picture = screen->picture;
-    struct stamp stamp = screen->stamps[cell - picture->cells];
+    struct glyph glyph = screen->glyphs[cell - picture->cells];
     if (picture->cell_width == WALLED_CELL_WIDTH)
         putchar(' ');
-    if (stamp.letter) {
-        set_colours(screen, 0xFFFFFF, stamp.colour);
-        putchar(stamp.letter);
+    if (glyph.letter) {
+        set_colours(screen, 0xFFFFFF, glyph.colour);
+        putchar(glyph.letter);
     } else if (cell->arrow) {
         set_colours(screen, INK_COLOUR, cell->colour);
         fputs(ARROWS[flipped(picture, cell->arrow - 1)], stdout);
@@ -220,13 +221,13 @@ static void print_ruler(const struct picture *picture) {
 
 static void print_key(const struct picture *picture) {
     unsigned kinds = 0;
-    for (size_t i = 0; i < picture->marks.count; i++)
-        kinds |= 1U << picture->marks.items[i].kind;
-    int printed = picture->legs.count ? printf("%*s* route", RULER_WIDTH, "") : 0;
-    for (int kind = 0; kind < MARK_KIND_COUNT; kind++)
+    for (size_t i = 0; i < picture->markers.count; i++)
+        kinds |= 1U << picture->markers.items[i].kind;
+    int printed = picture->segments.count ? printf("%*s* route", RULER_WIDTH, "") : 0;
+    for (int kind = 0; kind < MARKER_KIND_COUNT; kind++)
         if (kinds >> kind & 1)
-            printed += printf("%*s%c %s", printed ? 3 : RULER_WIDTH, "", MARK_STYLES[kind].letter,
-                              MARK_STYLES[kind].meaning);
+            printed += printf("%*s%c %s", printed ? 3 : RULER_WIDTH, "", MARKER_STYLES[kind].letter,
+                              MARKER_STYLES[kind].meaning);
     if (printed)
         putchar('\n');
     struct rect view = picture->view, bounds = picture->bounds;
@@ -241,13 +242,13 @@ static void print_key(const struct picture *picture) {
 bool terminal_print(const struct picture *picture, struct problem *problem) {
     struct screen screen = {
         .picture = picture,
-        .stamps = calloc((size_t)picture->columns * (size_t)picture->rows, sizeof(struct stamp)),
+        .glyphs = calloc((size_t)picture->columns * (size_t)picture->rows, sizeof(struct glyph)),
         .has_colour = wants_colour(),
         .ink = -1,
     };
-    if (!screen.stamps)
+    if (!screen.glyphs)
         return FAIL_NO_MEMORY(problem);
-    stamp_all(&screen);
+    overlay_all(&screen);
     print_ruler(picture);
     for (int32_t line = 0; line <= picture->rows; line++) {
         if (picture->cell_width == WALLED_CELL_WIDTH)
@@ -256,6 +257,6 @@ bool terminal_print(const struct picture *picture, struct problem *problem) {
             print_line(&screen, line);
     }
     print_key(picture);
-    free(screen.stamps);
+    free(screen.glyphs);
     return true;
 }

@@ -1,10 +1,10 @@
 // An answer to `wend find`, as a picture and in words.
 #pragma once
 
-#include "client/cli/find/question.h"
+#include "client/cli/find/find_args.h"
 
 struct answer_view {
-    const struct question *question;
+    const struct find_args *args;
     const struct wend_result *result;
     struct points route; // the result's path, the line that was asked about, or a field's way
     struct {

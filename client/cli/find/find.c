@@ -1,7 +1,7 @@
 // wend find: asks one query of any kind, and shows its answer.
 #include "client/cli/command.h"
 #include "client/cli/find/answer.h"
-#include "client/cli/reply.h"
+#include "client/cli/output.h"
 
 // Empty if the field doesn't lead from there to a target.
 static bool follow_field(const struct wend_field *field, struct wend_point at,
@@ -19,9 +19,9 @@ static bool follow_field(const struct wend_field *field, struct wend_point at,
 }
 
 static bool find_route(struct answer_view *answer) {
-    const struct wend_query *query = &answer->question->query;
-    if (query->kind == WEND_FIELD && answer->question->has_from)
-        return follow_field(&answer->result->field, point_to_wend(answer->question->from),
+    const struct wend_query *query = &answer->args->query;
+    if (query->kind == WEND_FIELD && answer->args->has_from)
+        return follow_field(&answer->result->field, point_to_wend(answer->args->from),
                             &answer->route);
     const struct wend_point line[] = {query->from, query->to};
     const struct wend_point *path = query->kind == WEND_LINE ? line : answer->result->path;
@@ -34,13 +34,13 @@ static bool find_route(struct answer_view *answer) {
 
 // Costs come without routes, so a field toward the same targets supplies some to draw. A map that
 // is too large for a field goes without.
-static bool find_ways(struct session *session, const struct wend_query *costs,
+static bool find_ways(struct backend *backend, const struct wend_query *costs,
                       struct answer_view *answer) {
     struct wend_query query = *costs;
     query.kind = WEND_FIELD;
     query.source_count = 0;
     struct problem ignored;
-    const struct wend_result *result = session_ask(session, &query, &ignored);
+    const struct wend_result *result = backend_ask(backend, &query, &ignored);
     for (size_t i = 0; result && i < costs->source_count; i++)
         if (!ARRAY_PUSH(&answer->ways, (struct points){0}) ||
             !follow_field(&result->field, costs->sources[i], &answer->ways.items[i]))
@@ -61,76 +61,75 @@ static bool found_a_way(const struct answer_view *answer) {
                 return true;
         return false;
     case WEND_FIELD:
-        return !answer->question->has_from || answer->route.count > 0;
+        return !answer->args->has_from || answer->route.count > 0;
     default:
         return result->status != WEND_NO_PATH;
     }
 }
 
-static bool is_drawn(const struct question *question) {
-    return question->picture.png || !question->json;
+static bool is_drawn(const struct find_args *args) {
+    return args->picture.png || !args->json;
 }
 
 static bool show(struct answer_view *answer, struct wend_world *world, struct problem *problem) {
-    const struct question *question = answer->question;
+    const struct find_args *args = answer->args;
     if (!find_route(answer))
         return FAIL_NO_MEMORY(problem);
-    if (is_drawn(question)) {
-        const struct wend_view *view = unit_view(&question->unit, world, problem);
+    if (is_drawn(args)) {
+        const struct wend_view *view = unit_view(&args->unit, world, problem);
         if (!view || !answer_draw(answer, world, view, problem))
             return false;
     }
-    if (question->json)
-        return reply_print(answer->result, problem);
+    if (args->json)
+        return output_reply(answer->result, problem);
     answer_describe(answer);
     return true;
 }
 
 // A world holds the edits, and its local copy gives the tiles to draw.
-static bool open_world(struct session *session, const struct question *question,
+static bool open_world(struct backend *backend, const struct find_args *args,
                        struct wend_world **world, struct problem *problem) {
-    size_t count = question->edits.count;
-    if (count == 0 && !is_drawn(question))
+    size_t count = args->edits.count;
+    if (count == 0 && !is_drawn(args))
         return true;
-    *world = session_open_world(session, problem);
+    *world = backend_open_world(backend, problem);
     return *world &&
            (count == 0 ||
-            session_wait(session, wend_world_edit(*world, question->edits.items, count, 0),
-                         problem));
+            backend_wait(backend, wend_world_edit(*world, args->edits.items, count, 0), problem));
 }
 
-static bool ask(struct session *session, struct answer_view *answer, struct problem *problem) {
-    const struct question *question = answer->question;
+static bool ask(struct backend *backend, struct answer_view *answer, struct problem *problem) {
+    const struct find_args *args = answer->args;
     struct wend_world *world = NULL;
-    if (!open_world(session, question, &world, problem))
+    if (!open_world(backend, args, &world, problem))
         return false;
-    struct wend_query query = question->query;
-    if (question->edits.count > 0)
+    struct wend_query query = args->query;
+    if (args->edits.count > 0)
         query.world = world;
     else
-        query.map = session->map;
-    if (query.kind == WEND_COSTS && is_drawn(question) && !find_ways(session, &query, answer))
+        query.map = backend->map;
+    if (query.kind == WEND_COSTS && is_drawn(args) && !find_ways(backend, &query, answer))
         return FAIL_NO_MEMORY(problem);
-    answer->result = session_ask(session, &query, problem);
+    answer->result = backend_ask(backend, &query, problem);
     if (!answer->result)
-        problem_locate(problem, "%s", question->kind);
+        problem_locate(problem, "%s", args->kind);
     return answer->result && show(answer, world, problem);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
-    struct question question = {0};
-    struct session session = {0};
-    struct answer_view answer = {.question = &question};
+    struct find_args args = {0};
+    struct backend backend = {0};
+    struct answer_view answer = {.args = &args};
     enum exit_status status = EXIT_BAD_INPUT;
-    if (question_read(&question, arguments, problem) &&
-        session_open(&session, &question.source, NULL, problem) && ask(&session, &answer, problem))
+    if (find_args_read(&args, arguments, problem) &&
+        backend_open(&backend, &args.source, NULL, problem) && ask(&backend, &answer, problem))
         status = found_a_way(&answer) ? EXIT_DONE : EXIT_NEGATIVE;
     for (size_t i = 0; i < answer.ways.count; i++)
         ARRAY_FREE(&answer.ways.items[i]);
     ARRAY_FREE(&answer.ways);
     ARRAY_FREE(&answer.route);
-    session_close(&session);
-    question_free(&question);
+    backend_close(&backend);
+    find_args_free(&args);
     return status;
 }
 

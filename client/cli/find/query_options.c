@@ -8,7 +8,7 @@
 _Static_assert(sizeof(struct point) == sizeof(struct wend_point), "points are alike");
 _Static_assert(sizeof(struct rect) == sizeof(struct wend_rect), "rectangles are alike");
 
-struct flag {
+struct query_flag {
     const char *name; // NULL if the field has none
     const char *placeholder, *help;
     enum section section;
@@ -19,7 +19,7 @@ struct flag {
 #define FLAG(where, word, value, ...)                                                              \
     .section = SECTION_##where, .name = (word), .placeholder = (value), .help = __VA_ARGS__
 #define AS_FLAG(name, type, takes, needs, flag) {flag},
-static const struct flag FLAGS[QUERY_ROW_COUNT] = {QUERY_TABLE(AS_FLAG)};
+static const struct query_flag FLAGS[QUERY_ROW_COUNT] = {QUERY_TABLE(AS_FLAG)};
 
 // An option with the reader and the destination that suit a row's type.
 static struct option_row option_of(enum query_row row, struct query_value *value) {
@@ -52,7 +52,7 @@ static struct option_row option_of(enum query_row row, struct query_value *value
 struct option_row *query_options_add(struct option_row *options, enum section section,
                                      struct query_values *values) {
     for (int row = 0; row < QUERY_ROW_COUNT; row++) {
-        const struct flag *flag = &FLAGS[row];
+        const struct query_flag *flag = &FLAGS[row];
         if (!flag->name || flag->section != section)
             continue;
         *options = option_of(row, &values->rows[row]);

@@ -2,15 +2,15 @@
 #include <stdio.h>
 #include <wend/tile.h>
 
+#include "client/cli/backend.h"
 #include "client/cli/command.h"
-#include "client/cli/flags/look.h"
-#include "client/cli/reply.h"
-#include "client/cli/session.h"
+#include "client/cli/flags/flag_style.h"
+#include "client/cli/output.h"
 #include "common/flags/rules.h"
 
 enum { MARGIN = 3 }; // tiles that are drawn around the route
 
-struct question {
+struct tile_find_args {
     struct source source;
     struct point from, to;
     int64_t level, size, width, length, shape, angle, block_access, max_waypoints;
@@ -19,82 +19,80 @@ struct question {
     struct picture_options picture;
 };
 
-static bool read_question(struct question *question, const struct arguments *arguments,
-                          struct problem *problem) {
-    *question = (struct question){.size = 1,
-                                  .width = 1,
-                                  .length = 1,
-                                  .shape = SHAPE_BARE_TILE,
-                                  .max_waypoints = DEFAULT_WAYPOINTS,
-                                  .picture = FLAG_PICTURE};
+static bool read_args(struct tile_find_args *args, const struct arguments *arguments,
+                      struct problem *problem) {
+    *args = (struct tile_find_args){.size = 1,
+                                    .width = 1,
+                                    .length = 1,
+                                    .shape = SHAPE_BARE_TILE,
+                                    .max_waypoints = DEFAULT_WAYPOINTS,
+                                    .picture = FLAG_PICTURE};
     const struct option_row options[] = {
-        OPTION_TEXT("MAP", NULL, &question->source.map, "a flag file, or with --connect its name"),
-        OPTION_POINT("FROM", &question->from, "the mover's south-west tile, as X,Z"),
-        OPTION_POINT("TO", &question->to, "the target's"),
-        FLAGS_OPTION(&question->is_flags),
-        FLAG_LEVEL_OPTION(&question->level),
+        OPTION_TEXT("MAP", NULL, &args->source.map, "a flag file, or with --connect its name"),
+        OPTION_POINT("FROM", &args->from, "the mover's south-west tile, as X,Z"),
+        OPTION_POINT("TO", &args->to, "the target's"),
+        FLAGS_OPTION(&args->is_flags),
+        FLAG_LEVEL_OPTION(&args->level),
         OPTION_HEADING("The mover"),
-        OPTION_INTEGER("--size", "N", &question->size, 1, MAX_FLAG_SIZE, "its side; default 1"),
-        OPTION_CHOICE("--collision", "NAME", &question->collision, COLLISION_NAMES,
+        OPTION_INTEGER("--size", "N", &args->size, 1, MAX_FLAG_SIZE, "its side; default 1"),
+        OPTION_CHOICE("--collision", "NAME", &args->collision, COLLISION_NAMES,
                       "normal (the default), blocked, indoors, outdoors or line_of_sight"),
-        OPTION_SWITCH("--must-arrive", &question->must_arrive,
+        OPTION_SWITCH("--must-arrive", &args->must_arrive,
                       "no route at all, rather than one to the closest approach"),
-        OPTION_INTEGER("--max-waypoints", "N", &question->max_waypoints, 1, MAX_WAYPOINTS,
+        OPTION_INTEGER("--max-waypoints", "N", &args->max_waypoints, 1, MAX_WAYPOINTS,
                        "cut the route after this many; default 25"),
         OPTION_HEADING("The target"),
-        OPTION_INTEGER("--shape", "N", &question->shape, SHAPE_CREATURE, SHAPE_GROUND_DECOR,
+        OPTION_INTEGER("--shape", "N", &args->shape, SHAPE_CREATURE, SHAPE_GROUND_DECOR,
                        "-1 a tile (the default), -2 a creature, 0 to 22 a wall or scenery"),
-        OPTION_INTEGER("--width", "N", &question->width, 1, MAX_FLAG_SIZE, "along x; default 1"),
-        OPTION_INTEGER("--length", "N", &question->length, 1, MAX_FLAG_SIZE, "along z; default 1"),
-        OPTION_INTEGER("--angle", "N", &question->angle, 0, 3, "0 west, 1 north, 2 east, 3 south"),
-        OPTION_INTEGER("--block-access", "BITS", &question->block_access, 0, 15,
+        OPTION_INTEGER("--width", "N", &args->width, 1, MAX_FLAG_SIZE, "along x; default 1"),
+        OPTION_INTEGER("--length", "N", &args->length, 1, MAX_FLAG_SIZE, "along z; default 1"),
+        OPTION_INTEGER("--angle", "N", &args->angle, 0, 3, "0 west, 1 north, 2 east, 3 south"),
+        OPTION_INTEGER("--block-access", "BITS", &args->block_access, 0, 15,
                        "its forbidden sides at angle 0: 1 north, 2 east, 4 south, 8 west"),
         OPTION_HEADING("The answer"),
-        PICTURE_OPTIONS(&question->picture),
-        OPTION_SWITCH("--json", &question->json, "print the service's reply as JSON"),
+        PICTURE_OPTIONS(&args->picture),
+        OPTION_SWITCH("--json", &args->json, "print the service's reply as JSON"),
         OPTION_HEADING("For a running service"),
-        CONNECT_OPTIONS(&question->source),
+        CONNECT_OPTIONS(&args->source),
         {0},
     };
     return options_read(arguments, options, problem);
 }
 
-static struct wend_tile_query query_of(const struct question *question, const char *map) {
-    int32_t level = (int32_t)question->level;
+static struct wend_tile_query query_of(const struct tile_find_args *args, const char *map) {
+    int32_t level = (int32_t)args->level;
     return (struct wend_tile_query){
         .struct_size = sizeof(struct wend_tile_query),
         .map = map,
-        .src = {question->from.x, question->from.y, level, (int32_t)question->size, 0},
-        .dest = {question->to.x, question->to.y, level, (int32_t)question->width,
-                 (int32_t)question->length},
+        .src = {args->from.x, args->from.y, level, (int32_t)args->size, 0},
+        .dest = {args->to.x, args->to.y, level, (int32_t)args->width, (int32_t)args->length},
         .target = WEND_TILE_LOC,
-        .shape = (int32_t)question->shape,
-        .angle = (int32_t)question->angle,
-        .block_access = (uint32_t)question->block_access,
-        .collision = question->collision,
-        .max_waypoints = (uint32_t)question->max_waypoints,
-        .must_arrive = question->must_arrive};
+        .shape = (int32_t)args->shape,
+        .angle = (int32_t)args->angle,
+        .block_access = (uint32_t)args->block_access,
+        .collision = args->collision,
+        .max_waypoints = (uint32_t)args->max_waypoints,
+        .must_arrive = args->must_arrive};
 }
 
 // `context` is a query for flags, which lacks only the tile.
-static struct cell look_at(const void *context, struct point at) {
+static struct cell style_at(const void *context, struct point at) {
     struct wend_tile_query query = *(const struct wend_tile_query *)context;
     query.src.x = at.x;
     query.src.z = at.y;
     const struct wend_tile_answer *answer = wend_tile_ask(&query, NULL);
-    return flags_look(answer ? answer->number : 0, answer && answer->allocated);
+    return flag_style(answer ? answer->number : 0, answer && answer->allocated);
 }
 
-static bool draw(const struct question *question, struct wend_world *world,
+static bool draw(const struct tile_find_args *args, struct wend_world *world,
                  const struct wend_tile_answer *answer, struct problem *problem) {
-    int32_t size = (int32_t)question->size;
-    struct rect start = {question->from.x, question->from.y, size, size}, end = start;
-    struct rect goal = flag_turned_target(
-        &(struct flag_query){.dest = {question->to.x, question->to.y, (int32_t)question->width,
-                                      (int32_t)question->length},
-                             .angle = (int32_t)question->angle});
+    int32_t size = (int32_t)args->size;
+    struct rect start = {args->from.x, args->from.y, size, size}, end = start;
+    struct rect goal = flag_turned_target(&(struct flag_query){
+        .dest = {args->to.x, args->to.y, (int32_t)args->width, (int32_t)args->length},
+        .angle = (int32_t)args->angle});
     struct rect focus = rect_around(start, goal);
-    struct point path[1 + MAX_WAYPOINTS] = {question->from};
+    struct point path[1 + MAX_WAYPOINTS] = {args->from};
     size_t count = MIN(answer->tile_count, MAX_WAYPOINTS);
     for (size_t i = 0; i < count; i++) {
         end = (struct rect){answer->tiles[i].x, answer->tiles[i].z, size, size};
@@ -102,23 +100,23 @@ static bool draw(const struct question *question, struct wend_world *world,
         focus = rect_around(focus, end);
     }
     struct rect bounds = {0, 0, FLAG_MAP_SIDE, FLAG_MAP_SIDE};
-    if (rect_is_empty(question->picture.view))
+    if (rect_is_empty(args->picture.view))
         bounds = rect_overlap(bounds, rect_grown(focus, MARGIN));
 
     struct picture picture;
-    bool drawn = picture_init(&picture, &question->picture, bounds, focus, problem);
+    bool drawn = picture_init(&picture, &args->picture, bounds, focus, problem);
     if (drawn) {
         struct wend_tile_query flags = {sizeof flags, WEND_TILE_FLAGS_AT, .world = world,
-                                        .src.level = (int32_t)question->level};
-        picture_fill(&picture, look_at, &flags);
+                                        .src.level = (int32_t)args->level};
+        picture_fill(&picture, style_at, &flags);
         picture_path(&picture, path, 1 + count, size);
-        picture_mark(&picture, MARK_GOAL, goal);
-        if (count && !point_equal(path[count], question->to))
-            picture_mark(&picture, MARK_END, end);
-        picture_mark(&picture, MARK_START, start);
+        picture_add_marker(&picture, MARKER_GOAL, goal);
+        if (count && !point_equal(path[count], args->to))
+            picture_add_marker(&picture, MARKER_END, end);
+        picture_add_marker(&picture, MARKER_START, start);
         drawn = picture_show(&picture, problem);
     }
-    if (drawn && !question->picture.png)
+    if (drawn && !args->picture.png)
         flags_print_key();
     picture_free(&picture);
     return drawn;
@@ -132,34 +130,33 @@ static void describe(const struct wend_tile_answer *answer) {
     puts(answer->cut ? " (cut short by --max-waypoints)" : "");
 }
 
-static enum exit_status ask(struct session *session, const struct question *question,
+static enum exit_status ask(struct backend *backend, const struct tile_find_args *args,
                             struct problem *problem) {
     struct wend_world *world = NULL; // its local copy gives the tiles to draw
-    if (question->picture.png || !question->json) {
+    if (args->picture.png || !args->json) {
         wend_ticket opening;
-        world = wend_tile_world_open(session->client, session->map, 0, &opening);
-        if (!session_wait(session, opening, problem))
+        world = wend_tile_world_open(backend->client, backend->map, 0, &opening);
+        if (!backend_wait(backend, opening, problem))
             return EXIT_BAD_INPUT;
     }
-    struct wend_tile_query query = query_of(question, session->map);
+    struct wend_tile_query query = query_of(args, backend->map);
     const struct wend_result *result =
-        session_wait(session, wend_tile_submit(session->client, &query), problem);
-    if (!result || (world && !draw(question, world, result->tile, problem)) ||
-        (question->json && !reply_print(result, problem)))
+        backend_wait(backend, wend_tile_submit(backend->client, &query), problem);
+    if (!result || (world && !draw(args, world, result->tile, problem)) ||
+        (args->json && !output_reply(result, problem)))
         return EXIT_BAD_INPUT;
-    if (!question->json)
+    if (!args->json)
         describe(result->tile);
     return result->tile->outcome == WEND_TILE_NO_ROUTE ? EXIT_NEGATIVE : EXIT_DONE;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
-    struct question question;
-    struct session session = {0};
+    struct tile_find_args args;
+    struct backend backend = {0};
     enum exit_status status = EXIT_BAD_INPUT;
-    if (read_question(&question, arguments, problem) &&
-        session_open(&session, &question.source, NULL, problem))
-        status = ask(&session, &question, problem);
-    session_close(&session);
+    if (read_args(&args, arguments, problem) && backend_open(&backend, &args.source, NULL, problem))
+        status = ask(&backend, &args, problem);
+    backend_close(&backend);
     return status;
 }
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "client/cli/command.h"
-#include "client/cli/flags/look.h"
+#include "client/cli/flags/flag_style.h"
 #include "client/cli/output.h"
 #include "common/flags/file.h"
 
@@ -12,7 +12,7 @@ struct level_census {
     int blocked, walled; // tiles of those zones that are solid, or have a wall or a post
 };
 
-struct census {
+struct flag_census {
     struct flag_map *map;
     int64_t level; // the one to show
     char hash[HASH_TEXT_SIZE];
@@ -29,13 +29,13 @@ static bool count_zone(void *context, int32_t level, struct point corner, const 
     return true;
 }
 
-static struct cell look_at(const void *context, struct point at) {
-    const struct census *census = context;
+static struct cell style_at(const void *context, struct point at) {
+    const struct flag_census *census = context;
     const struct zone *zone = flag_map_zone(census->map, (int32_t)census->level, at);
-    return flags_look(zone_word(zone, at), zone != &VOID_ZONE);
+    return flag_style(zone_word(zone, at), zone != &VOID_ZONE);
 }
 
-static bool draw(const struct census *census, const struct picture_options *options,
+static bool draw(const struct flag_census *census, const struct picture_options *options,
                  struct problem *problem) {
     struct rect bounds = census->levels[census->level].bounds;
     if (rect_is_empty(bounds))
@@ -44,7 +44,7 @@ static bool draw(const struct census *census, const struct picture_options *opti
     struct picture picture;
     bool drawn = picture_init(&picture, options, bounds, (struct rect){0}, problem);
     if (drawn) {
-        picture_fill(&picture, look_at, census);
+        picture_fill(&picture, style_at, census);
         drawn = picture_show(&picture, problem);
     }
     if (drawn && !options->png)
@@ -53,7 +53,7 @@ static bool draw(const struct census *census, const struct picture_options *opti
     return drawn;
 }
 
-static void print_text(const struct census *census) {
+static void print_text(const struct flag_census *census) {
     printf("tile flags, hash %s\n", census->hash);
     for (int i = 0; i < FLAG_LEVELS; i++) {
         const struct level_census *level = &census->levels[i];
@@ -66,7 +66,7 @@ static void print_text(const struct census *census) {
     }
 }
 
-static json_t *to_json(const struct census *census) {
+static json_t *to_json(const struct flag_census *census) {
     json_t *levels = json_array();
     for (int i = 0; i < FLAG_LEVELS; i++) {
         const struct level_census *level = &census->levels[i];
@@ -84,7 +84,7 @@ static json_t *to_json(const struct census *census) {
 
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
     const char *path = NULL;
-    struct census census = {0};
+    struct flag_census census = {0};
     struct picture_options picture = FLAG_PICTURE;
     bool json = false, is_flags;
     const struct option_row options[] = {

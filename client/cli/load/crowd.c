@@ -17,11 +17,11 @@ static bool open_instance(struct crowd *crowd, struct instance *instance, uint64
     *instance = (struct instance){.script = script, .random = seed};
     struct wend_options options = {.timeout_ms = crowd->timeout_ms,
                                    .never_retry = crowd->never_retry};
-    instance->client = session_connect(crowd->session, options, problem);
+    instance->client = backend_connect(crowd->backend, options, problem);
     if (!instance->client)
         return false;
     wend_ticket opened = 0;
-    instance->world = wend_world_open(instance->client, crowd->session->map, 0, &opened);
+    instance->world = wend_world_open(instance->client, crowd->backend->map, 0, &opened);
     if (!result_check(opened ? wend_wait(instance->client, opened, WEND_FOREVER) : NULL, problem))
         return false;
     if (!script->edit_every)
@@ -34,15 +34,15 @@ static bool open_instance(struct crowd *crowd, struct instance *instance, uint64
 bool crowd_open(struct crowd *crowd, uint64_t seed, struct problem *problem) {
     crowd->instances = calloc(crowd->count, sizeof *crowd->instances);
     bool good = crowd->instances || FAIL_NO_MEMORY(problem);
-    struct progress progress = {0};
+    struct progress_line progress = {0};
     for (size_t i = 0; good && i < crowd->count; i++) {
         good = open_instance(crowd, &crowd->instances[i], random_next(&seed), problem);
         if (!good)
             problem_locate(problem, "instance %zu of %zu", i + 1, crowd->count);
-        if (progress_is_due(&progress))
-            progress_show(&progress, "connected %zu of %zu instances", i + 1, crowd->count);
+        if (progress_line_is_due(&progress))
+            progress_line_show(&progress, "connected %zu of %zu instances", i + 1, crowd->count);
     }
-    progress_clear(&progress);
+    progress_line_clear(&progress);
     return good;
 }
 
@@ -77,7 +77,7 @@ static void sum_drivers(struct driver *drivers, size_t count, struct score *scor
 }
 
 static void watch(struct crowd *crowd, struct driver *drivers, size_t count, struct run *run) {
-    struct progress progress = {0};
+    struct progress_line progress = {0};
     int64_t next_stats_ns = 0;
     for (size_t finished = 0; finished < count;) {
         if (driver_is_done(&drivers[finished])) {
@@ -85,17 +85,17 @@ static void watch(struct crowd *crowd, struct driver *drivers, size_t count, str
             continue;
         }
         nanosleep(&(struct timespec){.tv_nsec = WATCH_MS * NS_PER_MS}, NULL);
-        sample_service(crowd->session->client, run, &next_stats_ns);
-        if (!progress_is_due(&progress))
+        sample_service(crowd->backend->client, run, &next_stats_ns);
+        if (!progress_line_is_due(&progress))
             continue;
         sum_drivers(drivers, count, &run->score);
-        progress_show(&progress,
-                      "%.1f s at %.9g/s: sent %" PRIu64 ", answered %" PRIu64 ", p99 %.2f ms",
-                      (double)(now_ns() - drivers->schedule->start_ns) / NS_PER_S, run->rate,
-                      run->score.sent, score_answered(&run->score),
-                      (double)durations_percentile(&run->score.latency, 0.99) / NS_PER_MS);
+        progress_line_show(&progress,
+                           "%.1f s at %.9g/s: sent %" PRIu64 ", answered %" PRIu64 ", p99 %.2f ms",
+                           (double)(now_ns() - drivers->schedule->start_ns) / NS_PER_S, run->rate,
+                           run->score.sent, score_answered(&run->score),
+                           (double)durations_percentile(&run->score.latency, 0.99) / NS_PER_MS);
     }
-    progress_clear(&progress);
+    progress_line_clear(&progress);
 }
 
 static int compare_figures(const void *a, const void *b) {

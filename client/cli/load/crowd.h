@@ -3,11 +3,11 @@
 
 #include <stdatomic.h>
 
+#include "client/cli/backend.h"
 #include "client/cli/load/instance.h"
-#include "client/cli/session.h"
 
 struct crowd {
-    struct session *session;
+    struct backend *backend;
     const struct script *script;
     size_t count, threads;
     int32_t timeout_ms; // for a query with no deadline

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/cli/session.h"
+#include "client/cli/backend.h"
 
 bool floor_plan_from_world(struct floor_plan *floor_plan, const struct wend_world *world,
                            const struct wend_view *view, bool explosives, struct problem *problem) {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "client/cli/session.h"
+#include "client/cli/backend.h"
 #include "common/base/random.h"
 
 enum { MOST_CHANGE_SIDE = 3, MOST_EDITS = MOST_CHANGE_SIDE * MOST_CHANGE_SIDE + 1 };

@@ -3,7 +3,7 @@
 
 #include "client/cli/load/floor_plan.h"
 #include "client/cli/load/score.h"
-#include "client/cli/scenario.h"
+#include "client/cli/scen_file.h"
 #include "common/grid/grid.h"
 
 // What all instances do. It doesn't change while they run.

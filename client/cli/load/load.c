@@ -15,7 +15,7 @@ enum { DESCRIPTORS_PER_INSTANCE = 6, SPARE_DESCRIPTORS = 600 };
 
 struct test {
     struct plan plan;
-    struct session session;
+    struct backend backend;
     struct script script;
     struct crowd crowd;
     struct sweep sweep; // of one run, if the plan is no sweep
@@ -55,8 +55,8 @@ static bool open_session(struct test *test, const struct source *source, struct 
     const char *index = plan->unit.name ? plan->unit.name : "walker";
     const char *const flags[] = {"--index", plan->unit.inline_profile ? "none" : index,
                                  plan->workers ? "--workers" : NULL, plan->workers, NULL};
-    return session_open(&test->session, source, flags, problem) &&
-           (test->session.map ||
+    return backend_open(&test->backend, source, flags, problem) &&
+           (test->backend.map ||
             FAIL(problem, PROBLEM_INVALID, "--map is missing, and the service has no single map"));
 }
 
@@ -83,14 +83,14 @@ static bool write_script(struct test *test, struct problem *problem) {
                               .edit_every = plan->edit_every,
                               .verify = plan->verify};
     script->query.deadline_ms = (uint32_t)plan->deadline_ms;
-    struct wend_world *world = session_open_world(&test->session, problem);
+    struct wend_world *world = backend_open_world(&test->backend, problem);
     const struct wend_view *view = world ? unit_view(&plan->unit, world, problem) : NULL;
     bool copied = view && floor_plan_from_world(&script->floor_plan, world, view,
                                                 plan->unit.explosives, problem);
     wend_world_close(world);
     if (copied && plan->scenario)
-        return scenario_read(plan->scenario, script->floor_plan.tiles.bounds, &script->trips,
-                             problem);
+        return scen_file_read(plan->scenario, script->floor_plan.tiles.bounds, &script->trips,
+                              problem);
     return copied && workload_mix(&script->floor_plan, plan->mix, (uint64_t)plan->seed,
                                   &script->trips, problem);
 }
@@ -98,7 +98,7 @@ static bool write_script(struct test *test, struct problem *problem) {
 static bool prepare(struct test *test, struct problem *problem) {
     const struct plan *plan = &test->plan;
     test->sweep.most_p99_ms = plan->most_p99_ms;
-    test->crowd = (struct crowd){.session = &test->session,
+    test->crowd = (struct crowd){.backend = &test->backend,
                                  .script = &test->script,
                                  .count = (size_t)plan->instances,
                                  .threads = (size_t)plan->threads,
@@ -146,7 +146,7 @@ static bool report(struct test *test, struct problem *problem) {
     const struct plan *plan = &test->plan;
     const struct run *only = test->sweep.runs.items;
     if (test->svg) {
-        chart_write(test->svg, &test->sweep, test->session.map, test->crowd.count);
+        chart_write(test->svg, &test->sweep, test->backend.map, test->crowd.count);
         if (fflush(test->svg) != 0)
             return FAIL(problem, PROBLEM_INVALID, "%s: %s", plan->svg, strerror(errno));
     }
@@ -171,7 +171,7 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
     if (test.svg)
         fclose(test.svg);
     crowd_close(&test.crowd);
-    session_close(&test.session);
+    backend_close(&test.backend);
     floor_plan_free(&test.script.floor_plan);
     ARRAY_FREE(&test.script.trips);
     ARRAY_FREE(&test.sweep.runs);

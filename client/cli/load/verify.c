@@ -21,7 +21,7 @@ struct court {
     atomic_size_t next_instance;
     pthread_mutex_t lock; // guards the rest
     struct score *score;
-    struct progress progress;
+    struct progress_line progress;
     bool is_short_of_memory;
 };
 
@@ -45,9 +45,10 @@ static void count_verdict(struct court *court, const struct problem *fault) {
         score_note_fault(score, fault);
         court->is_short_of_memory |= fault->code == PROBLEM_TOO_LARGE;
     }
-    if (progress_is_due(&court->progress))
-        progress_show(&court->progress, "verified %" PRIu64 " of %" PRIu64 ", %" PRIu64 " wrong",
-                      score->verified, score_answered(score), score->wrong);
+    if (progress_line_is_due(&court->progress))
+        progress_line_show(&court->progress,
+                           "verified %" PRIu64 " of %" PRIu64 ", %" PRIu64 " wrong",
+                           score->verified, score_answered(score), score->wrong);
     pthread_mutex_unlock(&court->lock);
 }
 
@@ -122,7 +123,7 @@ bool crowd_verify(const struct crowd *crowd, struct score *score, struct problem
     judge(&court);
     while (started > 0)
         pthread_join(others[--started], NULL);
-    progress_clear(&court.progress);
+    progress_line_clear(&court.progress);
     pthread_mutex_destroy(&court.lock);
     return !court.is_short_of_memory || FAIL_NO_MEMORY(problem);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/load/floor_plan.h"
-#include "client/cli/scenario.h"
+#include "client/cli/scen_file.h"
 
 enum trip_kind {
     TRIP_NEAR,        // within NEAR_TILES

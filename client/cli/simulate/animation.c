@@ -42,7 +42,7 @@ static bool paint(struct animation *animation, const struct simulation *simulati
     for (struct point cell = first; has_memory && cell.y <= last.y; cell.y++) {
         for (cell.x = first.x; has_memory && cell.x <= last.x; cell.x++) {
             struct point tile = {bounds.x + cell.x * scale, bounds.y + cell.y * scale};
-            int colour = (int)ground_of_world(simulation->world, tile).colour;
+            int colour = (int)style_of_world_tile(simulation->world, tile).colour;
             json_t *length = json_array_get(run, 1);
             if (run && json_integer_value(json_array_get(run, 0)) == colour)
                 json_integer_set(length, json_integer_value(length) + 1);
@@ -103,11 +103,11 @@ static bool describe_cast(json_t *script, struct simulation *simulation) {
     bool done = true;
     for (size_t i = 0; done && i < simulation->actors.count; i++)
         done = append(script, "actors", describe_actor(simulation, &simulation->actors.items[i]));
-    for (size_t i = 0; done && i < simulation->prizes.count; i++) {
-        const struct prize *prize = &simulation->prizes.items[i];
-        struct wend_point at = local(simulation, prize->at);
+    for (size_t i = 0; done && i < simulation->pickups.count; i++) {
+        const struct pickup *pickup = &simulation->pickups.items[i];
+        struct wend_point at = local(simulation, pickup->at);
         done = append(script, "pickups",
-                      json_pack("{si si ss?}", "x", at.x, "y", at.y, "vehicle", prize->vehicle));
+                      json_pack("{si si ss?}", "x", at.x, "y", at.y, "vehicle", pickup->vehicle));
     }
     for (size_t i = 0; done && i < simulation->battles.count; i++) {
         struct rect area = clip_local(rect_from_wend(simulation->battles.items[i]),
@@ -138,13 +138,13 @@ bool animation_record_tick(struct animation *animation, struct simulation *simul
     for (size_t i = 0; i < simulation->edited.count; i++)
         if (!paint(animation, simulation, simulation->edited.items[i]))
             return false;
-    for (size_t i = 0; i < simulation->happenings.count; i++) {
-        const struct happening *happening = &simulation->happenings.items[i];
-        struct wend_point at = local(simulation, happening->at);
+    for (size_t i = 0; i < simulation->events.count; i++) {
+        const struct unit_event *event = &simulation->events.items[i];
+        struct wend_point at = local(simulation, event->at);
         if (!append(animation->script, "events",
                     json_pack("{si si ss si si}", "tick", (int)simulation->tick, "actor",
-                              (int)(happening->actor - simulation->actors.items), "event",
-                              happening->event, "x", at.x, "y", at.y)))
+                              (int)(event->actor - simulation->actors.items), "event", event->event,
+                              "x", at.x, "y", at.y)))
             return false;
     }
     if (animation->frames.count > (size_t)MAX_POSES * POSE_NUMBERS)

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/cli/simulate/fields.h"
+#include "client/cli/simulate/json_fields.h"
 #include "client/cli/simulate/simulation.h"
 #include "common/formats/text.h"
 #include "common/grid/terrain.h"
@@ -10,7 +10,7 @@
 enum {
     MAX_FILE_BYTES = 16 << 20,
     MAX_SECONDS = 86400,
-    MAX_ENTRIES = 50000, // in a list
+    MAX_ITEMS = 50000, // in a list
     MAX_BATTLES = 1024,
     MAX_TYPES = 1024,
 };
@@ -23,14 +23,14 @@ struct loader {
     struct problem *problem;
 };
 
-typedef bool entry_reader(struct loader *loader, json_t *entry, size_t number);
+typedef bool item_reader(struct loader *loader, json_t *item, size_t number);
 
 // After a call of libwend has failed.
 static bool pass_on(struct loader *loader) {
     return FAIL(loader->problem, PROBLEM_INVALID, "%s", loader->error.message);
 }
 
-static bool read_each(struct loader *loader, const char *name, json_t *list, entry_reader *read) {
+static bool read_each(struct loader *loader, const char *name, json_t *list, item_reader *read) {
     for (size_t i = 0; i < json_array_size(list); i++) {
         if (!read(loader, json_array_get(list, i), i)) {
             problem_locate(loader->problem, "%s[%zu]", name, i);
@@ -60,7 +60,7 @@ static bool read_costs(json_t *object, struct wend_profile *profile, struct wend
     json_object_foreach(object, terrain, value) {
         struct wend_cost *cost = &costs[profile->cost_count++];
         *cost = (struct wend_cost){.terrain = terrain};
-        const struct field field = FIELD_WHOLE(terrain, 1, 65535, &cost->straight);
+        const struct json_field field = JSON_FIELD_WHOLE(terrain, 1, 65535, &cost->straight);
         if (!field.read(&field, value, problem)) {
             problem_locate(problem, "costs: %.60s", terrain);
             return false;
@@ -70,28 +70,28 @@ static bool read_costs(json_t *object, struct wend_profile *profile, struct wend
     return true;
 }
 
-static bool read_type(struct loader *loader, const char *name, json_t *entry) {
+static bool read_type(struct loader *loader, const char *name, json_t *item) {
     struct wend_unit_type type = {.struct_size = sizeof type};
-    const char *base = json_string_value(json_object_get(entry, "base"));
+    const char *base = json_string_value(json_object_get(item, "base"));
     if (base && !wend_unit_type_preset(name_of(base).text, &type))
         return FAIL(loader->problem, PROBLEM_INVALID, "base: there is no preset '%s'", base);
     struct wend_profile profile = {.struct_size = sizeof profile};
     struct wend_cost costs[MAX_TERRAINS];
     json_t *priced = NULL;
-    const struct field fields[] = {
-        FIELD_NAME("base", &base),
-        FIELD_OBJECT("costs", &priced),
-        FIELD_WHOLE("size", 1, 16, &profile.size),
-        FIELD_TILES("speed", 0, 64, &type.speed, .required = !base),
-        FIELD_BODY("body", &type.body),
-        FIELD_WHOLE("mass", 1, 100000, &type.mass),
-        FIELD_TILES("separation", 0, 64, &type.separation),
-        FIELD_WHOLE("turn_rate", 1, 100000, &type.turn_rate),
-        FIELD_SWITCH("explosive", &type.explosive),
-        FIELD_SWITCH("push_resistant", &type.push_resistant),
+    const struct json_field fields[] = {
+        JSON_FIELD_NAME("base", &base),
+        JSON_FIELD_OBJECT("costs", &priced),
+        JSON_FIELD_WHOLE("size", 1, 16, &profile.size),
+        JSON_FIELD_TILES("speed", 0, 64, &type.speed, .required = !base),
+        JSON_FIELD_BODY("body", &type.body),
+        JSON_FIELD_WHOLE("mass", 1, 100000, &type.mass),
+        JSON_FIELD_TILES("separation", 0, 64, &type.separation),
+        JSON_FIELD_WHOLE("turn_rate", 1, 100000, &type.turn_rate),
+        JSON_FIELD_SWITCH("explosive", &type.explosive),
+        JSON_FIELD_SWITCH("push_resistant", &type.push_resistant),
         {0},
     };
-    if (!fields_read(entry, fields, loader->problem) ||
+    if (!json_fields_read(item, fields, loader->problem) ||
         !read_costs(priced, &profile, costs, loader->problem))
         return false;
     if (profile.size && !priced)
@@ -110,9 +110,9 @@ static bool read_types(struct loader *loader, json_t *types) {
     if (json_object_size(types) > MAX_TYPES)
         return FAIL(loader->problem, PROBLEM_TOO_LARGE, "types: more than %d", MAX_TYPES);
     const char *name;
-    json_t *entry;
-    json_object_foreach(types, name, entry) {
-        if (!read_type(loader, name_of(name).text, entry)) {
+    json_t *item;
+    json_object_foreach(types, name, item) {
+        if (!read_type(loader, name_of(name).text, item)) {
             problem_locate(loader->problem, "types: %.60s", name);
             return false;
         }
@@ -132,30 +132,31 @@ static struct actor *find_actor(struct loader *loader, const char *field, json_t
     return NULL;
 }
 
-// An order, as a unit or an entry of `orders` gives it.
+// An order, as a unit or an item of `orders` gives it.
 struct order {
-    struct cue cue;
+    struct action action;
     bool has_goal;
     json_t *chase;
 };
 
 #define ORDER_FIELDS(order)                                                                        \
-    FIELD_POINT("goto", &(order)->cue.goal, .given = &(order)->has_goal),                          \
-        FIELD_ID("chase", &(order)->chase), FIELD_SWITCH("running", &(order)->cue.running)
+    JSON_FIELD_POINT("goto", &(order)->action.goal, .given = &(order)->has_goal),                  \
+        JSON_FIELD_ID("chase", &(order)->chase),                                                   \
+        JSON_FIELD_SWITCH("running", &(order)->action.running)
 
 static bool add_order(struct loader *loader, struct order *order) {
-    struct cue *cue = &order->cue;
-    if (order->chase && (order->has_goal || !cue->actor->seeks))
+    struct action *action = &order->action;
+    if (order->chase && (order->has_goal || !action->actor->seeks))
         return FAIL(loader->problem, PROBLEM_INVALID, "chase: is for a civ that has no goto");
-    if ((order->has_goal && !check_on_map(loader, "goto", cue->goal)) ||
-        (order->chase && !(cue->quarry = find_actor(loader, "chase", order->chase))))
+    if ((order->has_goal && !check_on_map(loader, "goto", action->goal)) ||
+        (order->chase && !(action->chase_target = find_actor(loader, "chase", order->chase))))
         return false;
-    cue->stops = !order->has_goal && !order->chase;
-    cue->number = loader->simulation->cues.count;
-    return ARRAY_PUSH(&loader->simulation->cues, *cue) || FAIL_NO_MEMORY(loader->problem);
+    action->stops = !order->has_goal && !order->chase;
+    action->number = loader->simulation->actions.count;
+    return ARRAY_PUSH(&loader->simulation->actions, *action) || FAIL_NO_MEMORY(loader->problem);
 }
 
-struct entry {
+struct unit_spec {
     json_t *id, *leader;
     struct wend_unit_options options;
     struct order order;
@@ -164,81 +165,81 @@ struct entry {
     struct wend_body body;
 };
 
-static bool read_entry(json_t *object, struct entry *entry, struct problem *problem) {
+static bool read_unit_spec(json_t *object, struct unit_spec *spec, struct problem *problem) {
     static const char *const HEALTHS[] = {"healthy", "partial", "damaged", NULL};
-    *entry = (struct entry){.options.struct_size = sizeof entry->options};
-    const struct field fields[] = {
-        FIELD_ID("id", &entry->id, .required = true),
-        FIELD_NAME("type", &entry->options.type, .required = true),
-        FIELD_POINT("at", &entry->options.at, .required = true),
-        ORDER_FIELDS(&entry->order),
-        FIELD_CHOICE("health", HEALTHS, &entry->health),
-        FIELD_WHOLE("grenades", 0, UINT32_MAX, &entry->grenades),
-        FIELD_ID("leader", &entry->leader),
-        FIELD_WHOLE("size", 1, 16, &entry->size),
-        FIELD_BODY("body", &entry->body),
-        FIELD_POINT("facing", &entry->options.facing),
-        FIELD_WHOLE("team", 0, UINT32_MAX, &entry->team),
+    *spec = (struct unit_spec){.options.struct_size = sizeof spec->options};
+    const struct json_field fields[] = {
+        JSON_FIELD_ID("id", &spec->id, .required = true),
+        JSON_FIELD_NAME("type", &spec->options.type, .required = true),
+        JSON_FIELD_POINT("at", &spec->options.at, .required = true),
+        ORDER_FIELDS(&spec->order),
+        JSON_FIELD_CHOICE("health", HEALTHS, &spec->health),
+        JSON_FIELD_WHOLE("grenades", 0, UINT32_MAX, &spec->grenades),
+        JSON_FIELD_ID("leader", &spec->leader),
+        JSON_FIELD_WHOLE("size", 1, 16, &spec->size),
+        JSON_FIELD_BODY("body", &spec->body),
+        JSON_FIELD_POINT("facing", &spec->options.facing),
+        JSON_FIELD_WHOLE("team", 0, UINT32_MAX, &spec->team),
         {0},
     };
-    return fields_read(object, fields, problem);
+    return json_fields_read(object, fields, problem);
 }
 
-static bool place_walker(struct loader *loader, struct actor *actor, const struct entry *entry) {
-    if (entry->leader || entry->size || entry->body.width || entry->grenades || entry->health ||
-        entry->order.cue.running)
+static bool place_walker(struct loader *loader, struct actor *actor, const struct unit_spec *spec) {
+    if (spec->leader || spec->size || spec->body.width || spec->grenades || spec->health ||
+        spec->order.action.running)
         return FAIL(loader->problem, PROBLEM_INVALID,
                     "a %s has no leader, size, body, grenades or health, and doesn't run",
                     actor->type);
-    actor->walker = wend_walker_new(entry->options.at, 0, &loader->error);
+    actor->walker = wend_walker_new(spec->options.at, 0, &loader->error);
     return actor->walker || pass_on(loader);
 }
 
-static bool place_unit(struct loader *loader, struct actor *actor, struct entry *entry) {
+static bool place_unit(struct loader *loader, struct actor *actor, struct unit_spec *spec) {
     static const uint32_t PERCENTS[] = {100, 55, 20};
     struct wend_motion *motion = loader->simulation->motion;
-    struct wend_unit_options *options = &entry->options;
-    struct wend_point goal = entry->order.cue.goal;
-    if (entry->order.has_goal && !options->facing.x && !options->facing.y)
+    struct wend_unit_options *options = &spec->options;
+    struct wend_point goal = spec->order.action.goal;
+    if (spec->order.has_goal && !options->facing.x && !options->facing.y)
         options->facing = (struct wend_point){goal.x - options->at.x, goal.y - options->at.y};
-    options->team = entry->team;
+    options->team = spec->team;
     options->tag = (uint64_t)(actor - loader->simulation->actors.items);
     actor->unit = wend_unit_add(motion, options, &loader->error);
     if (!actor->unit ||
-        !wend_unit_set_shape(motion, actor->unit, entry->size, entry->body, &loader->error))
+        !wend_unit_set_shape(motion, actor->unit, spec->size, spec->body, &loader->error))
         return pass_on(loader);
-    wend_unit_set_health(motion, actor->unit, PERCENTS[entry->health], 100);
-    wend_unit_set_grenades(motion, actor->unit, entry->grenades);
+    wend_unit_set_health(motion, actor->unit, PERCENTS[spec->health], 100);
+    wend_unit_set_grenades(motion, actor->unit, spec->grenades);
     return true;
 }
 
 static bool add_actor(struct loader *loader, json_t *object, size_t number) {
-    struct entry entry;
+    struct unit_spec spec;
     struct id_text room;
-    if (!read_entry(object, &entry, loader->problem) ||
-        !check_on_map(loader, "at", entry.options.at) ||
-        (entry.order.has_goal && !check_on_map(loader, "goto", entry.order.cue.goal)))
+    if (!read_unit_spec(object, &spec, loader->problem) ||
+        !check_on_map(loader, "at", spec.options.at) ||
+        (spec.order.has_goal && !check_on_map(loader, "goto", spec.order.action.goal)))
         return false;
-    const char *id = actor_id_text(entry.id, &room), *type = entry.options.type;
+    const char *id = actor_id_text(spec.id, &room), *type = spec.options.type;
     if (json_object_get(loader->numbers, id))
         return FAIL(loader->problem, PROBLEM_EXISTS, "id: another unit has '%s' too", id);
-    struct actor actor = {.id = entry.id, .type = type, .seeks = strcmp(type, "civ") == 0};
+    struct actor actor = {.id = spec.id, .type = type, .seeks = strcmp(type, "civ") == 0};
     if (json_object_set_new(loader->numbers, id, json_integer((json_int_t)number)) != 0 ||
         !ARRAY_PUSH(&loader->simulation->actors, actor))
         return FAIL_NO_MEMORY(loader->problem);
     struct actor *added = &loader->simulation->actors.items[number];
-    return actor.seeks || strcmp(type, "player") == 0 ? place_walker(loader, added, &entry)
-                                                      : place_unit(loader, added, &entry);
+    return actor.seeks || strcmp(type, "player") == 0 ? place_walker(loader, added, &spec)
+                                                      : place_unit(loader, added, &spec);
 }
 
 // Once all units are there, as one may name another that comes after it.
 static bool link_actor(struct loader *loader, json_t *object, size_t number) {
-    struct entry entry;
+    struct unit_spec spec;
     struct actor *actor = &loader->simulation->actors.items[number];
-    if (!read_entry(object, &entry, loader->problem))
+    if (!read_unit_spec(object, &spec, loader->problem))
         return false;
-    if (entry.leader) {
-        const struct actor *leader = find_actor(loader, "leader", entry.leader);
+    if (spec.leader) {
+        const struct actor *leader = find_actor(loader, "leader", spec.leader);
         if (!leader)
             return false;
         if (leader->walker)
@@ -248,33 +249,34 @@ static bool link_actor(struct loader *loader, json_t *object, size_t number) {
             return pass_on(loader);
         actor->is_minion = true;
     }
-    entry.order.cue.actor = actor;
-    return !(entry.order.has_goal || entry.order.chase) || add_order(loader, &entry.order);
+    spec.order.action.actor = actor;
+    return !(spec.order.has_goal || spec.order.chase) || add_order(loader, &spec.order);
 }
 
-static bool read_order(struct loader *loader, json_t *entry, size_t number) {
+static bool read_order(struct loader *loader, json_t *item, size_t number) {
     (void)number;
     struct order order = {0};
     double seconds;
     json_t *id;
-    const struct field fields[] = {FIELD_NUMBER("t", 0, MAX_SECONDS, &seconds, .required = true),
-                                   FIELD_ID("unit", &id, .required = true),
-                                   ORDER_FIELDS(&order),
-                                   {0}};
-    if (!fields_read(entry, fields, loader->problem))
+    const struct json_field fields[] = {
+        JSON_FIELD_NUMBER("t", 0, MAX_SECONDS, &seconds, .required = true),
+        JSON_FIELD_ID("unit", &id, .required = true),
+        ORDER_FIELDS(&order),
+        {0}};
+    if (!json_fields_read(item, fields, loader->problem))
         return false;
-    order.cue.tick = tick_at(seconds);
-    order.cue.actor = find_actor(loader, "unit", id);
-    return order.cue.actor && add_order(loader, &order);
+    order.action.tick = tick_at(seconds);
+    order.action.actor = find_actor(loader, "unit", id);
+    return order.action.actor && add_order(loader, &order);
 }
 
 // ---- The map ------------------------------------------------------------------------------------
 
 static bool try_edit(struct loader *loader, const struct wend_edit *edit) {
-    struct session *session = &loader->simulation->session;
-    if (!loader->scratch && !(loader->scratch = session_open_world(session, loader->problem)))
+    struct backend *backend = &loader->simulation->backend;
+    if (!loader->scratch && !(loader->scratch = backend_open_world(backend, loader->problem)))
         return false;
-    if (session_wait(session, wend_world_edit(loader->scratch, edit, 1, 0), loader->problem))
+    if (backend_wait(backend, wend_world_edit(loader->scratch, edit, 1, 0), loader->problem))
         return true;
     // libwend has counted the one edit that it was given.
     static const char PLACE[] = "edits[0]: ";
@@ -284,47 +286,48 @@ static bool try_edit(struct loader *loader, const struct wend_edit *edit) {
     return false;
 }
 
-static bool read_edit(struct loader *loader, json_t *entry, size_t number) {
+static bool read_edit(struct loader *loader, json_t *item, size_t number) {
     (void)number;
     static const char *const OBSTACLES[] = {"none", "breakable", "solid", NULL};
-    struct cue cue = {.number = loader->simulation->cues.count};
+    struct action action = {.number = loader->simulation->actions.count};
     double seconds = 0;
     int obstacle = WEND_OBSTACLE_KEEP - WEND_OBSTACLE_NONE;
-    const struct field fields[] = {FIELD_NUMBER("t", 0, MAX_SECONDS, &seconds),
-                                   FIELD_RECT("rect", &cue.edit.rect, .required = true),
-                                   FIELD_TEXT("terrain", &cue.edit.terrain),
-                                   FIELD_CHOICE("obstacle", OBSTACLES, &obstacle),
-                                   {0}};
-    if (!fields_read(entry, fields, loader->problem))
+    const struct json_field fields[] = {
+        JSON_FIELD_NUMBER("t", 0, MAX_SECONDS, &seconds),
+        JSON_FIELD_RECT("rect", &action.edit.rect, .required = true),
+        JSON_FIELD_TEXT("terrain", &action.edit.terrain),
+        JSON_FIELD_CHOICE("obstacle", OBSTACLES, &obstacle),
+        {0}};
+    if (!json_fields_read(item, fields, loader->problem))
         return false;
-    cue.tick = tick_at(seconds);
-    cue.edit.obstacle = (enum wend_obstacle)(WEND_OBSTACLE_NONE + obstacle);
-    return try_edit(loader, &cue.edit) &&
-           (ARRAY_PUSH(&loader->simulation->cues, cue) || FAIL_NO_MEMORY(loader->problem));
+    action.tick = tick_at(seconds);
+    action.edit.obstacle = (enum wend_obstacle)(WEND_OBSTACLE_NONE + obstacle);
+    return try_edit(loader, &action.edit) &&
+           (ARRAY_PUSH(&loader->simulation->actions, action) || FAIL_NO_MEMORY(loader->problem));
 }
 
-static bool read_pickup(struct loader *loader, json_t *entry, size_t number) {
+static bool read_pickup(struct loader *loader, json_t *item, size_t number) {
     (void)number;
     struct wend_pickup_options options = {.struct_size = sizeof options};
     uint32_t team = 0;
-    const struct field fields[] = {FIELD_POINT("at", &options.at, .required = true),
-                                   FIELD_NAME("vehicle", &options.vehicle),
-                                   FIELD_WHOLE("team", 0, UINT32_MAX, &team),
-                                   {0}};
-    if (!fields_read(entry, fields, loader->problem))
+    const struct json_field fields[] = {JSON_FIELD_POINT("at", &options.at, .required = true),
+                                        JSON_FIELD_NAME("vehicle", &options.vehicle),
+                                        JSON_FIELD_WHOLE("team", 0, UINT32_MAX, &team),
+                                        {0}};
+    if (!json_fields_read(item, fields, loader->problem))
         return false;
     options.team = team;
     if (!wend_pickup_add(loader->simulation->motion, &options, &loader->error))
         return pass_on(loader);
-    return ARRAY_PUSH(&loader->simulation->prizes, (struct prize){options.at, options.vehicle}) ||
+    return ARRAY_PUSH(&loader->simulation->pickups, (struct pickup){options.at, options.vehicle}) ||
            FAIL_NO_MEMORY(loader->problem);
 }
 
-static bool read_battle(struct loader *loader, json_t *entry, size_t number) {
+static bool read_battle(struct loader *loader, json_t *item, size_t number) {
     (void)number;
     struct wend_rect area;
-    const struct field field = FIELD_RECT("", &area);
-    return field.read(&field, entry, loader->problem) &&
+    const struct json_field field = JSON_FIELD_RECT("", &area);
+    return field.read(&field, item, loader->problem) &&
            (ARRAY_PUSH(&loader->simulation->battles, area) || FAIL_NO_MEMORY(loader->problem));
 }
 
@@ -334,8 +337,8 @@ static bool open_map(struct loader *loader, const char *path, struct source sour
     if (!map)
         return FAIL_NO_MEMORY(loader->problem);
     source.map = map;
-    if (session_open(&simulation->session, &source, NULL, loader->problem))
-        simulation->world = session_open_world(&simulation->session, loader->problem);
+    if (backend_open(&simulation->backend, &source, NULL, loader->problem))
+        simulation->world = backend_open_world(&simulation->backend, loader->problem);
     if (!simulation->world)
         problem_locate(loader->problem, "map");
     free(map);
@@ -345,8 +348,8 @@ static bool open_map(struct loader *loader, const char *path, struct source sour
 // ---- The file -----------------------------------------------------------------------------------
 
 // At one tick leaders come before minions, so that a minion's own order outlasts the copied one.
-static int compare_cues(const void *first, const void *second) {
-    const struct cue *a = first, *b = second;
+static int compare_actions(const void *first, const void *second) {
+    const struct action *a = first, *b = second;
     if (a->tick != b->tick)
         return a->tick < b->tick ? -1 : 1;
     int rank = (a->actor && a->actor->is_minion) - (b->actor && b->actor->is_minion);
@@ -360,24 +363,24 @@ static bool read_scenario(struct loader *loader, const char *path, struct source
     json_t *types = NULL, *units, *orders = NULL, *edits = NULL, *pickups = NULL, *battles = NULL;
     const char *schema;
     double seconds, push_limit = 0;
-    const struct field fields[] = {
-        FIELD_TEXT("map", &source.map, .required = true),
-        FIELD_NUMBER("seconds", 0, MAX_SECONDS, &seconds, .required = true),
-        FIELD_LIST("units", MAX_ENTRIES, &units, .required = true),
-        FIELD_LIST("orders", MAX_ENTRIES, &orders),
-        FIELD_LIST("edits", MAX_ENTRIES, &edits),
-        FIELD_LIST("pickups", MAX_ENTRIES, &pickups),
-        FIELD_LIST("battles", MAX_BATTLES, &battles),
-        FIELD_OBJECT("types", &types),
-        FIELD_SWITCH("hug_roads", &options.hug_roads),
-        FIELD_SWITCH("long_bodies", &options.long_bodies),
-        FIELD_SWITCH("no_overlap", &options.no_overlap),
-        FIELD_NUMBER("push_limit", 0.001, 1000, &push_limit),
-        FIELD_TEXT("title", &simulation->title),
-        FIELD_TEXT("$schema", &schema),
+    const struct json_field fields[] = {
+        JSON_FIELD_TEXT("map", &source.map, .required = true),
+        JSON_FIELD_NUMBER("seconds", 0, MAX_SECONDS, &seconds, .required = true),
+        JSON_FIELD_LIST("units", MAX_ITEMS, &units, .required = true),
+        JSON_FIELD_LIST("orders", MAX_ITEMS, &orders),
+        JSON_FIELD_LIST("edits", MAX_ITEMS, &edits),
+        JSON_FIELD_LIST("pickups", MAX_ITEMS, &pickups),
+        JSON_FIELD_LIST("battles", MAX_BATTLES, &battles),
+        JSON_FIELD_OBJECT("types", &types),
+        JSON_FIELD_SWITCH("hug_roads", &options.hug_roads),
+        JSON_FIELD_SWITCH("long_bodies", &options.long_bodies),
+        JSON_FIELD_SWITCH("no_overlap", &options.no_overlap),
+        JSON_FIELD_NUMBER("push_limit", 0.001, 1000, &push_limit),
+        JSON_FIELD_TEXT("title", &simulation->title),
+        JSON_FIELD_TEXT("$schema", &schema),
         {0},
     };
-    if (!fields_read(simulation->document, fields, loader->problem) ||
+    if (!json_fields_read(simulation->document, fields, loader->problem) ||
         !open_map(loader, path, source))
         return false;
     simulation->last_tick = tick_at(seconds);
@@ -417,7 +420,8 @@ bool scenario_load(struct simulation *simulation, const char *path, struct sourc
     wend_world_close(loader.scratch);
     if (!loaded)
         problem_locate(problem, "%s", path);
-    else if (simulation->cues.count)
-        qsort(simulation->cues.items, simulation->cues.count, sizeof(struct cue), compare_cues);
+    else if (simulation->actions.count)
+        qsort(simulation->actions.items, simulation->actions.count, sizeof(struct action),
+              compare_actions);
     return loaded;
 }

@@ -6,18 +6,18 @@
 #include "client/cli/simulate/animation.h"
 #include "common/formats/text.h"
 
-static bool print_happening(const struct happening *happening, double seconds, bool json,
-                            struct problem *problem) {
-    json_t *id = happening->actor->id;
-    struct wend_point at = happening->at;
+static bool print_event(const struct unit_event *event, double seconds, bool json,
+                        struct problem *problem) {
+    json_t *id = event->actor->id;
+    struct wend_point at = event->at;
     if (json)
         return output_json(json_pack("{sf sO ss s[ii]}", "t", seconds, "unit", id, "event",
-                                     happening->event, "at", at.x, at.y),
+                                     event->event, "at", at.x, at.y),
                            problem);
     char name[64];
     snprintf(name, sizeof name, "%s", actor_id_text(id, &(struct id_text){0}));
     make_printable(name);
-    printf("%8.2f s  %-12s %-8s %d,%d\n", seconds, name, happening->event, at.x, at.y);
+    printf("%8.2f s  %-12s %-8s %d,%d\n", seconds, name, event->event, at.x, at.y);
     return true;
 }
 
@@ -31,9 +31,9 @@ static bool play(struct simulation *simulation, struct animation *animation, boo
             return false;
         if (animation && !animation_record_tick(animation, simulation))
             return FAIL_NO_MEMORY(problem);
-        for (size_t i = 0; i < simulation->happenings.count; i++)
-            if (!print_happening(&simulation->happenings.items[i],
-                                 (double)simulation_ms(simulation) / 1000, json, problem))
+        for (size_t i = 0; i < simulation->events.count; i++)
+            if (!print_event(&simulation->events.items[i], (double)simulation_ms(simulation) / 1000,
+                             json, problem))
                 return false;
     }
     return true;

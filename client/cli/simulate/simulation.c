@@ -9,14 +9,14 @@ void simulation_close(struct simulation *simulation) {
     for (size_t i = 0; i < simulation->actors.count; i++)
         wend_walker_free(simulation->actors.items[i].walker);
     wend_motion_free(simulation->motion);
-    session_close(&simulation->session);
+    backend_close(&simulation->backend);
     json_decref(simulation->document);
     ARRAY_FREE(&simulation->actors);
-    ARRAY_FREE(&simulation->prizes);
+    ARRAY_FREE(&simulation->pickups);
     ARRAY_FREE(&simulation->battles);
-    ARRAY_FREE(&simulation->cues);
+    ARRAY_FREE(&simulation->actions);
     ARRAY_FREE(&simulation->demolitions);
-    ARRAY_FREE(&simulation->happenings);
+    ARRAY_FREE(&simulation->events);
     ARRAY_FREE(&simulation->edited);
 }
 
@@ -39,14 +39,14 @@ size_t simulation_busy_count(struct simulation *simulation) {
 
 bool simulation_is_over(struct simulation *simulation) {
     return simulation->tick >= simulation->last_tick ||
-           (simulation->cues.next == simulation->cues.count &&
+           (simulation->actions.next == simulation->actions.count &&
             simulation->demolitions.next == simulation->demolitions.count &&
             simulation_busy_count(simulation) == 0);
 }
 
 static bool record(struct simulation *simulation, const struct actor *actor, const char *event,
                    struct wend_point at) {
-    return ARRAY_PUSH(&simulation->happenings, (struct happening){actor, event, at});
+    return ARRAY_PUSH(&simulation->events, (struct unit_event){actor, event, at});
 }
 
 // Here and below, false means that memory is short.
@@ -55,39 +55,40 @@ static bool edit(struct simulation *simulation, const struct wend_edit *change) 
            ARRAY_PUSH(&simulation->edited, rect_from_wend(change->rect));
 }
 
-static void give_order(struct simulation *simulation, const struct cue *cue) {
-    struct actor *actor = cue->actor;
+static void give_order(struct simulation *simulation, const struct action *action) {
+    struct actor *actor = action->actor;
     if (actor->walker) {
-        actor->goal = cue->goal;
-        actor->quarry = cue->quarry;
-        actor->wants_path = !cue->stops;
-        if (cue->stops)
+        actor->goal = action->goal;
+        actor->chase_target = action->chase_target;
+        actor->wants_path = !action->stops;
+        if (action->stops)
             wend_walker_stop(actor->walker, simulation_ms(simulation));
-    } else if (cue->stops) {
+    } else if (action->stops) {
         wend_unit_stop(simulation->motion, actor->unit);
-    } else if (wend_unit_move(simulation->motion, actor->unit, cue->goal, NULL)) { // not a cannon
-        wend_unit_run(simulation->motion, actor->unit, cue->running);
+    } else if (wend_unit_move(simulation->motion, actor->unit, action->goal,
+                              NULL)) { // not a cannon
+        wend_unit_run(simulation->motion, actor->unit, action->running);
     }
 }
 
-static const struct cue *next_due(struct cues *cues, uint32_t tick) {
-    return cues->next < cues->count && cues->items[cues->next].tick <= tick
-               ? &cues->items[cues->next++]
+static const struct action *next_due(struct actions *actions, uint32_t tick) {
+    return actions->next < actions->count && actions->items[actions->next].tick <= tick
+               ? &actions->items[actions->next++]
                : NULL;
 }
 
-static bool play_cues(struct simulation *simulation) {
-    const struct cue *cue;
-    while ((cue = next_due(&simulation->cues, simulation->tick))) {
-        if (cue->actor)
-            give_order(simulation, cue);
-        else if (!edit(simulation, &cue->edit))
+static bool run_due_actions(struct simulation *simulation) {
+    const struct action *action;
+    while ((action = next_due(&simulation->actions, simulation->tick))) {
+        if (action->actor)
+            give_order(simulation, action);
+        else if (!edit(simulation, &action->edit))
             return false;
     }
-    while ((cue = next_due(&simulation->demolitions, simulation->tick))) {
-        struct wend_point at = {cue->edit.rect.x, cue->edit.rect.y};
+    while ((action = next_due(&simulation->demolitions, simulation->tick))) {
+        struct wend_point at = {action->edit.rect.x, action->edit.rect.y};
         if (wend_obstacle_at(simulation->world, at) == WEND_OBSTACLE_BREAKABLE &&
-            !edit(simulation, &cue->edit))
+            !edit(simulation, &action->edit))
             return false;
     }
     return true;
@@ -100,9 +101,9 @@ static bool take_event(struct simulation *simulation, const struct wend_motion_e
                                         [WEND_MOTION_ATTACK] = "attack",
                                         [WEND_MOTION_GRAB] = "grab"};
     if (event->kind == WEND_MOTION_ROUTE)
-        return wend_submit(simulation->session.client, event->query) != 0;
+        return wend_submit(simulation->backend.client, event->query) != 0;
     // The tick that ends a second from now is the one that finds the obstacle gone.
-    struct cue demolition = {
+    struct action demolition = {
         .tick = simulation->tick + ATTACK_TICKS - 1,
         .edit = {.rect = {event->at.x, event->at.y, 1, 1}, .obstacle = WEND_OBSTACLE_NONE}};
     return (event->kind != WEND_MOTION_ATTACK ||
@@ -116,24 +117,24 @@ static struct wend_point position_of(struct simulation *simulation, const struct
 }
 
 static bool ask_for_path(struct simulation *simulation, struct actor *actor) {
-    struct wend_query query = {.struct_size = sizeof query,
-                               .tag = (uint64_t)(actor - simulation->actors.items),
-                               .world = simulation->world,
-                               .profile = "westward",
-                               .from = position_of(simulation, actor),
-                               .to = actor->quarry ? position_of(simulation, actor->quarry)
-                                                   : actor->goal,
-                               .next_to = actor->quarry != NULL,
-                               .shape = WEND_SHAPE_TILES,
-                               .max_steps = WALKER_STEPS,
-                               .seek = actor->seeks};
+    struct wend_query query = {
+        .struct_size = sizeof query,
+        .tag = (uint64_t)(actor - simulation->actors.items),
+        .world = simulation->world,
+        .profile = "westward",
+        .from = position_of(simulation, actor),
+        .to = actor->chase_target ? position_of(simulation, actor->chase_target) : actor->goal,
+        .next_to = actor->chase_target != NULL,
+        .shape = WEND_SHAPE_TILES,
+        .max_steps = WALKER_STEPS,
+        .seek = actor->seeks};
     actor->wants_path = false;
-    return wend_submit(simulation->session.client, &query) != 0;
+    return wend_submit(simulation->backend.client, &query) != 0;
 }
 
 static bool has_caught(struct simulation *simulation, const struct actor *actor) {
     struct wend_point a = position_of(simulation, actor),
-                      b = position_of(simulation, actor->quarry);
+                      b = position_of(simulation, actor->chase_target);
     return abs(a.x - b.x) + abs(a.y - b.y) <= 1;
 }
 
@@ -145,7 +146,8 @@ static bool visit_walker(struct simulation *simulation, struct actor *actor) {
     if (event && event->end == WEND_WALK_BATTLE && !record(simulation, actor, "battle", event->at))
         return false;
     if (event && event->end == WEND_WALK_ARRIVED && !actor->wants_path) {
-        actor->wants_path = actor->quarry ? !has_caught(simulation, actor) : actor->hop_falls_short;
+        actor->wants_path =
+            actor->chase_target ? !has_caught(simulation, actor) : actor->hop_falls_short;
         if (!actor->wants_path)
             return record(simulation, actor, "arrived", event->at);
     }
@@ -164,7 +166,7 @@ static bool take_path(struct simulation *simulation, const struct wend_result *r
 
 // Waits for every answer, as a lockstep game would, so that each is there for the next tick.
 static bool take_results(struct simulation *simulation, struct problem *problem) {
-    struct wend_client *client = simulation->session.client;
+    struct wend_client *client = simulation->backend.client;
     if (wend_pending(client) == 0)
         return true;
     wend_ticket last = wend_flush(client);
@@ -181,8 +183,8 @@ static bool take_results(struct simulation *simulation, struct problem *problem)
 }
 
 bool simulation_tick(struct simulation *simulation, struct problem *problem) {
-    simulation->happenings.count = simulation->edited.count = 0;
-    bool has_memory = play_cues(simulation);
+    simulation->events.count = simulation->edited.count = 0;
+    bool has_memory = run_due_actions(simulation);
     wend_motion_tick(simulation->motion);
     simulation->tick++;
     for (const struct wend_motion_event *event;

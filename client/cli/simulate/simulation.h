@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <wend/motion.h>
 
-#include "client/cli/session.h"
+#include "client/cli/backend.h"
 
 enum { TICKS_PER_SECOND = 30 };
 
@@ -21,31 +21,31 @@ struct actor {
     bool wants_path, under_way; //
     bool hop_falls_short;       //
     struct wend_point goal;
-    const struct actor *quarry; // that it chases, in place of a goal
+    const struct actor *chase_target; // that it chases, in place of a goal
 };
 
 // Something that is to happen at a tick: an order if it has an actor, and else an edit.
-struct cue {
+struct action {
     uint32_t tick;
     size_t number; // in the order of reading
     struct actor *actor;
     struct wend_point goal;
-    const struct actor *quarry;
+    const struct actor *chase_target;
     bool stops, running;
     struct wend_edit edit;
 };
 
-struct cues {
-    ARRAY_OF(struct cue);
+struct actions {
+    ARRAY_OF(struct action);
     size_t next;
 };
 
-struct prize {
+struct pickup {
     struct wend_point at;
     const char *vehicle;
 };
 
-struct happening {
+struct unit_event {
     const struct actor *actor;
     const char *event;
     struct wend_point at;
@@ -56,7 +56,7 @@ struct simulation {
     const char *title;
     uint32_t tick, last_tick;
 
-    struct session session;
+    struct backend backend;
     struct wend_world *world;
     struct wend_motion *motion;
 
@@ -64,18 +64,18 @@ struct simulation {
         ARRAY_OF(struct actor);
     } actors; // an actor's index is the tag of its unit, and of a walker's queries
     struct {
-        ARRAY_OF(struct prize);
-    } prizes;
+        ARRAY_OF(struct pickup);
+    } pickups;
     struct {
         ARRAY_OF(struct wend_rect);
     } battles;
-    struct cues cues;        // the scenario's, in order
-    struct cues demolitions; // of the obstacles under attack
+    struct actions actions;     // the scenario's, in order
+    struct actions demolitions; // of the obstacles under attack
 
     // What the last tick did.
     struct {
-        ARRAY_OF(struct happening);
-    } happenings;
+        ARRAY_OF(struct unit_event);
+    } events;
     struct rects edited;
 };
 

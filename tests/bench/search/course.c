@@ -97,7 +97,7 @@ static void choose_trips(struct course *course, uint64_t *seed) {
     char path[4096];
     snprintf(path, sizeof path, "%s.scen", course->path);
     if (!course->options.within && access(path, R_OK) == 0 &&
-        !scenario_read(path, course->source.tiles.bounds, &published, &problem))
+        !scen_file_read(path, course->source.tiles.bounds, &published, &problem))
         give_up(problem.message);
 
     struct solver *solver = solver_new();

@@ -1,7 +1,7 @@
 // What a benchmark runs on: a map, edits over it, and trips that each have a route.
 #pragma once
 
-#include "client/cli/scenario.h"
+#include "client/cli/scen_file.h"
 #include "common/formats/map_file.h"
 #include "common/search/solver.h"
 #include "tests/unit/search/model.h"

@@ -1,11 +1,11 @@
 // What `wend find` was asked, from its arguments.
 #pragma once
 
+#include "client/cli/backend.h"
 #include "client/cli/find/query_options.h"
-#include "client/cli/session.h"
 #include "client/cli/unit.h"
 
-struct question {
+struct find_args {
     struct source source;
     struct unit unit;
     struct picture_options picture;
@@ -22,9 +22,9 @@ struct question {
 };
 
 // What the flags said of a field of the query.
-#define VALUE_OF(question, name) ((question)->values.rows[QUERY_ROW_##name])
+#define VALUE_OF(args, name) ((args)->values.rows[QUERY_ROW_##name])
 
-// The question starts as all zero. Free it even if this fails.
-bool question_read(struct question *question, const struct arguments *arguments,
-                   struct problem *problem);
-void question_free(struct question *question);
+// They start as all zero. Free them even if this fails.
+bool find_args_read(struct find_args *args, const struct arguments *arguments,
+                    struct problem *problem);
+void find_args_free(struct find_args *args);

@@ -12,7 +12,7 @@
 // North is up, and walls have room between the tiles.
 #define FLAG_PICTURE ((struct picture_options){.has_walls = true, .y_is_up = true})
 
-struct cell flags_look(uint32_t word, bool allocated);
+struct cell flag_style(uint32_t word, bool allocated);
 
 // Says what the letters of a drawing in the terminal mean.
 void flags_print_key(void);

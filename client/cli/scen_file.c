@@ -1,4 +1,4 @@
-#include "client/cli/scenario.h"
+#include "client/cli/scen_file.h"
 
 #include <ctype.h>
 
@@ -81,10 +81,10 @@ static bool read_trips(const char *path, struct text text, struct rect bounds, s
     return trips->count > before || FAIL(problem, PROBLEM_INVALID, "%s: holds no trip", path);
 }
 
-bool scenario_read(const char *path, struct rect bounds, struct trips *trips,
-                   struct problem *problem) {
+bool scen_file_read(const char *path, struct rect bounds, struct trips *trips,
+                    struct problem *problem) {
     struct file file;
-    if (!file_read(path, MAX_SCENARIO_BYTES, &file, problem))
+    if (!file_read(path, MAX_SCEN_FILE_BYTES, &file, problem))
         return false;
     bool read = read_trips(path, file.text, bounds, trips, problem);
     file_free(&file);

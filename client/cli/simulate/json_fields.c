@@ -1,4 +1,4 @@
-#include "client/cli/simulate/fields.h"
+#include "client/cli/simulate/json_fields.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -36,7 +36,7 @@ static void append_name(char *list, size_t size, const char *name) {
     snprintf(list + used, size - used, "%s%s", used ? ", " : "", name);
 }
 
-bool field_read_text(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_text(const struct json_field *field, json_t *value, struct problem *problem) {
     *(const char **)field->value = json_string_value(value);
     return json_string_length(value) > 0 || NEEDS(problem, "a text");
 }
@@ -52,20 +52,20 @@ struct name name_of(const char *text) {
 }
 
 // It mends the value in place, but only once: an earlier reading may have borrowed the text.
-bool field_read_name(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_name(const struct json_field *field, json_t *value, struct problem *problem) {
     const char *text = json_string_value(value);
     struct name name = name_of(text);
     if (text && strcmp(text, name.text) != 0 && json_string_set(value, name.text) != 0)
         return FAIL_NO_MEMORY(problem);
-    return field_read_text(field, value, problem);
+    return json_read_text(field, value, problem);
 }
 
-bool field_read_switch(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_switch(const struct json_field *field, json_t *value, struct problem *problem) {
     *(bool *)field->value = json_is_true(value);
     return json_is_boolean(value) || NEEDS(problem, "true or false");
 }
 
-bool field_read_point(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_point(const struct json_field *field, json_t *value, struct problem *problem) {
     int32_t parts[2];
     if (!read_integers(value, parts, 2))
         return NEEDS(problem, "[X, Y], in whole numbers");
@@ -73,7 +73,7 @@ bool field_read_point(const struct field *field, json_t *value, struct problem *
     return true;
 }
 
-bool field_read_rect(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_rect(const struct json_field *field, json_t *value, struct problem *problem) {
     int32_t parts[4];
     if (!read_integers(value, parts, 4) || parts[2] < 1 || parts[3] < 1)
         return NEEDS(problem, "[X, Y, WIDTH, HEIGHT], in whole numbers, with sides from 1");
@@ -81,7 +81,7 @@ bool field_read_rect(const struct field *field, json_t *value, struct problem *p
     return true;
 }
 
-bool field_read_body(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_body(const struct json_field *field, json_t *value, struct problem *problem) {
     int32_t parts[2];
     if (!read_integers(value, parts, 2) || parts[0] < 1 || parts[1] < 1)
         return NEEDS(problem, "[WIDTH, LENGTH], in whole tiles from 1");
@@ -89,24 +89,24 @@ bool field_read_body(const struct field *field, json_t *value, struct problem *p
     return true;
 }
 
-bool field_read_id(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_id(const struct json_field *field, json_t *value, struct problem *problem) {
     *(json_t **)field->value = value;
     return json_string_length(value) > 0 || json_is_integer(value) ||
            NEEDS(problem, "a text or an integer");
 }
 
-bool field_read_object(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_object(const struct json_field *field, json_t *value, struct problem *problem) {
     *(json_t **)field->value = value;
     return json_is_object(value) || NEEDS(problem, "an object");
 }
 
-bool field_read_list(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_list(const struct json_field *field, json_t *value, struct problem *problem) {
     *(json_t **)field->value = value;
     return (json_is_array(value) && (double)json_array_size(value) <= field->most) ||
            NEEDS(problem, "a list of at most %.0f", field->most);
 }
 
-bool field_read_choice(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_choice(const struct json_field *field, json_t *value, struct problem *problem) {
     char known[200] = "";
     for (int i = 0; field->choices[i]; i++) {
         if (strcmp(name_of(json_string_value(value)).text, field->choices[i]) == 0) {
@@ -118,33 +118,33 @@ bool field_read_choice(const struct field *field, json_t *value, struct problem 
     return NEEDS(problem, "one of %s", known);
 }
 
-bool field_read_whole(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_whole(const struct json_field *field, json_t *value, struct problem *problem) {
     if (!is_whole(value, field->least, field->most))
         return NEEDS(problem, "a whole number from %.0f to %.0f", field->least, field->most);
     *(uint32_t *)field->value = (uint32_t)json_number_value(value);
     return true;
 }
 
-static bool check_number(const struct field *field, json_t *value, struct problem *problem) {
+static bool check_number(const struct json_field *field, json_t *value, struct problem *problem) {
     return is_within(value, field->least, field->most) ||
            NEEDS(problem, "a number from %g to %g", field->least, field->most);
 }
 
-bool field_read_number(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_number(const struct json_field *field, json_t *value, struct problem *problem) {
     *(double *)field->value = json_number_value(value);
     return check_number(field, value, problem);
 }
 
-bool field_read_tiles(const struct field *field, json_t *value, struct problem *problem) {
+bool json_read_tiles(const struct json_field *field, json_t *value, struct problem *problem) {
     if (!check_number(field, value, problem))
         return false;
     *(uint32_t *)field->value = (uint32_t)lround(json_number_value(value) * WEND_TILE);
     return true;
 }
 
-static bool check_known(const char *name, const struct field *table, struct problem *problem) {
+static bool check_known(const char *name, const struct json_field *table, struct problem *problem) {
     char known[300] = "";
-    for (const struct field *field = table; field->name; field++) {
+    for (const struct json_field *field = table; field->name; field++) {
         if (strcmp(name, field->name) == 0)
             return true;
         append_name(known, sizeof known, field->name);
@@ -153,7 +153,7 @@ static bool check_known(const char *name, const struct field *table, struct prob
                 known);
 }
 
-bool fields_read(json_t *object, const struct field *table, struct problem *problem) {
+bool json_fields_read(json_t *object, const struct json_field *table, struct problem *problem) {
     if (!json_is_object(object))
         return NEEDS(problem, "an object");
     const char *name;
@@ -162,7 +162,7 @@ bool fields_read(json_t *object, const struct field *table, struct problem *prob
         if (!check_known(name, table, problem))
             return false;
     }
-    for (const struct field *field = table; field->name; field++) {
+    for (const struct json_field *field = table; field->name; field++) {
         value = json_object_get(object, field->name);
         bool given = value && !json_is_null(value);
         if (field->given)

@@ -37,7 +37,7 @@ struct source {
     OPTION_HEADING("For a map file"), MAP_FILE_OPTIONS(source),                                    \
         OPTION_HEADING("For a running service"), CONNECT_OPTIONS(source)
 
-struct session {
+struct backend {
     struct wend_service *service; // NULL if it runs elsewhere
     struct wend_context *context; // NULL if it runs here
     struct wend_client *client;   // keeps replies
@@ -46,30 +46,30 @@ struct session {
     struct key server_key, secret_key;
 };
 
-// Returns once the service has answered. `flags` are
-// wendd's, for a service that it starts, and end with NULL. With none at all it has one worker and
-// indexes nothing, as suits a single query. Close the session even if this fails.
-bool session_open(struct session *session, const struct source *source, const char *const *flags,
+// Returns once the service has answered. `flags` are wendd's, for a service that it starts, and end
+// with NULL. With none at all it has one worker and indexes nothing, as suits a single query. Close
+// the backend even if this fails.
+bool backend_open(struct backend *backend, const struct source *source, const char *const *flags,
                   struct problem *problem);
-void session_close(struct session *session);
+void backend_close(struct backend *backend);
 
 // One more client of the same service, which the caller frees first. `options` needs no endpoint,
 // context or keys.
-struct wend_client *session_connect(const struct session *session, struct wend_options options,
+struct wend_client *backend_connect(const struct backend *backend, struct wend_options options,
                                     struct problem *problem);
 
-// Waits for a result of the session's own client. NULL unless it is an answer. It gives up
+// Waits for a result of the backend's own client. NULL unless it is an answer. It gives up
 // on a service that has been out of reach for a few seconds.
-const struct wend_result *session_wait(struct session *session, wend_ticket ticket,
+const struct wend_result *backend_wait(struct backend *backend, wend_ticket ticket,
                                        struct problem *problem);
 
 static inline const struct wend_result *
-session_ask(struct session *session, const struct wend_query *query, struct problem *problem) {
-    return session_wait(session, wend_submit(session->client, query), problem);
+backend_ask(struct backend *backend, const struct wend_query *query, struct problem *problem) {
+    return backend_wait(backend, wend_submit(backend->client, query), problem);
 }
 
-// A world over the session's map, with its local copy there. It goes with the session.
-struct wend_world *session_open_world(struct session *session, struct problem *problem);
+// A world over the backend's map, with its local copy there. It goes with the backend.
+struct wend_world *backend_open_world(struct backend *backend, struct problem *problem);
 
 static inline bool result_is_answer(const struct wend_result *result) {
     return result->status == WEND_OK || result->status == WEND_PARTIAL ||
@@ -84,7 +84,7 @@ bool result_check(const struct wend_result *result, struct problem *problem);
 bool world_copy_tiles(const struct wend_world *world, struct tiles *tiles, struct problem *problem);
 
 // For picture_fill(), with a `struct wend_world` as the map.
-struct cell ground_of_world(const void *world, struct point at);
+struct cell style_of_world_tile(const void *world, struct point at);
 
 // Between libwend's types and ours.
 

@@ -1,17 +1,17 @@
-// The two media that a picture is shown on, and what they have in common.
+// The two renderers of a picture, and what they have in common.
 #pragma once
 
 #include "client/cli/draw/picture.h"
 
 enum { PATH_COLOUR = 0xE0218A, INK_COLOUR = 0x14161A, WALL_COLOUR = 0x7A1F12 };
 
-struct mark_style {
+struct marker_style {
     char letter;
     uint32_t colour;
     const char *meaning;
 };
 
-extern const struct mark_style MARK_STYLES[MARK_KIND_COUNT];
+extern const struct marker_style MARKER_STYLES[MARKER_KIND_COUNT];
 
 // In characters: what the drawing may take up, less its rulers.
 struct point terminal_room(void);

@@ -5,7 +5,7 @@
 #include "common/base/problem.h"
 #include "common/grid/geometry.h"
 
-enum { MAX_SCENARIO_BYTES = 256 << 20 };
+enum { MAX_SCEN_FILE_BYTES = 256 << 20 };
 
 struct trip {
     struct point from, to;
@@ -18,5 +18,5 @@ struct trips {
 };
 
 // Appends one trip or more, all within `bounds`. It warns if the file is for a map of another size.
-bool scenario_read(const char *path, struct rect bounds, struct trips *trips,
-                   struct problem *problem);
+bool scen_file_read(const char *path, struct rect bounds, struct trips *trips,
+                    struct problem *problem);

@@ -1,10 +1,10 @@
-#include "client/cli/session.h"
+#include "client/cli/backend.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "client/cli/draw/ground.h"
+#include "client/cli/draw/tile_style.h"
 
 enum {
     PATIENCE_S = 5,          // with a service that can't be reached
@@ -26,20 +26,20 @@ bool result_check(const struct wend_result *result, struct problem *problem) {
                 wend_status_name(result->status), *result->message ? ": " : "", result->message);
 }
 
-const struct wend_result *session_wait(struct session *session, wend_ticket ticket,
+const struct wend_result *backend_wait(struct backend *backend, wend_ticket ticket,
                                        struct problem *problem) {
     const char *trouble = "";
     for (int seconds = 0; seconds < PATIENCE_S; seconds = *trouble ? seconds + 1 : 0) {
-        const struct wend_result *result = ticket ? wend_wait(session->client, ticket, 1000) : NULL;
+        const struct wend_result *result = ticket ? wend_wait(backend->client, ticket, 1000) : NULL;
         if (result || !ticket)
             return result_check(result, problem) ? result : NULL;
-        wend_client_state(session->client, &trouble);
+        wend_client_state(backend->client, &trouble);
     }
     problem_set(problem, PROBLEM_INVALID, "%s", trouble);
     return NULL;
 }
 
-static bool start_service(struct session *session, const struct source *source,
+static bool start_service(struct backend *backend, const struct source *source,
                           const char *const *flags, struct problem *problem) {
     if (source->server_key_file || source->secret_key_file)
         return FAIL(problem, PROBLEM_INVALID, "--server-key and --secret-key need --connect");
@@ -57,11 +57,11 @@ static bool start_service(struct session *session, const struct source *source,
                                            .level = source->level,
                                            .blocked_layer = source->blocked_layer};
     struct wend_error error;
-    session->service = wend_service_start(&options, &error);
-    return session->service || fail_as(&error, problem);
+    backend->service = wend_service_start(&options, &error);
+    return backend->service || fail_as(&error, problem);
 }
 
-static bool prepare_connection(struct session *session, const struct source *source,
+static bool prepare_connection(struct backend *backend, const struct source *source,
                                struct problem *problem) {
     if (source->config || source->level || source->blocked_layer)
         return FAIL(problem, PROBLEM_INVALID,
@@ -69,27 +69,27 @@ static bool prepare_connection(struct session *session, const struct source *sou
     if (!source->server_key_file != !source->secret_key_file)
         return FAIL(problem, PROBLEM_INVALID, "--server-key and --secret-key go together");
     if (source->server_key_file &&
-        !(key_file_read(source->server_key_file, &session->server_key, problem) &&
-          key_file_read(source->secret_key_file, &session->secret_key, problem)))
+        !(key_file_read(source->server_key_file, &backend->server_key, problem) &&
+          key_file_read(source->secret_key_file, &backend->secret_key, problem)))
         return false;
-    session->endpoint = strcmp(source->endpoint, "default") != 0 ? source->endpoint : NULL;
+    backend->endpoint = strcmp(source->endpoint, "default") != 0 ? source->endpoint : NULL;
     struct wend_error error;
-    session->context = wend_context_new(&error);
-    return session->context || fail_as(&error, problem);
+    backend->context = wend_context_new(&error);
+    return backend->context || fail_as(&error, problem);
 }
 
-struct wend_client *session_connect(const struct session *session, struct wend_options options,
+struct wend_client *backend_connect(const struct backend *backend, struct wend_options options,
                                     struct problem *problem) {
     options.struct_size = sizeof options;
-    options.endpoint = session->endpoint;
-    options.context = session->context;
-    if (session->server_key.text[0]) {
-        options.server_key = session->server_key.text;
-        options.secret_key = session->secret_key.text;
+    options.endpoint = backend->endpoint;
+    options.context = backend->context;
+    if (backend->server_key.text[0]) {
+        options.server_key = backend->server_key.text;
+        options.secret_key = backend->secret_key.text;
     }
     struct wend_error error;
-    struct wend_client *client = session->service
-                                     ? wend_service_connect(session->service, &options, &error)
+    struct wend_client *client = backend->service
+                                     ? wend_service_connect(backend->service, &options, &error)
                                      : wend_client_new(&options, &error);
     if (!client)
         fail_as(&error, problem);
@@ -97,20 +97,20 @@ struct wend_client *session_connect(const struct session *session, struct wend_o
 }
 
 // A file must hold one map. A running service must have the one that was named, if any was.
-static bool choose_map(struct session *session, const char *wanted, const struct wend_result *hello,
+static bool choose_map(struct backend *backend, const char *wanted, const struct wend_result *hello,
                        struct problem *problem) {
     char known[300] = "";
     for (size_t i = 0; i < hello->map_count; i++) {
-        if (session->service || !wanted ? hello->map_count == 1 : !strcmp(hello->maps[i], wanted))
-            return (session->map = strdup(hello->maps[i])) || FAIL_NO_MEMORY(problem);
+        if (backend->service || !wanted ? hello->map_count == 1 : !strcmp(hello->maps[i], wanted))
+            return (backend->map = strdup(hello->maps[i])) || FAIL_NO_MEMORY(problem);
         size_t used = strlen(known);
-        const char *level = session->service ? strchr(hello->maps[i], '/') : NULL;
+        const char *level = backend->service ? strchr(hello->maps[i], '/') : NULL;
         snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
                  level ? level + 1 : hello->maps[i]);
     }
     if (!wanted)
         return true;
-    if (!session->service)
+    if (!backend->service)
         return FAIL(problem, PROBLEM_UNKNOWN_MAP, "the service has no map '%s'; it has %s", wanted,
                     *known ? known : "none");
     if (hello->map_count == 0)
@@ -119,31 +119,31 @@ static bool choose_map(struct session *session, const char *wanted, const struct
                 wanted, hello->map_count, known);
 }
 
-bool session_open(struct session *session, const struct source *source, const char *const *flags,
+bool backend_open(struct backend *backend, const struct source *source, const char *const *flags,
                   struct problem *problem) {
-    *session = (struct session){0};
-    if (source->endpoint ? !prepare_connection(session, source, problem)
-                         : !start_service(session, source, flags, problem))
+    *backend = (struct backend){0};
+    if (source->endpoint ? !prepare_connection(backend, source, problem)
+                         : !start_service(backend, source, flags, problem))
         return false;
     struct wend_options options = {.keep_replies = true, .timeout_ms = REQUEST_MS};
-    session->client = session_connect(session, options, problem);
+    backend->client = backend_connect(backend, options, problem);
     struct wend_query query = {.struct_size = sizeof query, .kind = WEND_HELLO};
     const struct wend_result *hello =
-        session->client ? session_ask(session, &query, problem) : NULL;
-    return hello && choose_map(session, source->map, hello, problem);
+        backend->client ? backend_ask(backend, &query, problem) : NULL;
+    return hello && choose_map(backend, source->map, hello, problem);
 }
 
-void session_close(struct session *session) {
-    wend_client_free(session->client);
-    wend_service_stop(session->service);
-    wend_context_free(session->context);
-    free(session->map);
+void backend_close(struct backend *backend) {
+    wend_client_free(backend->client);
+    wend_service_stop(backend->service);
+    wend_context_free(backend->context);
+    free(backend->map);
 }
 
-struct wend_world *session_open_world(struct session *session, struct problem *problem) {
+struct wend_world *backend_open_world(struct backend *backend, struct problem *problem) {
     wend_ticket ticket = 0;
-    struct wend_world *world = wend_world_open(session->client, session->map, 0, &ticket);
-    return session_wait(session, ticket, problem) ? world : NULL;
+    struct wend_world *world = wend_world_open(backend->client, backend->map, 0, &ticket);
+    return backend_wait(backend, ticket, problem) ? world : NULL;
 }
 
 static int obstacle_at(const struct wend_world *world, struct point at) {
@@ -180,6 +180,6 @@ bool world_copy_tiles(const struct wend_world *world, struct tiles *tiles,
     return true;
 }
 
-struct cell ground_of_world(const void *world, struct point at) {
-    return ground_look(wend_terrain_at(world, point_to_wend(at)), obstacle_at(world, at));
+struct cell style_of_world_tile(const void *world, struct point at) {
+    return tile_style(wend_terrain_at(world, point_to_wend(at)), obstacle_at(world, at));
 }

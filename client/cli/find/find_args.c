@@ -1,16 +1,16 @@
-#include "client/cli/find/question.h"
+#include "client/cli/find/find_args.h"
 
 #include <string.h>
 
 // The options that are no row of the query's table.
-struct given {
+struct other_options {
     int64_t deadline_ms;
     bool line, costs, field;
 };
 
 // "X,Y[,W,H]=NAME", where the name is an obstacle's, or else a terrain's.
 static bool read_edit(const struct option_row *option, const char *text, struct problem *problem) {
-    struct question *question = option->value;
+    struct find_args *args = option->value;
     const char *name = strchr(text, '=');
     char place[64];
     if (!name || (size_t)(name - text) >= sizeof place)
@@ -22,18 +22,18 @@ static bool read_edit(const struct option_row *option, const char *text, struct 
     int obstacle = obstacle_find(name, strlen(name));
     struct wend_edit edit = {rect_to_wend(rect), obstacle < 0 ? name : NULL,
                              obstacle < 0 ? WEND_OBSTACLE_KEEP : WEND_OBSTACLE_NONE + obstacle};
-    return ARRAY_PUSH(&question->edits, edit) || FAIL_NO_MEMORY(problem);
+    return ARRAY_PUSH(&args->edits, edit) || FAIL_NO_MEMORY(problem);
 }
 
-static bool read_options(struct question *question, struct given *given,
+static bool read_options(struct find_args *args, struct other_options *given,
                          const struct arguments *arguments, struct problem *problem) {
     const struct option_row first[] = {
-        MAP_OPERAND(&question->source),
-        OPTION_POINT("[FROM]", &question->from, "the start, as X,Y", .given = &question->has_from),
-        OPTION_POINT("[TO]", &question->to, "the goal, as X,Y", .given = &question->has_to),
+        MAP_OPERAND(&args->source),
+        OPTION_POINT("[FROM]", &args->from, "the start, as X,Y", .given = &args->has_from),
+        OPTION_POINT("[TO]", &args->to, "the goal, as X,Y", .given = &args->has_to),
         OPTION_HEADING("The unit and its world"),
-        PROFILE_OPTION(&question->unit),
-        OPTION("--edit", "X,Y[,W,H]=NAME", read_edit, struct question, question,
+        PROFILE_OPTION(&args->unit),
+        OPTION("--edit", "X,Y[,W,H]=NAME", read_edit, struct find_args, args,
                "first lay a terrain, or the obstacle none, breakable or solid; may be repeated"),
     };
     const struct option_row kinds[] = {
@@ -48,70 +48,70 @@ static bool read_options(struct question *question, struct given *given,
     };
     const struct option_row output[] = {
         OPTION_HEADING("Output"),
-        PICTURE_OPTIONS(&question->picture),
-        OPTION_SWITCH("--json", &question->json, "print the service's reply as JSON"),
+        PICTURE_OPTIONS(&args->picture),
+        OPTION_SWITCH("--json", &args->json, "print the service's reply as JSON"),
     };
-    const struct option_row last[] = {SOURCE_OPTIONS(&question->source), {0}};
+    const struct option_row last[] = {SOURCE_OPTIONS(&args->source), {0}};
 
     enum { HEADINGS = 2 };
     struct option_row options[COUNT_OF(first) + COUNT_OF(kinds) + COUNT_OF(output) +
                               COUNT_OF(last) + HEADINGS + QUERY_ROW_COUNT];
     struct option_row *end = mempcpy(options, first, sizeof first);
-    end = query_options_add(end, SECTION_UNIT, &question->values);
+    end = query_options_add(end, SECTION_UNIT, &args->values);
     *end++ = (struct option_row)OPTION_HEADING("The goal");
-    end = query_options_add(end, SECTION_GOAL, &question->values);
+    end = query_options_add(end, SECTION_GOAL, &args->values);
     *end++ = (struct option_row)OPTION_HEADING("The route");
-    end = query_options_add(end, SECTION_ROUTE, &question->values);
-    end = query_options_add(mempcpy(end, kinds, sizeof kinds), SECTION_OTHER, &question->values);
-    end = query_options_add(mempcpy(end, output, sizeof output), SECTION_OUTPUT, &question->values);
+    end = query_options_add(end, SECTION_ROUTE, &args->values);
+    end = query_options_add(mempcpy(end, kinds, sizeof kinds), SECTION_OTHER, &args->values);
+    end = query_options_add(mempcpy(end, output, sizeof output), SECTION_OUTPUT, &args->values);
     memcpy(end, last, sizeof last);
     return options_read(arguments, options, problem);
 }
 
-static bool choose_kind(struct question *question, const struct given *given,
+static bool choose_kind(struct find_args *args, const struct other_options *given,
                         struct problem *problem) {
     const struct {
         bool is_given;
         const char *flag;
     } kinds[] = {[WEND_FIND] = {false, "find"},
-                 [WEND_FLEE] = {VALUE_OF(question, threats).is_given, "--flee"},
+                 [WEND_FLEE] = {VALUE_OF(args, threats).is_given, "--flee"},
                  [WEND_LINE] = {given->line, "--line"},
-                 [WEND_REACH] = {VALUE_OF(question, max_cost).is_given, "--reach"},
+                 [WEND_REACH] = {VALUE_OF(args, max_cost).is_given, "--reach"},
                  [WEND_COSTS] = {given->costs, "--costs"},
                  [WEND_FIELD] = {given->field, "--field"}};
-    enum wend_kind *chosen = &question->query.kind;
+    enum wend_kind *chosen = &args->query.kind;
     for (enum wend_kind kind = 0; kind < COUNT_OF(kinds); kind++) {
         if (kinds[kind].is_given && *chosen != WEND_FIND)
             return FAIL(problem, PROBLEM_INVALID, "%s and %s are different queries; choose one",
                         kinds[*chosen].flag, kinds[kind].flag);
         *chosen = kinds[kind].is_given ? kind : *chosen;
     }
-    question->kind = kinds[*chosen].flag;
+    args->kind = kinds[*chosen].flag;
     return true;
 }
 
 // The service judges the rest, and names what doesn't go together.
-static const char *missing_or_spare(const struct question *question) {
-    enum wend_kind kind = question->query.kind;
-    bool has_goal = question->has_to || VALUE_OF(question, targets).is_given;
-    if (kind == WEND_COSTS && !question->has_from && !VALUE_OF(question, sources).is_given)
+static const char *missing_or_spare(const struct find_args *args) {
+    enum wend_kind kind = args->query.kind;
+    bool has_goal = args->has_to || VALUE_OF(args, targets).is_given;
+    if (kind == WEND_COSTS && !args->has_from && !VALUE_OF(args, sources).is_given)
         return "--costs needs FROM or a --source";
-    if (kind != WEND_COSTS && kind != WEND_FIELD && !question->has_from)
+    if (kind != WEND_COSTS && kind != WEND_FIELD && !args->has_from)
         return "FROM is missing; see wend find --help";
-    if (kind == WEND_FLEE && !VALUE_OF(question, range).is_given)
+    if (kind == WEND_FLEE && !VALUE_OF(args, range).is_given)
         return "--flee needs --range";
     if (kind == WEND_FLEE || kind == WEND_REACH)
         return has_goal ? "--flee and --reach take neither TO nor --target" : NULL;
-    if (kind == WEND_LINE && !question->has_to)
+    if (kind == WEND_LINE && !args->has_to)
         return "--line needs TO";
-    if (kind == WEND_FIND && question->has_to && VALUE_OF(question, targets).is_given)
+    if (kind == WEND_FIND && args->has_to && VALUE_OF(args, targets).is_given)
         return "give TO or --target, not both";
     return has_goal ? NULL : "TO or a --target is missing; see wend find --help";
 }
 
 // Whether the query has lists in place of `from` and `to`.
-static bool has_lists(const struct question *question) {
-    return question->query.kind == WEND_COSTS || question->query.kind == WEND_FIELD;
+static bool has_lists(const struct find_args *args) {
+    return args->query.kind == WEND_COSTS || args->query.kind == WEND_FIELD;
 }
 
 #define PUSH_FRONT(array, item)                                                                    \
@@ -119,44 +119,42 @@ static bool has_lists(const struct question *question) {
      (memmove((array)->items + 1, (array)->items, ((array)->count - 1) * sizeof(item)),            \
       (array)->items[0] = (item), true))
 
-static bool join_lists(struct question *question) {
-    bool from_joins = question->has_from && question->query.kind == WEND_COSTS;
-    bool to_joins = question->has_to && has_lists(question);
-    return (!from_joins || PUSH_FRONT(&VALUE_OF(question, sources).points, question->from)) &&
-           (!to_joins ||
-            PUSH_FRONT(&VALUE_OF(question, targets).rects, rect_of_point(question->to)));
+static bool join_lists(struct find_args *args) {
+    bool from_joins = args->has_from && args->query.kind == WEND_COSTS;
+    bool to_joins = args->has_to && has_lists(args);
+    return (!from_joins || PUSH_FRONT(&VALUE_OF(args, sources).points, args->from)) &&
+           (!to_joins || PUSH_FRONT(&VALUE_OF(args, targets).rects, rect_of_point(args->to)));
 }
 
-static void fill_query(struct question *question, const struct given *given) {
-    struct wend_query *query = &question->query;
+static void fill_query(struct find_args *args, const struct other_options *given) {
+    struct wend_query *query = &args->query;
     query->struct_size = sizeof *query;
-    query->profile = question->unit.name;
-    query->inline_profile = question->unit.inline_profile;
-    query_values_store(&question->values, query);
-    question->unit.explosives = query->explosives;
-    if (!has_lists(question)) {
-        query->from = point_to_wend(question->from);
-        query->to = point_to_wend(question->to);
+    query->profile = args->unit.name;
+    query->inline_profile = args->unit.inline_profile;
+    query_values_store(&args->values, query);
+    args->unit.explosives = query->explosives;
+    if (!has_lists(args)) {
+        query->from = point_to_wend(args->from);
+        query->to = point_to_wend(args->to);
     }
     query->deadline_ms = (uint32_t)given->deadline_ms;
 }
 
-bool question_read(struct question *question, const struct arguments *arguments,
-                   struct problem *problem) {
-    struct given given = {0};
-    if (!read_options(question, &given, arguments, problem) ||
-        !choose_kind(question, &given, problem))
+bool find_args_read(struct find_args *args, const struct arguments *arguments,
+                    struct problem *problem) {
+    struct other_options given = {0};
+    if (!read_options(args, &given, arguments, problem) || !choose_kind(args, &given, problem))
         return false;
-    const char *mistake = missing_or_spare(question);
+    const char *mistake = missing_or_spare(args);
     if (mistake)
         return FAIL(problem, PROBLEM_INVALID, "%s", mistake);
-    if (!join_lists(question))
+    if (!join_lists(args))
         return FAIL_NO_MEMORY(problem);
-    fill_query(question, &given);
+    fill_query(args, &given);
     return true;
 }
 
-void question_free(struct question *question) {
-    ARRAY_FREE(&question->edits);
-    query_values_free(&question->values);
+void find_args_free(struct find_args *args) {
+    ARRAY_FREE(&args->edits);
+    query_values_free(&args->values);
 }

@@ -1,11 +1,11 @@
-#include "client/cli/flags/look.h"
+#include "client/cli/flags/flag_style.h"
 
 #include <stdio.h>
 
 #include "common/flags/zone.h"
 
-// The first that fits a tile is its look.
-static const struct look {
+// The first that fits a tile is its style.
+static const struct style_of {
     uint32_t flag, colour;
     char letter;
     const char *name;
@@ -19,13 +19,13 @@ static const struct look {
     {0, 0xDDE8CC, '.', "open"},
 };
 
-struct cell flags_look(uint32_t word, bool allocated) {
+struct cell flag_style(uint32_t word, bool allocated) {
     if (!allocated)
         return (struct cell){.colour = 0x30343A, .letter = ' '};
-    const struct look *look = LOOKS;
-    while (look->flag && !(word & look->flag))
-        look++;
-    struct cell cell = {.colour = look->colour, .letter = look->letter};
+    const struct style_of *style_of = LOOKS;
+    while (style_of->flag && !(word & style_of->flag))
+        style_of++;
+    struct cell cell = {.colour = style_of->colour, .letter = style_of->letter};
     for (int direction = 0; direction < DIRECTION_COUNT; direction++)
         if (word & wall_toward(STEPS[direction]))
             cell.walls |= 1 << direction;

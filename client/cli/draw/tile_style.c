@@ -1,4 +1,4 @@
-#include "client/cli/draw/ground.h"
+#include "client/cli/draw/tile_style.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,13 +21,13 @@ static const struct cell OBSTACLE_LOOKS[OBSTACLE_COUNT] = {
 };
 
 // Dearer ground is browner.
-static struct cell scaled_look(double factor) {
+static struct cell scaled_style(double factor) {
     double share = CLAMP(0.25 + log2(factor) / 5, 0, 1);
     return (struct cell){.colour = colour_mix(0xEEF6E0, 0x9C6B2F, share),
                          .letter = factor < 1 ? '-' : '+'};
 }
 
-struct cell ground_look(const char *terrain, int obstacle) {
+struct cell tile_style(const char *terrain, int obstacle) {
     if (obstacle != OBSTACLE_NONE)
         return OBSTACLE_LOOKS[obstacle];
     for (int i = 0; i < TERRAIN_BUILT_IN_COUNT; i++)
@@ -35,14 +35,14 @@ struct cell ground_look(const char *terrain, int obstacle) {
             return TERRAIN_LOOKS[i];
     const char *factor = strchr(terrain, '*');
     if (factor)
-        return scaled_look(strtod(factor + 1, NULL));
+        return scaled_style(strtod(factor + 1, NULL));
     uint32_t hue = (uint32_t)hash_bytes(terrain, strlen(terrain)).low & 0xFFFFFF;
     return (struct cell){.colour = colour_mix(hue, 0xFFFFFF, 0.45), .letter = terrain[0]};
 }
 
-struct cell ground_of_tiles(const void *tiles, struct point at) {
+struct cell style_of_map_tile(const void *tiles, struct point at) {
     const struct tiles *map = tiles;
     struct point local = tiles_to_local(map, at);
     uint8_t tile = map->cells[(size_t)local.y * (size_t)map->bounds.width + (size_t)local.x];
-    return ground_look(map->terrains.terrains[tile_terrain(tile)].name, tile_obstacle(tile));
+    return tile_style(map->terrains.terrains[tile_terrain(tile)].name, tile_obstacle(tile));
 }
