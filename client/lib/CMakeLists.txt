@@ -1,11 +1,19 @@
-# The embedded service uses it too.
+# libwend's layers, from the bottom up. client.h says what each does.
+
+# The embedded service uses this part too.
 wend_module(wend_convert SOURCES base/convert.c base/convert_query.c LINKS wend_grid)
 
-add_library(wend_objects OBJECT
-            answer.c client.c context.c expiry.c grid_world.c inbox.c link.c names.c outbox.c
-            query.c request.c session.c shared_map.c submit.c upload.c view.c wakeup.c
-            world.c)
-target_link_libraries(wend_objects PUBLIC wend_convert wend_letters wend_wire PkgConfig::ZMQ)
+wend_module(wend_client_transport
+            SOURCES transport/channel.c transport/wakeup.c transport/zeromq.c
+            LINKS wend_wire PkgConfig::ZMQ)
+wend_module(wend_client_requests
+            SOURCES base/failure.c requests/dispatcher.c requests/request_table.c
+            LINKS wend_client_transport wend_convert)
+wend_module(wend_client_worlds
+            SOURCES worlds/grid_type.c worlds/map_cache.c worlds/replay.c worlds/replica.c
+                    worlds/tile_type.c worlds/upload.c worlds/world.c
+            LINKS wend_client_requests wend_wire_flags)
 
-target_sources(wend_objects PRIVATE tile/tile_query.c tile/tile_world.c)
-target_link_libraries(wend_objects PUBLIC wend_wire_flags)
+add_library(wend_objects OBJECT
+            answer.c client.c names.c query.c submit.c tile/tile_query.c view.c world_calls.c)
+target_link_libraries(wend_objects PUBLIC wend_client_worlds wend_letters)

@@ -1,103 +1,121 @@
-// Making and freeing a client, and the calls that hand out its results.
+// Contexts and clients, and the calls that run a client and hand out its results.
 #include "client/lib/client.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 #include "client/lib/base/convert.h"
-#include "client/lib/expiry.h"
-#include "common/base/random.h"
 
 enum {
     DEFAULT_TIMEOUT_MS = 30000,
     DEFAULT_SILENCE_MS = 10000,
     DEFAULT_MAX_IN_FLIGHT = 1024,
     DEFAULT_MAX_PENDING = 65536,
-    ZONE_BYTES = 4096,
 };
 
-// Of a longer gap between the game's calls, the rest is a pause, which no time-out counts.
-#define LONGEST_GAP NS_PER_S
+// ---- Contexts
 
-// After so long, a call leaves the restoring of further worlds to the next.
-#define TENDING_SLICE (2 * NS_PER_MS)
+struct wend_context {
+    refcount owners; // the game, and each client
+    struct transport_context *transports;
+    struct map_cache maps;
+};
 
-void client_read_clock(struct wend_client *client) {
-    int64_t now = now_ns(), pause = now - client->now - LONGEST_GAP;
-    client->now = now;
-    if (pause > 0) {
-        session_postpone(client, pause);
-        expiry_postpone(client, pause);
+struct wend_context *wend_context_new(struct wend_error *error) {
+    struct wend_context *context = calloc(1, sizeof *context);
+    if (!context)
+        return report_no_memory(error);
+    struct problem problem;
+    if (!(context->transports = transport_context_new(&problem))) {
+        free(context);
+        return report(error, &problem);
+    }
+    context->owners = 1;
+    map_cache_init(&context->maps);
+    return context;
+}
+
+void wend_context_free(struct wend_context *context) {
+    if (!context || !refcount_release(&context->owners))
+        return;
+    transport_context_free(context->transports);
+    map_cache_free(&context->maps);
+    free(context);
+}
+
+void *wend_context_zmq(struct wend_context *context) {
+    return transport_context_zmq(context->transports);
+}
+
+// ---- Running
+
+// The next service knows nothing, so all begins again: uploads, then worlds, then requests.
+static void forget_service(struct wend_client *client) {
+    upload_set_reset(&client->uploads);
+    world_set_reset(&client->worlds);
+    request_table_requeue(&client->requests);
+    dispatcher_reset(&client->dispatcher);
+}
+
+static void receive(struct wend_client *client) {
+    struct channel *channel = &client->channel;
+    bool was_connected = channel_is_connected(channel);
+    bool is_allowed = channel_run(channel, dispatcher_receive, &client->dispatcher);
+    if (was_connected && !channel_is_connected(channel))
+        forget_service(client);
+    if (!is_allowed) {
+        struct failure denial = failure_new(WEND_ERROR, WEND_CODE_DENIED, "%s", channel->why);
+        request_table_give_up(&client->requests, &denial, false);
     }
 }
 
-int64_t client_jitter(struct wend_client *client, int64_t duration) {
-    return duration + (int64_t)(random_next(&client->random) % (uint64_t)duration);
+static void send_queued(struct wend_client *client) {
+    if (channel_is_connected(&client->channel) && !dispatcher_send(&client->dispatcher)) {
+        channel_fail(&client->channel, "the connection broke");
+        forget_service(client);
+    }
+}
+
+// Replies come first: after a pause of the game's, an answer that is there beats its time-out.
+static void advance(struct wend_client *client) {
+    poll_clock_read(&client->clock);
+    if (client->channel.state == WEND_CLOSED)
+        return;
+    receive(client);
+    request_table_expire(&client->requests);
+    send_queued(client);
 }
 
 // When the client next has something to do, if no frame arrives before.
 static int64_t next_due(const struct wend_client *client) {
-    if (client->session.state == WEND_CLOSED)
-        return NEVER;
-    int64_t due = MIN(session_due(client), client->ledger.next_expiry);
-    if (client_is_connected(client))
-        due = MIN(due, MIN(client->tend_at, outbox_due(client)));
-    // Sleeping must not pass for a pause.
-    if (client->ledger.unfinished_count || client->session.probed_at)
-        due = MIN(due, client->now + LONGEST_GAP / 2);
-    return due;
+    int64_t channel = channel_due(&client->channel), table = request_table_due(&client->requests);
+    int64_t dispatcher =
+        channel_is_connected(&client->channel) ? dispatcher_due(&client->dispatcher) : FAR_FUTURE;
+    return MIN(MIN(channel, table), dispatcher);
 }
 
-// Whether a frame is waiting that the link's descriptors may not signal.
-static bool has_unsignalled_input(struct wend_client *client) {
-    client->outbox.has_sent = client->outbox.has_sent && link_has_input(&client->link);
-    return client->outbox.has_sent;
+#ifndef NDEBUG
+// A small client is validated at every call, and a large one so seldom that each pays the same.
+static void validate(struct wend_client *client) {
+    enum { ITEMS_PER_CALL = 32 };
+    if (++client->unvalidated_calls * ITEMS_PER_CALL < wend_pending(client) + client->worlds.count)
+        return;
+    client->unvalidated_calls = 0;
+    request_table_validate(&client->requests);
+    world_set_validate(&client->worlds);
 }
+#endif
 
 void client_settle(struct wend_client *client) {
-    if (!client->wakeup.is_open)
-        return;
-    bool has_work = client->ledger.ended_count || has_unsignalled_input(client);
-    wakeup_arm(&client->wakeup, has_work ? 0 : next_due(client), client->now);
+#ifndef NDEBUG
+    validate(client);
+#endif
+    if (channel_has_fd(&client->channel))
+        channel_arm_fd(&client->channel, client->requests.ended_count ? 0 : next_due(client));
 }
 
-static void tend(struct wend_client *client) {
-    client->tend_at = NEVER;
-    for (struct upload *upload = TAILQ_FIRST(&client->uploads), *next; upload; upload = next) {
-        next = TAILQ_NEXT(upload, link);
-        upload_tend(upload);
-    }
-    for (struct wend_world *world = TAILQ_FIRST(&client->worlds); world;
-         world = TAILQ_NEXT(world, link)) {
-        if (world_tend(world) && now_ns() - client->now > TENDING_SLICE) {
-            client_tend_soon(client);
-            return;
-        }
-    }
-}
-
-static void send_all(struct wend_client *client) {
-    if (client_is_connected(client)) {
-        if (client->now >= client->tend_at)
-            tend(client);
-        outbox_fill(client);
-    }
-    if (!outbox_send(client))
-        session_fail(client, "the connection broke");
-}
-
-// Replies come first: after a pause of the game's, an answer that is there beats its time-out.
-static void exchange(struct wend_client *client) {
-    client_read_clock(client);
-    if (client->session.state == WEND_CLOSED)
-        return;
-    session_run(client);
-    expiry_run(client);
-    send_all(client);
-}
+// ---- Clients
 
 static void fill_defaults(struct wend_options *options) {
-    options->endpoint = options->server_key = options->secret_key = NULL;
     if (!options->timeout_ms)
         options->timeout_ms = DEFAULT_TIMEOUT_MS;
     if (!options->silence_ms)
@@ -108,15 +126,20 @@ static void fill_defaults(struct wend_options *options) {
         options->max_pending = DEFAULT_MAX_PENDING;
 }
 
-static bool start(struct wend_client *client, struct problem *problem) {
-    if (!link_init(&client->link, client->context, &client->options, problem))
+static bool init_layers(struct wend_client *client, const struct wend_options *options,
+                        struct problem *problem) {
+    struct poll_clock *clock = &client->clock;
+    clock->now = now_ns();
+    clock->random = (uint64_t)clock->now ^ (uint64_t)getpid() << 32 ^ (uintptr_t)client;
+    if (!channel_init(&client->channel, client->context->transports, options, clock, problem))
         return false;
-    fill_defaults(&client->options);
-    client->now = now_ns();
-    client->random = (uint64_t)client->now ^ (uint64_t)getpid() << 32 ^ (uintptr_t)client;
-    if (!session_connect(client, problem))
-        return false;
-    send_all(client);
+    if (!dispatcher_init(&client->dispatcher, &client->channel, options->max_in_flight))
+        return FAIL_NO_MEMORY(problem);
+    request_table_init(&client->requests, &client->dispatcher, options);
+    upload_set_init(&client->uploads, &client->requests);
+    world_set_init(&client->worlds, &client->requests, &client->uploads, &client->context->maps,
+                   options->download_maps);
+    client->max_pending = options->max_pending;
     return true;
 }
 
@@ -125,26 +148,28 @@ struct wend_client *wend_client_new(const struct wend_options *options, struct w
     struct wend_options copy;
     if (!copy_sized(&copy, sizeof copy, options, "wend_options", &problem))
         return report(error, &problem);
+    fill_defaults(&copy);
     struct wend_client *client = calloc(1, sizeof *client);
-    if (!client || !msgpack_zone_init(&client->zone, ZONE_BYTES)) {
-        free(client);
+    if (!client)
         return report_no_memory(error);
-    }
-    client->options = copy;
-    ledger_init(&client->ledger);
-    TAILQ_INIT(&client->worlds);
-    TAILQ_INIT(&client->uploads);
-    client->context = copy.context ? context_retain(copy.context) : wend_context_new(error);
-    if (client->context && (start(client, &problem) || report(error, &problem)))
+    if (copy.context)
+        refcount_retain(&copy.context->owners);
+    client->context = copy.context ? copy.context : wend_context_new(error);
+    if (client->context && (init_layers(client, &copy, &problem) || report(error, &problem)))
         return client;
-    wend_client_free(client);
+    channel_free(&client->channel);
+    wend_context_free(client->context);
+    free(client);
     return NULL;
 }
 
 void wend_close(struct wend_client *client) {
+    bool was_connected = channel_is_connected(&client->channel);
+    channel_close(&client->channel);
+    if (was_connected)
+        forget_service(client);
     struct failure closed = failure_new(WEND_CANCELLED, WEND_CODE_NONE, "the client was closed");
-    session_close(client);
-    expiry_give_up_all(client, &closed, true);
+    request_table_give_up(&client->requests, &closed, true);
     client_settle(client);
 }
 
@@ -152,66 +177,62 @@ void wend_client_free(struct wend_client *client) {
     if (!client)
         return;
     wend_close(client);
-    wakeup_close(&client->wakeup);
-    while (!TAILQ_EMPTY(&client->worlds))
-        wend_world_close(TAILQ_FIRST(&client->worlds));
-    while (!TAILQ_EMPTY(&client->uploads))
-        upload_drop(TAILQ_FIRST(&client->uploads));
-    ledger_free(&client->ledger);
-    ARRAY_FREE(&client->session.profiles);
-    msgpack_zone_destroy(&client->zone);
+    for (struct client_world *world; (world = world_set_first(&client->worlds));)
+        wend_world_close(world->handle);
+    upload_set_free(&client->uploads);
+    request_table_free(&client->requests);
+    dispatcher_free(&client->dispatcher);
+    channel_free(&client->channel);
     wend_context_free(client->context);
     free(client);
 }
 
 enum wend_state wend_client_state(const struct wend_client *client, const char **why) {
     if (why)
-        *why = client->session.why;
-    return client->session.state;
+        *why = client->channel.why;
+    return client->channel.state;
 }
 
 wend_ticket wend_flush(struct wend_client *client) {
-    if (client_is_connected(client)) {
-        client_read_clock(client);
-        send_all(client);
+    if (channel_is_connected(&client->channel)) {
+        poll_clock_read(&client->clock);
+        send_queued(client);
     } else {
-        exchange(client); // the service's greeting may be waiting
+        advance(client); // the service's greeting may be waiting
     }
     client_settle(client);
-    return client->ledger.last_ticket;
+    return client->requests.last_ticket;
 }
+
+// ---- Results
 
 // The request with this ticket, or any if that is 0, once it has ended.
-static struct client_request *find_ended(const struct ledger *ledger, wend_ticket ticket) {
+static struct client_request *find_ended(const struct request_table *requests, wend_ticket ticket) {
     struct client_request *request =
-        ticket ? ledger_find_ticket(ledger, ticket) : TAILQ_FIRST(&ledger->ended);
-    return request && request_has_ended(request) ? request : NULL;
-}
-
-static void sleep_until(struct wend_client *client, int64_t time) {
-    if (has_unsignalled_input(client))
-        return;
-    int64_t left = MIN(time, next_due(client)) - now_ns();
-    link_wait(&client->link, (int)CLAMP((left + NS_PER_MS - 1) / NS_PER_MS, 0, INT_MAX));
+        ticket ? request_table_find(requests, ticket) : request_table_first_ended(requests);
+    return request && request->has_ended ? request : NULL;
 }
 
 const struct wend_result *wend_wait(struct wend_client *client, wend_ticket ticket,
                                     int32_t timeout_ms) {
-    struct ledger *ledger = &client->ledger;
-    ledger_forget_taken(ledger);
-    struct client_request *request = find_ended(ledger, ticket);
+    struct request_table *requests = &client->requests;
+    request_table_free_taken(requests);
+    struct client_request *request = find_ended(requests, ticket);
     for (int64_t give_up_at = 0; !request;) {
-        exchange(client);
-        if (!give_up_at)
-            give_up_at = client->now + duration_of(timeout_ms);
-        request = find_ended(ledger, ticket);
-        bool will_come =
-            ticket ? ledger_find_ticket(ledger, ticket) != NULL : ledger->unfinished_count > 0;
-        if (request || !will_come || client->now >= give_up_at)
+        advance(client);
+        if ((request = find_ended(requests, ticket)))
             break;
-        sleep_until(client, give_up_at);
+        dispatcher_renew_budget(&client->dispatcher);
+        if (!give_up_at)
+            give_up_at = client->clock.now + duration_of(timeout_ms);
+        bool will_come =
+            ticket ? request_table_find(requests, ticket) != NULL : requests->open_count > 0;
+        if (!will_come || client->clock.now >= give_up_at)
+            break;
+        int64_t due = next_due(client);
+        channel_sleep(&client->channel, MIN(give_up_at, due));
     }
-    const struct wend_result *result = request ? ledger_take(ledger, request) : NULL;
+    const struct wend_result *result = request ? request_table_take(requests, request) : NULL;
     client_settle(client);
     return result;
 }
@@ -221,29 +242,23 @@ const struct wend_result *wend_poll(struct wend_client *client) {
 }
 
 const struct wend_result *wend_wait_in_order(struct wend_client *client, wend_ticket last) {
-    const struct client_request *ended = TAILQ_FIRST(&client->ledger.ended);
+    const struct client_request *ended = request_table_first_ended(&client->requests);
     if (ended && !ended->result.ticket)
         return wend_poll(client);
-    const struct client_request *oldest = TAILQ_FIRST(&client->ledger.untaken);
+    const struct client_request *oldest = request_table_oldest(&client->requests);
     if (oldest && oldest->result.ticket <= last)
         return wend_wait(client, oldest->result.ticket, WEND_FOREVER);
     // A game that calls nothing else must still keep its connection alive.
-    exchange(client);
+    advance(client);
+    dispatcher_renew_budget(&client->dispatcher);
     client_settle(client);
     return NULL;
 }
 
 size_t wend_pending(const struct wend_client *client) {
-    return client->ledger.unfinished_count + client->ledger.ended_count;
+    return client->requests.open_count + client->requests.ended_count;
 }
 
 int wend_fd(struct wend_client *client) {
-    struct wakeup *wakeup = &client->wakeup;
-    if (!wakeup->is_open && wakeup_open(wakeup)) {
-        if (wakeup_watch(wakeup, &client->link))
-            wakeup_arm(wakeup, 0, client->now); // ZeroMQ signals only after a first receive
-        else
-            wakeup_close(wakeup);
-    }
-    return wakeup->is_open ? wakeup->set : -1;
+    return channel_fd(&client->channel);
 }

@@ -2,10 +2,10 @@
 //
 //     struct client_request *query = query_new(client, KIND, "op", tag, read_answer);
 //     pack_point(record_key(request_record(query), "from"), from);
-//     return query_submit(query, NULL, world, turn);
+//     return query_submit(query, NULL, world, schedule);
 #pragma once
 
-#include "client/lib/request.h"
+#include "client/lib/requests/request_table.h"
 
 // As in struct wend_query.
 struct query_schedule {
@@ -14,13 +14,13 @@ struct query_schedule {
     uint64_t key;
 };
 
-// Follow it with query_submit() or request_refuse(). NULL if memory is short or the client closed.
+// Follow it with one of the two below. NULL if memory is short or the client is closed.
 struct client_request *query_new(struct wend_client *client, enum wend_kind kind, const char *op,
                                  uint64_t tag, reply_reader *read);
 
-// At most one of `map` and `world` is given.
+// Each returns the ticket. At most one of `map` and `world` may be given.
 wend_ticket query_submit(struct client_request *query, const char *map, struct wend_world *world,
-                         struct query_schedule turn);
+                         struct query_schedule schedule);
 
-// Ends a query that the game got wrong, and returns its ticket.
+// Ends a query that the game got wrong.
 wend_ticket query_refuse(struct client_request *query, const struct problem *problem);

@@ -1,9 +1,9 @@
-// The questions that a world's local copy answers.
+#include "client/lib/view.h"
+
 #include <inttypes.h>
 
 #include "client/lib/base/convert.h"
 #include "client/lib/client.h"
-#include "client/lib/grid_world.h"
 #include "common/grid/walk.h"
 
 struct wend_view {
@@ -16,7 +16,7 @@ struct wend_view {
 };
 
 static const struct grid *current_grid(const struct wend_world *world) {
-    return world && world->kind == &GRID_WORLD ? world->current.snapshot : NULL;
+    return world && world->core.base.type == &GRID_WORLD ? world->core.current.content : NULL;
 }
 
 struct wend_rect wend_world_bounds(const struct wend_world *world) {
@@ -54,7 +54,7 @@ void views_free(struct wend_view *views) {
 static bool find_profile(const struct wend_world *world, const char *name, struct profile *profile,
                          struct problem *problem) {
     if (world->client)
-        return session_find_profile(world->client, name, profile, problem);
+        return channel_find_profile(&world->client->channel, name, profile, problem);
     const struct profile *built_in = profile_find(NULL, 0, name, strlen(name));
     if (!built_in)
         return FAIL(problem, PROBLEM_INVALID, "profile: none is built in as '%s'", name);
@@ -62,14 +62,14 @@ static bool find_profile(const struct wend_world *world, const char *name, struc
     return true;
 }
 
-static struct wend_view *add_view(struct grid_world *owner, const struct profile *profile,
+static struct wend_view *add_view(struct wend_world *world, const struct profile *profile,
                                   const struct rules *rules) {
     struct wend_view *view = malloc(sizeof *view);
     if (!view)
         return NULL;
     *view = (struct wend_view){
-        .next = owner->views,
-        .world = &owner->world,
+        .next = world->views,
+        .world = world,
         .rules = *rules,
         .profile = {sizeof view->profile, rules->size, rules->moves, view->costs, 0}};
     memcpy(view->name, profile->name, sizeof view->name);
@@ -78,27 +78,26 @@ static struct wend_view *add_view(struct grid_world *owner, const struct profile
         if (rules->costs[i].straight)
             view->costs[view->profile.cost_count++] = (struct wend_cost){
                 terrains[i].name, rules->costs[i].straight, rules->costs[i].diagonal};
-    return owner->views = view;
+    return world->views = view;
 }
 
-static struct wend_view *view_of(struct grid_world *owner, const char *name,
+static struct wend_view *view_of(struct wend_world *world, const char *name,
                                  const struct wend_profile *definition, bool explosives,
                                  struct problem *problem) {
-    for (struct wend_view *view = owner->views; view && !definition; view = view->next)
+    for (struct wend_view *view = world->views; view && !definition; view = view->next)
         if (view->rules.explosives == explosives && name[0] && strcmp(view->name, name) == 0)
             return view;
 
     struct profile profile;
     struct rules rules = {0};
     if (!(definition ? profile_from(definition, &profile, problem)
-                     : find_profile(&owner->world, name, &profile, problem)) ||
-        !rules_init(&rules, &profile, explosives, &current_grid(&owner->world)->base->terrains,
-                    problem))
+                     : find_profile(world, name, &profile, problem)) ||
+        !rules_init(&rules, &profile, explosives, &current_grid(world)->base->terrains, problem))
         return NULL;
-    for (struct wend_view *view = owner->views; view && definition; view = view->next)
+    for (struct wend_view *view = world->views; view && definition; view = view->next)
         if (memcmp(&view->rules, &rules, sizeof rules) == 0)
             return view;
-    struct wend_view *view = add_view(owner, &profile, &rules);
+    struct wend_view *view = add_view(world, &profile, &rules);
     if (!view)
         (void)FAIL_NO_MEMORY(problem);
     return view;
@@ -109,10 +108,10 @@ const struct wend_view *wend_world_view(struct wend_world *world, const char *pr
                                         struct wend_error *error) {
     struct problem problem;
     struct wend_view *view = NULL;
-    if (world_snapshot(world, &GRID_WORLD, &problem) &&
+    if (client_world_content(core_of(world), &GRID_WORLD, &problem) &&
         check_one_profile(profile, inline_profile, &problem))
-        view = view_of((struct grid_world *)world, profile ? profile : BUILT_IN_PROFILES[0].name,
-                       inline_profile, explosives, &problem);
+        view = view_of(world, profile ? profile : BUILT_IN_PROFILES[0].name, inline_profile,
+                       explosives, &problem);
     return view ? view : report(error, &problem);
 }
 
@@ -126,14 +125,14 @@ bool wend_can_stand(const struct wend_view *view, struct wend_point at) {
 
 bool wend_line_is_clear(const struct wend_view *view, struct wend_point from,
                         struct wend_point to) {
-    return view && walk_line_is_clear(view->world->current.snapshot, &view->rules, point_from(from),
-                                      point_from(to));
+    return view && walk_line_is_clear(view->world->core.current.content, &view->rules,
+                                      point_from(from), point_from(to));
 }
 
 size_t wend_route_walkable(const struct wend_view *view, const struct wend_point *path,
                            size_t count) {
     _Static_assert(sizeof(struct wend_point) == sizeof(struct point), "the points are alike");
-    return view ? walk_reachable_waypoints(view->world->current.snapshot, &view->rules,
+    return view ? walk_reachable_waypoints(view->world->core.current.content, &view->rules,
                                            (const struct point *)path, count)
                 : 0;
 }

@@ -4,6 +4,7 @@ wend_module(test_mock SOURCES mock.c LINKS test_results test_scratch wend_wire_j
 wend_test(client_local SOURCES test_local.c LINKS test_results)
 wend_test(client_requests SOURCES test_requests.c LINKS test_mock LABELS threads)
 wend_test(client_versions SOURCES test_versions.c LINKS test_mock LABELS threads)
+wend_test(client_busy SOURCES test_busy.c LINKS test_mock LABELS threads)
 wend_test(client_embedded SOURCES test_embedded.c
           LINKS test_results test_scratch wend::embed Threads::Threads LABELS threads)
 wend_test(client_tiles SOURCES test_tiles.c
@@ -13,6 +14,7 @@ wend_test(client_restarts SOURCES test_restarts.c
 add_dependencies(test_client_restarts wendd)
 
 wend_pytest(client_libraries test_libraries.py)
+wend_pytest(client_layers test_layers.py)
 add_test(NAME client_game_loop COMMAND game_loop)
 set_tests_properties(client_game_loop PROPERTIES TIMEOUT 300)
 

@@ -14,6 +14,7 @@ static struct {
     size_t peer_size;
     json_t *frame;
     size_t next; // in `frame`
+    struct packer batch;
 } mock;
 
 void mock_listen(void) {
@@ -110,9 +111,9 @@ uint64_t mock_expect(const char *fields) {
 }
 
 void mock_expect_nothing(void) {
-    wend_ticket probe = SUBMIT(mock.client, .kind = WEND_STATS);
+    wend_ticket marker = SUBMIT(mock.client, .kind = WEND_STATS);
     mock_reply(mock_expect("{'op':'stats'}"), MOCK_OK);
-    expect_result(mock.client, probe, WEND_OK);
+    expect_result(mock.client, marker, WEND_OK);
 }
 
 size_t mock_frame_size(void) {
@@ -138,8 +139,21 @@ static struct record begin_reply(struct packer *packer, uint64_t id, const char 
 }
 
 static void send_reply(struct record reply) {
-    mock_send(reply.packer->items, reply.packer->count);
+    if (mock.batch.count)
+        pack_raw(sequence_add((struct sequence){&mock.batch, 0}, 1), reply.packer->items,
+                 reply.packer->count);
+    else
+        mock_send(reply.packer->items, reply.packer->count);
     ARRAY_FREE(reply.packer);
+}
+
+void mock_begin_batch(void) {
+    pack_sequence(&mock.batch);
+}
+
+void mock_end_batch(void) {
+    mock_send(mock.batch.items, mock.batch.count);
+    ARRAY_FREE(&mock.batch);
 }
 
 void mock_reply(uint64_t id, const char *fields) {
@@ -158,6 +172,12 @@ void mock_greet(void) {
         answer_hello();
         RUN_UNTIL(mock.client, state_of(mock.client) == WEND_CONNECTED || receive());
     } while (state_of(mock.client) != WEND_CONNECTED);
+}
+
+void mock_restart(void) {
+    mock_crash();
+    mock_listen();
+    mock_greet();
 }
 
 static const struct tiles *map_tiles(void) {

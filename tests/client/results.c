@@ -45,6 +45,14 @@ wend_ticket set_obstacle(struct wend_world *world, int32_t x, int32_t y,
     return wend_world_edit(world, &(struct wend_edit){{x, y, 1, 1}, NULL, obstacle}, 1, 0);
 }
 
+wend_ticket block(struct wend_world *world, int32_t x) {
+    return set_obstacle(world, x, 0, WEND_OBSTACLE_SOLID);
+}
+
+wend_ticket put_row(struct wend_client *client, const char *row) {
+    return wend_map_put(client, SIZED(wend_map, .name = "u", .rows = &row, .row_count = 1), 0);
+}
+
 double service_stat(struct wend_client *client, const char *name) {
     const struct wend_result *result = ASK(client, WEND_OK, .kind = WEND_STATS);
     for (size_t i = 0; i < result->stat_count; i++)

@@ -44,5 +44,11 @@ struct wend_world *open_world(struct wend_client *client, const char *map);
 wend_ticket set_obstacle(struct wend_world *world, int32_t x, int32_t y,
                          enum wend_obstacle obstacle);
 
+// Makes the tile at x, 0 solid.
+wend_ticket block(struct wend_world *world, int32_t x);
+
+// Uploads one row as the map "u".
+wend_ticket put_row(struct wend_client *client, const char *row);
+
 // The figure of that name in the service's stats.
 double service_stat(struct wend_client *client, const char *name);

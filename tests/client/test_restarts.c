@@ -159,7 +159,22 @@ TEST(kills_and_restarts_lose_nothing) {
 TEST(a_tiny_queue_loses_nothing) {
     start_wendd("--queue=8", "--max-connection-commands=4", NULL);
     play(10, NULL);
-    RUN_UNTIL(client, service_stat(client, "worlds") == 2); // no copy is left behind
+    RUN_UNTIL(client, service_stat(client, "worlds") == 2); // no replay is left behind
+}
+
+TEST(a_full_queue_does_not_make_the_client_send_its_world_for_each_version) {
+    enum { VERSIONS = 400 };
+    start_wendd("--queue=32", NULL);
+    connect_client(SIZED(wend_options, .context = NULL));
+    struct wend_world *world = open_world(client, "lane");
+    for (uint64_t version = 1; version <= VERSIONS; version++) {
+        set_obstacle(world, 2, 0, version % 2 ? WEND_OBSTACLE_SOLID : WEND_OBSTACLE_NONE);
+        SUBMIT(client, .world = world, .to = {4, 0}, .tag = version);
+    }
+    for (const struct wend_result *result; (result = wend_wait(client, 0, PATIENCE_MS));)
+        assert_int_equal(result->status, result->tag % 2 ? WEND_NO_PATH : WEND_OK);
+    assert_int_equal(wend_pending(client), 0);
+    assert_in_range(service_stat(client, "ops.world.create"), 1, VERSIONS / 10);
 }
 
 TEST(a_changed_map_is_reported) {
@@ -251,15 +266,21 @@ static void damage_image(void) {
     globfree(&images);
 }
 
+// Open ground, with road at 7 on the last row.
+static void write_square_map(size_t side) {
+    size_t size = side * (side + 1);
+    char *text = memset(malloc(size), '.', size);
+    for (size_t y = 0; y < side; y++)
+        text[y * (side + 1) + side] = '\n';
+    text[(side - 1) * (side + 1) + 7] = '=';
+    scratch_print("lane.map", "%.*s", (int)size, text);
+    free(text);
+}
+
 // It is large enough to be checked on a thread.
 TEST(a_large_map_is_mapped_or_else_downloaded) {
     enum { SIDE = 1200 };
-    static char text[SIDE][SIDE + 1];
-    memset(text, '.', sizeof text);
-    for (int y = 0; y < SIDE; y++)
-        text[y][SIDE] = '\n';
-    text[SIDE - 1][7] = '=';
-    scratch_print("lane.map", "%.*s", (int)sizeof text, (const char *)text);
+    write_square_map(SIDE);
     start_wendd("--index=none", NULL);
     for (int damaged = 0; damaged < 2; damaged++) {
         connect_client(SIZED(wend_options, .context = NULL));
@@ -270,6 +291,25 @@ TEST(a_large_map_is_mapped_or_else_downloaded) {
         assert_int_equal(has_image_mapped(), !damaged);
         damage_image();
     }
+}
+
+// A query that waited for the new service would come after the world, if that took only one poll.
+TEST(a_large_world_is_restored_over_several_polls) {
+    enum { SIDE = 1024 };
+    write_square_map(SIDE);
+    start_wendd("--index=none", NULL);
+    connect_client(SIZED(wend_options, .context = NULL));
+    struct wend_world *world = open_world(client, "lane");
+    struct wend_edit paving = {{0, 0, SIDE, SIDE}, .terrain = "road"};
+    expect_result(client, wend_world_edit(world, &paving, 1, 0), WEND_OK);
+
+    stop_wendd(SIGKILL);
+    RUN_UNTIL(client, state_of(client) == WEND_RECONNECTING);
+    start_wendd("--index=none", NULL);
+    assert_int_equal(service_stat(client, "worlds"), 0);
+    const struct wend_result *route = ASK(client, WEND_OK, .world = world, .profile = "robot",
+                                          .from = {0, SIDE - 1}, .to = {SIDE - 1, SIDE - 1});
+    assert_int_equal(route->cost, 46 * (SIDE - 1));
 }
 
 static void choose_tcp_endpoint(void) {
@@ -349,6 +389,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(kills_and_restarts_lose_nothing),
         CASE(a_tiny_queue_loses_nothing),
+        CASE(a_full_queue_does_not_make_the_client_send_its_world_for_each_version),
+        CASE(a_large_world_is_restored_over_several_polls),
         CASE(a_changed_map_is_reported),
         CASE(an_edit_past_the_services_limit_is_rolled_back),
         CASE(a_stopped_service_is_only_a_delay),

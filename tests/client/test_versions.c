@@ -1,26 +1,8 @@
 // Worlds and uploads, against a scripted service: each request is answered on its own version.
 #include "tests/client/mock.h"
 
-#define MISMATCH "{'status':'error','code':'version_mismatch','message':'not that version'}"
-#define TOO_LARGE "{'status':'error','code':'too_large','message':'no room'}"
-#define ROCK(x) "{'rect':[" #x ",0,1,1],'terrain':'open','obstacle':'solid'}"
-
-static wend_ticket block(struct wend_world *world, int32_t x) {
-    return set_obstacle(world, x, 0, WEND_OBSTACLE_SOLID);
-}
-
 static bool is_blocked(const struct wend_world *world, int32_t x) {
     return wend_obstacle_at(world, (struct wend_point){x, 0}) == WEND_OBSTACLE_SOLID;
-}
-
-static void restart(void) {
-    mock_crash();
-    mock_listen();
-    mock_greet();
-}
-
-static wend_ticket put(struct wend_client *client, const char *row) {
-    return wend_map_put(client, SIZED(wend_map, .name = "u", .rows = &row, .row_count = 1), 0);
 }
 
 TEST(a_world_takes_requests_before_it_is_ready) {
@@ -43,6 +25,29 @@ TEST(a_world_takes_requests_before_it_is_ready) {
     expect_error(client, behind, WEND_CODE_VERSION_MISMATCH, "refused");
     assert_true(is_blocked(world, 1));
     assert_int_equal(wend_view_profile(wend_world_view(world, "boat", NULL, false, NULL))->size, 2);
+}
+
+TEST(many_early_edits_are_applied_over_several_polls) {
+    enum { EDITS = 5001 };
+    struct wend_client *client = mock_connect(NULL);
+    mock_open_world(); // so the map is here
+    wend_ticket opening, other = SUBMIT(client, .map = "m");
+    struct wend_world *world = wend_world_open(client, "m", 0, &opening);
+    for (int i = 0; i < EDITS; i++)
+        set_obstacle(world, 1, 0, i % 2 ? WEND_OBSTACLE_NONE : WEND_OBSTACLE_SOLID);
+    uint64_t create = mock_expect("{'op':'world.create'}"), find = mock_expect("{'op':'find'}");
+    mock_begin_batch();
+    mock_reply_created(create);
+    mock_reply(find, MOCK_ROUTE);
+    mock_end_batch();
+    expect_result(client, other, WEND_OK);
+    assert_int_equal(wend_world_bounds(world).width, 0);
+
+    block(world, 2);
+    expect_result(client, opening, WEND_OK);
+    assert_int_equal(wend_world_version(world), EDITS + 1);
+    assert_true(!is_blocked(world, 0) && is_blocked(world, 1) && is_blocked(world, 2));
+    mock_expect("{'op':'world.edit','version':0}");
 }
 
 TEST(tiles_are_fetched_once_and_checked) {
@@ -78,8 +83,8 @@ TEST(a_refused_edit_rolls_back_and_fails_what_counted_on_it) {
         ids[i] = mock_expect("{'world':'w1'}");
     assert_true(is_blocked(world, 2) && is_blocked(world, 3));
 
-    mock_reply(ids[3], MISMATCH); // replies come in any order
-    mock_reply(ids[2], TOO_LARGE);
+    mock_reply(ids[3], MOCK_MISMATCH); // replies come in any order
+    mock_reply(ids[2], MOCK_TOO_LARGE);
     mock_reply(ids[1], MOCK_ROUTE);
     mock_reply(ids[0], MOCK_OK);
     assert_int_equal(expect_result(client, kept, WEND_OK)->version, 1);
@@ -93,45 +98,6 @@ TEST(a_refused_edit_rolls_back_and_fails_what_counted_on_it) {
     expect_error(client, refused, WEND_CODE_TOO_LARGE, "no room");
     block(world, 4);
     mock_expect("{'op':'world.edit','version':1}");
-}
-
-TEST(a_busy_query_is_sent_again_on_its_own_version) {
-    struct wend_client *client = mock_connect(NULL);
-    struct wend_world *world = mock_open_world();
-    block(world, 1);
-    wend_ticket query = SUBMIT(client, .world = world);
-    block(world, 3);
-    mock_reply(mock_expect("{'op':'world.edit'}"), MOCK_OK);
-    mock_reply(mock_expect("{'op':'find','version':1}"), MOCK_BUSY);
-    mock_reply(mock_expect("{'op':'world.edit'}"), MOCK_OK);
-
-    mock_expect("{'op':'world.create','world':'c2','start_version':1,'edits':[" ROCK(1) "]}");
-    mock_reply(mock_expect("{'op':'find','world':'c2','version':1}"),
-               "{'status':'error','code':'unknown_world'}");
-    mock_expect("{'op':'world.drop','world':'c2'}");
-    mock_expect("{'op':'world.create','world':'c3','start_version':1}");
-    mock_reply(mock_expect("{'op':'find','world':'c3','version':1}"), MOCK_ROUTE);
-    mock_reply(mock_expect("{'op':'world.drop','world':'c3'}"), MOCK_BUSY);
-    mock_expect("{'op':'world.drop','world':'c3'}");
-    assert_int_equal(expect_result(client, query, WEND_OK)->version, 1);
-}
-
-TEST(a_busy_edit_is_sent_again_with_all_behind_it) {
-    struct wend_client *client = mock_connect(NULL);
-    struct wend_world *world = mock_open_world();
-    wend_ticket first = block(world, 1), query = SUBMIT(client, .world = world);
-    wend_ticket second = block(world, 2);
-    uint64_t busy = mock_expect("{'op':'world.edit'}");
-    mock_reply(mock_expect("{'op':'find'}"), MISMATCH);
-    mock_reply(busy, MOCK_BUSY);
-    mock_reply(mock_expect("{'op':'world.edit'}"), MISMATCH);
-
-    mock_expect("{'op':'world.edit','version':0}");
-    mock_reply(mock_expect("{'op':'find','world':'w1','version':1}"), MOCK_ROUTE);
-    mock_reply(mock_expect("{'op':'world.edit','version':1}"), MOCK_OK);
-    expect_result(client, query, WEND_OK);
-    expect_result(client, second, WEND_OK);
-    expect_result(client, first, WEND_OK); // which the second implies
 }
 
 TEST(a_restore_sends_the_state_and_not_its_history) {
@@ -149,13 +115,15 @@ TEST(a_restore_sends_the_state_and_not_its_history) {
     SUBMIT(client, .world = world);
     wend_flush(client);
 
-    restart();
+    mock_restart();
     mock_reply_created(mock_expect(
-        "{'op':'world.create','world':'w1','start_version':101,'edits':[" ROCK(5) "]}"));
-    mock_expect("{'op':'world.create','world':'c2','start_version':null,'edits':null}");
-    mock_reply(mock_expect("{'op':'find','world':'c2','version':0}"), MOCK_ROUTE);
+        "{'op':'world.create','world':'w1','start_version':101,'edits':[" MOCK_ROCK(5) "]}"));
+    uint64_t replay =
+        mock_expect("{'op':'world.create','world':'w2','start_version':null,'edits':null}");
     mock_expect("{'op':'world.edit','world':'w1','version':101}");
     mock_expect("{'op':'find','world':'w1','version':102}");
+    mock_reply_created(replay);
+    mock_reply(mock_expect("{'op':'find','world':'w2','version':0}"), MOCK_ROUTE);
     assert_int_equal(expect_result(client, old, WEND_OK)->version, 0);
 }
 
@@ -167,22 +135,23 @@ TEST(an_edit_stands_through_a_long_outage) {
     expect_result(client, block(world, 3), WEND_EXPIRED);
     mock_listen();
     mock_greet();
-    mock_expect("{'op':'world.create','start_version':2,'edits':[" ROCK(1) "," ROCK(3) "]}");
+    mock_expect(
+        "{'op':'world.create','start_version':2,'edits':[" MOCK_ROCK(1) "," MOCK_ROCK(3) "]}");
 }
 
 TEST(the_game_is_told_of_a_changed_map) {
     struct wend_client *client = mock_connect(NULL);
     struct wend_world *world = mock_open_world();
     wend_ticket query = SUBMIT(client, .world = world);
-    restart();
-    mock_reply(mock_expect("{'op':'world.create'}"), MISMATCH);
+    mock_restart();
+    mock_reply(mock_expect("{'op':'world.create'}"), MOCK_MISMATCH);
     expect_error(client, query, WEND_CODE_MAP_CHANGED, "'m' has changed");
-    const struct wend_result *notice = wend_wait_in_order(client, query);
-    assert_int_equal(notice->kind, WEND_WORLD_LOST);
-    assert_int_equal(notice->code, WEND_CODE_MAP_CHANGED);
-    assert_contains(notice->message, "could not be restored");
-    assert_int_equal(notice->tag, 77);
-    assert_ptr_equal(notice->world, world);
+    const struct wend_result *event = wend_wait_in_order(client, query);
+    assert_int_equal(event->kind, WEND_WORLD_LOST);
+    assert_int_equal(event->code, WEND_CODE_MAP_CHANGED);
+    assert_contains(event->message, "could not be restored");
+    assert_int_equal(event->tag, 77);
+    assert_ptr_equal(event->world, world);
     expect_error(client, block(world, 0), WEND_CODE_MAP_CHANGED, "changed");
     wend_world_close(world);
     mock_expect_nothing();
@@ -204,12 +173,12 @@ TEST(closing_a_world_cancels_its_requests) {
 
 TEST(a_dropped_upload_lasts_as_long_as_its_users) {
     struct wend_client *client = mock_connect(NULL);
-    put(client, "..");
+    put_row(client, "..");
     wend_ticket query = SUBMIT(client, .map = "u");
-    expect_error(client, put(client, "."), WEND_CODE_EXISTS, "'u'");
+    expect_error(client, put_row(client, "."), WEND_CODE_EXISTS, "'u'");
     expect_result(client, wend_map_drop(client, "u", 0), WEND_OK);
     expect_error(client, SUBMIT(client, .map = "u"), WEND_CODE_UNKNOWN_MAP, "dropped");
-    put(client, "==");
+    put_row(client, "==");
     SUBMIT(client, .map = "u");
     for (int connection = 0; connection < 2; connection++) {
         uint64_t old = mock_expect("{'op':'map.put','map':'u','rows':['..']}");
@@ -218,7 +187,7 @@ TEST(a_dropped_upload_lasts_as_long_as_its_users) {
         mock_reply(old, MOCK_OK);
         uint64_t id = mock_expect("{'op':'find','map':'u'}");
         if (connection == 0)
-            restart();
+            mock_restart();
         else
             mock_reply(id, MOCK_ROUTE);
     }
@@ -228,18 +197,18 @@ TEST(a_dropped_upload_lasts_as_long_as_its_users) {
 
 TEST(a_refused_upload_fails_its_users_and_frees_its_name) {
     struct wend_client *client = mock_connect(NULL);
-    wend_ticket tickets[3] = {put(client, "..")};
+    wend_ticket tickets[3] = {put_row(client, "..")};
     tickets[1] = SUBMIT(client, .map = "u");
     wend_world_open(client, "u", 0, &tickets[2]);
-    mock_reply(mock_expect("{'op':'map.put'}"), TOO_LARGE);
+    mock_reply(mock_expect("{'op':'map.put'}"), MOCK_TOO_LARGE);
     for (int i = 0; i < 3; i++)
         expect_error(client, tickets[i], WEND_CODE_TOO_LARGE, "no room");
 
-    wend_ticket again = put(client, ".");
+    wend_ticket again = put_row(client, ".");
     mock_reply(mock_expect("{'op':'map.put','map':'u'}"), MOCK_OK);
     expect_result(client, again, WEND_OK);
-    restart();
-    mock_reply(mock_expect("{'op':'map.put','map':'u'}"), TOO_LARGE);
+    mock_restart();
+    mock_reply(mock_expect("{'op':'map.put','map':'u'}"), MOCK_TOO_LARGE);
     expect_error(client, SUBMIT(client, .map = "u"), WEND_CODE_TOO_LARGE, "no room");
 }
 
@@ -250,8 +219,7 @@ int main(void) {
         CASE(a_world_takes_requests_before_it_is_ready),
         CASE(tiles_are_fetched_once_and_checked),
         CASE(a_refused_edit_rolls_back_and_fails_what_counted_on_it),
-        CASE(a_busy_query_is_sent_again_on_its_own_version),
-        CASE(a_busy_edit_is_sent_again_with_all_behind_it),
+        CASE(many_early_edits_are_applied_over_several_polls),
         CASE(a_restore_sends_the_state_and_not_its_history),
         CASE(an_edit_stands_through_a_long_outage),
         CASE(the_game_is_told_of_a_changed_map),

@@ -95,3 +95,16 @@ bool profile_from(const struct wend_profile *given, struct profile *profile,
     problem_locate(problem, "profile");
     return false;
 }
+
+bool map_from(const struct wend_map *given, struct wend_map *map, struct problem *problem) {
+    if (!copy_sized(map, sizeof *map, given, "wend_map", problem) ||
+        !check_texts(map->rows, map->row_count, "rows", problem) ||
+        !check_texts(map->index, map->index_count, "index", problem) ||
+        !check_list(map->legend, map->legend_count, "legend", problem))
+        return false;
+    for (size_t i = 0; i < map->legend_count; i++)
+        if (!check_choice(map->legend[i].obstacle, WEND_OBSTACLE_SOLID + 1, "legend: obstacle",
+                          problem))
+            return false;
+    return true;
+}

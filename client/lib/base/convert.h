@@ -1,6 +1,7 @@
 // Between the public types and those of common/.
 #pragma once
 
+#include <wend/tile.h>
 #include <wend/wend.h>
 
 #include "common/grid/profile.h"
@@ -20,6 +21,11 @@ static inline struct wend_point public_point(struct point point) {
 
 static inline struct wend_rect public_rect(struct rect rect) {
     return (struct wend_rect){rect.x, rect.y, rect.width, rect.height};
+}
+
+static inline struct rect rect_of_place(struct wend_tile_place place) {
+    return (struct rect){place.x, place.z, place.width ? place.width : 1,
+                         place.length ? place.length : 1};
 }
 
 enum wend_code public_code(enum problem_code code);
@@ -49,3 +55,15 @@ bool check_one_profile(const char *name, const struct wend_profile *definition,
 
 bool profile_from(const struct wend_profile *given, struct profile *profile,
                   struct problem *problem);
+
+// Copies a game's map, and checks all but its name and its letters.
+bool map_from(const struct wend_map *given, struct wend_map *map, struct problem *problem);
+
+// What a letter's fields stand for, with their defaults.
+static inline const char *terrain_of(const struct wend_letter *letter) {
+    return letter->terrain ? letter->terrain : TERRAIN_NAMES[TERRAIN_OPEN];
+}
+
+static inline enum obstacle obstacle_of(const struct wend_letter *letter) {
+    return (enum obstacle)(letter->obstacle ? letter->obstacle - WEND_OBSTACLE_NONE : 0);
+}

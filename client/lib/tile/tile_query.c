@@ -1,7 +1,7 @@
 // Queries about tile-flag worlds, sent to the service or answered here.
 #include "client/lib/base/convert.h"
+#include "client/lib/client.h"
 #include "client/lib/query.h"
-#include "client/lib/tile/tile_world.h"
 #include "common/wire/flags.h"
 
 _Static_assert((int)WEND_TILE_FIND == FLAG_QUERY_FIND &&
@@ -104,14 +104,15 @@ const struct wend_tile_answer *wend_tile_ask(const struct wend_tile_query *query
     if (!copy_sized(&given, sizeof given, query, "wend_tile_query", &problem) ||
         !tile_query_from(&given, &asked, &problem))
         return report(error, &problem);
-    struct tile_world *self = (struct tile_world *)given.world;
-    const struct flag_map *flags = world_snapshot(given.world, &TILE_WORLD, &problem);
-    if (!flags || !flag_answer_fill(&self->answer, flags, &asked, &problem))
+    struct wend_world *world = given.world;
+    const struct flag_map *flags = client_world_content(core_of(world), &TILE_WORLD, &problem);
+    if (!flags || !flag_answer_fill(&world->tile_answer, flags, &asked, &problem))
         return report(error, &problem);
-    if (!ARRAY_RESERVE(&self->public_tiles, self->answer.tiles.count))
+    if (!ARRAY_RESERVE(&world->public_tiles, world->tile_answer.tiles.count))
         return report_no_memory(error);
-    self->public_answer = public_answer(asked.kind, &self->answer, self->public_tiles.items);
-    return &self->public_answer;
+    world->public_tile_answer =
+        public_answer(asked.kind, &world->tile_answer, world->public_tiles.items);
+    return &world->public_tile_answer;
 }
 
 bool wend_tile_test(const struct wend_tile_query *query) {

@@ -1,4 +1,4 @@
-#include "client/lib/wakeup.h"
+#include "client/lib/transport/wakeup.h"
 
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
@@ -12,7 +12,7 @@ static bool control(struct wakeup *wakeup, int operation, int descriptor) {
 }
 
 bool wakeup_open(struct wakeup *wakeup) {
-    *wakeup = (struct wakeup){.set = epoll_create1(EPOLL_CLOEXEC), .rings_at = INT64_MAX};
+    *wakeup = (struct wakeup){.set = epoll_create1(EPOLL_CLOEXEC), .fires_at = INT64_MAX};
     if (wakeup->set < 0)
         return false;
     wakeup->is_open = true;
@@ -31,30 +31,30 @@ void wakeup_close(struct wakeup *wakeup) {
     wakeup->is_open = false;
 }
 
-static bool control_link(struct wakeup *wakeup, int operation, const struct link *link) {
-    int descriptors[MAX_LINK_DESCRIPTORS];
-    int count = wakeup->is_open ? link_descriptors(link, descriptors) : 0;
+static bool control_all(struct wakeup *wakeup, int operation, const struct transport *transport) {
+    int descriptors[MAX_TRANSPORT_DESCRIPTORS];
+    int count = wakeup->is_open ? transport_descriptors(transport, descriptors) : 0;
     for (int i = 0; i < count; i++)
         if (!control(wakeup, operation, descriptors[i]))
             return false;
     return true;
 }
 
-bool wakeup_watch(struct wakeup *wakeup, const struct link *link) {
-    return control_link(wakeup, EPOLL_CTL_ADD, link);
+bool wakeup_watch(struct wakeup *wakeup, const struct transport *transport) {
+    return control_all(wakeup, EPOLL_CTL_ADD, transport);
 }
 
-void wakeup_unwatch(struct wakeup *wakeup, const struct link *link) {
-    control_link(wakeup, EPOLL_CTL_DEL, link);
+void wakeup_unwatch(struct wakeup *wakeup, const struct transport *transport) {
+    control_all(wakeup, EPOLL_CTL_DEL, transport);
 }
 
 void wakeup_arm(struct wakeup *wakeup, int64_t due, int64_t now) {
-    // Ringing early is harmless, so most calls need no system call.
+    // Firing early is harmless, so most calls need no system call.
     due = MAX(due, now);
-    bool has_rung = wakeup->rings_at <= now;
-    if (has_rung ? due == now : wakeup->rings_at <= due)
+    bool has_fired = wakeup->fires_at <= now;
+    if (has_fired ? due == now : wakeup->fires_at <= due)
         return;
     struct itimerspec setting = {.it_value = {due / NS_PER_S, due % NS_PER_S}};
     timerfd_settime(wakeup->timer, TFD_TIMER_ABSTIME, &setting, NULL);
-    wakeup->rings_at = due;
+    wakeup->fires_at = due;
 }

@@ -1,9 +1,9 @@
 // One copy of each map for all the worlds of a context. Any thread may call these.
 //
-// A map is the service's image, or else is downloaded in rows. One world at a time fetches what is
-// missing, while the others wait. If it falls silent, because its connection broke or its client
-// isn't polled, another carries on from the same row. Then the whole is checked: a large one on a
-// thread of its own, so that no poll waits for the hash or for the disk.
+// A map is the service's image, or else is downloaded in rows. One world at a time has the lease to
+// fetch what is missing, while the others wait. If it falls silent, because its connection broke or
+// its client isn't polled, another carries on from the same row. Then the whole is checked: a large
+// one on a thread of its own, so that no poll waits for the hash or for the disk.
 #pragma once
 
 #include <pthread.h>
@@ -19,8 +19,8 @@ struct shared_map;
 typedef bool map_checker(struct shared_map *map, struct problem *problem);
 
 struct shared_map {
-    struct shared_maps *maps;
-    TAILQ_ENTRY(shared_map) link;
+    struct map_cache *cache;
+    TAILQ_ENTRY(shared_map) in_cache;
     size_t owners;
     struct hash hash;
     map_checker *check;
@@ -29,7 +29,7 @@ struct shared_map {
     enum { MAP_UNKNOWN, MAP_FILLING, MAP_CHECKING, MAP_BROKEN, MAP_READY } state;
     size_t row_size, row_count, rows_done;
     const void *fetcher;
-    int64_t turn_ends_at;
+    int64_t lease_ends_at;
 
     char *bytes; // a mapping, or NULL
     size_t size;
@@ -43,24 +43,24 @@ struct shared_map {
     struct flag_map *flags;
 };
 
-struct shared_maps {
+struct map_cache {
     pthread_mutex_t lock;                        // guards the list, and each map's count of owners
     TAILQ_HEAD(shared_map_list, shared_map) all; // the one released last comes first
 };
 
-void shared_maps_init(struct shared_maps *maps);
-void shared_maps_free(struct shared_maps *maps);
+void map_cache_init(struct map_cache *cache);
+void map_cache_free(struct map_cache *cache);
 
 // Makes `*map`, which may be NULL, the map with this content. False when memory is short.
-bool shared_map_follow(struct shared_maps *maps, struct hash hash, map_checker *check,
-                       struct shared_map **map);
+bool map_cache_follow(struct map_cache *cache, struct hash hash, map_checker *check,
+                      struct shared_map **map);
 
 // The last few maps that nobody uses are kept, for the next match. Accepts NULL.
 void shared_map_release(struct shared_map *map);
 
 // What the caller should do next.
 struct map_need {
-    enum { NEED_NOTHING, NEED_PATIENCE, NEED_OUTLINE, NEED_ROWS, NEED_TO_FAIL } kind;
+    enum { NEED_NOTHING, NEED_TO_WAIT, NEED_LAYOUT, NEED_ROWS, NEED_TO_FAIL } kind;
     size_t first_row, row_count; // with NEED_ROWS
 };
 
@@ -69,12 +69,12 @@ struct map_need {
 struct map_need shared_map_need(struct shared_map *map, const void *fetcher, int64_t now,
                                 struct problem *problem);
 
-struct map_outline {
+struct map_layout {
     size_t row_size, row_count; // a flag file's rows are its bytes
-    const struct tiles *tiles;  // without cells; NULL for a flag file
+    struct tiles tiles;         // without cells; all zero for a flag file
     const char *image_path;     // or NULL. If the file there is not the map, rows are needed
 };
 
 // Here and below, what the map has already is ignored.
-void shared_map_set_outline(struct shared_map *map, struct map_outline outline);
+void shared_map_set_layout(struct shared_map *map, const struct map_layout *layout);
 void shared_map_add_rows(struct shared_map *map, size_t first_row, const void *bytes, size_t size);

@@ -1,5 +1,6 @@
-#include "client/lib/shared_map.h"
+#include "client/lib/worlds/map_cache.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -13,7 +14,7 @@ enum {
     MAX_UNUSED_MAPS = 4,
     PIECE_BYTES = 1 << 19,       // asked for at once
     QUICK_CHECK_BYTES = 1 << 20, // so many need no thread
-    TURN_MS = 500,               // how long a fetcher may be silent
+    LEASE_MS = 500,              // how long a fetcher may be silent
 };
 
 static void join_checker(struct shared_map *map) {
@@ -31,6 +32,7 @@ static void forget_bytes(struct shared_map *map) {
 }
 
 static void map_free(struct shared_map *map) {
+    assert(!map->owners);
     join_checker(map);
     forget_bytes(map);
     flag_map_release(map->flags);
@@ -38,43 +40,43 @@ static void map_free(struct shared_map *map) {
     free(map);
 }
 
-void shared_maps_init(struct shared_maps *maps) {
-    pthread_mutex_init(&maps->lock, NULL);
-    TAILQ_INIT(&maps->all);
+void map_cache_init(struct map_cache *cache) {
+    pthread_mutex_init(&cache->lock, NULL);
+    TAILQ_INIT(&cache->all);
 }
 
-void shared_maps_free(struct shared_maps *maps) {
-    for (struct shared_map *map = TAILQ_FIRST(&maps->all), *next; map; map = next) {
-        next = TAILQ_NEXT(map, link);
+void map_cache_free(struct map_cache *cache) {
+    for (struct shared_map *map = TAILQ_FIRST(&cache->all), *next; map; map = next) {
+        next = TAILQ_NEXT(map, in_cache);
         map_free(map);
     }
-    pthread_mutex_destroy(&maps->lock);
+    pthread_mutex_destroy(&cache->lock);
 }
 
-static struct shared_map *get_map(struct shared_maps *maps, struct hash hash, map_checker *check) {
-    pthread_mutex_lock(&maps->lock);
-    struct shared_map *map = TAILQ_FIRST(&maps->all);
+static struct shared_map *get_map(struct map_cache *cache, struct hash hash, map_checker *check) {
+    pthread_mutex_lock(&cache->lock);
+    struct shared_map *map = TAILQ_FIRST(&cache->all);
     while (map && !(hash_equal(map->hash, hash) && map->check == check))
-        map = TAILQ_NEXT(map, link);
+        map = TAILQ_NEXT(map, in_cache);
     if (!map && (map = calloc(1, sizeof *map))) {
-        map->maps = maps;
+        map->cache = cache;
         map->hash = hash;
         map->check = check;
         pthread_mutex_init(&map->lock, NULL);
-        TAILQ_INSERT_HEAD(&maps->all, map, link);
+        TAILQ_INSERT_HEAD(&cache->all, map, in_cache);
     }
     if (map)
         map->owners++;
-    pthread_mutex_unlock(&maps->lock);
+    pthread_mutex_unlock(&cache->lock);
     return map;
 }
 
-// Unlinks the unused map that is one too many, if there is one.
-static struct shared_map *take_surplus(struct shared_maps *maps) {
+// Takes out the unused map that is one too many, if there is one.
+static struct shared_map *take_surplus(struct map_cache *cache) {
     int unused = 0;
-    for (struct shared_map *map = TAILQ_FIRST(&maps->all); map; map = TAILQ_NEXT(map, link)) {
+    for (struct shared_map *map = TAILQ_FIRST(&cache->all); map; map = TAILQ_NEXT(map, in_cache)) {
         if (!map->owners && ++unused > MAX_UNUSED_MAPS) {
-            TAILQ_REMOVE(&maps->all, map, link);
+            TAILQ_REMOVE(&cache->all, map, in_cache);
             return map;
         }
     }
@@ -84,21 +86,22 @@ static struct shared_map *take_surplus(struct shared_maps *maps) {
 void shared_map_release(struct shared_map *map) {
     if (!map)
         return;
-    struct shared_maps *maps = map->maps;
-    pthread_mutex_lock(&maps->lock);
-    TAILQ_REMOVE(&maps->all, map, link);
-    TAILQ_INSERT_HEAD(&maps->all, map, link);
-    struct shared_map *surplus = --map->owners ? NULL : take_surplus(maps);
-    pthread_mutex_unlock(&maps->lock);
+    struct map_cache *cache = map->cache;
+    pthread_mutex_lock(&cache->lock);
+    assert(map->owners > 0);
+    TAILQ_REMOVE(&cache->all, map, in_cache);
+    TAILQ_INSERT_HEAD(&cache->all, map, in_cache);
+    struct shared_map *surplus = --map->owners ? NULL : take_surplus(cache);
+    pthread_mutex_unlock(&cache->lock);
     if (surplus)
         map_free(surplus);
 }
 
-bool shared_map_follow(struct shared_maps *maps, struct hash hash, map_checker *check,
-                       struct shared_map **map) {
+bool map_cache_follow(struct map_cache *cache, struct hash hash, map_checker *check,
+                      struct shared_map **map) {
     if (!*map || !hash_equal((*map)->hash, hash)) {
         shared_map_release(*map);
-        *map = get_map(maps, hash, check);
+        *map = get_map(cache, hash, check);
     }
     return *map != NULL;
 }
@@ -106,22 +109,22 @@ bool shared_map_follow(struct shared_maps *maps, struct hash hash, map_checker *
 static struct map_need need_of(struct shared_map *map, const void *fetcher, int64_t now,
                                struct problem *problem) {
     if (map->state == MAP_CHECKING)
-        return (struct map_need){.kind = NEED_PATIENCE};
+        return (struct map_need){.kind = NEED_TO_WAIT};
     join_checker(map);
     if (map->state == MAP_READY)
         return (struct map_need){.kind = NEED_NOTHING};
-    if (fetcher != map->fetcher && now < map->turn_ends_at)
-        return (struct map_need){.kind = NEED_PATIENCE};
+    if (fetcher != map->fetcher && now < map->lease_ends_at)
+        return (struct map_need){.kind = NEED_TO_WAIT};
     map->fetcher = fetcher;
-    map->turn_ends_at = now + TURN_MS * NS_PER_MS;
+    map->lease_ends_at = now + LEASE_MS * NS_PER_MS;
     if (map->state == MAP_UNKNOWN)
-        return (struct map_need){.kind = NEED_OUTLINE};
+        return (struct map_need){.kind = NEED_LAYOUT};
     if (map->state == MAP_FILLING)
         return (struct map_need){NEED_ROWS, map->rows_done,
                                  MIN(PIECE_BYTES / map->row_size, map->row_count - map->rows_done)};
     *problem = map->problem;
     map->state = MAP_UNKNOWN;
-    map->turn_ends_at = 0;
+    map->lease_ends_at = 0;
     return (struct map_need){.kind = NEED_TO_FAIL};
 }
 
@@ -150,6 +153,7 @@ static void *run_checker(void *shared) {
 }
 
 static void start_check(struct shared_map *map) {
+    assert(map->state == MAP_FILLING && map->bytes);
     join_checker(map);
     map->state = MAP_CHECKING;
     if (map->size > QUICK_CHECK_BYTES) {
@@ -187,15 +191,14 @@ static bool map_image(struct shared_map *map, const char *path) {
     return is_mapped;
 }
 
-void shared_map_set_outline(struct shared_map *map, struct map_outline outline) {
+void shared_map_set_layout(struct shared_map *map, const struct map_layout *layout) {
     pthread_mutex_lock(&map->lock);
     if (map->state == MAP_UNKNOWN) {
         map->state = MAP_FILLING;
-        map->row_size = outline.row_size;
-        map->row_count = outline.row_count;
-        if (outline.tiles)
-            map->tiles = *outline.tiles;
-        if (outline.image_path && map_image(map, outline.image_path))
+        map->row_size = layout->row_size;
+        map->row_count = layout->row_count;
+        map->tiles = layout->tiles;
+        if (layout->image_path && map_image(map, layout->image_path))
             start_check(map);
     }
     pthread_mutex_unlock(&map->lock);

@@ -1,0 +1,191 @@
+// The calls that upload maps, and that open, edit and close worlds of either type.
+#include "client/lib/base/convert.h"
+#include "client/lib/client.h"
+#include "client/lib/view.h"
+#include "common/flags/file.h"
+#include "common/formats/letters.h"
+
+// ---- Uploads
+
+static wend_ticket issue(struct wend_client *client, const struct client_request *request) {
+    client_settle(client);
+    return request ? request->result.ticket : 0;
+}
+
+wend_ticket wend_map_put(struct wend_client *client, const struct wend_map *map, uint64_t tag) {
+    return issue(client, upload_put(&client->uploads, map, tag));
+}
+
+wend_ticket wend_map_drop(struct wend_client *client, const char *name, uint64_t tag) {
+    return issue(client, upload_drop(&client->uploads, name, tag));
+}
+
+// ---- Worlds of either type
+
+// Offline, and with no content yet.
+static struct wend_world *new_world(const struct world_type *type) {
+    struct wend_world *world = calloc(1, sizeof *world);
+    if (world)
+        client_world_init(&world->core, type, world);
+    return world;
+}
+
+// Takes over `content`. False if that is NULL.
+static bool load(struct wend_world *world, void *content) {
+    if (content)
+        client_world_load(&world->core, (struct world_snapshot){0, content});
+    return content != NULL;
+}
+
+// Frees the world, which may be NULL, if it can't be opened.
+static struct wend_world *open_world(struct wend_world *world, struct wend_client *client,
+                                     const char *map, uint64_t tag, wend_ticket *ticket) {
+    wend_ticket opening = world ? client_world_open(&world->core, &client->worlds, map, tag) : 0;
+    if (ticket)
+        *ticket = opening;
+    if (!opening) {
+        wend_world_close(world);
+        return NULL;
+    }
+    world->client = client;
+    client_settle(client);
+    return world;
+}
+
+void wend_world_close(struct wend_world *world) {
+    if (!world)
+        return;
+    client_world_close(&world->core);
+    if (world->client)
+        client_settle(world->client);
+    views_free(world->views);
+    flag_answer_free(&world->tile_answer);
+    ARRAY_FREE(&world->public_tiles);
+    tiles_free(world->tiles);
+    free(world->tiles);
+    free(world);
+}
+
+static bool edit_offline(struct wend_world *world, const struct world_type *type, const void *edits,
+                         size_t count, struct wend_error *error) {
+    struct problem problem;
+    return client_world_edit_offline(core_of(world), type, edits, count, &problem) ||
+           report(error, &problem);
+}
+
+static wend_ticket edit(struct wend_world *world, const struct world_type *type, const void *edits,
+                        size_t count, uint64_t tag) {
+    if (!world->client)
+        return edit_offline(world, type, edits, count, NULL) ? wend_world_version(world) : 0;
+    wend_ticket ticket = client_world_edit(&world->core, type, edits, count, tag);
+    client_settle(world->client);
+    return ticket;
+}
+
+uint64_t wend_world_version(const struct wend_world *world) {
+    return world->core.current.version;
+}
+
+uint64_t wend_world_tag(const struct wend_world *world) {
+    return world->core.tag;
+}
+
+// ---- Grids
+
+struct wend_world *wend_world_open(struct wend_client *client, const char *map, uint64_t tag,
+                                   wend_ticket *ticket) {
+    return open_world(new_world(&GRID_WORLD), client, map, tag, ticket);
+}
+
+static bool read_tiles(const struct wend_map *map, struct tiles *tiles, struct problem *problem) {
+    struct letters letters;
+    letters_init(&letters, NULL);
+    for (size_t i = 0; i < map->legend_count; i++) {
+        const struct wend_letter *letter = &map->legend[i];
+        if (!letters_define(&letters, &letter->letter, 1, terrain_of(letter),
+                            strlen(terrain_of(letter)), obstacle_of(letter), problem)) {
+            problem_locate(problem, "legend[%zu]", i);
+            return false;
+        }
+    }
+    size_t width = map->row_count ? strlen(map->rows[0]) : 0;
+    struct rect bounds = {map->origin.x, map->origin.y, (int32_t)MIN(width, INT32_MAX),
+                          (int32_t)MIN(map->row_count, INT32_MAX)};
+    if (!tiles_init(tiles, bounds, &letters.terrains, problem))
+        return false;
+    for (int32_t y = 0; y < bounds.height; y++) {
+        if (!letters_read_row(&letters, map->rows[y], strlen(map->rows[y]), tiles, y, problem)) {
+            problem_locate(problem, "rows[%d]", y);
+            return false;
+        }
+    }
+    return true;
+}
+
+struct wend_world *wend_world_open_offline(const struct wend_map *map, struct wend_error *error) {
+    struct wend_world *world = new_world(&GRID_WORLD);
+    if (!world)
+        return report_no_memory(error);
+    struct problem problem;
+    struct wend_map copy;
+    if (((world->tiles = calloc(1, sizeof *world->tiles)) || FAIL_NO_MEMORY(&problem)) &&
+        map_from(map, &copy, &problem) && read_tiles(&copy, world->tiles, &problem) &&
+        load(world, grid_new(world->tiles, NULL, &problem)))
+        return world;
+    wend_world_close(world);
+    return report(error, &problem);
+}
+
+wend_ticket wend_world_edit(struct wend_world *world, const struct wend_edit *edits, size_t count,
+                            uint64_t tag) {
+    return edit(world, &GRID_WORLD, edits, count, tag);
+}
+
+bool wend_world_edit_offline(struct wend_world *world, const struct wend_edit *edits, size_t count,
+                             struct wend_error *error) {
+    return edit_offline(world, &GRID_WORLD, edits, count, error);
+}
+
+// ---- Collision flags
+
+// With no map it is an offline world at first, since it needs nothing from the service.
+struct wend_world *wend_tile_world_open(struct wend_client *client, const char *map, uint64_t tag,
+                                        wend_ticket *ticket) {
+    struct wend_world *world =
+        map ? new_world(&TILE_WORLD) : wend_tile_world_open_offline(NULL, NULL);
+    return open_world(world, client, map, tag, ticket);
+}
+
+struct wend_world *wend_tile_world_open_offline(const char *path, struct wend_error *error) {
+    struct wend_world *world = new_world(&TILE_WORLD);
+    if (!world)
+        return report_no_memory(error);
+    struct problem problem;
+    struct flag_map *base = path ? flag_file_read(path, &problem) : NULL;
+    bool is_loaded = (base || !path) && load(world, flag_map_new(base, NULL, &problem));
+    flag_map_release(base);
+    if (is_loaded)
+        return world;
+    wend_world_close(world);
+    return report(error, &problem);
+}
+
+bool wend_tile_world_save(const struct wend_world *world, const char *path,
+                          struct wend_error *error) {
+    struct problem problem;
+    const struct flag_map *flags = client_world_content(core_of(world), &TILE_WORLD, &problem);
+    if (flags && (path || FAIL(&problem, PROBLEM_INVALID, "path: it is NULL")) &&
+        flag_file_write(flags, path, &problem))
+        return true;
+    return report(error, &problem);
+}
+
+wend_ticket wend_tile_world_edit(struct wend_world *world, const struct wend_tile_edit *edits,
+                                 size_t count, uint64_t tag) {
+    return edit(world, &TILE_WORLD, edits, count, tag);
+}
+
+bool wend_tile_world_edit_offline(struct wend_world *world, const struct wend_tile_edit *edits,
+                                  size_t count, struct wend_error *error) {
+    return edit_offline(world, &TILE_WORLD, edits, count, error);
+}

@@ -1,0 +1,79 @@
+// What differs between the types of world: grids of terrain, and collision flags.
+#pragma once
+
+#include "client/lib/worlds/map_cache.h"
+#include "common/base/progress.h"
+#include "common/wire/codecs.h"
+
+// A world at one version. The content never changes, and counts its owners. It is NULL until the
+// world has its map.
+struct world_snapshot {
+    uint64_t version;
+    void *content;
+};
+
+// A `world.create` that is being written, a slice at a time. All zero is empty.
+struct description {
+    struct packer body;
+    struct sequence list; // the one in the body that is being filled, if it has a packer
+
+    // The type's own.
+    size_t next;
+    void *differences; // freed with free()
+    size_t difference_count;
+};
+
+struct world_type {
+    const char *name; // as in "a grid world"
+
+    void (*retain)(void *content);
+    void (*release)(void *content);
+
+    // The game's edits are copied into a form of `edit_size` bytes, which `edit_op` sends.
+    const char *edit_op;
+    size_t edit_size;
+    bool (*copy_edit)(const void *edits, size_t index, void *copy, struct problem *problem);
+    void (*pack_edit)(struct packer *packer, const void *copy);
+
+    // The content after such copies, or NULL if they are refused. It can't pause, but counts its
+    // work off the budget.
+    void *(*apply)(void *content, const void *copies, size_t count, int64_t *budget,
+                   struct problem *problem);
+
+    // Adds the fields that make this content, which may be NULL, out of the bare map. It fails only
+    // when memory is short.
+    enum progress (*describe)(void *content, struct description *description, int64_t *budget);
+
+    // Fetching the map: the op and the other fields that ask for its layout or for rows, how to
+    // read the one, and which field has the other.
+    const char *(*pack_fetch)(struct map_need need, struct record fetch);
+    bool (*read_layout)(struct fields *reply, struct map_layout *layout);
+    const char *rows_field;
+    map_checker *check;
+
+    // The content of a world with no edits, over a map that is ready. NULL when memory is short.
+    void *(*start)(struct shared_map *map, struct problem *problem);
+};
+
+extern const struct world_type GRID_WORLD; // its content is a struct grid
+extern const struct world_type TILE_WORLD; // its content is a struct flag_map
+
+// Makes `*snapshot` another owner of `value`, and lets go of what it had.
+static inline void snapshot_set(const struct world_type *type, struct world_snapshot *snapshot,
+                                struct world_snapshot value) {
+    if (value.content)
+        type->retain(value.content);
+    if (snapshot->content)
+        type->release(snapshot->content);
+    *snapshot = value;
+}
+
+// Lets go of the content, and keeps the version.
+static inline void snapshot_release(const struct world_type *type,
+                                    struct world_snapshot *snapshot) {
+    snapshot_set(type, snapshot, (struct world_snapshot){snapshot->version, NULL});
+}
+
+static inline struct record description_record(struct description *description) {
+    return (struct record){&description->body, 0};
+}
