@@ -199,7 +199,8 @@ struct wend_query {
     uint32_t deadline_ms; // from now, by the clock. Default: the client's time-out
     uint64_t key;         // if not 0, cancels the untaken query of this key, kind and place
 
-    bool with_work; // fill the result's `work`
+    bool with_work;   // fill the result's `work`
+    bool reserved[7]; // leave them zero
 };
 
 // Adds a query to the next frame.
