@@ -142,10 +142,12 @@ static bool is_pausing(const struct dispatcher *dispatcher) {
 
 void dispatcher_retry_query(struct dispatcher *dispatcher, struct rpc *rpc, int64_t time) {
     enqueue_retry(dispatcher, rpc);
-    if (is_pausing(dispatcher))
-        return; // one burst of refusals counts once, and keeps its jitter
-    dispatcher->resume_at = time;
-    dispatcher->window = MIN(dispatcher->window, MAX(dispatcher->window / 2, LEAST_WINDOW));
+    size_t window = dispatcher->window - 1;
+    if (!is_pausing(dispatcher)) { // a burst of refusals halves it once, and keeps its jitter
+        dispatcher->resume_at = time;
+        window = dispatcher->window / 2;
+    }
+    dispatcher->window = MIN(dispatcher->window, MAX(window, LEAST_WINDOW));
 }
 
 int64_t resend_delay(size_t bytes) {

@@ -2,8 +2,9 @@
 // may leave, and its owner decides then what to send.
 //
 // Two things hold requests back. A congestion window bounds those in flight: as in TCP's slow
-// start, it grows by one with each answer, and halves when the service is busy. And the library's
-// own work, such as restoring worlds, has a budget, so that no poll stalls the game.
+// start, it grows by one with each answer. It halves when the service is busy, and loses one more
+// for each further refusal of that burst. And the library's own work, such as restoring worlds, has
+// a budget, so that no poll stalls the game.
 #pragma once
 
 #include "client/lib/base/failure.h"

@@ -114,10 +114,11 @@ static void fail(struct client_upload *upload, const struct failure *failure) {
     shared_frame_release(upload->put);
     upload->put = NULL;
     dispatcher_withdraw(dispatcher_of(upload), &upload->rpc);
-    upload->owners++;
     // The name of a map that never was is free again. One that was lost keeps telling why.
     if (upload->putting && !upload->is_dropped)
-        release_name(upload);
+        upload->is_dropped = true; // the game's reference is released below
+    else
+        upload->owners++;
     for (struct list_node *node; (node = list_first(&upload->requests));)
         request_fail(CONTAINER_OF(node, struct client_request, in_owner), failure);
     dispatcher_release(dispatcher_of(upload), &upload->held);
