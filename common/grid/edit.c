@@ -12,14 +12,14 @@ struct touches {
     ARRAY_OF(struct touch);
 };
 
-// One chunk while it is edited. A block is loaded when an edit first reaches it.
+// One chunk while it is edited. A page is loaded when an edit first reaches it.
 struct chunk_editor {
     const struct tiles *base;
     const struct patch *before;
     uint32_t chunk;
     struct rect area; // the part of the chunk that is on the map
-    bool loaded[BLOCKS_ACROSS][BLOCKS_ACROSS];
-    uint8_t blocks[BLOCKS_ACROSS][BLOCKS_ACROSS][BLOCK_SIDE][BLOCK_SIDE];
+    bool loaded[PAGES_ACROSS][PAGES_ACROSS];
+    uint8_t pages[PAGES_ACROSS][PAGES_ACROSS][PAGE_SIDE][PAGE_SIDE];
 };
 
 static bool check_edits(const struct tiles *base, const struct edit *edits, size_t count,
@@ -63,20 +63,20 @@ static bool list_touches(const struct tiles *base, const struct edit *edits, siz
     return true;
 }
 
-static struct rect block_rect(const struct chunk_editor *editor, int row, int column) {
-    struct rect block = {editor->area.x + column * BLOCK_SIDE, editor->area.y + row * BLOCK_SIDE,
-                         BLOCK_SIDE, BLOCK_SIDE};
-    return rect_overlap(block, editor->area);
+static struct rect page_rect(const struct chunk_editor *editor, int row, int column) {
+    struct rect page = {editor->area.x + column * PAGE_SIDE, editor->area.y + row * PAGE_SIDE,
+                        PAGE_SIDE, PAGE_SIDE};
+    return rect_overlap(page, editor->area);
 }
 
-// Past the edge of the map, a block holds walls.
-static void read_block(const struct chunk_editor *editor, struct rect block,
-                       uint8_t tiles[BLOCK_SIDE][BLOCK_SIDE]) {
-    memset(tiles, TERRAIN_WALL, BLOCK_SIDE * BLOCK_SIDE);
-    for (int32_t y = 0; y < block.height; y++)
+// Past the edge of the map, a page holds walls.
+static void read_page(const struct chunk_editor *editor, struct rect page,
+                      uint8_t tiles[PAGE_SIDE][PAGE_SIDE]) {
+    memset(tiles, TERRAIN_WALL, PAGE_SIDE * PAGE_SIDE);
+    for (int32_t y = 0; y < page.height; y++)
         memcpy(tiles[y],
-               patch_tile(editor->before, editor->base, (struct point){block.x, block.y + y}),
-               (size_t)block.width);
+               patch_tile(editor->before, editor->base, (struct point){page.x, page.y + y}),
+               (size_t)page.width);
 }
 
 static void apply_edit(struct chunk_editor *editor, const struct edit *edit) {
@@ -84,35 +84,35 @@ static void apply_edit(struct chunk_editor *editor, const struct edit *edit) {
     uint8_t kept = tile_make(edit->terrain == EDIT_KEEP ? MAX_TERRAINS - 1 : 0,
                              edit->obstacle == EDIT_KEEP ? 3 : 0);
     uint8_t set = tile_make(MAX(edit->terrain, 0), MAX(edit->obstacle, 0));
-    for (int row = 0; row < BLOCKS_ACROSS; row++) {
-        for (int column = 0; column < BLOCKS_ACROSS; column++) {
-            struct rect block = block_rect(editor, row, column), part = rect_overlap(block, rect);
+    for (int row = 0; row < PAGES_ACROSS; row++) {
+        for (int column = 0; column < PAGES_ACROSS; column++) {
+            struct rect page = page_rect(editor, row, column), part = rect_overlap(page, rect);
             if (rect_is_empty(part))
                 continue;
-            uint8_t(*tiles)[BLOCK_SIDE] = editor->blocks[row][column];
+            uint8_t(*tiles)[PAGE_SIDE] = editor->pages[row][column];
             if (!editor->loaded[row][column]) {
-                read_block(editor, block, tiles);
+                read_page(editor, page, tiles);
                 editor->loaded[row][column] = true;
             }
-            for (int32_t y = part.y - block.y; y < part.y - block.y + part.height; y++)
-                for (int32_t x = part.x - block.x; x < part.x - block.x + part.width; x++)
+            for (int32_t y = part.y - page.y; y < part.y - page.y + part.height; y++)
+                for (int32_t x = part.x - page.x; x < part.x - page.x + part.width; x++)
                     tiles[y][x] = (tiles[y][x] & kept) | set;
         }
     }
 }
 
-// The block's tiles after the edits, or NULL if they are as on the map.
-static const uint8_t *changed_block(const struct chunk_editor *editor, int row, int column) {
+// The page's tiles after the edits, or NULL if they are as on the map.
+static const uint8_t *changed_page(const struct chunk_editor *editor, int row, int column) {
     if (!editor->loaded[row][column]) {
         int slot = editor->before ? editor->before->slots[row][column] : 0;
-        return slot ? &editor->before->blocks[slot - 1][0][0] : NULL;
+        return slot ? &editor->before->pages[slot - 1][0][0] : NULL;
     }
-    struct rect block = block_rect(editor, row, column);
-    for (int32_t y = 0; y < block.height; y++) {
+    struct rect page = page_rect(editor, row, column);
+    for (int32_t y = 0; y < page.height; y++) {
         const uint8_t *original =
-            patch_tile(NULL, editor->base, (struct point){block.x, block.y + y});
-        if (memcmp(editor->blocks[row][column][y], original, (size_t)block.width) != 0)
-            return &editor->blocks[row][column][0][0];
+            patch_tile(NULL, editor->base, (struct point){page.x, page.y + y});
+        if (memcmp(editor->pages[row][column][y], original, (size_t)page.width) != 0)
+            return &editor->pages[row][column][0][0];
     }
     return NULL;
 }
@@ -120,24 +120,24 @@ static const uint8_t *changed_block(const struct chunk_editor *editor, int row, 
 // Appends the chunk to the grid as a patch, unless the chunk is now as on the map.
 static bool append_patch(const struct chunk_editor *editor, struct grid *grid,
                          struct problem *problem) {
-    enum { BLOCK_BYTES = BLOCK_SIDE * BLOCK_SIDE };
-    const uint8_t *changed[BLOCKS_ACROSS * BLOCKS_ACROSS];
-    uint8_t slots[BLOCKS_ACROSS][BLOCKS_ACROSS] = {0}, count = 0;
-    for (int row = 0; row < BLOCKS_ACROSS; row++)
-        for (int column = 0; column < BLOCKS_ACROSS; column++)
-            if ((changed[count] = changed_block(editor, row, column)))
+    enum { PAGE_BYTES = PAGE_SIDE * PAGE_SIDE };
+    const uint8_t *changed[PAGES_ACROSS * PAGES_ACROSS];
+    uint8_t slots[PAGES_ACROSS][PAGES_ACROSS] = {0}, count = 0;
+    for (int row = 0; row < PAGES_ACROSS; row++)
+        for (int column = 0; column < PAGES_ACROSS; column++)
+            if ((changed[count] = changed_page(editor, row, column)))
                 slots[row][column] = ++count;
     if (!count)
         return true;
 
-    struct patch *patch = quota_alloc(grid->quota, sizeof *patch + count * BLOCK_BYTES, problem);
+    struct patch *patch = quota_alloc(grid->quota, sizeof *patch + count * PAGE_BYTES, problem);
     if (!patch)
         return false;
     *patch = (struct patch){.owners = 1, .chunk = editor->chunk};
     memcpy(patch->slots, slots, sizeof slots);
     for (int i = 0; i < count; i++) {
-        memcpy(patch->blocks[i], changed[i], BLOCK_BYTES);
-        for (int tile = 0; tile < BLOCK_BYTES; tile++)
+        memcpy(patch->pages[i], changed[i], PAGE_BYTES);
+        for (int tile = 0; tile < PAGE_BYTES; tile++)
             patch->terrains |= UINT64_C(1) << tile_terrain(changed[i][tile]);
     }
     grid->patches[grid->patch_count++] = patch;

@@ -45,9 +45,9 @@ size_t grid_memory(const struct grid *grid) {
     for (uint32_t i = 0; i < grid->patch_count; i++) {
         const struct patch *patch = grid->patches[i];
         bytes += sizeof *patch;
-        for (int row = 0; row < BLOCKS_ACROSS; row++)
-            for (int column = 0; column < BLOCKS_ACROSS; column++)
-                bytes += patch->slots[row][column] ? sizeof patch->blocks[0] : 0;
+        for (int row = 0; row < PAGES_ACROSS; row++)
+            for (int column = 0; column < PAGES_ACROSS; column++)
+                bytes += patch->slots[row][column] ? sizeof patch->pages[0] : 0;
     }
     return bytes;
 }
@@ -77,7 +77,7 @@ void grid_read(const struct grid *grid, struct rect local, uint8_t *rows, size_t
         next_top = MIN((top | (CHUNK_SIDE - 1)) + 1, bottom);
         for (int32_t x = local.x, next_x; x < right; x = next_x) {
             const struct patch *patch = grid_patch(grid, chunk_at(base, (struct point){x, top}));
-            next_x = MIN((x | ((patch ? BLOCK_SIDE : CHUNK_SIDE) - 1)) + 1, right);
+            next_x = MIN((x | ((patch ? PAGE_SIDE : CHUNK_SIDE) - 1)) + 1, right);
             for (int32_t y = top; y < next_top; y++)
                 memcpy(rows + (size_t)(y - local.y) * stride + (x - local.x),
                        patch_tile(patch, base, (struct point){x, y}), (size_t)(next_x - x));
@@ -85,18 +85,18 @@ void grid_read(const struct grid *grid, struct rect local, uint8_t *rows, size_t
     }
 }
 
-static struct rect block_changes(const struct patch *a, const struct patch *b,
-                                 const struct tiles *base, struct rect block) {
+static struct rect page_changes(const struct patch *a, const struct patch *b,
+                                const struct tiles *base, struct rect page) {
     struct rect changes = {0};
-    for (struct point at = {block.x, block.y}; at.y < block.y + block.height; at.y++) {
+    for (struct point at = {page.x, page.y}; at.y < page.y + page.height; at.y++) {
         const uint8_t *in_a = patch_tile(a, base, at), *in_b = patch_tile(b, base, at);
         if (in_a == in_b)
             break; // both are the map's own
-        if (memcmp(in_a, in_b, (size_t)block.width) == 0)
+        if (memcmp(in_a, in_b, (size_t)page.width) == 0)
             continue;
-        for (int32_t x = 0; x < block.width; x++)
+        for (int32_t x = 0; x < page.width; x++)
             if (in_a[x] != in_b[x])
-                changes = rect_around(changes, (struct rect){block.x + x, at.y, 1, 1});
+                changes = rect_around(changes, (struct rect){page.x + x, at.y, 1, 1});
     }
     return changes;
 }
@@ -105,10 +105,10 @@ struct rect patch_changes(const struct patch *a, const struct patch *b, const st
                           uint32_t chunk) {
     struct rect area = rect_overlap(chunk_rect(base, chunk), tiles_local_bounds(base));
     struct rect changes = {0};
-    for (int32_t y = area.y; y < area.y + area.height; y += BLOCK_SIDE) {
-        for (int32_t x = area.x; x < area.x + area.width; x += BLOCK_SIDE) {
-            struct rect block = rect_overlap((struct rect){x, y, BLOCK_SIDE, BLOCK_SIDE}, area);
-            changes = rect_around(changes, block_changes(a, b, base, block));
+    for (int32_t y = area.y; y < area.y + area.height; y += PAGE_SIDE) {
+        for (int32_t x = area.x; x < area.x + area.width; x += PAGE_SIDE) {
+            struct rect page = rect_overlap((struct rect){x, y, PAGE_SIDE, PAGE_SIDE}, area);
+            changes = rect_around(changes, page_changes(a, b, base, page));
         }
     }
     return changes;

@@ -23,22 +23,22 @@ struct edits {
     ARRAY_OF(struct edit);
 };
 
-// The map is cut into chunks of 64x64 tiles, numbered row by row, and each into 16x16 blocks.
+// The map is cut into chunks of 64x64 tiles, numbered row by row, and each into 16x16 pages.
 enum {
     CHUNK_SHIFT = 6,
     CHUNK_SIDE = 1 << CHUNK_SHIFT,
-    BLOCK_SHIFT = 4,
-    BLOCK_SIDE = 1 << BLOCK_SHIFT,
-    BLOCKS_ACROSS = CHUNK_SIDE / BLOCK_SIDE,
+    PAGE_SIDE_SHIFT = 4,
+    PAGE_SIDE = 1 << PAGE_SIDE_SHIFT,
+    PAGES_ACROSS = CHUNK_SIDE / PAGE_SIDE,
 };
 
-// The blocks of one chunk that differ from the map.
+// The pages of one chunk that differ from the map.
 struct patch {
     refcount owners;
     uint32_t chunk;
-    uint64_t terrains;                           // a bit for each terrain in its blocks
-    uint8_t slots[BLOCKS_ACROSS][BLOCKS_ACROSS]; // 0: as on the map; else 1 + index in `blocks`
-    uint8_t blocks[][BLOCK_SIDE][BLOCK_SIDE];
+    uint64_t terrains;                         // a bit for each terrain in its pages
+    uint8_t slots[PAGES_ACROSS][PAGES_ACROSS]; // 0: as on the map; else 1 + index in `pages`
+    uint8_t pages[][PAGE_SIDE][PAGE_SIDE];
 };
 
 struct grid {
@@ -107,13 +107,13 @@ static inline struct rect chunk_rect(const struct tiles *base, uint32_t chunk) {
 }
 
 // Where the tile is kept. `patch` is that of the tile's chunk, or NULL. The tiles after it, up to
-// the edge of its block, follow in memory.
+// the edge of its page, follow in memory.
 static inline const uint8_t *patch_tile(const struct patch *patch, const struct tiles *base,
                                         struct point local) {
-    int slot = patch ? patch->slots[(local.y >> BLOCK_SHIFT) % BLOCKS_ACROSS]
-                                   [(local.x >> BLOCK_SHIFT) % BLOCKS_ACROSS]
+    int slot = patch ? patch->slots[(local.y >> PAGE_SIDE_SHIFT) % PAGES_ACROSS]
+                                   [(local.x >> PAGE_SIDE_SHIFT) % PAGES_ACROSS]
                      : 0;
     if (slot)
-        return &patch->blocks[slot - 1][local.y % BLOCK_SIDE][local.x % BLOCK_SIDE];
+        return &patch->pages[slot - 1][local.y % PAGE_SIDE][local.x % PAGE_SIDE];
     return &base->cells[(size_t)local.y * (size_t)base->bounds.width + (size_t)local.x];
 }

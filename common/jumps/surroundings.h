@@ -19,10 +19,10 @@ ALWAYS_INLINE const uint8_t *find_square(const struct board *board, struct point
         *stride = (size_t)board->width;
         if (!board->patches)
             return original;
-        if (((corner.x ^ last.x) | (corner.y ^ last.y)) < BLOCK_SIDE) {
+        if (((corner.x ^ last.x) | (corner.y ^ last.y)) < PAGE_SIDE) {
             const struct patch *patch = board->patches[board_chunk_index(board, corner)];
             const uint8_t *tiles = patch_tile(patch, board->base, corner);
-            *stride = tiles == original ? *stride : BLOCK_SIDE;
+            *stride = tiles == original ? *stride : PAGE_SIDE;
             return tiles;
         }
     }

@@ -80,7 +80,7 @@ static size_t next_avoided(struct scene *scene, struct edit *edits, size_t most,
         band.y += scene->avoid_rows;
         band.height = MIN(band.height - scene->avoid_rows, AVOID_SLICE_TILES / band.width);
         edits[count] = (struct edit){band, EDIT_KEEP, OBSTACLE_SOLID};
-        *tiles += MAX(band.width, BLOCK_SIDE) * MAX(band.height, BLOCK_SIDE);
+        *tiles += MAX(band.width, PAGE_SIDE) * MAX(band.height, PAGE_SIDE);
         scene->avoid_rows += band.height;
         if (scene->avoid_rows == scene->avoid->height) {
             scene->avoid++;

@@ -11,7 +11,7 @@ struct incremental_edit {
 
 // A thin rectangle costs as much as the blocks that it touches.
 static size_t work_of(struct rect rect) {
-    return (size_t)MAX(rect.width, BLOCK_SIDE) * (size_t)MAX(rect.height, BLOCK_SIDE);
+    return (size_t)MAX(rect.width, PAGE_SIDE) * (size_t)MAX(rect.height, PAGE_SIDE);
 }
 
 static size_t count_that_fit(const struct edit *edits, size_t count) {
@@ -47,7 +47,7 @@ static struct world *apply_slice(struct incremental_edit *edit, struct problem *
     if (count)
         return world_edit(edit->world, next, count, problem);
     struct edit band = *next;
-    band.rect.height = TILES_PER_TURN / MAX(band.rect.width, BLOCK_SIDE);
+    band.rect.height = TILES_PER_TURN / MAX(band.rect.width, PAGE_SIDE);
     next->rect.y += band.rect.height;
     next->rect.height -= band.rect.height;
     return world_edit(edit->world, &band, 1, problem);
