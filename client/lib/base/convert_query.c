@@ -20,21 +20,13 @@ static inline size_t list_count(const struct wend_query *query, enum query_row r
     return *(const size_t *)member_of(query, QUERY_MEMBERS[row].count_offset);
 }
 
-static size_t public_size(enum field_type type) {
-    return type == TYPE_BOOL                           ? sizeof(bool)
-           : type == TYPE_INT64 || type == TYPE_CHOICE ? sizeof(uint32_t)
-           : type == TYPE_UINT64 || type == TYPE_POINT ? sizeof(uint64_t)
-                                                       : sizeof(struct wend_rect);
-}
-
 // Zero is the default of every member. An empty list of targets must not turn into a trip to 0,0.
 static inline bool is_set(const struct wend_query *query, enum query_row row) {
-    static const struct wend_rect ZEROS;
-    enum field_type type = QUERY_SPECS[row].type;
-    if (type != TYPE_PLACES)
-        return memcmp(member_of(query, QUERY_MEMBERS[row].offset), &ZEROS, public_size(type)) != 0;
-    return list_count(query, row) ||
-           (QUERY_MEMBERS[row].item == ITEM_TARGET && list_items(query, row));
+    static const struct wend_rect ZEROS; // the largest member
+    const struct query_member *member = &QUERY_MEMBERS[row];
+    if (QUERY_SPECS[row].type != TYPE_PLACES)
+        return memcmp(member_of(query, member->offset), &ZEROS, member->size) != 0;
+    return list_count(query, row) || (member->item == ITEM_TARGET && list_items(query, row));
 }
 
 field_mask query_rows_set(const struct wend_query *query) {
@@ -98,7 +90,7 @@ static bool convert_row(const struct wend_query *from, enum query_row row, struc
     else if (spec->type == TYPE_INT64)
         *(int64_t *)member = *(const uint32_t *)source;
     else
-        memcpy(member, source, public_size(spec->type));
+        memcpy(member, source, QUERY_MEMBERS[row].size);
     return spec->type != TYPE_CHOICE ||
            check_choice(*(const int *)source, (int)spec->most + 1, spec->name, problem);
 }

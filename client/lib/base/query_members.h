@@ -12,7 +12,7 @@ enum list_item {
 };
 
 struct query_member {
-    size_t offset;
+    size_t offset, size;
     size_t count_offset; // of a list
     enum list_item item; // of a list
 };
@@ -42,6 +42,7 @@ struct query_member {
 #define AS_MEMBER(name, type, ...)                                                                 \
     {.offset = _Generic((struct wend_query){0}.name, PUBLIC_TYPE_OF_##type                         \
                         : offsetof(struct wend_query, name)),                                      \
+     .size = sizeof(PUBLIC_TYPE_OF_##type),                                                        \
      MEMBER_OF_##type},
 static const struct query_member QUERY_MEMBERS[QUERY_ROW_COUNT] = {QUERY_TABLE(AS_MEMBER)};
 #undef AS_MEMBER
