@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "common/base/array.h"
 #include "common/base/text.h"
 
 static_assert(sizeof(msgpack_object_kv) == 2 * sizeof(msgpack_object), "a map is keys and values");
@@ -375,18 +376,41 @@ struct unpacking {
     struct problem *problem;
 };
 
-static void *allocate_values(const struct unpacking *unpacking, uint64_t count) {
+static bool count_values(const struct unpacking *unpacking, uint64_t count) {
     struct unpacker *unpacker = unpacking->unpacker;
-    if (count > unpacker->most_values - unpacker->values) {
-        problem_set(unpacking->problem, PROBLEM_TOO_LARGE, "it may hold %zu values, and no more",
+    if (count > unpacker->most_values - unpacker->values)
+        return FAIL(unpacking->problem, PROBLEM_TOO_LARGE, "it may hold %zu values, and no more",
                     unpacker->most_values);
-        return NULL;
-    }
     unpacker->values += count;
-    void *values = msgpack_zone_malloc(unpacker->zone, count * sizeof(msgpack_object));
+    return true;
+}
+
+static void *allocate_values(const struct unpacking *unpacking, uint64_t count) {
+    void *values = msgpack_zone_malloc(unpacking->unpacker->zone, count * sizeof(msgpack_object));
     if (!values)
         (void)FAIL_NO_MEMORY(unpacking->problem);
     return values;
+}
+
+// Room for the numbers of one array's pairs. It comes in pieces that double, so that a long list of
+// positions takes few allocations, and no more is wasted than is used.
+struct pair_pool {
+    msgpack_object *next, *end;
+    uint64_t taken; // pairs
+};
+
+// `left` counts the array's values from this pair on.
+static msgpack_object *take_pair(const struct unpacking *unpacking, struct pair_pool *pool,
+                                 uint64_t left) {
+    if (pool->next == pool->end) {
+        uint64_t count = 2 * CLAMP(pool->taken, 1, left);
+        if (!(pool->next = allocate_values(unpacking, count)))
+            return NULL;
+        pool->end = pool->next + count;
+    }
+    pool->taken++;
+    pool->next += 2;
+    return count_values(unpacking, 2) ? pool->next - 2 : NULL;
 }
 
 // What follows the array at `at` if it is to be left packed, and else NULL.
@@ -400,11 +424,12 @@ static const uint8_t *skip_span(const struct unpacking *unpacking, const uint8_t
 // Unpacks `count` values, and returns what follows them; or NULL, with the problem set.
 static const uint8_t *unpack_values(const struct unpacking *unpacking, const uint8_t *at,
                                     msgpack_object *values, uint64_t count) {
+    struct pair_pool pool = {0};
     for (msgpack_object *value = values; value < values + count; value++) {
         uint64_t pair[2];
         const uint8_t *after = read_pair(at, unpacking->end, pair);
         if (after) {
-            msgpack_object *items = allocate_values(unpacking, 2);
+            msgpack_object *items = take_pair(unpacking, &pool, (uint64_t)(values + count - value));
             if (!items)
                 return NULL;
             items[0] = (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = pair[0]};
@@ -423,7 +448,8 @@ static const uint8_t *unpack_values(const struct unpacking *unpacking, const uin
         void *items = NULL;
         if ((after = skip_span(unpacking, front)))
             at = after;
-        else if (!(items = allocate_values(unpacking, count_inside(token))) ||
+        else if (!count_values(unpacking, count_inside(token)) ||
+                 !(items = allocate_values(unpacking, count_inside(token))) ||
                  !(at = unpack_values(unpacking, at, items, count_inside(token))))
             return NULL;
         if (token.type == MSGPACK_OBJECT_ARRAY)
