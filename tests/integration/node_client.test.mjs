@@ -1,4 +1,4 @@
-// The Node client against the real wendd. test_node_package.py runs this on the installed package.
+// The Node client against the real wendd. test_node_client.py runs this on the installed package.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -165,6 +165,32 @@ test("crashes and a full queue change no answer", async (t) => {
   const crowded = site(t).start("--queue=16", "--workers=1").connect();
   assert.deepEqual(await play(crowded), calm);
   assert.ok((await crowded.request("stats")).statuses.busy > 0);
+});
+
+test("busy for any request changes no answer", async (t) => {
+  const calm = await play(site(t).start().connect());
+  const client = site(t).connect({ endpoint: process.env.BUSY_ENDPOINT });
+  assert.deepEqual(await play(client), calm);
+  for (let i = 0; i < 60; i++) {
+    const upload = await client.upload(["..."]);
+    (await upload.createWorld()).close();
+    upload.close();
+  }
+  await until(async () => {
+    const { worlds, uploads } = await client.request("stats");
+    return worlds === 2 && uploads === 0;
+  });
+});
+
+test("a full queue does not cost a world for each version", async (t) => {
+  const client = site(t).start("--queue=32", "--workers=1").connect();
+  const world = await client.map("yard").createWorld();
+  const asked = Array.from({ length: 400 }, async (_, i) => {
+    world.edit([{ rect: [2, 0, 1, 1], obstacle: i % 2 ? "none" : "solid" }]);
+    assert.equal((await world.find(WEST, EAST)).cost, i % 2 ? 4000 : 8000);
+  });
+  await Promise.all(asked);
+  assert.ok((await client.request("stats")).ops["world.create"] < 40);
 });
 
 test("restores a long history in a small frame", async (t) => {

@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 import msgpack
 import pytest
 import zmq
+from busy_proxy import BusyProxy
 from command import VALLEY, answer, refusal, wend
 from harness import SANITIZED, WEND
 
@@ -39,6 +40,15 @@ def test_every_query_is_answered_and_verified(unit):
     assert report["instance_answered"] == {"min": 50, "median": 50, "max": 50}
     times = [report[f"{name}_us"] for name in ("p50", "p90", "p99", "p999", "max")]
     assert 0 < times[0] and times == sorted(times)
+
+
+def test_libwend_bears_with_busy_for_any_request(valley, tmp_path):
+    with BusyProxy(f"ipc://{tmp_path.parent}/busy", valley.endpoint, share=0.2) as proxy:
+        load = ["--connect", proxy.endpoint, "--instances", 8, "--batch", 10, "--edit-every", 2]
+        report = answer("load", *load, "--rate", 2000, "--seconds", 0.2, "--verify")
+    assert report["sent"] == report["answered"] == report["verified"] == 400
+    assert report["wrong"] == report["failed_edits"] == 0
+    assert proxy.refused.keys() >= {"world.create", "world.edit", "find"}
 
 
 @slow_under_tsan

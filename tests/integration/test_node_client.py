@@ -1,8 +1,10 @@
 """Installs the Node client as its users do, then runs node_client.test.mjs on it."""
 
+import os
 import shutil
 
 import pytest
+from busy_proxy import BusyProxy
 from harness import ROOT, run
 
 
@@ -22,9 +24,13 @@ def game(tmp_path_factory):
     return folder
 
 
-def test_the_installed_package(game):
+def test_the_installed_package(game, serve):
     shutil.copy(ROOT / "tests/integration/node_client.test.mjs", game)
-    assert "# fail 0" in run("node", "--test-reporter=tap", "node_client.test.mjs", cwd=game)
+    with BusyProxy(f"ipc://{game.parent}/busy", serve().endpoint, share=0.2) as proxy:
+        env = os.environ | {"BUSY_ENDPOINT": proxy.endpoint}
+        report = run("node", "--test-reporter=tap", "node_client.test.mjs", cwd=game, env=env)
+    assert "# fail 0" in report
+    assert proxy.refused.keys() >= {"map.put", "map.drop", "world.create", "world.edit"}
 
 
 def test_the_manuals_example_is_well_typed_and_runs(game, serve):

@@ -10,6 +10,7 @@ import sys
 import msgpack
 import pytest
 import zmq.asyncio
+from busy_proxy import BusyProxy
 from harness import PATIENCE, ROOT, WEND, run, write_map
 
 sys.path.insert(0, str(ROOT / "client/python"))
@@ -154,6 +155,33 @@ async def test_crashes_and_a_full_queue_change_no_answer(serve):
     with Client(serve("--queue=16", "--workers=1").endpoint) as client:
         assert await play(client) == calm
         assert (await client.request("stats"))["statuses"]["busy"] > 0
+
+
+@in_loop
+async def test_busy_for_any_request_changes_no_answer(serve, tmp_path):
+    service = serve()
+    with Client(service.endpoint) as client:
+        calm = await play(client)
+    with BusyProxy(f"ipc://{tmp_path.parent}/busy", service.endpoint, share=0.2) as proxy:
+        with Client(proxy.endpoint) as client:
+            assert await play(client) == calm
+            while len(proxy.refused.keys() & {"map.put", "map.drop", "world.drop"}) < 3:
+                with await client.upload(YARD) as upload:
+                    (await upload.create_world()).close()
+            while [(await client.request("stats"))[n] for n in ("worlds", "uploads")] != [2, 0]:
+                await asyncio.sleep(0.01)
+        assert proxy.refused.keys() >= {"world.create", "world.edit", "reach"}
+
+
+@in_loop
+async def test_a_full_queue_does_not_cost_a_world_for_each_version(serve, yard):
+    with Client(serve("--queue=32", "--workers=1", yard).endpoint) as client:
+        world, asked = await client.map("yard").create_world(), []
+        for i in range(400):
+            world.edit({"rect": (2, 0, 1, 1), "obstacle": "none" if i % 2 else "solid"})
+            asked.append(world.find(WEST, EAST))
+        assert [route["cost"] for route in await asyncio.gather(*asked)] == [8000, 4000] * 200
+        assert (await client.request("stats"))["ops"]["world.create"] < 40
 
 
 @in_loop

@@ -1,11 +1,11 @@
 // The client, and the maps and worlds that it can ask about. Requests keep the order of the calls,
 // and those of one turn of the event loop leave as one frame.
 
-import { Dispatcher, Subject } from "./dispatcher";
-import { defaultEndpoint } from "./link";
+import { Dispatcher, Resource } from "./dispatcher";
+import { defaultEndpoint } from "./channel";
 import * as m from "./messages";
 import { FlagState, GridState } from "./states";
-import { UploadSubject, WorldSubject } from "./subjects";
+import { UploadResource, WorldResource } from "./resources";
 
 export interface ClientOptions {
   /** By default, where wendd listens by default. */
@@ -21,27 +21,27 @@ export interface ClientOptions {
   maxPending?: number;
 }
 
-/** Asks a first question, which has the service make the subject or say why not. */
-async function confirm(subject: Subject, op: string, fields?: m.Message): Promise<m.Message> {
+/** Asks a first question, which has the service make the resource or say why not. */
+async function confirm(resource: Resource, op: string, fields?: m.Message): Promise<m.Message> {
   try {
-    return await subject.request({ ...fields, op }).promise;
+    return await resource.request({ ...fields, op }).promise;
   } catch (error) {
-    subject.close(error as m.WendError);
+    resource.close(error as m.WendError);
     throw error;
   }
 }
 
-class Handle<S extends Subject = Subject> {
-  constructor(protected readonly subject: S) {}
+class Handle<S extends Resource = Resource> {
+  constructor(protected readonly resource: S) {}
 
   /** Any query of the wire protocol, by its name. It must change nothing in the service. */
   request<T = m.Answer & m.Message>(op: string, fields?: m.Message & m.RequestOptions): Promise<T> {
-    return this.subject.request({ ...fields, op }).promise as Promise<T>;
+    return this.resource.request({ ...fields, op }).promise as Promise<T>;
   }
 }
 
 /** A map or a world: something to ask for routes. */
-export class Place<S extends Subject = Subject> extends Handle<S> {
+export class Place<S extends Resource = Resource> extends Handle<S> {
   /** The cheapest route to `to`, or to one of `options.targets`. */
   find(from: m.Point, to: m.Point | null, options?: m.FindOptions): Promise<m.Route | m.NoRoute> {
     return this.request("find", { ...options, from, to });
@@ -85,10 +85,10 @@ export class Place<S extends Subject = Subject> extends Handle<S> {
 export class GameMap extends Place {
   /** A world of its own for one game instance, to edit. */
   async createWorld(): Promise<World> {
-    if (this.subject.failure) throw this.subject.failure;
-    const subject = new WorldSubject(this.subject.dispatcher, new GridState(), this.subject);
-    subject.origin.hash = (await confirm(subject, "map.info")).hash;
-    return new World(subject);
+    if (this.resource.failure) throw this.resource.failure;
+    const resource = new WorldResource(this.resource.dispatcher, new GridState(), this.resource);
+    resource.origin.hash = (await confirm(resource, "map.info")).hash;
+    return new World(resource);
   }
 }
 
@@ -96,39 +96,39 @@ export class GameMap extends Place {
 export class Upload extends GameMap {
   /** Frees it in the service, and cancels its unanswered queries. Worlds over it live on. */
   close(): void {
-    this.subject.close(new m.WendError("cancelled", "the upload is closed"));
+    this.resource.close(new m.WendError("cancelled", "the upload is closed"));
   }
 }
 
-export class World extends Place<WorldSubject> {
+export class World extends Place<WorldResource> {
   /** 0 at first, and one more for each call of edit() that stands. */
   get version(): number {
-    return this.subject.version;
+    return this.resource.version;
   }
 
   /** Applies all of the edits or none. Later requests see them, with no need to wait. */
   edit(edits: readonly m.Edit[]): Promise<m.Answer> {
-    return this.subject.request({ op: "world.edit", edits }, true).promise as Promise<m.Answer>;
+    return this.resource.request({ op: "world.edit", edits }, true).promise as Promise<m.Answer>;
   }
 
   /** Frees it in the service, and cancels its unanswered requests. */
   close(): void {
-    this.subject.close(new m.WendError("cancelled", "the world is closed"));
+    this.resource.close(new m.WendError("cancelled", "the world is closed"));
   }
 }
 
 /** A tile-flag world, with the members of a World. Ask it with request("tile.find", ...). */
-export class FlagWorld extends Handle<WorldSubject> {
+export class FlagWorld extends Handle<WorldResource> {
   get version(): number {
-    return this.subject.version;
+    return this.resource.version;
   }
 
   edit(edits: readonly m.Message[]): Promise<m.Answer> {
-    return this.subject.request({ op: "tile.edit", edits }, true).promise as Promise<m.Answer>;
+    return this.resource.request({ op: "tile.edit", edits }, true).promise as Promise<m.Answer>;
   }
 
   close(): void {
-    this.subject.close(new m.WendError("cancelled", "the world is closed"));
+    this.resource.close(new m.WendError("cancelled", "the world is closed"));
   }
 }
 
@@ -146,42 +146,42 @@ export class Client extends Handle {
     const bounds = { timeoutMs, silenceMs, maxInFlight, maxPending };
     for (const [name, value] of Object.entries(bounds))
       if (!(value > 0)) throw new RangeError(`${name} must be above 0`);
-    super(new Subject(new Dispatcher({ endpoint, keys, ...bounds }), {}));
+    super(new Resource(new Dispatcher({ endpoint, keys, ...bounds }), {}));
   }
 
   get state(): m.State {
-    return this.subject.dispatcher.link.state;
+    return this.resource.dispatcher.channel.state;
   }
 
   /** Why the state is not "connected". */
   get cause(): string {
-    return this.subject.dispatcher.link.cause;
+    return this.resource.dispatcher.channel.cause;
   }
 
   /** One of the service's own maps. */
   map(name: string): GameMap {
-    return new GameMap(new Subject(this.subject.dispatcher, { map: name }));
+    return new GameMap(new Resource(this.resource.dispatcher, { map: name }));
   }
 
   /** Sends a map, a letter a tile, and waits until it is compiled. */
   async upload(rows: readonly string[], options?: m.UploadOptions): Promise<Upload> {
-    const subject = new UploadSubject(this.subject.dispatcher, { ...options, rows });
-    await confirm(subject, "map.info");
-    return new Upload(subject);
+    const resource = new UploadResource(this.resource.dispatcher, { ...options, rows });
+    await confirm(resource, "map.info");
+    return new Upload(resource);
   }
 
   /** A tile-flag world: over one of the service's flag files, or else empty. */
   async createFlagWorld(map?: string): Promise<FlagWorld> {
-    const { dispatcher } = this.subject;
-    const base = map ? new Subject(dispatcher, { map }) : undefined;
-    const subject = new WorldSubject(dispatcher, new FlagState(), base);
-    if (map) subject.origin.hash = (await confirm(subject, "tile.file")).hash;
-    else await confirm(subject, "tile.flags_at", { x: 0, z: 0, level: 0 });
-    return new FlagWorld(subject);
+    const { dispatcher } = this.resource;
+    const base = map ? new Resource(dispatcher, { map }) : undefined;
+    const resource = new WorldResource(dispatcher, new FlagState(), base);
+    if (map) resource.origin.hash = (await confirm(resource, "tile.file")).hash;
+    else await confirm(resource, "tile.flags_at", { x: 0, z: 0, level: 0 });
+    return new FlagWorld(resource);
   }
 
   /** Disconnects, which frees its uploads and worlds, and cancels all requests. */
   close(): void {
-    this.subject.dispatcher.close();
+    this.resource.dispatcher.close();
   }
 }

@@ -2,14 +2,26 @@
 
 import { setMaxListeners } from "node:events";
 
-import { Link, pack, Reply } from "./link";
+import { Channel, pack, Reply } from "./channel";
 import { Keys, Message, RequestOptions, WendError } from "./messages";
 
 export type Outcome = Reply | WendError;
 export type Fields = Message & RequestOptions & { op: string };
-type Handler = (outcome: Outcome) => void;
+type Handler = (outcome: Outcome | Busy) => void;
 
-const MOST_PREPARATIONS = 4; // commands that a subject usually sends for one request
+/** A refusal under load, which had no effect. */
+export class Busy {
+  constructor(readonly retryAfterMs: number) {}
+}
+
+const SPARE_COMMANDS = 4; // for drops and retries, which don't wait for room in the window
+const LEAST_WINDOW = 16;
+const COMMAND_BYTES_PER_FLUSH = 1 << 16; // after so many, the event loop gets a turn
+
+/** How long to wait before sending so many bytes a second time. */
+export function resendDelayMs(size: number): number {
+  return Math.min(size / 1000, 5000);
+}
 
 export interface Settings {
   endpoint: string;
@@ -24,6 +36,7 @@ export class Request {
   version = 0; // of its world, when it was made
   key = "";
   settled = false; // it needs nothing more of this connection
+  refusals = 0; // how often an edit has been busy
   told = false;
   onTold?: () => void;
   readonly promise: Promise<Reply>;
@@ -33,7 +46,7 @@ export class Request {
   constructor(
     readonly id: number,
     readonly data: Uint8Array,
-    readonly subject: Subject,
+    readonly resource: Resource,
     readonly isEdit: boolean,
   ) {
     this.promise = new Promise((resolve, reject) => {
@@ -51,21 +64,29 @@ export class Request {
 }
 
 /** What a request is about. This kind needs no preparing: the service, or one of its maps. */
-export class Subject {
+export class Resource {
   failure?: WendError; // how every request ends from now on
 
   constructor(
     readonly dispatcher: Dispatcher,
-    readonly fields: Message, // that name it in a request
+    public fields: Message, // that name it in a request
   ) {}
 
   request(fields: Fields): Request {
     return this.dispatcher.submit(this, { ...fields, ...this.fields }, false);
   }
 
-  /** Posts the request, after whatever the service needs in order to answer it. */
+  /** Takes a turn of the request: posts it, or something that it needs, or holds it. */
   send(request: Request): void {
-    this.dispatcher.postRequest(request, request.data);
+    if (this.prepare?.(request) ?? true) this.dispatcher.postRequest(request, request.data);
+  }
+
+  /** Whether the service has it. If not, it holds the request until it does, or refuses. */
+  prepare?(request: Request): boolean;
+
+  /** The service won't have what the request was held for. */
+  refuse(request: Request, error: WendError): void {
+    this.dispatcher.settle(request, error);
   }
 
   /** Called once the request needs nothing more of this connection. */
@@ -75,25 +96,30 @@ export class Subject {
 
   close(error: WendError): void {
     this.failure = error;
-    this.dispatcher.endAll(error, (request) => request.subject === this);
+    this.dispatcher.endAll(error, (request) => request.resource === this);
   }
 }
 
 export class Dispatcher {
   connection = 0; // changes whenever the service loses what it held for us
   readonly live = new Map<number, Request>(); // all that a new connection must be sent
-  readonly link: Link;
+  readonly channel: Channel;
   private lastId = 0;
-  private waiting = new Set<Request>();
-  private bounced: Request[] = []; // found the service busy; nothing leaves until they do
+  private waiting = new Set<Request>(); // for their first turn on this connection
+  private again: Request[] = []; // for another. Once they are sorted, the oldest is last
+  private isAgainSorted = true;
   private readonly inFlight = new Map<number, Handler>();
   private batch: Uint8Array[] = [];
   private readonly byKey = new Map<string, Request>();
   private flushIsDue = false;
-  private pause?: NodeJS.Timeout;
+  private readonly timers = new Set<NodeJS.Timeout>();
+  private isPaused = false;
+  private window: number; // as in TCP: grows with each answer, and halves when busy
+  private commandBytes = 0; // in this flush
 
   constructor(private readonly settings: Settings) {
-    this.link = new Link(this, settings.endpoint, settings.keys, settings.silenceMs);
+    this.window = settings.maxInFlight;
+    this.channel = new Channel(this, settings.endpoint, settings.keys, settings.silenceMs);
   }
 
   nextId(): number {
@@ -101,16 +127,16 @@ export class Dispatcher {
   }
 
   // Keys are matched here, since a query that is sent again would cancel its successor.
-  submit(subject: Subject, { key, signal, ...fields }: Fields, isEdit: boolean): Request {
+  submit(resource: Resource, { key, signal, ...fields }: Fields, isEdit: boolean): Request {
     const id = this.nextId();
-    const request = new Request(id, pack({ ...fields, id }), subject, isEdit);
-    const refusal = subject.failure ?? this.refusal(request, signal);
+    const request = new Request(id, pack({ ...fields, id }), resource, isEdit);
+    const refusal = resource.failure ?? this.refusal(request, signal);
     if (refusal) {
       this.end(request, refusal);
       return request;
     }
     if (key != null) {
-      request.key = JSON.stringify([subject.fields, fields.op, key]);
+      request.key = JSON.stringify([resource.fields, fields.op, key]);
       const older = this.byKey.get(request.key);
       if (older) this.settle(older, new WendError("cancelled", "a newer query has the same key"));
       this.byKey.set(request.key, request);
@@ -138,27 +164,80 @@ export class Dispatcher {
   }
 
   close(): void {
-    this.link.close();
+    this.channel.close();
     this.disconnected();
-    const error = new WendError("cancelled", this.link.cause);
+    const error = new WendError("cancelled", this.channel.cause);
     for (const request of this.live.values()) this.end(request, error);
   }
 
-  /** Adds a command to the next batch. It is for the present connection alone. */
-  post(fields: Message, refused?: (error: WendError) => void): void {
-    const id = this.nextId();
-    this.postPacked(id, pack({ ...fields, id }), (outcome) => {
-      requireNotBusy(outcome);
-      if (outcome instanceof WendError) refused?.(outcome);
-    });
+  settle(request: Request, outcome: Outcome): void {
+    if (this.live.has(request.id)) request.resource.settle(request, outcome);
   }
 
-  postRequest(request: Request, data: Uint8Array): void {
-    this.postPacked(request.id, data, (outcome) => {
-      if (request.isEdit) requireNotBusy(outcome);
-      if (outcome.status === "busy") this.bounced.push(request);
-      else this.settle(request, outcome);
-    });
+  /** Gives each another turn, in their first order. */
+  enqueue(requests: Iterable<Request>): void {
+    for (const request of requests) {
+      if (request.id > (this.again.at(-1)?.id ?? Infinity)) this.isAgainSorted = false;
+      this.again.push(request);
+    }
+    this.flushSoon();
+  }
+
+  /** Acts then, unless the connection has ended. */
+  later(ms: number, action: () => void): void {
+    const timer = setTimeout(() => (this.timers.delete(timer), action()), Math.max(ms, 0));
+    this.timers.add(timer);
+  }
+
+  /** For a command, which waits longer each time, and holds up no other resource. */
+  backOff(busy: Busy, refusals: number, size: number, retry: () => void): void {
+    const ms = Math.max(busy.retryAfterMs, 2 ** Math.min(refusals, 9), resendDelayMs(size));
+    this.later(ms * (1 + Math.random()), retry);
+  }
+
+  /** Adds a request to the next batch, and ignores its reply. Gives its size. */
+  post(fields: Message): number {
+    const id = this.nextId();
+    const data = pack({ ...fields, id });
+    this.postPacked(id, data, () => {});
+    return data.length;
+  }
+
+  /** Likewise, but tries again on this connection while it is busy and wanted. */
+  postCommand(fields: Message, done?: (outcome: Outcome) => void, isWanted = () => true): number {
+    const id = this.nextId();
+    const data = pack({ ...fields, id });
+    let refusals = 0;
+    const handle: Handler = (outcome) => {
+      if (outcome instanceof Busy) this.backOff(outcome, ++refusals, data.length, retry);
+      else done?.(outcome);
+    };
+    const retry = (): void => {
+      if (isWanted()) this.postPacked(id, data, handle);
+      else done?.(new WendError("cancelled", "it is no longer wanted"));
+    };
+    this.postPacked(id, data, handle);
+    this.commandBytes += data.length;
+    return data.length;
+  }
+
+  postRequest(request: Request, data: Uint8Array, handle?: Handler): void {
+    this.postPacked(request.id, data, handle ?? ((outcome) => this.answer(request, outcome)));
+  }
+
+  /** Ends a query. If it was busy, nothing leaves for a while, and less after that. */
+  answer(query: Request, outcome: Outcome | Busy): void {
+    if (!(outcome instanceof Busy)) return this.settle(query, outcome);
+    this.enqueue([query]);
+    const window = this.isPaused ? this.window - 1 : Math.floor(this.window / 2);
+    this.window = Math.min(this.window, Math.max(window, LEAST_WINDOW));
+    if (!this.isPaused) this.later(outcome.retryAfterMs * (1 + Math.random()), () => this.resume());
+    this.isPaused = true;
+  }
+
+  /** If it is in flight, it gets another turn when its reply comes, whatever that says. */
+  recall(request: Request): void {
+    if (this.inFlight.has(request.id)) this.inFlight.set(request.id, () => this.enqueue([request]));
   }
 
   connected(): void {
@@ -170,28 +249,35 @@ export class Dispatcher {
     const handle = this.inFlight.get(id);
     if (!handle) return;
     this.inFlight.delete(id);
-    if (status === "busy") {
-      const waitMs = (reply.retry_after_ms ?? 0) * (1 + Math.random());
-      this.pause ??= setTimeout(() => this.resume(), waitMs);
+    if (status === "ok" || status === "partial" || status === "no_path") {
+      if (this.window < this.settings.maxInFlight && !this.isPaused) this.window++;
+      handle(reply);
+    } else if (status === "busy") {
+      handle(new Busy(reply.retry_after_ms ?? 0));
+    } else {
+      handle(new WendError(status, reply.message ?? status, reply.code));
     }
-    if (status === "ok" || status === "partial" || status === "no_path") handle(reply);
-    else handle(new WendError(status, reply.message ?? status, reply.code));
     this.flushSoon();
   }
 
   disconnected(): void {
     this.connection++;
     this.inFlight.clear();
-    clearTimeout(this.pause);
-    [this.batch, this.bounced, this.pause] = [[], [], undefined];
+    for (const timer of this.timers) clearTimeout(timer);
+    this.timers.clear();
+    [this.batch, this.again, this.isPaused] = [[], [], false];
+    this.window = this.settings.maxInFlight;
     this.waiting = new Set(this.live.values());
     for (const request of this.waiting) request.settled = false;
-    if (this.link.state === "denied")
-      this.endAll(new WendError("error", this.link.cause, "denied"), (request) => !request.isEdit);
+    if (this.channel.state === "denied")
+      this.endAll(
+        new WendError("error", this.channel.cause, "denied"),
+        (request) => !request.isEdit,
+      );
   }
 
   private refusal(request: Request, signal?: AbortSignal): WendError | undefined {
-    if (this.link.state === "closed") return new WendError("cancelled", this.link.cause);
+    if (this.channel.state === "closed") return new WendError("cancelled", this.channel.cause);
     if (signal?.aborted) return new WendError("cancelled", "by its caller");
     if (this.live.size >= this.settings.maxPending && !request.isEdit)
       return new WendError("busy", `${this.live.size} requests are pending`);
@@ -203,7 +289,7 @@ export class Dispatcher {
       request.isEdit ? request.tell(error) : this.settle(request, error);
     const abort = (): void => abandon(new WendError("cancelled", "by its caller"));
     const expire = (): void =>
-      abandon(new WendError("expired", this.link.cause || "no answer in time"));
+      abandon(new WendError("expired", this.channel.cause || "no answer in time"));
     const timer = setTimeout(expire, Math.min(timeoutMs, 2 ** 31 - 1));
     if (signal) setMaxListeners(0, signal); // one signal may serve a whole army's queries
     signal?.addEventListener("abort", abort);
@@ -213,13 +299,9 @@ export class Dispatcher {
     };
   }
 
-  private settle(request: Request, outcome: Outcome): void {
-    if (this.live.has(request.id)) request.subject.settle(request, outcome);
-  }
-
   private postPacked(id: number, data: Uint8Array, handle: Handler): void {
     this.inFlight.set(id, handle);
-    if (data.length <= this.link.largestRequest) {
+    if (data.length <= this.channel.largestRequest) {
       this.batch.push(data);
       this.flushSoon();
     } else {
@@ -229,35 +311,40 @@ export class Dispatcher {
   }
 
   private resume(): void {
-    const again = this.bounced.filter(({ id }) => this.live.has(id)).sort((a, b) => a.id - b.id);
-    this.waiting = new Set([...again, ...this.waiting]);
-    [this.bounced, this.pause] = [[], undefined];
+    this.isPaused = false;
     this.flushSoon();
   }
 
   private flushSoon(): void {
-    if (this.flushIsDue || !(this.waiting.size || this.batch.length)) return;
+    if (this.flushIsDue || !(this.waiting.size || this.again.length || this.batch.length)) return;
     this.flushIsDue = true;
     setImmediate(() => this.flush());
   }
 
+  /** Those that have had a turn are older than all that have not. */
+  private takeOldest(fresh: Iterator<Request, undefined>): Request | undefined {
+    if (!this.isAgainSorted) this.again.sort((a, b) => b.id - a.id);
+    this.isAgainSorted = true;
+    const request = this.again.pop() ?? fresh.next().value;
+    if (request) this.waiting.delete(request);
+    return request;
+  }
+
   private flush(): void {
-    if (this.link.state === "connected") {
-      // Below this limit, the service takes every command.
-      const commands = this.link.limits.max_waiting_commands - MOST_PREPARATIONS;
-      const window = this.pause ? 0 : Math.max(1, Math.min(this.settings.maxInFlight, commands));
-      for (const request of this.waiting) {
-        if (this.inFlight.size >= window) break;
-        this.waiting.delete(request);
-        request.subject.send(request);
+    this.commandBytes = 0;
+    if (this.channel.state === "connected") {
+      // Within its limit on commands, the service refuses none for their number.
+      const commands = this.channel.limits.max_waiting_commands - SPARE_COMMANDS;
+      const window = this.isPaused ? 0 : Math.max(1, Math.min(this.window, commands));
+      const fresh = this.waiting.values();
+      while (this.inFlight.size < window && this.commandBytes < COMMAND_BYTES_PER_FLUSH) {
+        const request = this.takeOldest(fresh);
+        if (!request) break;
+        if (this.live.has(request.id)) request.resource.send(request);
       }
-      this.link.send(this.batch.splice(0));
+      this.channel.send(this.batch.splice(0));
     }
     this.flushIsDue = false;
+    if (this.commandBytes >= COMMAND_BYTES_PER_FLUSH) this.flushSoon();
   }
-}
-
-/** What follows a command counts on it, so only a fresh start can put it back in order. */
-function requireNotBusy(outcome: Outcome): void {
-  if (outcome.status === "busy") throw new Error("the service was too busy for a command");
 }

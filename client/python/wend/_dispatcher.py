@@ -4,33 +4,49 @@ from __future__ import annotations
 
 import asyncio
 import copy
+import functools
 import heapq
 import itertools
 import random
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from ._link import Link, pack
+from ._channel import Channel, pack
 from .messages import Message, WendError
 
+
+class Busy(NamedTuple):
+    """A refusal under load, which had no effect."""
+
+    retry_after: float  # seconds
+
+
 Outcome = Message | WendError
-Handler = Callable[[Outcome], None]
+Handler = Callable[[Outcome | Busy], None]
 
 _ANSWERS = ("ok", "partial", "no_path")
-_MOST_PREPARATIONS = 4  # commands that a subject usually sends for one request
+_SPARE_COMMANDS = 4  # for drops and retries, which don't wait for room in the window
+_LEAST_WINDOW = 16
+_COMMAND_BYTES_PER_FLUSH = 1 << 16  # after so many, the event loop gets a turn
+
+
+def resend_delay(size: int) -> float:
+    """The seconds to wait before sending so many bytes a second time."""
+    return min(size / 1e6, 5)
 
 
 @dataclass(eq=False)
 class Request:
     id: int
     data: bytes
-    subject: Subject
+    resource: Resource
     future: asyncio.Future[Any]
     version: int = 0  # of its world, when it was made
     is_edit: bool = False
     key: Hashable = None
     settled: bool = False  # it needs nothing more of this connection
+    refusals: int = 0  # how often an edit has been busy
 
     def tell(self, outcome: Outcome) -> None:
         if self.future.done():
@@ -41,7 +57,7 @@ class Request:
             self.future.set_result(outcome)
 
 
-class Subject:
+class Resource:
     """What a request is about. This kind needs no preparing: the service, or one of its maps."""
 
     def __init__(self, dispatcher: Dispatcher, fields: Message) -> None:
@@ -53,8 +69,17 @@ class Subject:
         return self.dispatcher.submit(self, fields | self.fields)
 
     def send(self, request: Request) -> None:
-        """Posts the request, after whatever the service needs in order to answer it."""
-        self.dispatcher.post_request(request, request.data)
+        """Takes a turn of the request: posts it, or something that it needs, or holds it."""
+        if self.prepare(request):
+            self.dispatcher.post_request(request, request.data)
+
+    def prepare(self, request: Request) -> bool:
+        """Whether the service has it. If not, it holds the request until it does, or refuses."""
+        return True
+
+    def refuse(self, request: Request, error: WendError) -> None:
+        """The service won't have what the request was held for."""
+        self.dispatcher.settle(request, error)
 
     def settle(self, request: Request, outcome: Outcome) -> None:
         """Called once the request needs nothing more of this connection."""
@@ -62,7 +87,7 @@ class Subject:
 
     def close(self, error: WendError) -> None:
         self.failure = error
-        self.dispatcher.end_all(error, lambda request: request.subject is self)
+        self.dispatcher.end_all(error, lambda request: request.resource is self)
 
 
 class Dispatcher:
@@ -85,32 +110,34 @@ class Dispatcher:
         self._loop = asyncio.get_running_loop()
         self._flush_is_due = False
         self._paused = False
+        self._window = max_in_flight  # as in TCP: grows with each answer, and halves when busy
+        self._command_bytes = 0  # in this flush
         self._timeout = timeout
         self._max_in_flight = max_in_flight
         self._max_pending = max_pending
-        self.link = Link(self, endpoint, keys, silence)
+        self.channel = Channel(self, endpoint, keys, silence)
 
-    def submit(self, subject: Subject, fields: Message, is_edit: bool = False) -> Request:
+    def submit(self, resource: Resource, fields: Message, is_edit: bool = False) -> Request:
         # Keys are matched here, since a query that is sent again would cancel its successor.
         key = fields.pop("key", None)
         seconds = (fields.get("deadline_ms") or 0) / 1000 or self._timeout
         id = next(self.ids)
         data = pack(fields | {"id": id})
-        request = Request(id, data, subject, self._loop.create_future(), is_edit=is_edit)
-        if refusal := subject.failure or self._refusal(request):
+        request = Request(id, data, resource, self._loop.create_future(), is_edit=is_edit)
+        if refusal := resource.failure or self._refusal(request):
             request.settled = True
             request.tell(refusal)
             return request
 
         if key is not None:
-            request.key = (*subject.fields.items(), fields["op"], key)
+            request.key = (*resource.fields.items(), fields["op"], key)
             if older := self._by_key.get(request.key):
-                self._settle(older, WendError("cancelled", "a newer query has the same key"))
+                self.settle(older, WendError("cancelled", "a newer query has the same key"))
             self._by_key[request.key] = request
         timer = self._loop.call_later(seconds, self._expire, request)
         request.future.add_done_callback(lambda _: self._abandon(request, timer))
         self.live[id] = request
-        self._enqueue(request)
+        self.enqueue([request])
         return request
 
     def end(self, request: Request, outcome: Outcome) -> None:
@@ -124,27 +151,86 @@ class Dispatcher:
 
     def end_all(self, error: WendError, chosen: Callable[[Request], bool]) -> None:
         for request in [request for request in self.live.values() if chosen(request)]:
-            self._settle(request, error)
+            self.settle(request, error)
 
     def close(self) -> None:
-        self.link.close()
+        self.channel.close()
         self.disconnected()
         for request in list(self.live.values()):
-            self.end(request, WendError("cancelled", self.link.cause))
+            self.end(request, WendError("cancelled", self.channel.cause))
 
-    def post(self, fields: Message, refused: Callable[[WendError], None] | None = None) -> None:
-        """Adds a command to the next batch. It is for the present connection alone."""
+    def settle(self, request: Request, outcome: Outcome) -> None:
+        if request.id in self.live:
+            request.resource.settle(request, outcome)
 
-        def handle(outcome: Outcome) -> None:
-            if isinstance(outcome, WendError) and refused:
-                _require_not_busy(outcome)
-                refused(outcome)
+    def enqueue(self, requests: Iterable[Request]) -> None:
+        """Gives each another turn, in their first order."""
+        for request in requests:
+            heapq.heappush(self._waiting, request.id)
+        self._flush_soon()
 
+    def later(self, seconds: float, action: Callable[[], None]) -> None:
+        """Acts then, unless the connection has ended."""
+        connection = self.connection
+        self._loop.call_later(seconds, lambda: action() if connection == self.connection else None)
+
+    def back_off(self, busy: Busy, refusals: int, size: int, retry: Callable[[], None]) -> None:
+        """For a command, which waits longer each time, and holds up no other resource."""
+        seconds = max(busy.retry_after, 2 ** min(refusals, 9) / 1000, resend_delay(size))
+        self.later(seconds * random.uniform(1, 2), retry)
+
+    def post(self, fields: Message) -> int:
+        """Adds a request to the next batch, and ignores its reply. Gives its size."""
         id = next(self.ids)
-        self._post(id, pack(fields | {"id": id}), handle)
+        data = pack(fields | {"id": id})
+        self._post(id, data, lambda _: None)
+        return len(data)
 
-    def post_request(self, request: Request, data: bytes) -> None:
-        self._post(request.id, data, lambda outcome: self._answered(request, outcome))
+    def post_command(
+        self,
+        fields: Message,
+        done: Callable[[Outcome], None] = lambda _: None,
+        is_wanted: Callable[[], bool] = lambda: True,
+    ) -> int:
+        """Likewise, but tries again on this connection while it is busy and wanted."""
+        id, refusals = next(self.ids), itertools.count(1)
+        data = pack(fields | {"id": id})
+
+        def handle(outcome: Outcome | Busy) -> None:
+            if isinstance(outcome, Busy):
+                self.back_off(outcome, next(refusals), len(data), retry)
+            else:
+                done(outcome)
+
+        def retry() -> None:
+            if is_wanted():
+                self._post(id, data, handle)
+            else:
+                done(WendError("cancelled", "it is no longer wanted"))
+
+        self._post(id, data, handle)
+        self._command_bytes += len(data)
+        return len(data)
+
+    def post_request(self, request: Request, data: bytes, handle: Handler | None = None) -> None:
+        self._post(request.id, data, handle or functools.partial(self.answer, request))
+
+    def answer(self, query: Request, outcome: Outcome | Busy) -> None:
+        """Ends a query. If it was busy, nothing leaves for a while, and less after that."""
+        if not isinstance(outcome, Busy):
+            self.settle(query, outcome)
+            return
+        self.enqueue([query])
+        window = self._window - 1 if self._paused else self._window // 2
+        self._window = min(self._window, max(window, _LEAST_WINDOW))
+        if not self._paused:
+            self._paused = True
+            self.later(outcome.retry_after * random.uniform(1, 2), self._resume)
+
+    def recall(self, request: Request) -> None:
+        """If it is in flight, it gets another turn when its reply comes, whatever that says."""
+        if request.id in self._in_flight:
+            self._in_flight[request.id] = lambda _: self.enqueue([request])
 
     def connected(self) -> None:
         self._flush_soon()
@@ -154,10 +240,12 @@ class Dispatcher:
         if not handle:
             return
         status = reply["status"]
-        if status == "busy":
-            self._pause(reply.get("retry_after_ms", 0) / 1000)
         if status in _ANSWERS:
+            if self._window < self._max_in_flight and not self._paused:
+                self._window += 1
             handle(reply)
+        elif status == "busy":
+            handle(Busy(reply.get("retry_after_ms", 0) / 1000))
         else:
             handle(WendError(status, reply.get("message", status), reply.get("code")))
         self._flush_soon()
@@ -166,58 +254,38 @@ class Dispatcher:
         self.connection += 1
         self._in_flight.clear()
         self._batch.clear()
+        self._paused, self._window = False, self._max_in_flight
         self._waiting = sorted(self.live)
         for request in self.live.values():
             request.settled = False
-        if self.link.state == "denied":
-            self.end_all(WendError("error", self.link.cause, "denied"), lambda r: not r.is_edit)
+        if self.channel.state == "denied":
+            self.end_all(WendError("error", self.channel.cause, "denied"), lambda r: not r.is_edit)
 
     def _refusal(self, request: Request) -> WendError | None:
-        if self.link.state == "closed":
-            return WendError("cancelled", self.link.cause)
+        if self.channel.state == "closed":
+            return WendError("cancelled", self.channel.cause)
         if len(self.live) >= self._max_pending and not request.is_edit:
             return WendError("busy", f"{len(self.live)} requests are pending")
         return None
 
-    def _settle(self, request: Request, outcome: Outcome) -> None:
-        if request.id in self.live:
-            request.subject.settle(request, outcome)
-
-    def _answered(self, request: Request, outcome: Outcome) -> None:
-        if request.is_edit:
-            _require_not_busy(outcome)
-        if isinstance(outcome, WendError) and outcome.status == "busy":
-            self._enqueue(request)
-        else:
-            self._settle(request, outcome)
-
     def _expire(self, request: Request) -> None:
-        request.tell(WendError("expired", self.link.cause or "no answer in time"))
+        request.tell(WendError("expired", self.channel.cause or "no answer in time"))
 
     def _abandon(self, request: Request, timer: asyncio.TimerHandle) -> None:
         """Nobody waits for the request any longer. An edit takes effect all the same."""
         timer.cancel()
         if not request.is_edit:
-            self._settle(request, WendError("cancelled", "by its caller"))
-
-    def _enqueue(self, request: Request) -> None:
-        heapq.heappush(self._waiting, request.id)
-        self._flush_soon()
+            self.settle(request, WendError("cancelled", "by its caller"))
 
     def _post(self, id: int, data: bytes, handle: Handler) -> None:
         self._in_flight[id] = handle
-        if len(data) <= self.link.largest_request:
+        if len(data) <= self.channel.largest_request:
             self._batch.append(data)
             self._flush_soon()
         else:
             message = f"a request of {len(data)} bytes is over the service's max_frame_bytes"
             reply = {"id": id, "status": "error", "code": "too_large", "message": message}
             self._loop.call_soon(self.received, reply)
-
-    def _pause(self, seconds: float) -> None:
-        if not self._paused:
-            self._paused = True
-            self._loop.call_later(seconds * random.uniform(1, 2), self._resume)
 
     def _resume(self) -> None:
         self._paused = False
@@ -229,19 +297,20 @@ class Dispatcher:
             self._loop.call_soon(self._flush)
 
     def _flush(self) -> None:
-        if self.link.state == "connected":
-            # Below this limit, the service takes every command.
-            commands = self.link.limits["max_waiting_commands"] - _MOST_PREPARATIONS
-            window = 0 if self._paused else max(1, min(self._max_in_flight, commands))
-            while self._waiting and len(self._in_flight) < window:
+        self._command_bytes = 0
+        if self.channel.state == "connected":
+            # Within its limit on commands, the service refuses none for their number.
+            commands = self.channel.limits["max_waiting_commands"] - _SPARE_COMMANDS
+            window = 0 if self._paused else max(1, min(self._window, commands))
+            while (
+                self._waiting
+                and len(self._in_flight) < window
+                and self._command_bytes < _COMMAND_BYTES_PER_FLUSH
+            ):
                 if request := self.live.get(heapq.heappop(self._waiting)):
-                    request.subject.send(request)
-            self.link.send(self._batch)
+                    request.resource.send(request)
+            self.channel.send(self._batch)
             self._batch.clear()
         self._flush_is_due = False
-
-
-def _require_not_busy(outcome: Outcome) -> None:
-    """What follows a command counts on it, so only a fresh start can put it back in order."""
-    if isinstance(outcome, WendError) and outcome.status == "busy":
-        raise ConnectionError("the service was too busy for a command")
+        if self._command_bytes >= _COMMAND_BYTES_PER_FLUSH:
+            self._flush_soon()

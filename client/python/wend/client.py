@@ -11,25 +11,25 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self, Unpack
 
 from . import messages as m
-from ._dispatcher import Dispatcher, Subject
-from ._link import default_endpoint
+from ._dispatcher import Dispatcher, Resource
+from ._channel import default_endpoint
 from ._states import FlagState, GridState
-from ._subjects import UploadSubject, WorldSubject
+from ._resources import UploadResource, WorldResource
 
 
 class _Handle:
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
+    def __init__(self, resource: Resource) -> None:
+        self._resource = resource
 
     def request(self, op: str, fields: Mapping[str, object] = {}) -> Future[Any]:
         """Any query of the wire protocol, by its name. It must change nothing in the service."""
-        return self._subject.request({**fields, "op": op}).future
+        return self._resource.request({**fields, "op": op}).future
 
 
 class _Closable(_Handle):
     def close(self) -> None:
         """Frees it in the service, and ends its unanswered requests as cancelled."""
-        self._subject.close(m.WendError("cancelled", f"the {type(self).__name__} is closed"))
+        self._resource.close(m.WendError("cancelled", f"the {type(self).__name__} is closed"))
 
     def __enter__(self) -> Self:
         return self
@@ -96,11 +96,11 @@ class Place(_Handle):
 class Map(Place):
     async def create_world(self) -> World:
         """A world of its own for one game instance, to edit."""
-        if self._subject.failure:
-            raise self._subject.failure
-        subject = WorldSubject(self._subject.dispatcher, GridState(), self._subject)
-        world = World(subject)
-        subject.origin["hash"] = (await world._confirm("map.info"))["hash"]
+        if self._resource.failure:
+            raise self._resource.failure
+        resource = WorldResource(self._resource.dispatcher, GridState(), self._resource)
+        world = World(resource)
+        resource.origin["hash"] = (await world._confirm("map.info"))["hash"]
         return world
 
 
@@ -109,18 +109,18 @@ class Upload(Map, _Closable):
 
 
 class _World(_Closable):
-    _subject: WorldSubject
+    _resource: WorldResource
 
     @property
     def version(self) -> int:
         """0 at first, and one more for each call of edit() that stands."""
-        return self._subject.version
+        return self._resource.version
 
 
 class World(Place, _World):
     def edit(self, *edits: m.Edit) -> Future[m.Answer]:
         """Applies all of the edits or none. Later requests see them, with no need to wait."""
-        return self._subject.request({"op": "world.edit", "edits": edits}, is_edit=True).future
+        return self._resource.request({"op": "world.edit", "edits": edits}, is_edit=True).future
 
 
 class FlagWorld(_World):
@@ -128,7 +128,7 @@ class FlagWorld(_World):
 
     def edit(self, *edits: Mapping[str, object]) -> Future[m.Answer]:
         """As World.edit(), with the edits of the op tile.edit."""
-        return self._subject.request({"op": "tile.edit", "edits": edits}, is_edit=True).future
+        return self._resource.request({"op": "tile.edit", "edits": edits}, is_edit=True).future
 
 
 class Client(_Closable):
@@ -154,35 +154,35 @@ class Client(_Closable):
         self._dispatcher = Dispatcher(
             endpoint or default_endpoint(), keys, timeout, silence, max_in_flight, max_pending
         )
-        super().__init__(Subject(self._dispatcher, {}))
+        super().__init__(Resource(self._dispatcher, {}))
 
     @property
     def state(self) -> m.State:
-        return self._dispatcher.link.state
+        return self._dispatcher.channel.state
 
     @property
     def cause(self) -> str:
         """Why the state is not "connected"."""
-        return self._dispatcher.link.cause
+        return self._dispatcher.channel.cause
 
     def map(self, name: str) -> Map:
         """One of the service's own maps."""
-        return Map(Subject(self._dispatcher, {"map": name}))
+        return Map(Resource(self._dispatcher, {"map": name}))
 
     async def upload(self, rows: Sequence[str], **options: Unpack[m.UploadOptions]) -> Upload:
         """Sends a map, a letter a tile, and waits until it is compiled."""
-        upload = Upload(UploadSubject(self._dispatcher, {"rows": rows, **options}))
+        upload = Upload(UploadResource(self._dispatcher, {"rows": rows, **options}))
         await upload._confirm("map.info")
         return upload
 
     async def create_flag_world(self, map: str | None = None) -> FlagWorld:
         """A tile-flag world: over one of the service's flag files, or else empty."""
-        subject = WorldSubject(
-            self._dispatcher, FlagState(), self.map(map)._subject if map else None
+        resource = WorldResource(
+            self._dispatcher, FlagState(), self.map(map)._resource if map else None
         )
-        world = FlagWorld(subject)
+        world = FlagWorld(resource)
         if map:
-            subject.origin["hash"] = (await world._confirm("tile.file"))["hash"]
+            resource.origin["hash"] = (await world._confirm("tile.file"))["hash"]
         else:
             await world._confirm("tile.flags_at", {"x": 0, "z": 0, "level": 0})
         return world

@@ -15,10 +15,10 @@ const FIRST_WAIT_MS = 50;
 const LONGEST_WAIT_MS = 1000;
 const NEVER_MS = 1 << 29;
 // A service that wants another key cuts the handshake, but so does one that is dying or full, and a
-// balancer with none behind it. A scout tells them apart.
-const CUTS_BEFORE_SCOUT = 2;
+// balancer with none behind it. A TCP probe tells them apart.
+const CUTS_BEFORE_PROBE = 2;
 const CUTS_BEFORE_DENIAL = 4;
-const SCOUT_STAY_MS = 250; // by then a full service has turned it out
+const PROBE_STAY_MS = 250; // by then a full service has turned it out
 
 const FAILURES = [
   ["handshake:error:auth", "the service does not allow this client's key", "refusal"],
@@ -47,12 +47,12 @@ export function defaultEndpoint(): string {
 }
 
 /** Whether a service greets a TCP connection that has shown no key yet, and lets it stay. */
-function scout(endpoint: string, patienceMs: number, signal: AbortSignal): Promise<boolean> {
+function probe(endpoint: string, patienceMs: number, signal: AbortSignal): Promise<boolean> {
   return new Promise((resolve) => {
     const { hostname, port } = new URL(endpoint);
     const socket = connect({ host: hostname.replace(/[[\]]/g, ""), port: Number(port), signal });
     socket.setTimeout(patienceMs);
-    socket.on("data", () => socket.setTimeout(SCOUT_STAY_MS));
+    socket.on("data", () => socket.setTimeout(PROBE_STAY_MS));
     socket.on("timeout", () => {
       resolve(socket.bytesRead > 0);
       socket.destroy();
@@ -85,7 +85,7 @@ interface Listener {
 }
 
 /** The ids of its own requests are 0. */
-export class Link {
+export class Channel {
   state: State = "connecting";
   cause: string;
   limits: Limits = { max_frame_bytes: 0, max_waiting_commands: 0 };
@@ -202,8 +202,8 @@ export class Link {
     const attempt = async (): Promise<void> => {
       try {
         if (
-          this.cuts === CUTS_BEFORE_SCOUT &&
-          !(await scout(this.endpoint, this.silenceMs, signal))
+          this.cuts === CUTS_BEFORE_PROBE &&
+          !(await probe(this.endpoint, this.silenceMs, signal))
         )
           this.cuts = 0;
         if (!signal.aborted) this.open();

@@ -21,9 +21,9 @@ _ARRAY_HEADER_BYTES = 5
 _FIRST_WAIT, _LONGEST_WAIT = 0.05, 1.0  # seconds between attempts
 _NEVER_MS = 1 << 29
 # A service that wants another key cuts the handshake, but so does one that is dying or full, and a
-# balancer with none behind it. A scout tells them apart.
-_CUTS_BEFORE_SCOUT, _CUTS_BEFORE_DENIAL = 2, 4
-_SCOUT_STAY = 0.25  # seconds, by which a full service has turned it out
+# balancer with none behind it. A TCP probe tells them apart.
+_CUTS_BEFORE_PROBE, _CUTS_BEFORE_DENIAL = 2, 4
+_PROBE_STAY = 0.25  # seconds, by which a full service has turned it out
 
 _REFUSALS = {
     zmq.Event.HANDSHAKE_FAILED_AUTH: "the service does not allow this client's key",
@@ -57,7 +57,7 @@ def default_endpoint() -> str:
     return f"ipc://{folder}/wend.sock"
 
 
-async def _scout(endpoint: str, patience: float) -> bool:
+async def _probe(endpoint: str, patience: float) -> bool:
     """Whether a service greets a TCP connection that has shown no key yet, and lets it stay."""
     greeted = False
     try:
@@ -66,7 +66,7 @@ async def _scout(endpoint: str, patience: float) -> bool:
             reader, writer = await asyncio.open_connection(url.hostname, url.port)
             with closing(writer):
                 greeted = bool(await reader.read(1))
-                limit.reschedule(asyncio.get_running_loop().time() + _SCOUT_STAY)
+                limit.reschedule(asyncio.get_running_loop().time() + _PROBE_STAY)
                 await reader.read()
     except TimeoutError:
         return greeted
@@ -86,7 +86,7 @@ class Listener(Protocol):
         """All that was sent and not answered is lost."""
 
 
-class Link:
+class Channel:
     """The ids of its own requests are 0."""
 
     def __init__(
@@ -173,7 +173,7 @@ class Link:
                 self.cause = f"{self._endpoint}: {error}"
             self._close_sockets()
             self._listener.disconnected()
-            if self._cuts == _CUTS_BEFORE_SCOUT and not await _scout(self._endpoint, self._silence):
+            if self._cuts == _CUTS_BEFORE_PROBE and not await _probe(self._endpoint, self._silence):
                 self._cuts = 0
             await asyncio.sleep(wait * random.uniform(0.5, 1))
             wait = min(2 * wait, _LONGEST_WAIT)
@@ -190,8 +190,8 @@ class Link:
             if self._socket in ready:
                 self._receive((await self._socket.recv_multipart())[-1])
             elif ready:
-                notice = parse_monitor_message(await self._monitor.recv_multipart())
-                raise self._failure(zmq.Event(notice["event"]))
+                event = parse_monitor_message(await self._monitor.recv_multipart())
+                raise self._failure(zmq.Event(event["event"]))
             elif pinged:
                 raise ConnectionError(f"the service was silent for {self._silence:g} s")
             else:

@@ -1,0 +1,357 @@
+"""Uploads and worlds, which each connection is given when a request first needs them."""
+
+from __future__ import annotations
+
+import functools
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ._channel import pack, unpack
+from ._dispatcher import Busy, Dispatcher, Outcome, Request, Resource, resend_delay
+from ._states import WorldState
+from .messages import Message, WendError
+
+_IDLE = 1.0  # seconds for which the service keeps what may soon be needed again
+_LEAST_SWEEP_GAP = 0.005  # seconds
+
+
+def _is_mismatch(outcome: Outcome | Busy) -> bool:
+    return isinstance(outcome, WendError) and outcome.code == "version_mismatch"
+
+
+class UploadResource(Resource):
+    def __init__(self, dispatcher: Dispatcher, content: Message) -> None:
+        super().__init__(dispatcher, {"map": f"upload:{next(dispatcher.ids)}"})
+        self._content: Message = unpack(pack(content))  # a copy that the caller can't change
+        self._connection: int | None = None  # the one that it has been sent on
+        self._is_present = False
+        self._held: list[Request] = []
+        self._creations = 0  # of worlds over it, which are unanswered
+
+    def prepare(self, request: Request) -> bool:
+        if self._connection != self.dispatcher.connection:
+            self._connection = self.dispatcher.connection
+            self._is_present, self._held, self._creations = False, [], 0
+            fields = {"op": "map.put"} | self.fields | self._content
+            self.dispatcher.post_command(fields, self._take_reply, self._is_wanted)
+        if not self._is_present:
+            self._held.append(request)
+        return self._is_present
+
+    def count_creation(self, change: int) -> None:
+        self._creations += change
+        if self.failure and not self._creations:
+            self.dispatcher.later(_IDLE, self._drop_if_unused)
+
+    def close(self, error: WendError) -> None:
+        super().close(error)
+        self._drop_if_unused()
+
+    def _is_wanted(self) -> bool:
+        return any(request.id in self.dispatcher.live for request in self._held)
+
+    def _take_reply(self, outcome: Outcome) -> None:
+        held, self._held = self._held, []
+        if isinstance(outcome, WendError):
+            self._connection = None
+            for request in held:
+                if request.id in self.dispatcher.live:
+                    request.resource.refuse(request, outcome)
+        else:
+            self._is_present = True
+            self.dispatcher.enqueue(held)
+            self.count_creation(0)
+
+    def _drop_if_unused(self) -> None:
+        is_there = self._is_present and self._connection == self.dispatcher.connection
+        if is_there and not self._creations:
+            self.dispatcher.post_command({"op": "map.drop"} | self.fields)
+            # A world may need it again before a busy drop has gone through.
+            self._connection, self.fields = None, {"map": f"upload:{next(self.dispatcher.ids)}"}
+
+
+@dataclass(eq=False)
+class _Replica:
+    """A world as the service holds it."""
+
+    name: str
+    version: int  # that it has once the service has read all that was sent
+    size: int = 0  # of its world.create
+    is_present: bool = False
+    is_dropped: bool = False
+
+
+class WorldResource(Resource):
+    """A compact state, and a log of the requests from the oldest unsettled one on.
+
+    A new connection gets the state and then the log, so each request meets its own version again.
+    """
+
+    def __init__(self, dispatcher: Dispatcher, state: WorldState, map: Resource | None) -> None:
+        super().__init__(dispatcher, {"world": f"world:{next(dispatcher.ids)}"})
+        self.version = 0  # with every edit so far
+        self.origin: Message = {}  # the fields of world.create that pin its map
+        self.log: deque[Request] = deque()
+        self._map = map
+        self._state = state
+        self._state_version = 0
+        self._reset()
+
+    def _reset(self) -> None:
+        """Forgets what an earlier connection was sent."""
+        self._connection = self.dispatcher.connection
+        self._replica: _Replica | None = None
+        self._confirmed_version = self._state_version
+        self._stalled: Request | None = None  # an edit that was busy, which later requests await
+        self._held: list[Request] = []
+        self._replay = _Replay(self)
+
+    def request(self, fields: Message, is_edit: bool = False) -> Request:
+        fields = fields | self.fields | {"version": self.version}
+        request = self.dispatcher.submit(self, fields, is_edit)
+        if not request.settled:
+            request.version = self.version
+            self.log.append(request)
+            if is_edit:
+                self.version += 1
+                self._replay.add_edit(request)
+        return request
+
+    def send(self, request: Request) -> None:
+        if self._connection != self.dispatcher.connection:
+            self._reset()
+        if not self._replica:
+            self._replica = self.create(self.fields["world"], request, self._take_creation)
+            if not self._replica:
+                return
+        replica = self._replica
+        is_due = replica.is_present and request.version <= (self._stalled or replica).version
+        if is_due and request.version == replica.version:
+            replica.version += request.is_edit
+            handle = functools.partial(self._receive, replica, request)
+            self.dispatcher.post_request(request, request.data, handle)
+        elif is_due and request.version < replica.version and not request.is_edit:
+            self._replay.send(request)
+        else:
+            self._held.append(request)
+
+    def refuse(self, request: Request, error: WendError) -> None:
+        if self._replica:
+            super().refuse(request, error)
+        else:
+            self.close(error)
+
+    def settle(self, request: Request, outcome: Outcome) -> None:
+        if not request.is_edit:
+            super().settle(request, outcome)
+        elif not isinstance(outcome, WendError):
+            request.settled = True
+            request.tell(outcome)
+        elif request.future.done():
+            self.close(outcome)  # it is too late to tell the caller that the edit does not stand
+        else:
+            self._roll_back(request, outcome)
+        self._compact()
+
+    def close(self, error: WendError) -> None:
+        if self.failure:
+            return
+        self.failure = error
+        while self.log:
+            self.dispatcher.end(self.log.popleft(), error)
+        if self._connection == self.dispatcher.connection:
+            self.drop(self._replica)
+            self._replay.end_sweep()
+
+    def create(
+        self, name: str, request: Request, done: Callable[[Outcome], None]
+    ) -> _Replica | None:
+        """Has the service make the compact state. None if its map holds the request first."""
+        if self._map and not self._map.prepare(request):
+            return None
+        replica = _Replica(name, self._state_version)
+        upload = self._map if isinstance(self._map, UploadResource) else None
+
+        def take_reply(outcome: Outcome) -> None:
+            if upload:
+                upload.count_creation(-1)
+            replica.is_present = not isinstance(outcome, WendError)
+            if replica.is_dropped:
+                self.drop(replica)
+            else:
+                done(outcome)
+
+        if upload:
+            upload.count_creation(1)
+        fields = {"op": "world.create", "world": name, "start_version": replica.version}
+        fields |= (self._map.fields if self._map else {}) | self.origin | self._state.fields()
+        replica.size = self.dispatcher.post_command(
+            fields, take_reply, lambda: not replica.is_dropped
+        )
+        return replica
+
+    def drop(self, replica: _Replica | None) -> None:
+        """Has the service forget it: now, or once it has been made."""
+        if replica:
+            replica.is_dropped = True
+            if replica.is_present:
+                self.dispatcher.post_command({"op": "world.drop", "world": replica.name})
+
+    def _take_creation(self, outcome: Outcome) -> None:
+        if isinstance(outcome, WendError):
+            self.close(outcome)
+        else:
+            self._release()
+
+    def _release(self) -> None:
+        held, self._held = self._held, []
+        self.dispatcher.enqueue(held)
+
+    def _receive(self, replica: _Replica, request: Request, outcome: Outcome | Busy) -> None:
+        if request.id not in self.dispatcher.live:
+            return
+        if _is_mismatch(outcome) and request.version > self._confirmed_version:
+            self._held.append(request)  # an edit before it was busy or refused, as will be told
+        elif not request.is_edit:
+            self.dispatcher.answer(request, outcome)
+        elif isinstance(outcome, Busy):
+            self._stall(replica, request, outcome)
+        else:
+            if isinstance(outcome, WendError):
+                replica.version = request.version
+            else:
+                self._confirmed_version = max(self._confirmed_version, request.version + 1)
+            self.settle(request, outcome)
+            if self._stalled and self._stalled.settled:
+                self._stalled = None
+            if self._held and not self._stalled:
+                self._release()
+
+    def _stall(self, replica: _Replica, edit: Request, busy: Busy) -> None:
+        """The service refuses all that followed a busy edit. That waits, while it is retried."""
+        for request in self.log:
+            if request.version > replica.version:
+                break
+            if request.id > edit.id:
+                self.dispatcher.recall(request)
+        replica.version, self._stalled = edit.version, edit
+        edit.refusals += 1
+        retry = functools.partial(self.dispatcher.enqueue, [edit])
+        self.dispatcher.back_off(busy, edit.refusals, len(edit.data), retry)
+
+    def _roll_back(self, edit: Request, error: WendError) -> None:
+        self.version = edit.version
+        mismatch = WendError("error", f"an earlier edit was refused: {error}", "version_mismatch")
+        while (later := self.log.pop()) is not edit:
+            self.dispatcher.end(later, mismatch)
+        self.dispatcher.end(edit, error)
+        self._replay.end_sweep()
+
+    def _compact(self) -> None:
+        while self.log and self.log[0].settled:
+            request = self.log.popleft()
+            if request.is_edit:
+                del self.dispatcher.live[request.id]
+                self._state.apply(unpack(request.data))
+                self._state_version += 1
+
+
+class _Replay:
+    """Answers the queries that were busy, and that edits have overtaken, on one connection.
+
+    A second replica is sent the world's edits again, with each query at its version. It can't go
+    back, so a query that it has passed waits for the next sweep. Only a new sweep sends the whole
+    world, and it waits for a time that grows with the bytes that the last one took.
+    """
+
+    def __init__(self, world: WorldResource) -> None:
+        self._world = world
+        self._dispatcher = world.dispatcher
+        self._connection = world.dispatcher.connection
+        self._replica: _Replica | None = None
+        self._edits: deque[Request] = deque()  # that the replica has not been sent
+        self._held: list[Request] = []  # for the replica to be present, or for the next sweep
+        self._next_sweep_at = self._used_at = 0.0
+        self._is_next_planned = False
+
+    def add_edit(self, edit: Request) -> None:
+        if self._replica and self._connection == self._dispatcher.connection:
+            self._edits.append(edit)
+
+    def send(self, query: Request) -> None:
+        self._used_at = now = time.monotonic()
+        if not self._replica and now >= self._next_sweep_at and not self._begin_sweep(query):
+            return
+        replica = self._replica
+        if replica and not replica.is_present:
+            self._held.append(query)
+        elif not replica or query.version < replica.version:
+            self._held.append(query)
+            self._plan_next_sweep(self._next_sweep_at - now)
+        elif query.version > replica.version:
+            edit = unpack(self._edits.popleft().data) | {"world": replica.name}
+            self._next_sweep_at += resend_delay(self._dispatcher.post(edit))
+            replica.version += 1
+            self._dispatcher.enqueue([query])
+        else:
+            data = pack(unpack(query.data) | {"world": replica.name})
+            handle = functools.partial(self._receive, replica, query)
+            self._dispatcher.post_request(query, data, handle)
+
+    def end_sweep(self) -> None:
+        self._world.drop(self._replica)
+        self._replica = None
+        self._edits.clear()
+        self._release()
+
+    def _begin_sweep(self, query: Request) -> bool:
+        name = f"world:{next(self._dispatcher.ids)}"
+        self._replica = self._world.create(name, query, self._take_creation)
+        if self._replica:
+            self._edits.extend(request for request in self._world.log if request.is_edit)
+        return self._replica is not None
+
+    def _take_creation(self, outcome: Outcome) -> None:
+        replica = self._replica
+        assert replica
+        self._used_at = time.monotonic()
+        self._next_sweep_at = self._used_at + _LEAST_SWEEP_GAP + resend_delay(replica.size)
+        if isinstance(outcome, WendError):
+            for query in self._held:
+                self._dispatcher.settle(query, outcome)
+            self.end_sweep()
+        else:
+            self._release()
+            self._end_when_idle(replica)
+
+    def _release(self) -> None:
+        held, self._held = self._held, []
+        self._dispatcher.enqueue(held)
+
+    def _plan_next_sweep(self, seconds: float) -> None:
+        def begin() -> None:
+            self._is_next_planned = False
+            if not self._replica or self._replica.is_present and self._held:
+                self.end_sweep()
+
+        if not self._is_next_planned:
+            self._is_next_planned = True
+            self._dispatcher.later(seconds, begin)
+
+    def _end_when_idle(self, replica: _Replica) -> None:
+        if replica is not self._replica:
+            return
+        if (left := self._used_at + _IDLE - time.monotonic()) > 0:
+            self._dispatcher.later(left, lambda: self._end_when_idle(replica))
+        else:
+            self.end_sweep()
+
+    def _receive(self, replica: _Replica, query: Request, outcome: Outcome | Busy) -> None:
+        if not _is_mismatch(outcome):
+            self._dispatcher.answer(query, outcome)
+            return
+        if replica is self._replica:  # which has been refused an edit
+            self.end_sweep()
+        self._dispatcher.enqueue([query])
