@@ -1,3 +1,3 @@
 target_sources(wend_objects PRIVATE
-               body.c breed.c crowd.c footing.c gait.c ground.c motion.c neighbours.c orders.c
-               pickups.c presets.c travel.c units.c walker.c world.c)
+               body.c crowd.c footprint.c ground.c motion.c on_world.c path_following.c pickups.c
+               spatial_hash.c unit.c unit_type.c walker.c)

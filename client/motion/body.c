@@ -7,35 +7,36 @@ int64_t shape_stretch(int32_t width, int32_t length) {
     return fixed_div(abs(width - length), width + length);
 }
 
-struct shape shape_of(int32_t width, int32_t length, int32_t footprint) {
-    return (struct shape){.half_width = (width - 1) * ONE / 2,
-                          .half_length = (length - 1) * ONE / 2,
-                          .radius = footprint * ONE / 2,
-                          .elongated = shape_stretch(width, length) > ONE / 10};
+struct body_shape shape_of(int32_t width, int32_t length, int32_t footprint) {
+    return (struct body_shape){.half_width = (width - 1) * ONE / 2,
+                               .half_length = (length - 1) * ONE / 2,
+                               .radius = footprint * ONE / 2,
+                               .elongated = shape_stretch(width, length) > ONE / 10};
 }
 
-int64_t body_reach(const struct body *body) {
+int64_t body_reach(const struct rigid_body *body) {
     // The longer half-extent plus half the shorter covers the corners, without a square root.
-    const struct shape *shape = &body->shape;
+    const struct body_shape *shape = &body->shape;
     int64_t longer = MAX(shape->half_width, shape->half_length);
     int64_t corner = longer + MIN(shape->half_width, shape->half_length) / 2;
     return MAX(corner, shape->radius) + body->separation + WORLD_UNIT;
 }
 
 // The half-extents, projected on a direction.
-static struct vector extents_along(const struct body *body, struct vector direction) {
+static struct vector extents_along(const struct rigid_body *body, struct vector direction) {
     return (struct vector){
         fixed_mul(body->shape.half_width, vector_dot(direction, vector_right(body->forward))),
         fixed_mul(body->shape.half_length, vector_dot(direction, body->forward))};
 }
 
-static bool axis_separates(const struct body *a, const struct body *b, struct vector axis) {
+static bool axis_separates(const struct rigid_body *a, const struct rigid_body *b,
+                           struct vector axis) {
     struct vector of_a = extents_along(a, axis), of_b = extents_along(b, axis);
     return fixed_abs(vector_dot(vector_sub(a->centre, b->centre), axis)) >
            fixed_abs(of_a.x) + fixed_abs(of_a.y) + fixed_abs(of_b.x) + fixed_abs(of_b.y);
 }
 
-bool bodies_collide(const struct body *a, const struct body *b) {
+bool bodies_collide(const struct rigid_body *a, const struct rigid_body *b) {
     if (a->shape.elongated || b->shape.elongated)
         return !axis_separates(a, b, a->forward) && !axis_separates(a, b, b->forward) &&
                !axis_separates(a, b, vector_right(a->forward)) &&
@@ -45,7 +46,7 @@ bool bodies_collide(const struct body *a, const struct body *b) {
 }
 
 // Never zero, although a body one tile wide has no half-width: the push divides by it.
-static int64_t radius_along(const struct body *body, struct vector direction) {
+static int64_t radius_along(const struct rigid_body *body, struct vector direction) {
     if (!body->shape.elongated)
         return body->shape.radius;
     int64_t radius = vector_length(extents_along(body, direction));
@@ -54,12 +55,12 @@ static int64_t radius_along(const struct body *body, struct vector direction) {
 
 // One body's side of a push.
 struct side {
-    const struct body *body;
+    const struct rigid_body *body;
     struct vector away; // from the other, a little shorter than ONE
     int64_t radius, weight;
 };
 
-static struct side side_of(const struct body *body, struct vector away, int64_t radius) {
+static struct side side_of(const struct rigid_body *body, struct vector away, int64_t radius) {
     int64_t side_on = ONE - fixed_abs(vector_dot(body->forward, away));
     return (struct side){body, away, radius, fixed_mul(body->weight, ONE + 5 * side_on)};
 }
@@ -79,8 +80,8 @@ static struct vector push_on(const struct side *side, const struct side *other, 
                       vector_scale(right, vector_dot(side->away, right) > 0 ? slide : -slide, ONE));
 }
 
-bool bodies_push(const struct body *a, const struct body *b, bool overlap, struct vector *push_on_a,
-                 struct vector *push_on_b) {
+bool bodies_push(const struct rigid_body *a, const struct rigid_body *b, bool overlap,
+                 struct vector *push_on_a, struct vector *push_on_b) {
     struct vector offset = vector_sub(a->centre, b->centre);
     if (vector_is_zero(offset)) // the rules give no direction, and the two would never part
         offset = (struct vector){WORLD_UNIT / 8, WORLD_UNIT / 8};

@@ -1,10 +1,7 @@
-// Units push each other, and the failsafe sees to it that none stays pinned.
-//
-// The failsafe looks once a second at how much of a unit's route is left. A unit that gains too
-// little on its best so far collapses to its square. If that doesn't help either, as when two meet
-// in a passage that fits one, it passes through others. Then nothing pushes it, so it gains again.
-// It grows back only after a gain, and so every unit gets to the end of its route.
-#include "client/motion/motion.h"
+#include "client/motion/crowd.h"
+
+#include "client/motion/body.h"
+#include "client/motion/path_following.h"
 
 enum {
     LEAST_GAIN_SHARE = 3, // a stall is a gain of less than a third of what it walked
@@ -14,28 +11,38 @@ enum {
 
 #define LONGEST_PUSH (256 * ONE) // on an axis
 
-static void watch_progress(const struct wend_motion *motion, struct unit *unit) {
-    struct watch *watch = &unit->watch;
-    if (unit->speed == 0 || unit->state == ORDER_NONE || watch->best == INT64_MAX ||
-        ++watch->ticks < motion->options.ticks_per_second)
+// A unit in one tick's pushing.
+struct push_state {
+    struct rigid_body body;
+    struct vector push;
+    int64_t reach;
+    uint32_t slot;
+    bool has_body, resists, under_way, passes_through;
+    bool has_room; // to grow back from a collapse
+};
+
+static void monitor_stalls(const struct unit_table *units, struct unit *unit) {
+    struct stall_monitor *monitor = &unit->monitor;
+    if (unit->speed == 0 || unit->state == ORDER_NONE || monitor->best == INT64_MAX ||
+        ++monitor->ticks < units->options->ticks_per_second)
         return;
     int64_t left = unit_distance_left(unit);
-    bool stalled = (watch->best - left) * LEAST_GAIN_SHARE < watch->walked;
-    *watch =
-        (struct watch){.best = MIN(watch->best, left), .stalls = stalled * (watch->stalls + 1)};
-    if (watch->stalls >= STALLS_TO_THROUGH)
+    bool stalled = (monitor->best - left) * LEAST_GAIN_SHARE < monitor->walked;
+    *monitor = (struct stall_monitor){.best = MIN(monitor->best, left),
+                                      .stalls = stalled * (monitor->stalls + 1)};
+    if (monitor->stalls >= STALLS_TO_THROUGH)
         unit->collapse = WEND_COLLAPSE_THROUGH;
-    else if (watch->stalls >= STALLS_TO_SQUARE)
+    else if (monitor->stalls >= STALLS_TO_SQUARE)
         unit->collapse = MAX(unit->collapse, WEND_COLLAPSE_SQUARE);
 }
 
-static struct shape shape_at(const struct wend_motion *motion, const struct unit *unit,
-                             enum wend_collapse collapse) {
+static struct body_shape shape_at(const struct unit_table *units, const struct unit *unit,
+                                  enum wend_collapse collapse) {
     if (collapse != WEND_COLLAPSE_NONE || !unit->body.width)
         return shape_of(unit->size, unit->size, unit->size);
-    struct shape shape =
+    struct body_shape shape =
         shape_of((int32_t)unit->body.width, (int32_t)unit->body.length, unit->size);
-    shape.elongated = shape.elongated && motion->options.long_bodies;
+    shape.elongated = shape.elongated && units->options->long_bodies;
     return shape;
 }
 
@@ -43,48 +50,49 @@ static int64_t per_frame(int64_t speed) {
     return speed / FRAMES_PER_SECOND;
 }
 
-static struct jostler jostler_of(const struct wend_motion *motion, const struct unit *unit) {
-    const struct wend_unit_type *type = &unit->breed->type;
+static struct push_state push_state_of(const struct unit_table *units, const struct unit *unit) {
+    const struct wend_unit_type *type = &unit->type->given;
     int64_t pace = fixed_div(per_frame(unit->speed), WORLD_UNIT);
-    struct jostler jostler = {
-        .body = {shape_at(motion, unit, WEND_COLLAPSE_NONE), unit_centre(unit), unit->heading,
+    struct push_state state = {
+        .body = {shape_at(units, unit, WEND_COLLAPSE_NONE), unit_centre(unit), unit->heading,
                  type->separation, type->mass * MAX(pace, ONE)},
-        .slot = unit_slot(motion, unit),
+        .slot = unit_slot(units, unit),
         .has_body = unit->body.width > 0,
         .resists = type->push_resistant || unit->unfinished,
         .under_way = unit->speed > 0,
         .passes_through = unit->collapse == WEND_COLLAPSE_THROUGH,
-        .has_room = unit->collapse != WEND_COLLAPSE_NONE && unit->watch.stalls == 0};
-    jostler.reach = body_reach(&jostler.body);
+        .has_room = unit->collapse != WEND_COLLAPSE_NONE && unit->monitor.stalls == 0};
+    state.reach = body_reach(&state.body);
     if (unit->collapse != WEND_COLLAPSE_NONE) {
-        jostler.body.shape = shape_at(motion, unit, unit->collapse);
-        jostler.reach = MAX(jostler.reach, body_reach(&jostler.body));
+        state.body.shape = shape_at(units, unit, unit->collapse);
+        state.reach = MAX(state.reach, body_reach(&state.body));
     }
-    return jostler;
+    return state;
 }
 
-static void check_room(const struct wend_motion *motion, struct jostler *jostler,
-                       const struct jostler *other) {
-    if (!jostler->has_room)
+static void check_room(const struct unit_table *units, struct push_state *state,
+                       const struct push_state *other) {
+    if (!state->has_room)
         return;
-    const struct unit *unit = &motion->units.items[jostler->slot];
-    struct body grown = jostler->body;
-    grown.shape = shape_at(motion, unit, unit->collapse - 1);
-    jostler->has_room = !bodies_collide(&grown, &other->body);
+    const struct unit *unit = &units->slots.items[state->slot];
+    struct rigid_body grown = state->body;
+    grown.shape = shape_at(units, unit, unit->collapse - 1);
+    state->has_room = !bodies_collide(&grown, &other->body);
 }
 
 // One that resists gives way only to another such, and only if it is the one that moves.
-static void take_push(struct jostler *jostler, const struct jostler *other, struct vector push) {
-    if (!jostler->resists || (other->resists && jostler->under_way))
-        jostler->push = vector_add(jostler->push, push);
+static void take_push(struct push_state *state, const struct push_state *other,
+                      struct vector push) {
+    if (!state->resists || (other->resists && state->under_way))
+        state->push = vector_add(state->push, push);
 }
 
-static void meet(const struct wend_motion *motion, struct jostler *a, struct jostler *b) {
-    check_room(motion, a, b);
-    check_room(motion, b, a);
+static void meet(const struct unit_table *units, struct push_state *a, struct push_state *b) {
+    check_room(units, a, b);
+    check_room(units, b, a);
     struct vector on_a, on_b;
     if (!a->passes_through && !b->passes_through &&
-        bodies_push(&a->body, &b->body, !motion->options.no_overlap, &on_a, &on_b)) {
+        bodies_push(&a->body, &b->body, !units->options->no_overlap, &on_a, &on_b)) {
         take_push(a, b, on_a);
         take_push(b, a, on_b);
     }
@@ -92,77 +100,89 @@ static void meet(const struct wend_motion *motion, struct jostler *a, struct jos
 
 // Of each pair, the one with the longer reach deals with both. So a long body finds those along
 // its whole side, and the small ones around it need not look far.
-static void meet_neighbours(struct wend_motion *motion, struct jostler *jostler) {
-    struct neighbours *index = &motion->neighbours;
-    neighbours_find(index, jostler->body.centre, jostler->reach, jostler->reach);
+static void meet_neighbours(struct crowd *crowd, struct unit_table *units,
+                            struct push_state *state) {
+    struct spatial_hash *index = &crowd->index;
+    spatial_hash_find(index, state->body.centre, state->reach, state->reach);
     for (size_t i = 0; i < index->found.count; i++) {
-        struct jostler *other = &motion->jostlers.items[index->found.items[i]];
-        if ((other->reach < jostler->reach || other < jostler) &&
-            (jostler->has_body || other->has_body))
-            meet(motion, jostler, other);
+        struct push_state *other = &crowd->states.items[index->found.items[i]];
+        if ((other->reach < state->reach || other < state) && (state->has_body || other->has_body))
+            meet(units, state, other);
     }
 }
 
 // From the sum of a frame's pushes to a tick's move.
-static struct vector limit_push(const struct wend_motion *motion, const struct unit *unit,
+static struct vector limit_push(const struct unit_table *units, const struct unit *unit,
                                 struct vector push) {
     push = (struct vector){CLAMP(push.x, -LONGEST_PUSH, LONGEST_PUSH),
                            CLAMP(push.y, -LONGEST_PUSH, LONGEST_PUSH)};
-    int64_t top = per_frame(unit->breed->type.speed), limit = motion->options.push_limit;
+    int64_t top = per_frame(unit->type->given.speed), limit = units->options->push_limit;
     if (limit && vector_square(push) > top * top * limit / FACTOR_ONE)
         push = vector_scale(push, top, vector_length(push));
     // Slower ticks than frames get no more than a frame's push, which would overshoot.
     return vector_scale(push, FRAMES_PER_SECOND,
-                        MAX(motion->options.ticks_per_second, FRAMES_PER_SECOND));
+                        MAX(units->options->ticks_per_second, FRAMES_PER_SECOND));
 }
 
-static void give_way(struct wend_motion *motion, const struct jostler *jostler) {
-    struct unit *unit = unit_in(motion, jostler->slot);
-    if (jostler->has_room)
+static void give_way(struct unit_table *units, const struct push_state *state) {
+    struct unit *unit = unit_in(units, state->slot);
+    if (state->has_room)
         unit->collapse--;
-    unit->jostled = !vector_is_zero(jostler->push);
-    if (unit->jostled) {
-        struct footing footing = unit_footing(motion, unit);
-        travel_displace(
-            unit, footing_slide(&footing, unit->corner, limit_push(motion, unit, jostler->push)));
+    unit->was_pushed = !vector_is_zero(state->push);
+    if (unit->was_pushed) {
+        struct footprint footprint = unit_footprint(units, unit);
+        unit_displace(
+            unit, footprint_slide(&footprint, unit->corner, limit_push(units, unit, state->push)));
     }
 }
 
-void crowd_set_body(struct wend_motion *motion, struct unit *unit, struct wend_body body) {
+bool crowd_reserve(struct crowd *crowd, size_t unit_count) {
+    return ARRAY_RESERVE(&crowd->states, unit_count) &&
+           spatial_hash_reserve(&crowd->index, unit_count);
+}
+
+void crowd_free(struct crowd *crowd) {
+    ARRAY_FREE(&crowd->states);
+    spatial_hash_free(&crowd->index);
+}
+
+void crowd_set_body(struct crowd *crowd, struct unit_table *units, struct unit *unit,
+                    struct wend_body body) {
     bool had_body = unit->body.width > 0;
     unit->body = body;
-    motion->body_count = motion->body_count - had_body + (body.width > 0);
-    if (!had_body || motion->body_count > 0)
+    crowd->body_count = crowd->body_count - had_body + (body.width > 0);
+    if (!had_body || crowd->body_count > 0)
         return;
-    FOR_EACH_UNIT(other, motion) { // the last body has gone, and with it all pushing
+    FOR_EACH_UNIT(other, units) { // the last body has gone, and with it all pushing
         other->collapse = WEND_COLLAPSE_NONE;
-        other->jostled = false;
+        other->was_pushed = false;
     }
 }
 
-void crowd_push(struct wend_motion *motion) {
-    if (motion->body_count == 0)
+void crowd_push(struct crowd *crowd, struct unit_table *units) {
+    if (crowd->body_count == 0)
         return;
+    assert(crowd->body_count <= units->slots.count && units->slots.count <= crowd->states.capacity);
     int64_t total_reach = 0;
     uint32_t count = 0;
-    FOR_EACH_UNIT(unit, motion) {
-        if (unit->breed->type.speed == 0)
+    FOR_EACH_UNIT(unit, units) {
+        if (unit->type->given.speed == 0)
             continue; // routes lead through a cannon, so nothing may hold a unit up there
-        watch_progress(motion, unit);
-        struct jostler *jostler = &motion->jostlers.items[count];
-        *jostler = jostler_of(motion, unit);
-        neighbours_add(&motion->neighbours, jostler->body.centre, jostler->reach, count++);
-        total_reach += jostler->reach;
+        monitor_stalls(units, unit);
+        struct push_state *state = &crowd->states.items[count];
+        *state = push_state_of(units, unit);
+        spatial_hash_add(&crowd->index, state->body.centre, state->reach, count++);
+        total_reach += state->reach;
     }
-    neighbours_build(&motion->neighbours, 2 * total_reach / MAX(count, 1));
+    spatial_hash_build(&crowd->index, 2 * total_reach / MAX(count, 1));
     // Across the map rather than unit by unit, so that the neighbours are still in the cache.
-    const struct neighbour *order = motion->neighbours.sorted.items;
+    const struct hashed_circle *order = crowd->index.sorted.items;
     for (uint32_t i = 0; i < count; i++) {
-        const struct jostler *soon = &motion->jostlers.items[order[MIN(i + 8, count - 1)].item];
+        const struct push_state *soon = &crowd->states.items[order[MIN(i + 8, count - 1)].item];
         __builtin_prefetch(soon);
         __builtin_prefetch(&soon->reach);
-        meet_neighbours(motion, &motion->jostlers.items[order[i].item]);
+        meet_neighbours(crowd, units, &crowd->states.items[order[i].item]);
     }
     for (uint32_t i = 0; i < count; i++)
-        give_way(motion, &motion->jostlers.items[i]);
+        give_way(units, &crowd->states.items[i]);
 }

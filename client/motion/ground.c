@@ -1,5 +1,6 @@
 #include "client/motion/ground.h"
 
+#include <assert.h>
 #include <string.h>
 
 // How terrain_add_scaled() names open ground with an editor's cost.
@@ -23,6 +24,7 @@ static uint8_t terrain_named(const struct ground *ground, const char *name) {
 }
 
 int ground_terrain(struct ground *ground, struct point local) {
+    assert(ground_contains(ground, local));
     const char *name =
         ground->source.terrain_at(ground->source.context, ground_from_local(ground, local));
     if (!name)

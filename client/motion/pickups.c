@@ -1,33 +1,21 @@
-// Flags and empty vehicles, and how units under way turn aside for them.
-#include <string.h>
+#include "client/motion/pickups.h"
 
-#include "client/motion/motion.h"
+#include <string.h>
 
 enum { LOOKS_PER_SECOND = 2, MAX_PICKUPS = 1 << 20 };
 
-static bool add(struct wend_motion *motion, const struct wend_pickup_options *given,
-                struct problem *problem) {
-    struct wend_pickup_options options;
-    struct pickup pickup = {.id = motion->last_pickup + 1};
-    if (!copy_sized(&options, sizeof options, given, "wend_pickup_options", problem) ||
-        !ground_to_local(&motion->ground, options.at, "at", &pickup.at, problem))
-        return false;
-    pickup.team = options.team;
-    pickup.vehicle = options.vehicle ? motion_breed(motion, options.vehicle, problem) : NULL;
-    if (options.vehicle && !pickup.vehicle)
-        return false;
-    if (motion->pickups.count == MAX_PICKUPS)
+wend_pickup pickup_add(struct pickups *pickups, struct pickup pickup, struct problem *problem) {
+    if (pickups->count == MAX_PICKUPS)
         return FAIL(problem, PROBLEM_TOO_LARGE, "a motion holds at most %d pickups", MAX_PICKUPS);
-    if (!motion_reserve(motion, 0, motion->pickups.count + 1, problem))
-        return false;
-    motion->pickups.items[motion->pickups.count++] = pickup;
-    return true;
+    pickup.id = pickups->last_id + 1;
+    if (!spatial_hash_reserve(&pickups->index, pickups->count + 1) || !ARRAY_PUSH(pickups, pickup))
+        return FAIL_NO_MEMORY(problem);
+    return ++pickups->last_id;
 }
 
-wend_pickup wend_pickup_add(struct wend_motion *motion, const struct wend_pickup_options *options,
-                            struct wend_error *error) {
-    struct problem problem;
-    return add(motion, options, &problem) ? ++motion->last_pickup : refuse(error, &problem);
+void pickups_free(struct pickups *pickups) {
+    spatial_hash_free(&pickups->index);
+    ARRAY_FREE(pickups);
 }
 
 static int compare_id(const void *id, const void *pickup) {
@@ -35,20 +23,18 @@ static int compare_id(const void *id, const void *pickup) {
     return (a > b) - (a < b);
 }
 
-const struct pickup *pickup_find(const struct wend_motion *motion, wend_pickup id) {
-    if (!id || motion->pickups.count == 0)
+const struct pickup *pickup_find(const struct pickups *pickups, wend_pickup id) {
+    if (!id || pickups->count == 0)
         return NULL;
-    return bsearch(&id, motion->pickups.items, motion->pickups.count, sizeof(struct pickup),
-                   compare_id);
+    return bsearch(&id, pickups->items, pickups->count, sizeof(struct pickup), compare_id);
 }
 
-void wend_pickup_remove(struct wend_motion *motion, wend_pickup id) {
-    const struct pickup *pickup = pickup_find(motion, id);
+void pickup_remove(struct pickups *pickups, wend_pickup id) {
+    const struct pickup *pickup = pickup_find(pickups, id);
     if (!pickup)
         return;
-    size_t index = (size_t)(pickup - motion->pickups.items);
-    memmove(&motion->pickups.items[index], pickup + 1,
-            (--motion->pickups.count - index) * sizeof *pickup);
+    size_t index = (size_t)(pickup - pickups->items);
+    memmove(&pickups->items[index], pickup + 1, (--pickups->count - index) * sizeof *pickup);
 }
 
 static int32_t size_of(const struct pickup *pickup) {
@@ -59,11 +45,9 @@ static struct vector pickup_centre(const struct pickup *pickup) {
     return centre_of(vector_of_point(pickup->at), size_of(pickup));
 }
 
-// The nearest position at which the unit overlaps the pickup and can stand. If there is none it
-// gives the pickup's own, to which there is then no route.
-struct point pickup_approach(struct wend_motion *motion, const struct pickup *pickup,
+struct point pickup_approach(struct unit_table *units, const struct pickup *pickup,
                              const struct unit *unit) {
-    struct footing footing = unit_footing(motion, unit);
+    struct footprint footprint = unit_footprint(units, unit);
     struct point best = pickup->at, at;
     int64_t least = INT64_MAX;
     for (at.y = pickup->at.y - unit->size + 1; at.y < pickup->at.y + size_of(pickup); at.y++) {
@@ -71,7 +55,7 @@ struct point pickup_approach(struct wend_motion *motion, const struct pickup *pi
             struct vector corner = vector_of_point(at);
             int64_t square = vector_square(vector_sub(corner, unit->corner));
             if (square < least &&
-                footing_contact(&footing, corner).hindrance <= unit_allowance(motion, unit)) {
+                footprint_contact(&footprint, corner).blockage <= unit_allowance(units, unit)) {
                 least = square;
                 best = at;
             }
@@ -81,22 +65,23 @@ struct point pickup_approach(struct wend_motion *motion, const struct pickup *pi
 }
 
 static bool is_wanted(const struct pickup *pickup, const struct unit *unit) {
-    for (size_t i = 0; i < unit->shunned.count; i++)
-        if (unit->shunned.items[i] == pickup->id)
+    for (size_t i = 0; i < unit->unreachable.count; i++)
+        if (unit->unreachable.items[i] == pickup->id)
             return false;
     if (pickup->vehicle)
-        return unit->breed->type.boards && pickup->vehicle->type.boardable;
+        return unit->type->given.boards && pickup->vehicle->given.boardable;
     return !pickup->team || pickup->team != unit->team;
 }
 
 // Of several that are equally near, the oldest. 0 if none is in range.
-static wend_pickup nearest_wanted(struct wend_motion *motion, const struct unit *unit) {
-    struct neighbours *index = &motion->neighbours;
-    neighbours_find(index, unit_centre(unit), motion->options.grab_range, 0);
+static wend_pickup nearest_wanted(struct pickups *pickups, struct unit_table *units,
+                                  const struct unit *unit) {
+    struct spatial_hash *index = &pickups->index;
+    spatial_hash_find(index, unit_centre(unit), units->options->grab_range, 0);
     wend_pickup nearest = 0;
     int64_t least = INT64_MAX;
     for (size_t i = 0; i < index->found.count; i++) {
-        const struct pickup *pickup = &motion->pickups.items[index->found.items[i]];
+        const struct pickup *pickup = &pickups->items[index->found.items[i]];
         int64_t square = vector_square(vector_sub(pickup_centre(pickup), unit_centre(unit)));
         if ((square < least || (square == least && pickup->id < nearest)) &&
             is_wanted(pickup, unit)) {
@@ -108,27 +93,27 @@ static wend_pickup nearest_wanted(struct wend_motion *motion, const struct unit 
 }
 
 static bool may_turn_aside(const struct unit *unit) {
-    return !unit->errand && (unit->state == ORDER_ASKING || unit->state == ORDER_MOVING);
+    return !unit->detour && (unit->state == ORDER_ASKING || unit->state == ORDER_MOVING);
 }
 
-static void look_round(struct wend_motion *motion, struct unit *unit) {
-    wend_pickup nearest = nearest_wanted(motion, unit);
+static void look_round(struct pickups *pickups, struct unit_table *units, struct unit *unit) {
+    wend_pickup nearest = nearest_wanted(pickups, units, unit);
     if (!nearest)
         return;
-    order_set_errand(unit, nearest);
-    FOR_EACH_MINION(minion, motion, unit)
+    order_set_detour(unit, nearest);
+    FOR_EACH_MINION(minion, units, unit)
         if (may_turn_aside(minion) && point_equal(minion->goal, unit->goal))
-            order_set_errand(minion, nearest);
+            order_set_detour(minion, nearest);
 }
 
-void pickups_attract(struct wend_motion *motion) {
-    if (motion->pickups.count == 0 ||
-        motion->tick * LOOKS_PER_SECOND % motion->options.ticks_per_second >= LOOKS_PER_SECOND)
+void pickups_attract(struct pickups *pickups, struct unit_table *units, uint64_t tick) {
+    if (pickups->count == 0 ||
+        tick * LOOKS_PER_SECOND % units->options->ticks_per_second >= LOOKS_PER_SECOND)
         return;
-    for (uint32_t i = 0; i < motion->pickups.count; i++)
-        neighbours_add(&motion->neighbours, pickup_centre(&motion->pickups.items[i]), 0, i);
-    neighbours_build(&motion->neighbours, motion->options.grab_range);
-    FOR_EACH_UNIT(unit, motion)
+    for (uint32_t i = 0; i < pickups->count; i++)
+        spatial_hash_add(&pickups->index, pickup_centre(&pickups->items[i]), 0, i);
+    spatial_hash_build(&pickups->index, units->options->grab_range);
+    FOR_EACH_UNIT(unit, units)
         if (may_turn_aside(unit) && !unit_is_minion(unit))
-            look_round(motion, unit);
+            look_round(pickups, units, unit);
 }

@@ -1,5 +1,9 @@
-// The tile walker. It keeps no position: that follows from the path and the time.
-#include "client/motion/motion.h"
+// The tile walker, by Westward's rules. It keeps no position: that is interpolated along the path
+// from the time, so it doesn't depend on how often it is asked.
+#include <assert.h>
+
+#include "client/motion/fixed.h"
+#include "client/motion/unit_type.h"
 
 enum { DEFAULT_SPEED = 5 * WEND_TILE, MAX_PATH_TILES = 1 << 16, MS_PER_S = 1000 };
 
@@ -7,29 +11,30 @@ enum { DEFAULT_SPEED = 5 * WEND_TILE, MAX_PATH_TILES = 1 << 16, MS_PER_S = 1000 
 #define STRAIGHT_STEP (ONE * MS_PER_S)
 #define DIAGONAL_STEP INT64_C(92681900)
 
-struct stop {
+struct path_tile {
     struct wend_point tile;
     int64_t distance; // from the first
 };
 
 struct wend_walker {
     struct {
-        ARRAY_OF(struct stop);
+        ARRAY_OF(struct path_tile);
     } path; // never empty
     int64_t speed;
     int64_t start_ms, head_start; // at that time it was so far along
-    size_t checked;               // the last stop that an update has seen
+    size_t checked;               // the last tile that an update has seen
     bool under_way, stopped;
     uint32_t action;
     struct wend_walk_event event;
 };
 
-static struct stop last_stop(const struct wend_walker *walker) {
+static struct path_tile last_tile(const struct wend_walker *walker) {
+    assert(walker->path.count > 0);
     return walker->path.items[walker->path.count - 1];
 }
 
 static int64_t distance_at(const struct wend_walker *walker, int64_t time_ms) {
-    int64_t end = last_stop(walker).distance;
+    int64_t end = last_tile(walker).distance;
     uint64_t elapsed =
         time_ms > walker->start_ms ? (uint64_t)time_ms - (uint64_t)walker->start_ms : 0;
     if (elapsed > (uint64_t)(end / walker->speed))
@@ -37,8 +42,8 @@ static int64_t distance_at(const struct wend_walker *walker, int64_t time_ms) {
     return MIN(walker->head_start + (int64_t)elapsed * walker->speed, end);
 }
 
-// The last stop that is no farther.
-static size_t stop_before(const struct wend_walker *walker, int64_t distance) {
+// The last tile that is no farther.
+static size_t tile_before(const struct wend_walker *walker, int64_t distance) {
     size_t low = 0, high = walker->path.count - 1;
     while (low < high) {
         size_t middle = (low + high + 1) / 2;
@@ -50,17 +55,17 @@ static size_t stop_before(const struct wend_walker *walker, int64_t distance) {
     return low;
 }
 
-// The step in progress. Its ends are the same stop while the walker is exactly on one.
-struct step {
+// The step in progress. Its ends are the same tile while the walker is exactly on one.
+struct walk_step {
     size_t from, to;
     int64_t covered;
 };
 
-static struct step step_at(const struct wend_walker *walker, int64_t time_ms) {
+static struct walk_step step_at(const struct wend_walker *walker, int64_t time_ms) {
     int64_t distance = distance_at(walker, time_ms);
-    size_t from = stop_before(walker, distance);
+    size_t from = tile_before(walker, distance);
     int64_t covered = distance - walker->path.items[from].distance;
-    return (struct step){from, from + (covered > 0), covered};
+    return (struct walk_step){from, from + (covered > 0), covered};
 }
 
 struct wend_walker *wend_walker_new(struct wend_point at, uint32_t speed,
@@ -84,7 +89,7 @@ void wend_walker_free(struct wend_walker *walker) {
 }
 
 void wend_walker_place(struct wend_walker *walker, struct wend_point at) {
-    walker->path.items[0] = (struct stop){at, 0};
+    walker->path.items[0] = (struct path_tile){at, 0};
     walker->path.count = 1;
     walker->under_way = false;
 }
@@ -98,8 +103,8 @@ struct wend_point wend_walker_next_tile(const struct wend_walker *walker, int64_
 }
 
 struct wend_vector wend_walker_centre(const struct wend_walker *walker, int64_t time_ms) {
-    struct step step = step_at(walker, time_ms);
-    struct stop from = walker->path.items[step.from], to = walker->path.items[step.to];
+    struct walk_step step = step_at(walker, time_ms);
+    struct path_tile from = walker->path.items[step.from], to = walker->path.items[step.to];
     int64_t share = fixed_div(step.covered, MAX(to.distance - from.distance, 1));
     return (struct wend_vector){from.tile.x * ONE + ONE / 2 + (to.tile.x - from.tile.x) * share,
                                 from.tile.y * ONE + ONE / 2 + (to.tile.y - from.tile.y) * share};
@@ -129,17 +134,17 @@ static bool check_path(const struct wend_point *path, size_t count, struct wend_
 bool wend_walker_walk(struct wend_walker *walker, int64_t time_ms, const struct wend_point *path,
                       size_t count, uint32_t action, struct wend_error *error) {
     struct problem problem;
-    struct step step = step_at(walker, time_ms);
+    struct walk_step step = step_at(walker, time_ms);
     if (!check_path(path, count, walker->path.items[step.to].tile, &problem) ||
         !(ARRAY_RESERVE(&walker->path, count + 1) || FAIL_NO_MEMORY(&problem)))
-        return refuse(error, &problem);
+        return report(error, &problem);
 
     // The step in progress becomes the first of the new path.
     wend_walker_place(walker, walker->path.items[step.from].tile);
     for (size_t i = step.covered ? 0 : 1; i < count; i++) {
-        struct stop last = last_stop(walker);
+        struct path_tile last = last_tile(walker);
         walker->path.items[walker->path.count++] =
-            (struct stop){path[i], last.distance + step_length(last.tile, path[i])};
+            (struct path_tile){path[i], last.distance + step_length(last.tile, path[i])};
     }
     walker->start_ms = time_ms;
     walker->head_start = step.covered;
@@ -151,7 +156,7 @@ bool wend_walker_walk(struct wend_walker *walker, int64_t time_ms, const struct 
 }
 
 void wend_walker_stop(struct wend_walker *walker, int64_t time_ms) {
-    if (distance_at(walker, time_ms) == last_stop(walker).distance)
+    if (distance_at(walker, time_ms) == last_tile(walker).distance)
         return;
     walker->path.count = step_at(walker, time_ms).to + 1;
     walker->stopped = true;
@@ -175,17 +180,17 @@ const struct wend_walk_event *wend_walker_update(struct wend_walker *walker, int
                                                  size_t battle_count) {
     if (!walker->under_way)
         return NULL;
-    const struct stop *stops = walker->path.items;
+    const struct path_tile *tiles = walker->path.items;
     size_t reached = step_at(walker, time_ms).from;
     while (walker->checked < MIN(reached, walker->path.count - 1)) {
         size_t next = ++walker->checked;
-        if (is_in_battle(stops[next].tile, &stops[next - 1].tile, battles, battle_count))
+        if (is_in_battle(tiles[next].tile, &tiles[next - 1].tile, battles, battle_count))
             walker->path.count = next + 1;
     }
     if (reached < walker->path.count - 1)
         return NULL;
 
-    struct stop last = last_stop(walker);
+    struct path_tile last = last_tile(walker);
     enum wend_walk_end end = is_in_battle(last.tile, NULL, battles, battle_count) ? WEND_WALK_BATTLE
                              : walker->stopped ? WEND_WALK_STOPPED
                                                : WEND_WALK_ARRIVED;

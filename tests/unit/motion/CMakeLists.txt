@@ -2,7 +2,7 @@ set(motion ${PROJECT_SOURCE_DIR}/client/motion)
 set(arena ${PROJECT_SOURCE_DIR}/tests/support/arena.c)
 wend_module(test_arena SOURCES ${arena} LINKS wend::wend wend_convert)
 
-wend_test(motion_body SOURCES body.c ${motion}/body.c ${motion}/neighbours.c LINKS wend_base)
+wend_test(motion_body SOURCES body.c ${motion}/body.c ${motion}/spatial_hash.c LINKS wend_base)
 wend_test(motion_crowd SOURCES crowd.c LINKS test_arena)
 wend_test(motion_golden SOURCES golden.c LINKS test_arena)
 wend_test(motion_properties SOURCES properties.c LINKS test_arena wend_search)

@@ -4,17 +4,18 @@
 #include <math.h>
 
 #include "client/motion/body.h"
-#include "client/motion/neighbours.h"
+#include "client/motion/spatial_hash.h"
 #include "common/base/random.h"
 
 static const struct vector EAST_WARD = {ONE, 0}, SOUTH_WARD = {0, ONE};
 
 // At rest, with a mass of 100. The centre is in world units.
-static struct body body_at(struct shape shape, double x, double y, struct vector forward) {
-    return (struct body){.shape = shape,
-                         .centre = {llround(x * 8192), llround(y * 8192)},
-                         .forward = forward,
-                         .weight = 100 * ONE};
+static struct rigid_body body_at(struct body_shape shape, double x, double y,
+                                 struct vector forward) {
+    return (struct rigid_body){.shape = shape,
+                               .centre = {llround(x * 8192), llround(y * 8192)},
+                               .forward = forward,
+                               .weight = 100 * ONE};
 }
 
 static double in_world_units(int64_t length) {
@@ -46,10 +47,10 @@ static void shapes_follow_the_table(void **state) {
 
 static void touching_is_a_collision(void **state) {
     (void)state;
-    struct shape ship = shape_of(3, 10, 3), crate = shape_of(3, 3, 3);
-    struct body a = body_at(ship, 0, 0, EAST_WARD);
+    struct body_shape ship = shape_of(3, 10, 3), crate = shape_of(3, 3, 3);
+    struct rigid_body a = body_at(ship, 0, 0, EAST_WARD);
     const struct {
-        struct body other;
+        struct rigid_body other;
         bool collides;
     } cases[] = {
         {body_at(ship, 72, 0, EAST_WARD), true},      {body_at(ship, 72.01, 0, EAST_WARD), false},
@@ -61,7 +62,7 @@ static void touching_is_a_collision(void **state) {
         assert_int_equal(bodies_collide(&a, &cases[i].other), cases[i].collides);
         assert_int_equal(bodies_collide(&cases[i].other, &a), cases[i].collides);
     }
-    struct body b = body_at(crate, 0, 0, EAST_WARD), c = body_at(crate, 24, 0, EAST_WARD);
+    struct rigid_body b = body_at(crate, 0, 0, EAST_WARD), c = body_at(crate, 24, 0, EAST_WARD);
     assert_true(bodies_collide(&b, &c));
     c = body_at(crate, 17, 17, EAST_WARD); // as squares they would overlap
     assert_false(bodies_collide(&b, &c));
@@ -69,8 +70,8 @@ static void touching_is_a_collision(void **state) {
 
 static void abreast_each_moves_as_in_the_example(void **state) {
     (void)state;
-    struct body a = body_at(shape_of(6, 20, 5), 0, 0, EAST_WARD);
-    struct body b = body_at(shape_of(6, 20, 5), 0, 30, EAST_WARD);
+    struct rigid_body a = body_at(shape_of(6, 20, 5), 0, 0, EAST_WARD);
+    struct rigid_body b = body_at(shape_of(6, 20, 5), 0, 30, EAST_WARD);
     struct vector on_a, on_b;
     assert_true(bodies_push(&a, &b, false, &on_a, &on_b));
     assert_float_equal(in_world_units(on_a.y), -2.519, 0.002);
@@ -89,7 +90,7 @@ static void abreast_each_moves_as_in_the_example(void **state) {
 
 static void separation_keeps_a_gap(void **state) {
     (void)state;
-    struct body a = body_at(shape_of(3, 3, 3), 0, 0, EAST_WARD), b = a;
+    struct rigid_body a = body_at(shape_of(3, 3, 3), 0, 0, EAST_WARD), b = a;
     struct vector on_a, on_b;
     b.centre.y = 32 * WORLD_UNIT;
     assert_false(bodies_push(&a, &b, false, &on_a, &on_b));
@@ -100,12 +101,12 @@ static void separation_keeps_a_gap(void **state) {
     assert_false(bodies_push(&a, &b, false, &on_a, &on_b));
 }
 
-static struct body random_body(uint64_t *seed) {
+static struct rigid_body random_body(uint64_t *seed) {
     struct vector forward = {random_between(seed, 1, 99), random_between(seed, -99, 99)};
-    struct shape shape = shape_of(random_between(seed, 1, 12), random_between(seed, 1, 20),
-                                  random_between(seed, 1, 9));
-    struct body body = body_at(shape, random_between(seed, 0, 150), random_between(seed, 0, 150),
-                               vector_direction(forward));
+    struct body_shape shape = shape_of(random_between(seed, 1, 12), random_between(seed, 1, 20),
+                                       random_between(seed, 1, 9));
+    struct rigid_body body = body_at(shape, random_between(seed, 0, 150),
+                                     random_between(seed, 0, 150), vector_direction(forward));
     body.separation = random_between(seed, 0, 1) * ONE;
     return body;
 }
@@ -115,7 +116,7 @@ static void nothing_pushes_from_beyond_its_reach(void **state) {
     uint64_t seed = 2;
     int pushes = 0;
     for (int i = 0; i < 100000; i++) {
-        struct body a = random_body(&seed), b = random_body(&seed);
+        struct rigid_body a = random_body(&seed), b = random_body(&seed);
         struct vector on_a, on_b;
         if (bodies_push(&a, &b, i % 2, &on_a, &on_b)) {
             pushes++;
@@ -129,8 +130,8 @@ static void the_index_finds_what_a_scan_finds(void **state) {
     (void)state;
     enum { MOST = 300 };
     uint64_t seed = 3;
-    struct neighbours index = {0};
-    assert_true(neighbours_reserve(&index, MOST));
+    struct spatial_hash index = {0};
+    assert_true(spatial_hash_reserve(&index, MOST));
     for (int round = 0; round < 300; round++) {
         struct vector centres[MOST] = {0};
         int64_t radii[MOST] = {0};
@@ -139,10 +140,10 @@ static void the_index_finds_what_a_scan_finds(void **state) {
             centres[i] = (struct vector){random_between(&seed, 0, 60 * ONE),
                                          random_between(&seed, 0, 60 * ONE)};
             radii[i] = random_between(&seed, 0, 20 * ONE);
-            neighbours_add(&index, centres[i], radii[i], (uint32_t)i);
+            spatial_hash_add(&index, centres[i], radii[i], (uint32_t)i);
         }
-        neighbours_build(&index, random_between(&seed, 0, 9 * ONE));
-        neighbours_find(&index, centres[0], radii[0], radii[0]);
+        spatial_hash_build(&index, random_between(&seed, 0, 9 * ONE));
+        spatial_hash_find(&index, centres[0], radii[0], radii[0]);
         for (size_t i = 0; i < index.found.count; i++)
             times_found[index.found.items[i]]++;
         for (int i = 0; i < count; i++) {
@@ -151,7 +152,7 @@ static void the_index_finds_what_a_scan_finds(void **state) {
             assert_int_equal(times_found[i], radii[i] <= radii[0] && square <= reach * reach);
         }
     }
-    neighbours_free(&index);
+    spatial_hash_free(&index);
 }
 
 int main(void) {

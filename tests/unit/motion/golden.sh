@@ -4,6 +4,6 @@
 set -euo pipefail
 shopt -s extglob
 
-"$2" -o "$1" -std=c11 -I. -Iclient/include client/motion/!(world).c tests/support/arena.c \
+"$2" -o "$1" -std=c11 -I. -Iclient/include client/motion/!(on_world).c tests/support/arena.c \
     tests/unit/motion/golden.c "${@:3}" -lm -pthread
 "$1"

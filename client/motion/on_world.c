@@ -1,4 +1,6 @@
-// A motion whose ground is the local copy of a libwend world.
+// A motion whose ground is the local copy of a libwend world. Nothing else in the module needs the
+// rest of libwend.
+#include "client/lib/base/convert.h"
 #include "client/motion/motion.h"
 
 static const char *terrain_at(void *world, struct wend_point at) {
@@ -20,8 +22,5 @@ struct wend_motion *wend_motion_new_on_world(struct wend_world *world,
                     "the world has no local copy yet: take the result of wend_world_open() first");
         return report(error, &problem);
     }
-    struct wend_motion *motion = wend_motion_new(&ground, options, error);
-    if (motion)
-        motion->world = world;
-    return motion;
+    return motion_new(&ground, world, options, error);
 }

@@ -1,0 +1,41 @@
+// Collision of a footprint with the map, between whole positions: a swept axis-aligned box against
+// the tiles, which slides along walls an axis at a time. It is the search's rule: the same test of
+// a tile (rules_allow) and the same sweep (sweep_row). Coordinates count from the map's top left.
+#pragma once
+
+#include "client/motion/fixed.h"
+#include "client/motion/ground.h"
+#include "common/grid/profile.h"
+
+struct footprint {
+    struct ground *ground;
+    const struct rules *rules; // without explosives
+    int32_t size;
+};
+
+// What is in the way. Later ones are worse.
+enum blockage { BLOCKAGE_NONE, BLOCKAGE_BREAKABLE, BLOCKAGE_FIXED };
+
+struct contact {
+    enum blockage blockage;
+    struct point tile; // the first of the worst
+};
+
+// Of one tile, which may be off the map.
+enum blockage footprint_blockage(const struct footprint *footprint, struct point at);
+
+// What the footprint overlaps with its top-left corner at `at`.
+struct contact footprint_contact(const struct footprint *footprint, struct vector at);
+
+// Whether the footprint can slide from `from` to `to` and meet nothing worse than `allowed`. From
+// between positions it errs on the side of no.
+bool footprint_line_is_clear(const struct footprint *footprint, struct vector from, struct point to,
+                             enum blockage allowed);
+
+// Whether the footprint overlaps the tile on its way between two positions.
+bool footprint_sweeps(const struct footprint *footprint, struct point from, struct point to,
+                      struct point tile);
+
+// Where a move ends that goes along x and then along y, each as far as nothing is in the way.
+struct vector footprint_slide(const struct footprint *footprint, struct vector from,
+                              struct vector move);
