@@ -45,8 +45,8 @@ TEST(overtaken_queries_share_one_replay_of_the_edits) {
     mock_expect("{'op':'world.drop','world':'w2'}");
 }
 
-// Expects a sweep over all versions, and returns the ids of its queries.
-static void expect_sweep(uint64_t ids[VERSIONS + 1]) {
+// Expects a round over all versions, and returns the ids of its queries.
+static void expect_round(uint64_t ids[VERSIONS + 1]) {
     mock_reply_created(mock_expect("{'op':'world.create','world':'w2','start_version':1}"));
     ids[1] = mock_expect("{'op':'find','world':'w2','version':1}");
     mock_expect("{'op':'world.edit','version':1,'edits':[{'rect':[2,0,1,1],'obstacle':'solid'}]}");
@@ -58,12 +58,12 @@ static void expect_sweep(uint64_t ids[VERSIONS + 1]) {
 }
 
 // The queries of versions 2 and 3 get `refusal` in the first.
-static void expect_second_sweep(const char *refusal) {
+static void expect_second_round(const char *refusal) {
     struct wend_client *client = mock_connect(NULL);
     wend_ticket queries[VERSIONS + 1];
     uint64_t ids[VERSIONS + 1];
     overtake_queries(client, mock_open_world(), queries);
-    expect_sweep(ids);
+    expect_round(ids);
     mock_begin_batch();
     for (int version = 1; version <= VERSIONS; version++)
         mock_reply(ids[version], version == 2 || version == 3 ? refusal : MOCK_ROUTE);
@@ -79,12 +79,12 @@ static void expect_second_sweep(const char *refusal) {
         expect_result(client, queries[version], WEND_OK);
 }
 
-TEST(queries_that_a_replay_has_passed_get_the_next_sweep) {
-    expect_second_sweep(MOCK_BUSY);
+TEST(queries_that_a_replay_has_passed_get_the_next_round) {
+    expect_second_round(MOCK_BUSY);
 }
 
 TEST(so_do_those_behind_an_edit_that_the_replay_was_refused) {
-    expect_second_sweep(MOCK_MISMATCH);
+    expect_second_round(MOCK_MISMATCH);
 }
 
 TEST(a_query_is_busy_if_its_version_cannot_be_rebuilt) {
@@ -203,7 +203,7 @@ TEST(a_command_ends_as_busy_after_a_time_out_of_refusals) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(overtaken_queries_share_one_replay_of_the_edits),
-        CASE(queries_that_a_replay_has_passed_get_the_next_sweep),
+        CASE(queries_that_a_replay_has_passed_get_the_next_round),
         CASE(so_do_those_behind_an_edit_that_the_replay_was_refused),
         CASE(a_query_is_busy_if_its_version_cannot_be_rebuilt),
         CASE(a_busy_edit_is_tried_alone_and_then_all_behind_it_follow),

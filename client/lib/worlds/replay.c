@@ -3,7 +3,7 @@
 #include <assert.h>
 
 enum {
-    MAX_LOG_BYTES = 1 << 22, // past that, a version is reached by a new sweep
+    MAX_LOG_BYTES = 1 << 22, // past that, a version is reached by a new round
     IDLE_MS = 1000,          // for which a replica is kept, in case more queries come
 
     // A client's replicas for replays count toward its limit of worlds.
@@ -110,25 +110,25 @@ void replay_log_edit(struct replay *replay, struct packer *body) {
         wake(replay);
 }
 
-// ---- Sweeps
+// ---- Rounds
 
 // The replica was not absent, and now is.
-static void count_ended_sweep(struct replay *replay) {
+static void count_ended_round(struct replay *replay) {
     assert(replay->replica.state == REPLICA_ABSENT && replay->replica.set->replay_count > 0);
     replay->replica.set->replay_count--;
     trim_log(replay);
 }
 
-static void end_sweep(struct replay *replay) {
+static void end_round(struct replay *replay) {
     if (replay->replica.state == REPLICA_ABSENT)
         return;
     replica_drop(&replay->replica);
-    count_ended_sweep(replay);
+    count_ended_round(replay);
 }
 
 // The service won't have the replica, whatever the version.
-static void fail_sweep(struct replay *replay, const struct failure *cause) {
-    count_ended_sweep(replay);
+static void fail_round(struct replay *replay, const struct failure *cause) {
+    count_ended_round(replay);
     struct failure failure = failure_new(
         WEND_BUSY, WEND_CODE_NONE,
         "the service could not rebuild the version that it was asked on: %s", cause->error.message);
@@ -137,22 +137,22 @@ static void fail_sweep(struct replay *replay, const struct failure *cause) {
         request_fail(&query->request, &failure);
 }
 
-// The first query for this sweep, once every edit before it is confirmed.
+// The first query for this round, once every edit before it is confirmed.
 static struct world_request *next_query(const struct replay *replay) {
     struct world_request *query = first_ahead(replay);
     return query && query->asked_on.version <= edit_log_end(&replay->log) ? query : NULL;
 }
 
 // False if it has to wait.
-static bool begin_sweep(struct replay *replay) {
+static bool begin_round(struct replay *replay) {
     struct dispatcher *dispatcher = dispatcher_of(replay);
     struct poll_clock *clock = dispatcher->clock;
     bring_behind_ahead(replay);
     const struct world_request *query = next_query(replay);
     if (!query)
         return false;
-    if (clock->now < replay->next_sweep_at) {
-        dispatcher_delay(dispatcher, &replay->rpc, replay->next_sweep_at);
+    if (clock->now < replay->next_round_at) {
+        dispatcher_delay(dispatcher, &replay->rpc, replay->next_round_at);
         return false;
     }
     if (replay->replica.set->replay_count == MAX_REPLAYS) {
@@ -172,12 +172,12 @@ static void send_next_edit(struct replay *replay) {
     struct record record;
     struct problem ignored;
     if (!dispatcher_write(dispatcher_of(replay), NULL, body, &record, &ignored)) {
-        end_sweep(replay);
+        end_round(replay);
         return;
     }
     pack_text(record_key(record, "world"), replica->name);
     pack_unsigned(record_key(record, "version"), replica->version++);
-    replay->next_sweep_at += resend_delay(body->count);
+    replay->next_round_at += resend_delay(body->count);
 }
 
 // Takes one step toward the query.
@@ -197,28 +197,28 @@ static void advance(struct replay *replay, struct world_request *query) {
     }
 }
 
-// When the sweep should end, if it has nothing to send until then.
-static int64_t sweep_ends_at(const struct replay *replay) {
+// When the round should end, if it has nothing to send until then.
+static int64_t round_ends_at(const struct replay *replay) {
     if (!list_is_empty(&replay->behind))
-        return replay->next_sweep_at;
+        return replay->next_round_at;
     if (replay->replica.set->replay_count > MAX_IDLE_REPLAYS)
         return 0;
     return replay->used_at + IDLE_MS * NS_PER_MS;
 }
 
-static void sweep(struct replay *replay) {
+static void continue_round(struct replay *replay) {
     struct dispatcher *dispatcher = dispatcher_of(replay);
     int64_t now = dispatcher->clock->now;
-    // Newer queries must not keep the older ones from their sweep.
-    bool must_yield = !list_is_empty(&replay->behind) && now >= replay->next_sweep_at;
+    // Newer queries must not keep the older ones from their round.
+    bool must_yield = !list_is_empty(&replay->behind) && now >= replay->next_round_at;
     struct world_request *query = must_yield ? NULL : next_query(replay);
     if (query) {
         replay->used_at = now;
         advance(replay, query);
-    } else if (now >= sweep_ends_at(replay)) {
-        end_sweep(replay);
+    } else if (now >= round_ends_at(replay)) {
+        end_round(replay);
     } else {
-        dispatcher_delay(dispatcher, &replay->rpc, sweep_ends_at(replay));
+        dispatcher_delay(dispatcher, &replay->rpc, round_ends_at(replay));
         return;
     }
     dispatcher_enqueue(dispatcher, &replay->rpc);
@@ -229,23 +229,23 @@ static void send_rpc(struct rpc *rpc) {
     struct replica *replica = &replay->replica;
     struct failure failure;
     if (replica->state == REPLICA_PRESENT)
-        sweep(replay);
+        continue_round(replay);
     else if (replica->state == REPLICA_DESCRIBING && !replay->ahead.count)
-        end_sweep(replay); // its queries have ended meanwhile
-    else if ((replica->state == REPLICA_DESCRIBING || begin_sweep(replay)) &&
+        end_round(replay); // its queries have ended meanwhile
+    else if ((replica->state == REPLICA_DESCRIBING || begin_round(replay)) &&
              !replica_create(replica, rpc, &failure))
-        fail_sweep(replay, &failure);
+        fail_round(replay, &failure);
 }
 
 static void receive_rpc(struct rpc *rpc, struct rpc_reply *reply) {
     struct replay *replay = CONTAINER_OF(rpc, struct replay, rpc);
     replay->used_at = dispatcher_of(replay)->clock->now;
-    replay->next_sweep_at = replay->used_at + resend_delay(replay->replica.description.body.count);
+    replay->next_round_at = replay->used_at + resend_delay(replay->replica.description.body.count);
     struct failure failure;
     if (replica_take_reply(&replay->replica, rpc, reply, &failure))
         wake(replay);
     else
-        fail_sweep(replay, &failure);
+        fail_round(replay, &failure);
 }
 
 void replay_receive(struct replay *replay, struct world_request *query, struct rpc_reply *reply) {
@@ -258,9 +258,9 @@ void replay_receive(struct replay *replay, struct world_request *query, struct r
         request_fail(&query->request, &failure);
         return;
     }
-    // An edit on the way was refused. The next sweep needs none for its first query.
+    // An edit on the way was refused. The next round needs none for its first query.
     if (query->replica_number == replay->replica.number)
-        end_sweep(replay);
+        end_round(replay);
     replay_add(replay, query);
 }
 
@@ -277,7 +277,7 @@ void replay_init(struct replay *replay, struct replica_set *set, const struct wo
 void replay_close(struct replay *replay) {
     assert(!replay->ahead.count && list_is_empty(&replay->behind));
     dispatcher_withdraw(dispatcher_of(replay), &replay->rpc);
-    end_sweep(replay);
+    end_round(replay);
     drop_first_edits(&replay->log, replay->log.count);
     ARRAY_FREE(&replay->log);
     ARRAY_FREE(&replay->ahead);
@@ -287,9 +287,9 @@ void replay_reset(struct replay *replay) {
     dispatcher_withdraw(dispatcher_of(replay), &replay->rpc);
     while (replay->ahead.count)
         replay_remove(replay, first_ahead(replay));
-    replay->next_sweep_at = 0;
+    replay->next_round_at = 0;
     if (replay->replica.state != REPLICA_ABSENT) {
         replica_reset(&replay->replica);
-        count_ended_sweep(replay);
+        count_ended_round(replay);
     }
 }

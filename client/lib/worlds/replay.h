@@ -3,7 +3,7 @@
 //
 // They go to a second replica, which is created at the oldest of their versions. From there it is
 // sent the game's own edits again, with each query at its version. It can't go back, so a query
-// that it has passed waits for the next sweep, as in a disk's circular scan. Only a new sweep sends
+// that it has passed waits for the next round, as in a disk's circular scan. Only a new round sends
 // the whole world, and it waits for a time that grows with the bytes that the last one took.
 #pragma once
 
@@ -36,9 +36,9 @@ struct replay {
     struct edit_log log;
     uint64_t oldest_version; // that a query of the world may still need
 
-    struct heap ahead;  // queries for this sweep, by ticket
+    struct heap ahead;  // queries for this round, by ticket
     struct list behind; // the rpcs of those for the next
-    int64_t next_sweep_at;
+    int64_t next_round_at;
     int64_t used_at;
 };
 

@@ -6,7 +6,7 @@ import { Message, WendError } from "./messages";
 import { WorldState } from "./states";
 
 const IDLE_MS = 1000; // for which the service keeps what may soon be needed again
-const LEAST_SWEEP_GAP_MS = 5;
+const LEAST_ROUND_GAP_MS = 5;
 
 function isMismatch(outcome: Outcome | Busy): boolean {
   return outcome instanceof WendError && outcome.code === "version_mismatch";
@@ -162,7 +162,7 @@ export class WorldResource extends Resource {
     this.log.clear();
     if (this.connection !== this.dispatcher.connection) return;
     this.drop(this.replica);
-    this.replay.endSweep();
+    this.replay.endRound();
   }
 
   /** Has the service make the compact state. Undefined if its map holds the request first. */
@@ -237,7 +237,7 @@ export class WorldResource extends Resource {
       this.log.delete(request);
       this.dispatcher.end(request, request === edit ? error : mismatch);
     }
-    this.replay.endSweep();
+    this.replay.endRound();
   }
 
   private compact(): void {
@@ -256,15 +256,15 @@ export class WorldResource extends Resource {
  * Answers the queries that were busy, and that edits have overtaken, on one connection.
  *
  * A second replica is sent the world's edits again, with each query at its version. It can't go
- * back, so a query that it has passed waits for the next sweep. Only a new sweep sends the whole
+ * back, so a query that it has passed waits for the next round. Only a new round sends the whole
  * world, and it waits for a time that grows with the bytes that the last one took.
  */
 class Replay {
   private readonly dispatcher: Dispatcher;
   private replica?: Replica;
   private readonly edits = new Map<number, Request>(); // that it has not been sent, by version
-  private readonly held: Request[] = []; // for the replica to be present, or for the next sweep
-  private nextSweepAt = 0;
+  private readonly held: Request[] = []; // for the replica to be present, or for the next round
+  private nextRoundAt = 0;
   private usedAt = 0;
   private isNextPlanned = false;
 
@@ -278,17 +278,17 @@ class Replay {
 
   send(query: Request): void {
     const now = (this.usedAt = performance.now());
-    if (!this.replica && now >= this.nextSweepAt && !this.beginSweep(query)) return;
+    if (!this.replica && now >= this.nextRoundAt && !this.beginRound(query)) return;
     const { replica } = this;
     if (replica && !replica.isPresent) {
       this.held.push(query);
     } else if (!replica || query.version < replica.version) {
       this.held.push(query);
-      this.planNextSweep(this.nextSweepAt - now);
+      this.planNextRound(this.nextRoundAt - now);
     } else if (query.version > replica.version) {
       const edit = { ...unpack(this.edits.get(replica.version)!.data), world: replica.name };
       this.edits.delete(replica.version++);
-      this.nextSweepAt += resendDelayMs(this.dispatcher.post(edit));
+      this.nextRoundAt += resendDelayMs(this.dispatcher.post(edit));
       this.dispatcher.enqueue([query]);
     } else {
       const data = pack({ ...unpack(query.data), world: replica.name });
@@ -296,14 +296,14 @@ class Replay {
     }
   }
 
-  endSweep(): void {
+  endRound(): void {
     this.world.drop(this.replica);
     this.replica = undefined;
     this.edits.clear();
     this.dispatcher.enqueue(this.held.splice(0));
   }
 
-  private beginSweep(query: Request): boolean {
+  private beginRound(query: Request): boolean {
     const name = `world:${this.dispatcher.nextId()}`;
     this.replica = this.world.create(name, query, (outcome) => this.takeCreation(outcome));
     for (const request of this.world.log) if (request.isEdit) this.addEdit(request);
@@ -313,22 +313,22 @@ class Replay {
   private takeCreation(outcome: Outcome): void {
     const replica = this.replica!;
     this.usedAt = performance.now();
-    this.nextSweepAt = this.usedAt + LEAST_SWEEP_GAP_MS + resendDelayMs(replica.size);
+    this.nextRoundAt = this.usedAt + LEAST_ROUND_GAP_MS + resendDelayMs(replica.size);
     if (outcome instanceof WendError) {
       for (const query of this.held) this.dispatcher.settle(query, outcome);
-      this.endSweep();
+      this.endRound();
     } else {
       this.dispatcher.enqueue(this.held.splice(0));
       this.endWhenIdle(replica);
     }
   }
 
-  private planNextSweep(ms: number): void {
+  private planNextRound(ms: number): void {
     if (this.isNextPlanned) return;
     this.isNextPlanned = true;
     this.dispatcher.later(ms, () => {
       this.isNextPlanned = false;
-      if (!this.replica || (this.replica.isPresent && this.held.length)) this.endSweep();
+      if (!this.replica || (this.replica.isPresent && this.held.length)) this.endRound();
     });
   }
 
@@ -336,12 +336,12 @@ class Replay {
     if (replica !== this.replica) return;
     const left = this.usedAt + IDLE_MS - performance.now();
     if (left > 0) this.dispatcher.later(left, () => this.endWhenIdle(replica));
-    else this.endSweep();
+    else this.endRound();
   }
 
   private receive(replica: Replica, query: Request, outcome: Outcome | Busy): void {
     if (!isMismatch(outcome)) return this.dispatcher.answer(query, outcome);
-    if (replica === this.replica) this.endSweep(); // it has been refused an edit
+    if (replica === this.replica) this.endRound(); // it has been refused an edit
     this.dispatcher.enqueue([query]);
   }
 }

@@ -14,7 +14,7 @@ from ._states import WorldState
 from .messages import Message, WendError
 
 _IDLE = 1.0  # seconds for which the service keeps what may soon be needed again
-_LEAST_SWEEP_GAP = 0.005  # seconds
+_LEAST_ROUND_GAP = 0.005  # seconds
 
 
 def _is_mismatch(outcome: Outcome | Busy) -> bool:
@@ -163,7 +163,7 @@ class WorldResource(Resource):
             self.dispatcher.end(self.log.popleft(), error)
         if self._connection == self.dispatcher.connection:
             self.drop(self._replica)
-            self._replay.end_sweep()
+            self._replay.end_round()
 
     def create(
         self, name: str, request: Request, done: Callable[[Outcome], None]
@@ -247,7 +247,7 @@ class WorldResource(Resource):
         while (later := self.log.pop()) is not edit:
             self.dispatcher.end(later, mismatch)
         self.dispatcher.end(edit, error)
-        self._replay.end_sweep()
+        self._replay.end_round()
 
     def _compact(self) -> None:
         while self.log and self.log[0].settled:
@@ -262,7 +262,7 @@ class _Replay:
     """Answers the queries that were busy, and that edits have overtaken, on one connection.
 
     A second replica is sent the world's edits again, with each query at its version. It can't go
-    back, so a query that it has passed waits for the next sweep. Only a new sweep sends the whole
+    back, so a query that it has passed waits for the next round. Only a new round sends the whole
     world, and it waits for a time that grows with the bytes that the last one took.
     """
 
@@ -272,8 +272,8 @@ class _Replay:
         self._connection = world.dispatcher.connection
         self._replica: _Replica | None = None
         self._edits: deque[Request] = deque()  # that the replica has not been sent
-        self._held: list[Request] = []  # for the replica to be present, or for the next sweep
-        self._next_sweep_at = self._used_at = 0.0
+        self._held: list[Request] = []  # for the replica to be present, or for the next round
+        self._next_round_at = self._used_at = 0.0
         self._is_next_planned = False
 
     def add_edit(self, edit: Request) -> None:
@@ -282,17 +282,17 @@ class _Replay:
 
     def send(self, query: Request) -> None:
         self._used_at = now = time.monotonic()
-        if not self._replica and now >= self._next_sweep_at and not self._begin_sweep(query):
+        if not self._replica and now >= self._next_round_at and not self._begin_round(query):
             return
         replica = self._replica
         if replica and not replica.is_present:
             self._held.append(query)
         elif not replica or query.version < replica.version:
             self._held.append(query)
-            self._plan_next_sweep(self._next_sweep_at - now)
+            self._plan_next_round(self._next_round_at - now)
         elif query.version > replica.version:
             edit = unpack(self._edits.popleft().data) | {"world": replica.name}
-            self._next_sweep_at += resend_delay(self._dispatcher.post(edit))
+            self._next_round_at += resend_delay(self._dispatcher.post(edit))
             replica.version += 1
             self._dispatcher.enqueue([query])
         else:
@@ -300,13 +300,13 @@ class _Replay:
             handle = functools.partial(self._receive, replica, query)
             self._dispatcher.post_request(query, data, handle)
 
-    def end_sweep(self) -> None:
+    def end_round(self) -> None:
         self._world.drop(self._replica)
         self._replica = None
         self._edits.clear()
         self._release()
 
-    def _begin_sweep(self, query: Request) -> bool:
+    def _begin_round(self, query: Request) -> bool:
         name = f"world:{next(self._dispatcher.ids)}"
         self._replica = self._world.create(name, query, self._take_creation)
         if self._replica:
@@ -317,11 +317,11 @@ class _Replay:
         replica = self._replica
         assert replica
         self._used_at = time.monotonic()
-        self._next_sweep_at = self._used_at + _LEAST_SWEEP_GAP + resend_delay(replica.size)
+        self._next_round_at = self._used_at + _LEAST_ROUND_GAP + resend_delay(replica.size)
         if isinstance(outcome, WendError):
             for query in self._held:
                 self._dispatcher.settle(query, outcome)
-            self.end_sweep()
+            self.end_round()
         else:
             self._release()
             self._end_when_idle(replica)
@@ -330,11 +330,11 @@ class _Replay:
         held, self._held = self._held, []
         self._dispatcher.enqueue(held)
 
-    def _plan_next_sweep(self, seconds: float) -> None:
+    def _plan_next_round(self, seconds: float) -> None:
         def begin() -> None:
             self._is_next_planned = False
             if not self._replica or self._replica.is_present and self._held:
-                self.end_sweep()
+                self.end_round()
 
         if not self._is_next_planned:
             self._is_next_planned = True
@@ -346,12 +346,12 @@ class _Replay:
         if (left := self._used_at + _IDLE - time.monotonic()) > 0:
             self._dispatcher.later(left, lambda: self._end_when_idle(replica))
         else:
-            self.end_sweep()
+            self.end_round()
 
     def _receive(self, replica: _Replica, query: Request, outcome: Outcome | Busy) -> None:
         if not _is_mismatch(outcome):
             self._dispatcher.answer(query, outcome)
             return
         if replica is self._replica:  # which has been refused an edit
-            self.end_sweep()
+            self.end_round()
         self._dispatcher.enqueue([query])
