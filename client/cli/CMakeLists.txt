@@ -2,7 +2,8 @@
 wend_module(wend_cli_parts
             SOURCES backend.c options.c output.c scen_file.c unit.c
                     draw/picture.c draw/png.c draw/terminal.c draw/tile_style.c
-                    load/floor_plan.c load/durations.c load/referee.c load/sweep.c load/workload.c
+                    load/durations.c load/oracle.c load/reference_grid.c load/sweep.c
+                    load/workload.c
             LINKS wend_embed_static wend_static wend_cmdline wend_grid wend_keys wend_wire_json
                   PkgConfig::JANSSON PkgConfig::PNG)
 
@@ -13,6 +14,6 @@ target_sources(wend_cli PRIVATE
                inspect.c keygen.c scen.c stats.c view.c
                find/answer.c find/find.c find/find_args.c find/query_options.c
                flags/find.c flags/flag_style.c flags/inspect.c
-               load/chart.c load/crowd.c load/driver.c load/instance.c load/load.c load/plan.c
-               load/report.c load/score.c load/verify.c)
+               load/chart.c load/instance.c load/instance_set.c load/load.c load/plan.c
+               load/report.c load/results.c load/verify.c)
 add_subdirectory(simulate)

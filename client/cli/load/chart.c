@@ -28,7 +28,7 @@ static const struct series THROUGHPUT = {"answers", "#009e73", 0};
 static double value_of(const struct series *series, const struct run *run) {
     if (series->share == 0)
         return run->throughput;
-    return (double)durations_percentile(&run->score.latency, series->share) / NS_PER_MS;
+    return (double)durations_percentile(&run->results.latency, series->share) / NS_PER_MS;
 }
 
 static void axis_cover(struct axis *axis, double value) {

@@ -1,4 +1,5 @@
-// A histogram of durations, which tells their percentiles within 1% in fixed memory.
+// A histogram of durations, which tells their percentiles within 1% in fixed memory. Its buckets
+// are log-linear, as in HdrHistogram, with one fixed range and precision.
 #pragma once
 
 #include <stdint.h>

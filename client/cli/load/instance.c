@@ -1,5 +1,6 @@
 #include "client/cli/load/instance.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "client/cli/backend.h"
@@ -27,7 +28,7 @@ static const struct trip *pick_trip(struct instance *instance) {
 
 // Most changes are buildings. The rest are rocks, and clearings that may open a wall.
 static struct edit pick_change(struct instance *instance) {
-    const struct tiles *tiles = &instance->script->floor_plan.tiles;
+    const struct tiles *tiles = &instance->script->grid.tiles;
     struct rect local = rect_of_point(tiles_to_local(tiles, pick_trip(instance)->from));
     local.x -= random_between(&instance->random, 0, MOST_CHANGE_SIDE - 1);
     local.y -= random_between(&instance->random, 0, MOST_CHANGE_SIDE - 1);
@@ -46,11 +47,11 @@ static struct edit pick_change(struct instance *instance) {
 }
 
 // Gives the edits that put the map's own tiles back, and their count.
-static size_t undo_change(const struct floor_plan *floor_plan, struct rect rect,
-                          struct edit *edits) {
+static size_t undo_change(const struct reference_grid *grid, struct rect rect, struct edit *edits) {
+    assert(rect.width * rect.height < MOST_EDITS);
     for (int32_t i = 0; i < rect.width * rect.height; i++) {
         struct point at = {rect.x + i % rect.width, rect.y + i / rect.width};
-        uint8_t tile = floor_plan->tiles.cells[floor_plan_index(floor_plan, at)];
+        uint8_t tile = grid->tiles.cells[reference_grid_index(grid, at)];
         edits[i] = (struct edit){rect_of_point(at), (int16_t)tile_terrain(tile),
                                  (int16_t)tile_obstacle(tile)};
     }
@@ -58,10 +59,10 @@ static size_t undo_change(const struct floor_plan *floor_plan, struct rect rect,
 }
 
 bool instance_edit(struct instance *instance) {
-    const struct floor_plan *floor_plan = &instance->script->floor_plan;
+    const struct reference_grid *grid = &instance->script->grid;
     struct rect *oldest = &instance->changes[instance->change_count++ % STANDING_CHANGES];
     struct edit edits[MOST_EDITS];
-    size_t count = undo_change(floor_plan, *oldest, edits);
+    size_t count = undo_change(grid, *oldest, edits);
     edits[count] = pick_change(instance);
     *oldest = edits[count++].rect;
 
@@ -71,7 +72,7 @@ bool instance_edit(struct instance *instance) {
         int terrain = edits[i].terrain;
         named[i] = (struct wend_edit){
             rect_to_wend(edits[i].rect),
-            terrain == EDIT_KEEP ? NULL : floor_plan->tiles.terrains.terrains[terrain].name,
+            terrain == EDIT_KEEP ? NULL : grid->tiles.terrains.terrains[terrain].name,
             WEND_OBSTACLE_NONE + edits[i].obstacle};
         if (instance->script->verify &&
             !ARRAY_PUSH(&instance->log, (struct logged_edit){version, edits[i]}))
@@ -87,45 +88,47 @@ static bool submit_query(struct instance *instance) {
     query.from = point_to_wend(trip->from);
     query.to = point_to_wend(trip->to);
     query.tag = instance->sent++;
-    struct record record = {.trip = trip, .version = wend_world_version(instance->world)};
+    struct recorded_query record = {.trip = trip, .version = wend_world_version(instance->world)};
     return (!instance->script->verify || ARRAY_PUSH(&instance->records, record)) &&
            wend_submit(instance->client, &query);
 }
 
-bool instance_send(struct instance *instance, struct score *score) {
+bool instance_send(struct instance *instance, struct run_results *results) {
     const struct script *script = instance->script;
     for (int64_t i = 0; i < script->batch; i++) {
         if (script->edit_every && --instance->until_edit <= 0) {
             instance->until_edit = script->edit_every;
-            score->edits++;
+            results->edits++;
             if (!instance_edit(instance))
                 return false;
         }
         if (!submit_query(instance))
             return false;
-        score->sent++;
+        results->sent++;
     }
     wend_flush(instance->client);
     return true;
 }
 
-static void note_failure(struct score *score, const char *what, const struct wend_result *result) {
+static void note_failure(struct run_results *results, const char *what,
+                         const struct wend_result *result) {
     struct problem fault;
     problem_set(&fault, PROBLEM_INVALID, "%s ended as %s%s%s", what,
                 wend_status_name(result->status), *result->message ? ": " : "", result->message);
-    score_note_fault(score, &fault);
+    results_note_fault(results, &fault);
 }
 
 static bool keep_answer(struct instance *instance, const struct wend_result *result,
-                        struct score *score) {
-    struct record *record = &instance->records.items[result->tag];
+                        struct run_results *results) {
+    assert(result->tag < instance->records.count);
+    struct recorded_query *record = &instance->records.items[result->tag];
     if (result->version != record->version) {
         struct problem fault;
         problem_set(&fault, PROBLEM_INVALID,
                     "a query on version %" PRIu64 " was answered on version %" PRIu64,
                     record->version, result->version);
-        score_note_fault(score, &fault);
-        score->wrong++;
+        results_note_fault(results, &fault);
+        results->wrong++;
         return true;
     }
     record->is_answered = true;
@@ -158,28 +161,29 @@ static bool is_repeat(struct instance *instance, const struct wend_result *resul
 }
 
 bool instance_take(struct instance *instance, const struct wend_result *result, int64_t latency_ns,
-                   struct score *score) {
+                   struct run_results *results) {
     if (result->kind != WEND_FIND) {
         if (result->status != WEND_OK) {
-            score->failed_edits++;
-            note_failure(score, result->kind == WEND_WORLD_LOST ? "a restore" : "an edit", result);
+            results->failed_edits++;
+            note_failure(results, result->kind == WEND_WORLD_LOST ? "a restore" : "an edit",
+                         result);
         }
         return true;
     }
     if (is_repeat(instance, result)) {
-        score->wrong++;
-        note_failure(score, "a query that had ended before", result);
+        results->wrong++;
+        note_failure(results, "a query that had ended before", result);
         return true;
     }
     instance->ended++;
-    score->statuses[result->status]++;
-    score->lost += is_lost(instance, result);
+    results->statuses[result->status]++;
+    results->lost += is_lost(instance, result);
     if (result->status == WEND_ERROR || is_lost(instance, result))
-        note_failure(score, "a query", result);
+        note_failure(results, "a query", result);
     if (!result_is_answer(result))
         return true;
     instance->answered++;
     instance->latency_sum_ns += latency_ns;
-    durations_add(&score->latency, latency_ns);
-    return !instance->script->verify || keep_answer(instance, result, score);
+    durations_add(&results->latency, latency_ns);
+    return !instance->script->verify || keep_answer(instance, result, results);
 }

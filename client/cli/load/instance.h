@@ -1,23 +1,23 @@
 // One simulated game instance: a connection, and a world that it edits and finds routes in.
 #pragma once
 
-#include "client/cli/load/floor_plan.h"
-#include "client/cli/load/score.h"
+#include "client/cli/load/reference_grid.h"
+#include "client/cli/load/results.h"
 #include "client/cli/scen_file.h"
 #include "common/grid/grid.h"
 
 // What all instances do. It doesn't change while they run.
 struct script {
-    struct floor_plan floor_plan; // the map before any edit
+    struct reference_grid grid; // the map before any edit
     struct trips trips;
     struct wend_query query; // all but the world, the trip and the tag
     int64_t batch;           // queries in a frame
     int64_t edit_every;      // queries between edits; 0 for none
-    bool verify;             // keep what the referee needs
+    bool verify;             // keep what the oracle needs
 };
 
-// A query and its answer, for the referee.
-struct record {
+// A query and its answer, for the oracle.
+struct recorded_query {
     const struct trip *trip;
     uint64_t version; // of the world, when it was asked
     uint64_t cost;
@@ -49,7 +49,7 @@ struct instance {
 
     // With `verify`. The log goes back to the start of the world.
     struct {
-        ARRAY_OF(struct record);
+        ARRAY_OF(struct recorded_query);
     } records;
     struct points paths;
     struct {
@@ -65,8 +65,8 @@ void instance_start_run(struct instance *instance);
 bool instance_edit(struct instance *instance);
 
 // Sends a batch of queries as one frame, with the edits that are due among them.
-bool instance_send(struct instance *instance, struct score *score);
+bool instance_send(struct instance *instance, struct run_results *results);
 
 // Counts a result of any kind. `latency_ns` matters for the answer to a query.
 bool instance_take(struct instance *instance, const struct wend_result *result, int64_t latency_ns,
-                   struct score *score);
+                   struct run_results *results);

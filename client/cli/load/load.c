@@ -9,15 +9,16 @@
 #include "client/cli/command.h"
 #include "client/cli/load/plan.h"
 #include "client/cli/load/report.h"
+#include "client/cli/load/verify.h"
 #include "client/cli/output.h"
 
 enum { DESCRIPTORS_PER_INSTANCE = 6, SPARE_DESCRIPTORS = 600 };
 
-struct test {
+struct load_test {
     struct plan plan;
     struct backend backend;
     struct script script;
-    struct crowd crowd;
+    struct instance_set set;
     struct sweep sweep; // of one run, if the plan is no sweep
     FILE *svg;
 };
@@ -50,7 +51,8 @@ static bool make_room(const struct plan *plan, struct problem *problem) {
 }
 
 // A service of its own indexes the profile under test, as one in production would.
-static bool open_session(struct test *test, const struct source *source, struct problem *problem) {
+static bool open_backend(struct load_test *test, const struct source *source,
+                         struct problem *problem) {
     const struct plan *plan = &test->plan;
     const char *index = plan->unit.name ? plan->unit.name : "walker";
     const char *const flags[] = {"--index", plan->unit.inline_profile ? "none" : index,
@@ -60,7 +62,7 @@ static bool open_session(struct test *test, const struct source *source, struct 
             FAIL(problem, PROBLEM_INVALID, "--map is missing, and the service has no single map"));
 }
 
-static bool open_made_up_map(struct test *test, struct problem *problem) {
+static bool open_made_up_map(struct load_test *test, struct problem *problem) {
     const char *temporary = getenv("TMPDIR");
     char folder[PATH_MAX], path[PATH_MAX + 16];
     snprintf(folder, sizeof folder, "%s/wend-XXXXXX", temporary && *temporary ? temporary : "/tmp");
@@ -69,13 +71,13 @@ static bool open_made_up_map(struct test *test, struct problem *problem) {
     snprintf(path, sizeof path, "%s/made-up.map", folder);
     struct source source = test->plan.source;
     source.map = path;
-    bool opened = workload_write_map(path, problem) && open_session(test, &source, problem);
+    bool opened = workload_write_map(path, problem) && open_backend(test, &source, problem);
     unlink(path);
     rmdir(folder);
     return opened;
 }
 
-static bool write_script(struct test *test, struct problem *problem) {
+static bool write_script(struct load_test *test, struct problem *problem) {
     const struct plan *plan = &test->plan;
     struct script *script = &test->script;
     *script = (struct script){.query = unit_query(&plan->unit),
@@ -85,30 +87,30 @@ static bool write_script(struct test *test, struct problem *problem) {
     script->query.deadline_ms = (uint32_t)plan->deadline_ms;
     struct wend_world *world = backend_open_world(&test->backend, problem);
     const struct wend_view *view = world ? unit_view(&plan->unit, world, problem) : NULL;
-    bool copied = view && floor_plan_from_world(&script->floor_plan, world, view,
-                                                plan->unit.explosives, problem);
+    bool copied = view && reference_grid_from_world(&script->grid, world, view,
+                                                    plan->unit.explosives, problem);
     wend_world_close(world);
     if (copied && plan->scenario)
-        return scen_file_read(plan->scenario, script->floor_plan.tiles.bounds, &script->trips,
-                              problem);
-    return copied && workload_mix(&script->floor_plan, plan->mix, (uint64_t)plan->seed,
-                                  &script->trips, problem);
+        return scen_file_read(plan->scenario, script->grid.tiles.bounds, &script->trips, problem);
+    return copied &&
+           workload_mix(&script->grid, plan->mix, (uint64_t)plan->seed, &script->trips, problem);
 }
 
-static bool prepare(struct test *test, struct problem *problem) {
+static bool prepare(struct load_test *test, struct problem *problem) {
     const struct plan *plan = &test->plan;
     test->sweep.most_p99_ms = plan->most_p99_ms;
-    test->crowd = (struct crowd){.backend = &test->backend,
-                                 .script = &test->script,
-                                 .count = (size_t)plan->instances,
-                                 .threads = (size_t)plan->threads,
-                                 .timeout_ms = (int32_t)plan->timeout_ms,
-                                 .never_retry = plan->never_retry,
-                                 .is_interrupted = &is_interrupted};
+    test->set = (struct instance_set){.backend = &test->backend,
+                                      .script = &test->script,
+                                      .count = (size_t)plan->instances,
+                                      .threads = (size_t)plan->threads,
+                                      .timeout_ms = (int32_t)plan->timeout_ms,
+                                      .never_retry = plan->never_retry,
+                                      .is_interrupted = &is_interrupted};
     bool has_map = plan->source.map || plan->source.endpoint;
     if (!make_room(plan, problem) ||
-        !(has_map ? open_session(test, &plan->source, problem) : open_made_up_map(test, problem)) ||
-        !write_script(test, problem) || !crowd_open(&test->crowd, (uint64_t)plan->seed, problem))
+        !(has_map ? open_backend(test, &plan->source, problem) : open_made_up_map(test, problem)) ||
+        !write_script(test, problem) ||
+        !instance_set_open(&test->set, (uint64_t)plan->seed, problem))
         return false;
     test->svg = plan->svg ? fopen(plan->svg, "we") : NULL;
     return test->svg || !plan->svg ||
@@ -116,7 +118,7 @@ static bool prepare(struct test *test, struct problem *problem) {
 }
 
 // 0 when there is no more to run.
-static double next_rate(const struct test *test) {
+static double next_rate(const struct load_test *test) {
     const struct plan *plan = &test->plan;
     size_t done = test->sweep.runs.count;
     if (plan->rates.count > 0)
@@ -127,42 +129,42 @@ static double next_rate(const struct test *test) {
 }
 
 // A fault ends a sweep, since the worlds may no longer be what their instances think.
-static enum exit_status run_all(struct test *test, struct problem *problem) {
+static enum exit_status run_all(struct load_test *test, struct problem *problem) {
     catch_interrupts();
     do {
         struct run run = {.rate = next_rate(test), .seconds = test->plan.seconds};
-        if (!crowd_run(&test->crowd, &run, problem) ||
-            (test->plan.verify && !crowd_verify(&test->crowd, &run.score, problem)) ||
+        if (!instance_set_run(&test->set, &run, problem) ||
+            (test->plan.verify && !verify_run(&test->set, &run.results, problem)) ||
             !(sweep_add(&test->sweep, &run) || FAIL_NO_MEMORY(problem)))
             return EXIT_BAD_INPUT;
         report_warnings(&run);
-        if (score_has_faults(&run.score))
+        if (results_has_faults(&run.results))
             return EXIT_NEGATIVE;
     } while (next_rate(test) > 0 && !atomic_load(&is_interrupted));
     return EXIT_DONE;
 }
 
-static bool report(struct test *test, struct problem *problem) {
+static bool report(struct load_test *test, struct problem *problem) {
     const struct plan *plan = &test->plan;
     const struct run *only = test->sweep.runs.items;
     if (test->svg) {
-        chart_write(test->svg, &test->sweep, test->backend.map, test->crowd.count);
+        chart_write(test->svg, &test->sweep, test->backend.map, test->set.count);
         if (fflush(test->svg) != 0)
             return FAIL(problem, PROBLEM_INVALID, "%s: %s", plan->svg, strerror(errno));
     }
     if (plan->json)
-        return output_json(plan->is_sweep ? report_sweep_to_json(&test->crowd, &test->sweep)
-                                          : report_run_to_json(&test->crowd, only),
+        return output_json(plan->is_sweep ? report_sweep_to_json(&test->set, &test->sweep)
+                                          : report_run_to_json(&test->set, only),
                            problem);
     if (plan->is_sweep)
-        report_print_sweep(&test->crowd, &test->sweep);
+        report_print_sweep(&test->set, &test->sweep);
     else
-        report_print_run(&test->crowd, only);
+        report_print_run(&test->set, only);
     return true;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
-    struct test test = {0};
+    struct load_test test = {0};
     enum exit_status status = EXIT_BAD_INPUT;
     if (plan_read(&test.plan, arguments, problem) && prepare(&test, problem))
         status = run_all(&test, problem);
@@ -170,9 +172,9 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
         status = EXIT_BAD_INPUT;
     if (test.svg)
         fclose(test.svg);
-    crowd_close(&test.crowd);
+    instance_set_close(&test.set);
     backend_close(&test.backend);
-    floor_plan_free(&test.script.floor_plan);
+    reference_grid_free(&test.script.grid);
     ARRAY_FREE(&test.script.trips);
     ARRAY_FREE(&test.sweep.runs);
     return status;

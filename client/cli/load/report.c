@@ -22,31 +22,31 @@ static int64_t percentile_us(const struct durations *durations, double share) {
 }
 
 static double latency_ms(const struct run *run, double share) {
-    return (double)percentile_us(&run->score.latency, share) / 1000;
+    return (double)percentile_us(&run->results.latency, share) / 1000;
 }
 
-static void sum_runs(const struct sweep *sweep, struct score *sum) {
+static void sum_runs(const struct sweep *sweep, struct run_results *sum) {
     for (size_t i = 0; i < sweep->runs.count; i++)
-        score_merge(sum, &sweep->runs.items[i].score);
+        results_merge(sum, &sweep->runs.items[i].results);
 }
 
-static void print_counts(const struct crowd *crowd, const struct score *score) {
+static void print_counts(const struct instance_set *set, const struct run_results *results) {
     printf("queries     sent %" PRIu64 ", answered %" PRIu64 ", lost %" PRIu64 ", errors %" PRIu64
            "\nstatuses   ",
-           score->sent, score_answered(score), score->lost, score->statuses[WEND_ERROR]);
-    for (int i = 0; i < ENDING_COUNT; i++)
-        printf("%s %s %" PRIu64, i ? "," : "", wend_status_name(i), score->statuses[i]);
-    printf("\nedits       sent %" PRIu64 ", failed %" PRIu64 "\n", score->edits,
-           score->failed_edits);
-    if (crowd->script->verify || score->wrong)
-        printf("routes      verified %" PRIu64 ", wrong %" PRIu64 "\n", score->verified,
-               score->wrong);
+           results->sent, results_answered(results), results->lost, results->statuses[WEND_ERROR]);
+    for (int i = 0; i < RESULT_STATUS_COUNT; i++)
+        printf("%s %s %" PRIu64, i ? "," : "", wend_status_name(i), results->statuses[i]);
+    printf("\nedits       sent %" PRIu64 ", failed %" PRIu64 "\n", results->edits,
+           results->failed_edits);
+    if (set->script->verify || results->wrong)
+        printf("routes      verified %" PRIu64 ", wrong %" PRIu64 "\n", results->verified,
+               results->wrong);
 }
 
-void report_print_run(const struct crowd *crowd, const struct run *run) {
+void report_print_run(const struct instance_set *set, const struct run *run) {
     printf("load        %.9g queries/s for %g s, from %zu instances\n", run->rate, run->seconds,
-           crowd->count);
-    print_counts(crowd, &run->score);
+           set->count);
+    print_counts(set, &run->results);
     printf("throughput  %.0f answers/s\nlatency ms ", run->throughput);
     for (size_t i = 0; i < COUNT_OF(PERCENTILES); i++)
         printf("%s %s %.3f", i ? "," : "", PERCENTILES[i].label,
@@ -62,22 +62,22 @@ void report_print_run(const struct crowd *crowd, const struct run *run) {
     putchar('\n');
 }
 
-void report_print_sweep(const struct crowd *crowd, const struct sweep *sweep) {
+void report_print_sweep(const struct instance_set *set, const struct sweep *sweep) {
     const struct run *knee = sweep_knee(sweep);
     printf("%10s %10s %9s %9s %9s %9s %8s\n", "queries/s", "answers/s", "answered", "p50 ms",
            "p99 ms", "p99.9 ms", "MiB");
     for (size_t i = 0; i < sweep->runs.count; i++) {
         const struct run *run = &sweep->runs.items[i];
-        double share = (double)score_answered(&run->score) / MAX((double)run->score.sent, 1);
+        double share = (double)results_answered(&run->results) / MAX((double)run->results.sent, 1);
         printf("%10.9g %10.0f %8.1f%% %9.3f %9.3f %9.3f ", run->rate, run->throughput, 100 * share,
                latency_ms(run, 0.5), latency_ms(run, 0.99), latency_ms(run, 0.999));
         printf(run->peak_memory > 0 ? "%8.1f" : "       -", run->peak_memory / MIB);
         puts(run == knee ? "  knee" : "");
     }
-    struct score sum = {0};
+    struct run_results sum = {0};
     sum_runs(sweep, &sum);
     putchar('\n');
-    print_counts(crowd, &sum);
+    print_counts(set, &sum);
     printf("peak        %.0f answers/s\n", sweep_peak(sweep));
     if (knee)
         printf("knee        %.9g queries/s%s: the most with 99%% answered and p99 within %g ms\n",
@@ -89,7 +89,7 @@ void report_print_sweep(const struct crowd *crowd, const struct sweep *sweep) {
 }
 
 // Each setter releases the object and gives NULL if it fails, and accepts that NULL.
-static json_t *set(json_t *object, const char *field, json_t *value) {
+static json_t *set_field(json_t *object, const char *field, json_t *value) {
     if (json_object_set_new(object, field, value) == 0)
         return object;
     json_decref(object);
@@ -97,7 +97,7 @@ static json_t *set(json_t *object, const char *field, json_t *value) {
 }
 
 static json_t *set_count(json_t *object, const char *field, uint64_t count) {
-    return set(object, field, json_integer((json_int_t)count));
+    return set_field(object, field, json_integer((json_int_t)count));
 }
 
 static json_t *spread_to_json(struct spread spread) {
@@ -105,56 +105,57 @@ static json_t *spread_to_json(struct spread spread) {
                      (json_int_t)spread.median, "max", (json_int_t)spread.most);
 }
 
-static json_t *counts_to_json(const struct crowd *crowd, const struct score *score) {
-    json_t *report = set_count(json_object(), "instances", crowd->count), *statuses = json_object();
-    report = set_count(report, "sent", score->sent);
-    report = set_count(report, "answered", score_answered(score));
-    report = set_count(report, "lost", score->lost);
-    report = set_count(report, "errors", score->statuses[WEND_ERROR]);
-    report = set_count(report, "verified", score->verified);
-    report = set_count(report, "wrong", score->wrong);
-    report = set_count(report, "edits", score->edits);
-    report = set_count(report, "failed_edits", score->failed_edits);
-    for (int i = 0; i < ENDING_COUNT; i++)
-        statuses = set_count(statuses, wend_status_name(i), score->statuses[i]);
-    return set(report, "statuses", statuses);
+static json_t *counts_to_json(const struct instance_set *set, const struct run_results *results) {
+    json_t *report = set_count(json_object(), "instances", set->count), *statuses = json_object();
+    report = set_count(report, "sent", results->sent);
+    report = set_count(report, "answered", results_answered(results));
+    report = set_count(report, "lost", results->lost);
+    report = set_count(report, "errors", results->statuses[WEND_ERROR]);
+    report = set_count(report, "verified", results->verified);
+    report = set_count(report, "wrong", results->wrong);
+    report = set_count(report, "edits", results->edits);
+    report = set_count(report, "failed_edits", results->failed_edits);
+    for (int i = 0; i < RESULT_STATUS_COUNT; i++)
+        statuses = set_count(statuses, wend_status_name(i), results->statuses[i]);
+    return set_field(report, "statuses", statuses);
 }
 
-json_t *report_run_to_json(const struct crowd *crowd, const struct run *run) {
-    const struct score *score = &run->score;
-    json_t *report = counts_to_json(crowd, score);
-    report = set(report, "rate", json_real(run->rate));
-    report = set(report, "seconds", json_real(run->seconds));
-    report = set(report, "throughput", json_real(round(run->throughput * 10) / 10));
+json_t *report_run_to_json(const struct instance_set *set, const struct run *run) {
+    const struct run_results *results = &run->results;
+    json_t *report = counts_to_json(set, results);
+    report = set_field(report, "rate", json_real(run->rate));
+    report = set_field(report, "seconds", json_real(run->seconds));
+    report = set_field(report, "throughput", json_real(round(run->throughput * 10) / 10));
     for (size_t i = 0; i < COUNT_OF(PERCENTILES); i++)
-        report = set(report, PERCENTILES[i].field,
-                     json_integer(percentile_us(&score->latency, PERCENTILES[i].share)));
-    report = set(report, "instance_answered", spread_to_json(run->answered));
-    report = set(report, "instance_mean_us", spread_to_json(run->mean_latency_us));
+        report = set_field(report, PERCENTILES[i].field,
+                           json_integer(percentile_us(&results->latency, PERCENTILES[i].share)));
+    report = set_field(report, "instance_answered", spread_to_json(run->answered));
+    report = set_field(report, "instance_mean_us", spread_to_json(run->mean_latency_us));
     report = set_count(report, "unsent", run->unsent);
-    report =
-        set(report, "send_delay_p99_us", json_integer(percentile_us(&score->send_delay, 0.99)));
+    report = set_field(report, "send_delay_p99_us",
+                       json_integer(percentile_us(&results->send_delay, 0.99)));
     report = set_count(report, "peak_queued", (uint64_t)run->peak_queued);
-    return set(report, "peak_memory_bytes",
-               run->peak_memory > 0 ? json_integer((json_int_t)run->peak_memory) : json_null());
+    return set_field(report, "peak_memory_bytes",
+                     run->peak_memory > 0 ? json_integer((json_int_t)run->peak_memory)
+                                          : json_null());
 }
 
-json_t *report_sweep_to_json(const struct crowd *crowd, const struct sweep *sweep) {
-    struct score sum = {0};
+json_t *report_sweep_to_json(const struct instance_set *set, const struct sweep *sweep) {
+    struct run_results sum = {0};
     sum_runs(sweep, &sum);
     const struct run *knee = sweep_knee(sweep);
-    json_t *report = counts_to_json(crowd, &sum), *runs = json_array();
-    report = set(report, "knee", knee ? json_real(knee->rate) : json_null());
-    report = set(report, "peak_throughput", json_real(round(sweep_peak(sweep) * 10) / 10));
+    json_t *report = counts_to_json(set, &sum), *runs = json_array();
+    report = set_field(report, "knee", knee ? json_real(knee->rate) : json_null());
+    report = set_field(report, "peak_throughput", json_real(round(sweep_peak(sweep) * 10) / 10));
     for (size_t i = 0; i < sweep->runs.count; i++)
-        json_array_append_new(runs, report_run_to_json(crowd, &sweep->runs.items[i]));
-    return set(report, "runs", runs);
+        json_array_append_new(runs, report_run_to_json(set, &sweep->runs.items[i]));
+    return set_field(report, "runs", runs);
 }
 
 void report_warnings(const struct run *run) {
-    if (run->score.first_fault.message[0])
-        output_warning("first fault at %.9g/s: %s", run->rate, run->score.first_fault.message);
-    int64_t delay_ms = durations_percentile(&run->score.send_delay, 0.99) / NS_PER_MS;
+    if (run->results.first_fault.message[0])
+        output_warning("first fault at %.9g/s: %s", run->rate, run->results.first_fault.message);
+    int64_t delay_ms = durations_percentile(&run->results.send_delay, 0.99) / NS_PER_MS;
     if (delay_ms >= NOTABLE_DELAY_MS)
         output_warning("at %.9g/s the tester itself was %" PRId64 " ms late (p99), which counts as "
                        "latency; try more --threads or a larger --batch",

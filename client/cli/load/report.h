@@ -6,12 +6,12 @@
 
 #include "client/cli/load/sweep.h"
 
-void report_print_run(const struct crowd *crowd, const struct run *run);
-void report_print_sweep(const struct crowd *crowd, const struct sweep *sweep);
+void report_print_run(const struct instance_set *set, const struct run *run);
+void report_print_sweep(const struct instance_set *set, const struct sweep *sweep);
 
 // NULL when memory is short.
-json_t *report_run_to_json(const struct crowd *crowd, const struct run *run);
-json_t *report_sweep_to_json(const struct crowd *crowd, const struct sweep *sweep);
+json_t *report_run_to_json(const struct instance_set *set, const struct run *run);
+json_t *report_sweep_to_json(const struct instance_set *set, const struct sweep *sweep);
 
 // Warns of the run's first fault, and of a tester that could not keep to its own schedule.
 void report_warnings(const struct run *run);

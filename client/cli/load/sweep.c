@@ -1,5 +1,6 @@
 #include "client/cli/load/sweep.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "common/base/clock.h"
@@ -8,9 +9,9 @@ enum { MOST_HALVINGS = 6 };
 #define KNEE_PRECISION 1.15
 
 bool sweep_keeps_up(const struct sweep *sweep, const struct run *run) {
-    const struct score *score = &run->score;
-    return (double)score_answered(score) >= 0.99 * (double)(score->sent + run->unsent) &&
-           (double)durations_percentile(&score->latency, 0.99) <= sweep->most_p99_ms * NS_PER_MS;
+    const struct run_results *results = &run->results;
+    return (double)results_answered(results) >= 0.99 * (double)(results->sent + run->unsent) &&
+           (double)durations_percentile(&results->latency, 0.99) <= sweep->most_p99_ms * NS_PER_MS;
 }
 
 bool sweep_add(struct sweep *sweep, const struct run *run) {
@@ -44,6 +45,7 @@ static double round_rate(double rate) {
 }
 
 double sweep_next_rate(const struct sweep *sweep) {
+    assert(sweep->runs.count > 0);
     const struct run *knee = sweep_knee(sweep), *lowest = sweep->runs.items;
     const struct run *highest = lowest + sweep->runs.count - 1;
     double rate = 0;

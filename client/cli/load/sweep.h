@@ -2,7 +2,7 @@
 // the service keeps up with.
 #pragma once
 
-#include "client/cli/load/crowd.h"
+#include "client/cli/load/instance_set.h"
 
 enum { MAX_SWEEP_RUNS = 40 };
 #define LEAST_RATE 0.1

@@ -10,8 +10,8 @@
 enum { POOL_SIZE = 1 << 16, NEAR_TRIES = 32, FAR_TRIES = 4 };
 enum position_state { BLOCKED, UNSEEN, SEEN, IN_LARGEST };
 
-struct survey {
-    const struct floor_plan *floor_plan;
+struct region_map {
+    const struct reference_grid *grid;
     uint8_t *states; // an enum position_state for each position
     uint32_t *order; // the free positions, a region after another
     uint32_t free_count, largest_start, largest_count;
@@ -19,119 +19,119 @@ struct survey {
 };
 
 // With no corner cutting, diagonal steps join nothing that straight ones don't.
-static void flood(struct survey *survey, uint32_t seed) {
-    const struct floor_plan *floor_plan = survey->floor_plan;
-    uint32_t start = survey->free_count;
-    survey->states[seed] = SEEN;
-    survey->order[survey->free_count++] = seed;
-    for (uint32_t i = start; i < survey->free_count; i++) {
+static void flood(struct region_map *regions, uint32_t seed) {
+    const struct reference_grid *grid = regions->grid;
+    uint32_t start = regions->free_count;
+    regions->states[seed] = SEEN;
+    regions->order[regions->free_count++] = seed;
+    for (uint32_t i = start; i < regions->free_count; i++) {
         for (int direction = 0; direction < DIRECTION_COUNT; direction += 2) {
             struct point next =
-                point_along(floor_plan_point(floor_plan, survey->order[i]), direction, 1);
-            if (rect_contains(floor_plan->tiles.bounds, next) &&
-                survey->states[floor_plan_index(floor_plan, next)] == UNSEEN) {
-                survey->states[floor_plan_index(floor_plan, next)] = SEEN;
-                survey->order[survey->free_count++] = floor_plan_index(floor_plan, next);
+                point_along(reference_grid_point(grid, regions->order[i]), direction, 1);
+            if (rect_contains(grid->tiles.bounds, next) &&
+                regions->states[reference_grid_index(grid, next)] == UNSEEN) {
+                regions->states[reference_grid_index(grid, next)] = SEEN;
+                regions->order[regions->free_count++] = reference_grid_index(grid, next);
             }
         }
     }
-    if (survey->free_count - start > survey->largest_count) {
-        survey->largest_start = start;
-        survey->largest_count = survey->free_count - start;
+    if (regions->free_count - start > regions->largest_count) {
+        regions->largest_start = start;
+        regions->largest_count = regions->free_count - start;
     }
 }
 
-static void find_regions(struct survey *survey, uint32_t count) {
+static void find_regions(struct region_map *regions, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
-        survey->states[i] =
-            floor_plan_cost(survey->floor_plan, floor_plan_point(survey->floor_plan, i)).straight
+        regions->states[i] =
+            reference_grid_cost(regions->grid, reference_grid_point(regions->grid, i)).straight
                 ? UNSEEN
                 : BLOCKED;
     for (uint32_t i = 0; i < count; i++)
-        if (survey->states[i] == UNSEEN)
-            flood(survey, i);
-    for (uint32_t i = 0; i < survey->largest_count; i++)
-        survey->states[survey->order[survey->largest_start + i]] = IN_LARGEST;
+        if (regions->states[i] == UNSEEN)
+            flood(regions, i);
+    for (uint32_t i = 0; i < regions->largest_count; i++)
+        regions->states[regions->order[regions->largest_start + i]] = IN_LARGEST;
     // Blocked positions stand in for other regions where there are none.
-    if (survey->free_count == survey->largest_count)
+    if (regions->free_count == regions->largest_count)
         for (uint32_t i = 0; i < count; i++)
-            if (survey->states[i] == BLOCKED)
-                survey->order[survey->free_count++] = i;
+            if (regions->states[i] == BLOCKED)
+                regions->order[regions->free_count++] = i;
 }
 
-static struct point pick_inside(struct survey *survey) {
-    uint64_t rank = survey->largest_start + random_next(&survey->random) % survey->largest_count;
-    return floor_plan_point(survey->floor_plan, survey->order[rank]);
+static struct point pick_inside(struct region_map *regions) {
+    uint64_t rank = regions->largest_start + random_next(&regions->random) % regions->largest_count;
+    return reference_grid_point(regions->grid, regions->order[rank]);
 }
 
-static struct point pick_outside(struct survey *survey) {
-    uint64_t rank = random_next(&survey->random) % (survey->free_count - survey->largest_count);
-    rank += rank >= survey->largest_start ? survey->largest_count : 0;
-    return floor_plan_point(survey->floor_plan, survey->order[rank]);
+static struct point pick_outside(struct region_map *regions) {
+    uint64_t rank = random_next(&regions->random) % (regions->free_count - regions->largest_count);
+    rank += rank >= regions->largest_start ? regions->largest_count : 0;
+    return reference_grid_point(regions->grid, regions->order[rank]);
 }
 
-static struct point pick_near(struct survey *survey, struct point from) {
-    const struct tiles *tiles = &survey->floor_plan->tiles;
+static struct point pick_near(struct region_map *regions, struct point from) {
+    const struct tiles *tiles = &regions->grid->tiles;
     struct rect around =
         rect_overlap(rect_grown(rect_of_point(tiles_to_local(tiles, from)), NEAR_TILES),
                      tiles_local_bounds(tiles));
     for (int i = 0; i < NEAR_TRIES; i++) {
-        int32_t x = around.x + random_between(&survey->random, 0, around.width - 1);
-        int32_t y = around.y + random_between(&survey->random, 0, around.height - 1);
+        int32_t x = around.x + random_between(&regions->random, 0, around.width - 1);
+        int32_t y = around.y + random_between(&regions->random, 0, around.height - 1);
         struct point to = tiles_from_local(tiles, (struct point){x, y});
-        if (survey->states[floor_plan_index(survey->floor_plan, to)] == IN_LARGEST)
+        if (regions->states[reference_grid_index(regions->grid, to)] == IN_LARGEST)
             return to;
     }
     return from;
 }
 
-static struct point pick_far(struct survey *survey, struct point from) {
+static struct point pick_far(struct region_map *regions, struct point from) {
     struct point farthest = from;
     for (int i = 0; i < FAR_TRIES; i++) {
-        struct point to = pick_inside(survey);
+        struct point to = pick_inside(regions);
         farthest = steps_between(from, to) > steps_between(from, farthest) ? to : farthest;
     }
     return farthest;
 }
 
-static bool fill_pool(struct survey *survey, struct mix mix, struct trips *trips,
+static bool fill_pool(struct region_map *regions, struct mix mix, struct trips *trips,
                       struct problem *problem) {
-    if (survey->largest_count == 0)
+    if (regions->largest_count == 0)
         return FAIL(problem, PROBLEM_INVALID, "the unit can stand nowhere on this map");
-    bool has_outside = survey->free_count > survey->largest_count;
+    bool has_outside = regions->free_count > regions->largest_count;
     if (mix.shares[TRIP_UNREACHABLE] && !has_outside)
         output_warning("every goal on this map can be reached, so far ones stand in for the rest");
     if (!ARRAY_RESERVE(trips, trips->count + POOL_SIZE))
         return FAIL_NO_MEMORY(problem);
     int32_t near = mix.shares[TRIP_NEAR], reachable = near + mix.shares[TRIP_FAR];
     for (int i = 0; i < POOL_SIZE; i++) {
-        int32_t lot = random_between(&survey->random, 1, reachable + mix.shares[TRIP_UNREACHABLE]);
-        struct trip trip = {.from = pick_inside(survey)};
+        int32_t lot = random_between(&regions->random, 1, reachable + mix.shares[TRIP_UNREACHABLE]);
+        struct trip trip = {.from = pick_inside(regions)};
         if (lot <= near)
-            trip.to = pick_near(survey, trip.from);
+            trip.to = pick_near(regions, trip.from);
         else if (lot <= reachable || !has_outside)
-            trip.to = pick_far(survey, trip.from);
+            trip.to = pick_far(regions, trip.from);
         else
-            trip.to = pick_outside(survey);
+            trip.to = pick_outside(regions);
         trips->items[trips->count++] = trip;
     }
     return true;
 }
 
-bool workload_mix(const struct floor_plan *floor_plan, struct mix mix, uint64_t seed,
+bool workload_mix(const struct reference_grid *grid, struct mix mix, uint64_t seed,
                   struct trips *trips, struct problem *problem) {
-    size_t count = tiles_count(&floor_plan->tiles);
-    struct survey survey = {.floor_plan = floor_plan,
-                            .states = malloc(count),
-                            .order = calloc(count, sizeof(uint32_t)),
-                            .random = seed};
-    bool done = (survey.states && survey.order) || FAIL_NO_MEMORY(problem);
+    size_t count = tiles_count(&grid->tiles);
+    struct region_map regions = {.grid = grid,
+                                 .states = malloc(count),
+                                 .order = calloc(count, sizeof(uint32_t)),
+                                 .random = seed};
+    bool done = (regions.states && regions.order) || FAIL_NO_MEMORY(problem);
     if (done) {
-        find_regions(&survey, (uint32_t)count);
-        done = fill_pool(&survey, mix, trips, problem);
+        find_regions(&regions, (uint32_t)count);
+        done = fill_pool(&regions, mix, trips, problem);
     }
-    free(survey.states);
-    free(survey.order);
+    free(regions.states);
+    free(regions.order);
     return done;
 }
 

@@ -1,7 +1,7 @@
 // Makes up what a load test asks: trips of three kinds, and if need be a map for them.
 #pragma once
 
-#include "client/cli/load/floor_plan.h"
+#include "client/cli/load/reference_grid.h"
 #include "client/cli/scen_file.h"
 
 enum trip_kind {
@@ -18,8 +18,8 @@ struct mix {
     int32_t shares[TRIP_KIND_COUNT];
 };
 
-// Appends a pool of trips that start in the floor plan's largest region.
-bool workload_mix(const struct floor_plan *floor_plan, struct mix mix, uint64_t seed,
+// Appends a pool of trips that start in the grid's largest region.
+bool workload_mix(const struct reference_grid *grid, struct mix mix, uint64_t seed,
                   struct trips *trips, struct problem *problem);
 
 // Writes a text map of 512x512 with roads, ponds, rocks, buildings and sealed yards.

@@ -1,4 +1,7 @@
 // All the instances of a load test, and the threads that drive them on a schedule.
+//
+// The load is open-loop, as in wrk2: a batch is sent when it is due, whether or not earlier ones
+// were answered, and latency counts from then. So a stall can't hide by coordinated omission.
 #pragma once
 
 #include <stdatomic.h>
@@ -6,7 +9,7 @@
 #include "client/cli/backend.h"
 #include "client/cli/load/instance.h"
 
-struct crowd {
+struct instance_set {
     struct backend *backend;
     const struct script *script;
     size_t count, threads;
@@ -25,7 +28,7 @@ struct spread {
 struct run {
     double rate, seconds; // as asked for; queries a second, over all instances
 
-    struct score score;
+    struct run_results results;
     uint64_t unsent;   // queries that the tester was too slow for
     double throughput; // answers a second
     struct spread answered, mean_latency_us;
@@ -33,12 +36,9 @@ struct run {
 };
 
 // Connects the instances, opens their worlds, and edits each once. All but `instances` is set by
-// the caller, who closes the crowd even if this fails.
-bool crowd_open(struct crowd *crowd, uint64_t seed, struct problem *problem);
-void crowd_close(struct crowd *crowd);
+// the caller, who closes the set even if this fails.
+bool instance_set_open(struct instance_set *set, uint64_t seed, struct problem *problem);
+void instance_set_close(struct instance_set *set);
 
 // Sends for the run's time, waits until every request has ended, and fills in the rest of the run.
-bool crowd_run(struct crowd *crowd, struct run *run, struct problem *problem);
-
-// Has the referee judge each answer of the last run, on every core.
-bool crowd_verify(const struct crowd *crowd, struct score *score, struct problem *problem);
+bool instance_set_run(struct instance_set *set, struct run *run, struct problem *problem);
