@@ -113,7 +113,7 @@ enum wend_kind {
     WEND_WORLD_OPEN,
     WEND_WORLD_EDIT,
 
-    // A notice, with no ticket and with the world's tag: the world could not be restored after a
+    // An event, with no ticket and with the world's tag: the world could not be restored after a
     // reconnect, and `code` says why. Its requests end with that error. Close it and open another.
     WEND_WORLD_LOST,
 
@@ -320,7 +320,7 @@ WEND_API const struct wend_result *wend_wait(struct wend_client *client, wend_ti
                                              int32_t timeout_ms);
 
 // For lockstep games. Blocks for the result of the oldest ticket that has not been taken, or gives
-// NULL if all up to `last` have been. Notices come first.
+// NULL if all up to `last` have been. Events come first.
 WEND_API const struct wend_result *wend_wait_in_order(struct wend_client *client, wend_ticket last);
 
 // How many results are still to be taken, ended or not.
@@ -346,7 +346,8 @@ WEND_API enum wend_step wend_field_step(const struct wend_field *field, struct w
 //
 // These requests change what the service holds. They take effect in order, so there is no need to
 // wait for one. They expire only while no service can be reached: an upload or an open has then
-// failed, while an edit stands, and the next service gets it with the rest of its world.
+// failed, while an edit stands, and the next service gets it with the rest of its world. One that a
+// service has had no room for during the whole time-out is refused, as WEND_BUSY.
 
 enum wend_obstacle {
     WEND_OBSTACLE_KEEP, // in an edit: as it was
