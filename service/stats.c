@@ -35,5 +35,6 @@ void counters_add(struct counters *total, const struct counters *part) {
             add_each(total->replies[op][status], part->replies[op][status], STAGE_COUNT + 1);
     histograms_add(&total->queue_wait, &part->queue_wait);
     histograms_add(&total->search_time, &part->search_time);
+    counter_add(&total->restarts, part->restarts);
     counter_add(&total->evicted, part->evicted);
 }

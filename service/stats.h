@@ -30,13 +30,14 @@ struct counters {
     counter replies[MAX_OPS][STATUS_COUNT][STAGE_COUNT + 1]; // see op_name()
     struct histogram queue_wait;                             // from a query's arrival to its start
     struct histogram search_time;                            // that an answered query ran for
-    counter evicted; // connections ended for passing a limit
+    counter restarts; // probes that ran out, so that their searches had to begin again
+    counter evicted;  // connections ended for passing a limit
 };
 
 // What the queue publishes of its state. See struct service_stats.
 struct gauges {
     counter connections;
-    counter queued, queued_bytes, paused, paused_bytes, restarts;
+    counter queued, queued_bytes, paused, paused_bytes;
 };
 
 // In bytes. All zero if the allocator gives none.
@@ -48,7 +49,6 @@ struct service_stats {
     uint64_t uptime_ms, workers, connections;
     uint64_t queued, queued_bytes; // requests that wait for a worker
     uint64_t paused, paused_bytes; // long searches in progress
-    uint64_t restarts;             // of searches that found no place to pause
     uint64_t unread_bytes;         // of replies that clients have yet to take
     uint64_t worlds, world_bytes, uploads, profile_bytes;
     struct memory_stats memory;

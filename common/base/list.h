@@ -30,6 +30,10 @@ static inline struct list_node *list_after(const struct list *list, const struct
     return node->next == &list->ends ? NULL : node->next;
 }
 
+static inline struct list_node *list_before(const struct list *list, const struct list_node *node) {
+    return node->previous == &list->ends ? NULL : node->previous;
+}
+
 static inline struct list_node *list_first(const struct list *list) {
     return list_after(list, &list->ends);
 }

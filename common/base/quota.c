@@ -80,7 +80,10 @@ static bool refuse(const struct quota *quota, size_t held, struct problem *probl
 }
 
 bool quota_take(struct quota *quota, size_t bytes, struct problem *problem) {
-    size_t held = bytes;
+    return quota_take_for(quota, bytes, bytes, problem);
+}
+
+bool quota_take_for(struct quota *quota, size_t bytes, size_t held, struct problem *problem) {
     for (struct quota *level = quota; level; level = level->parent) {
         size_t total = atomic_fetch_add_explicit(&level->used, bytes, memory_order_relaxed) + bytes;
         bool fits = admits(level, total, held) ||

@@ -24,6 +24,10 @@ void quota_release(struct quota *quota);
 // Counts bytes against the quota and its parents, or counts nothing and fails: as PROBLEM_BUSY if
 // only what others hold of a shared quota is in the way, and else as too_large.
 bool quota_take(struct quota *quota, size_t bytes, struct problem *problem);
+
+// The same for a holder that has no quota inside this one, and that will then hold `held` bytes.
+bool quota_take_for(struct quota *quota, size_t bytes, size_t held, struct problem *problem);
+
 void quota_give(struct quota *quota, size_t bytes);
 size_t quota_used(const struct quota *quota);
 

@@ -4,9 +4,11 @@
 #include <inttypes.h>
 
 enum {
-    // What one connection gets in one round of reading.
-    REQUESTS_PER_ROUND = 1024,
-    BYTES_PER_ROUND = 1 << 20,
+    // What one connection gets in one round of reading, counted in MessagePack values. A request
+    // counts as so many more, and its bytes as one for so many, for being copied.
+    VALUES_PER_ROUND = 32768,
+    VALUES_PER_REQUEST = 32,
+    BYTES_PER_VALUE = 64,
 
     DELIVERIES_PER_ROUND = 256,
     RECHECK_MS = 10, // between looks at a congested connection
@@ -45,6 +47,7 @@ struct pending_frame {
     struct list_node node;
     struct arrival arrival;
     struct frame_reader reader;
+    struct message *paused; // one that takes more than a round to walk through
     struct destination destination;
 };
 
@@ -65,6 +68,7 @@ static void drop_frame(struct connection *connection, struct pending_frame *pend
     assert(connection->connections->frame_bytes >= bytes);
     connection->connections->frame_bytes -= bytes;
     request_frame_release(pending->arrival.frame);
+    free(pending->paused);
     free(pending);
 }
 
@@ -212,11 +216,14 @@ static void deliver(struct completions *completions) {
     struct replies *replies = &connection->connections->replies;
     struct worker_context context = own_context(connection);
     send_frames(connection, &completions->frames, completions->lost);
-    for (struct job *job; (job = job_of(list_take(&completions->ended))); job_free(job)) {
+    for (struct job *job; (job = job_of(list_take(&completions->ended)));) {
         replies_aim(replies, job->destination);
         request_end(&context, &job->request, job_ending(job), completions->retry_after_ms);
         replies_count(replies);
+        job_release(job, context.session);
+        job_free(job);
     }
+    queue_note_garbage(connection->queue);
     send_own_replies(connection);
     settle(connection);
 }
@@ -258,7 +265,8 @@ static void recheck_congested(struct connections *connections) {
 int64_t connections_deliver(struct connections *connections, int64_t now) {
     struct completions completions;
     int count = 0;
-    for (; count < DELIVERIES_PER_ROUND && queue_collect(connections->queue, &completions); count++)
+    for (; count < DELIVERIES_PER_ROUND && queue_collect(connections->queue, &completions, now);
+         count++)
         deliver(&completions);
     hold_to_total_unread_limit(connections);
     if (now >= connections->recheck_ns) {
@@ -338,14 +346,27 @@ struct reader {
     struct connection *connection;
     struct worker_context context;
     struct list jobs; // read, and not yet admitted
-    size_t requests, bytes;
+    int64_t budget;
 };
 
-static bool read_request(struct reader *reader, struct pending_frame *pending,
-                         struct message *message, struct request *request,
-                         struct problem *problem) {
+static enum progress walk_message(struct reader *reader, struct pending_frame *pending,
+                                  struct message *message, struct problem *problem) {
+    if (pending->reader.is_paused)
+        *message = *pending->paused;
+    enum progress progress = frame_next_within(&pending->reader, message, &reader->budget, problem);
+    if (progress != PROGRESS_PAUSED)
+        return progress;
+    if (!pending->paused && !(pending->paused = malloc(sizeof *message)))
+        return PROGRESS_IF(frame_next(&pending->reader, message, problem));
+    *pending->paused = *message;
+    return PROGRESS_PAUSED;
+}
+
+static bool read_request(const struct reader *reader, const struct pending_frame *pending,
+                         const struct message *message, bool is_well_formed,
+                         struct request *request, struct problem *problem) {
     int64_t most_bytes = reader->connection->connections->settings->queue_bytes / 4;
-    bool is_good = request_read(&pending->reader, message, request, problem);
+    bool is_good = request_read(message, is_well_formed, request, problem);
     if (pending->arrival.fault)
         return FAIL(problem, PROBLEM_INVALID, "%s", pending->arrival.fault);
     // Else it would be busy for ever.
@@ -368,9 +389,12 @@ static void take_request(struct reader *reader, struct pending_frame *pending) {
     struct message message;
     struct request request;
     struct problem problem;
-    bool is_good = read_request(reader, pending, &message, &request, &problem);
-    reader->requests++;
-    reader->bytes += request.size;
+    enum progress progress = walk_message(reader, pending, &message, &problem);
+    if (progress == PROGRESS_PAUSED)
+        return;
+    bool is_good =
+        read_request(reader, pending, &message, progress == PROGRESS_DONE, &request, &problem);
+    reader->budget -= VALUES_PER_REQUEST + (int64_t)(request.size / BYTES_PER_VALUE);
     if (pending->destination.batch)
         pending->destination.batch->awaited++;
     if (is_good && request.op->kind != OP_IMMEDIATE) {
@@ -391,12 +415,12 @@ static void take_request(struct reader *reader, struct pending_frame *pending) {
 }
 
 static void read_on(struct connection *connection) {
-    struct reader reader = {.connection = connection, .context = own_context(connection)};
+    struct reader reader = {
+        .connection = connection, .context = own_context(connection), .budget = VALUES_PER_ROUND};
     list_init(&reader.jobs);
     for (struct list_node *node; (node = list_take(&connection->frames));) {
         struct pending_frame *pending = CONTAINER_OF(node, struct pending_frame, node);
-        while (pending->reader.left && reader.requests < REQUESTS_PER_ROUND &&
-               reader.bytes < BYTES_PER_ROUND)
+        while (pending->reader.left && reader.budget > 0)
             take_request(&reader, pending);
         if (pending->reader.left) {
             list_prepend(&connection->frames, node);
@@ -470,6 +494,6 @@ void connections_refuse_the_rest(struct connections *connections) {
     for (struct list_node *node = list_first(&connections->all); node;
          node = list_after(&connections->all, node))
         queue_end_jobs(CONTAINER_OF(node, struct connection, in_all)->queue, STATUS_BUSY);
-    for (struct completions completions; queue_collect(connections->queue, &completions);)
+    for (struct completions completions; queue_collect(connections->queue, &completions, now_ns());)
         deliver(&completions);
 }

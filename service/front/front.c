@@ -7,7 +7,6 @@
 #include "service/thread.h"
 
 enum {
-    TRIM_MS = 5000,    // between looks for unused memory
     DRAIN_MS = 10,     // between looks at a queue that is draining
     GRACE_MS = 50,     // after the order to stop, for requests that were on their way
     STRAGGLE_MS = 500, // after that, for answering more of them, until there is a gap of GRACE_MS
@@ -19,7 +18,6 @@ struct front {
     size_t transport_count;
     bool reaches_other_processes;
     struct connections *connections;
-    int64_t trim_ns;
     pthread_t thread;
     bool is_running;
 
@@ -37,14 +35,13 @@ static void serve_transports(struct front *front, int64_t now) {
 static int64_t serve_round(struct front *front, int64_t now) {
     struct queue *queue = front->options.queue;
     serve_transports(front, now);
-    if (front->trim_ns == NEVER_NS && connections_have_frames(front->connections))
-        front->trim_ns = now + TRIM_MS * NS_PER_MS;
     connections_read(front->connections);
+    workers_stand_in(front->options.workers);
+    queue_wake(queue);
     int64_t deadline_ns = queue_expire(queue, now);
     int64_t delivery_ns = connections_deliver(front->connections, now);
-    if (now >= front->trim_ns)
-        front->trim_ns = queue_trim(queue) ? now + TRIM_MS * NS_PER_MS : NEVER_NS;
-    return MIN(MIN(deadline_ns, delivery_ns), front->trim_ns);
+    queue_wake(queue); // a connection may be congested no more, or closed
+    return MIN(deadline_ns, delivery_ns);
 }
 
 // Sleeps until a transport or the queue has something, but not past `due_ns`.
@@ -122,7 +119,6 @@ struct front *front_new(const struct front_options *options, struct problem *pro
     }
     *front = (struct front){.options = *options,
                             .connections = connections,
-                            .trim_ns = NEVER_NS,
                             .drain_ns = NEVER_NS,
                             .stop_ns = NEVER_NS,
                             .busy_since_ns = NEVER_NS};

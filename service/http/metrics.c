@@ -60,8 +60,8 @@ static void print_work(FILE *out, const struct service_stats *stats) {
     print_gauge(out, "queue_bytes", stats->queued_bytes, "Memory of waiting requests.");
     print_gauge(out, "paused_searches", stats->paused, "Long searches in progress.");
     print_gauge(out, "paused_search_bytes", stats->paused_bytes, "Memory of paused searches.");
-    print_counter(out, "search_restarts_total", stats->restarts,
-                  "Long searches that began again, for want of memory to pause in.");
+    print_counter(out, "search_restarts_total", stats->counters.restarts,
+                  "Searches that outlasted their probe, and so had to begin again.");
     print_gauge(out, "workers", stats->workers, "Search threads.");
 }
 

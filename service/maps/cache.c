@@ -27,14 +27,6 @@ enum {
     PATH_SIZE = PATH_MAX + TEMPORARY_NAME_SIZE,
 };
 
-struct cache {
-    char folder[PATH_MAX]; // absolute
-    uid_t owner;           // of the folder
-    int64_t limit_bytes;
-    int64_t room_bytes; // at the last look, less what was stored since
-    struct log *log;
-};
-
 struct cached_file {
     char name[TEMPORARY_NAME_SIZE];
     int64_t size, last_used_ns;
@@ -42,6 +34,18 @@ struct cached_file {
 
 struct cached_files {
     ARRAY_OF(struct cached_file);
+};
+
+struct cache {
+    char folder[PATH_MAX]; // absolute
+    uid_t owner;           // of the folder
+    int64_t limit_bytes;
+    struct log *log;
+
+    // The folder is listed once for all the images of a load.
+    bool is_listed;
+    struct cached_files deletable; // what it had then, less what was tried since; the oldest last
+    int64_t room_bytes;
 };
 
 static bool name_users_folder(char path[PATH_MAX]) {
@@ -72,7 +76,7 @@ struct cache *cache_open(const struct settings *settings, struct log *log) {
         return NULL;
     }
     struct stat status;
-    struct cache *cache = malloc(sizeof *cache);
+    struct cache *cache = calloc(1, sizeof *cache);
     if (!cache || !make_folders(path, settings->cache ? 0755 : 0700) ||
         !realpath(path, cache->folder) || stat(cache->folder, &status) != 0) {
         log_write(log, LOG_WARNING, "no cache: can't use %s: %s", path, strerror(errno));
@@ -81,12 +85,13 @@ struct cache *cache_open(const struct settings *settings, struct log *log) {
     }
     cache->owner = status.st_uid;
     cache->limit_bytes = settings->cache_bytes;
-    cache->room_bytes = 0;
     cache->log = log;
     return cache;
 }
 
 void cache_close(struct cache *cache) {
+    if (cache)
+        ARRAY_FREE(&cache->deletable);
     free(cache);
 }
 
@@ -200,8 +205,8 @@ static int64_t list_files(DIR *folder, struct cached_files *files) {
     return total;
 }
 
-static int by_last_use(const void *a, const void *b) {
-    const struct cached_file *first = a, *second = b;
+static int latest_first(const void *a, const void *b) {
+    const struct cached_file *first = b, *second = a;
     return (first->last_used_ns > second->last_used_ns) -
            (first->last_used_ns < second->last_used_ns);
 }
@@ -211,24 +216,30 @@ static bool make_room(struct cache *cache, int64_t bytes, struct problem *proble
     DIR *folder = opendir(cache->folder);
     if (!folder)
         return FAIL(problem, PROBLEM_INVALID, "%s", strerror(errno));
-    struct cached_files files = {0};
-    int64_t excess = list_files(folder, &files) + bytes - cache->limit_bytes;
-    if (files.count && bytes <= cache->limit_bytes) {
-        qsort(files.items, files.count, sizeof files.items[0], by_last_use);
-        for (size_t i = 0; i < files.count && excess > 0; i++)
-            if (files.items[i].size && delete_unless_in_use(folder, files.items[i].name))
-                excess -= files.items[i].size;
+    struct cached_files *files = &cache->deletable;
+    if (!cache->is_listed) {
+        files->count = 0;
+        cache->room_bytes = cache->limit_bytes - list_files(folder, files);
+        if (files->count)
+            qsort(files->items, files->count, sizeof files->items[0], latest_first);
+        cache->is_listed = true;
     }
-    ARRAY_FREE(&files);
+    while (bytes > cache->room_bytes && bytes <= cache->limit_bytes && files->count) {
+        const struct cached_file *oldest = &files->items[--files->count];
+        if (oldest->size && delete_unless_in_use(folder, oldest->name))
+            cache->room_bytes += oldest->size;
+    }
     closedir(folder);
-    cache->room_bytes = bytes - excess;
-    return excess <= 0 || FAIL(problem, PROBLEM_TOO_LARGE, "it would pass --cache-size");
+    return bytes <= cache->room_bytes ||
+           FAIL(problem, PROBLEM_TOO_LARGE, "it would pass --cache-size");
 }
 
 void cache_trim(struct cache *cache) {
     struct problem ignored;
-    if (cache)
-        make_room(cache, 0, &ignored);
+    if (!cache)
+        return;
+    cache->is_listed = false;
+    make_room(cache, 0, &ignored);
 }
 
 static bool write_all(int file, struct image image) {

@@ -111,7 +111,7 @@ void catalog_each(struct catalog *catalog,
                   void *context) {
     pthread_mutex_lock(&catalog->lock);
     for (size_t i = 0; i < catalog->table.count; i++)
-        visit(context, catalog->table.items[i].name, catalog->table.items[i].served);
+        visit(context, catalog->table.items[i]->name, catalog->table.items[i]->served);
     pthread_mutex_unlock(&catalog->lock);
 }
 

@@ -12,7 +12,7 @@
 #include "common/formats/legend.h"
 #include "service/settings/config.h"
 
-// One pass over the files. Its table is sorted only at the end.
+// One pass over the files.
 struct load {
     const struct loader *loader;
     enum load_purpose purpose;
@@ -44,11 +44,11 @@ static struct served_map *serve_tiles(const struct load *load, const struct name
     struct indexed_profiles index = settings_indexed_profiles(loader->settings);
     struct compile_input input = {&map->tiles, index.items, index.count};
     struct hash key = compile_key(&input);
-    struct served_map *served = map_table_scan_for_key(load->old, key);
+    struct served_map *served = map_table_find_key(load->old, key);
     if (served)
         return served;
     int64_t began = now_ns();
-    served = map_table_scan_for_key(load->table, key);
+    served = map_table_find_key(load->table, key);
     if (!served)
         served = cache_find(loader->cache, key, loader->layers);
     const char *how = served ? "opened" : "compiled";
@@ -64,7 +64,7 @@ static struct served_map *serve_tiles(const struct load *load, const struct name
 
 // On a reload, a name stays with the file that had it, for as long as that file exists.
 static bool claim_name(const struct load *load, const char *name, const char *file) {
-    const struct listed_map *rival = map_table_scan_for_name(load->table, name);
+    const struct listed_map *rival = map_table_find(load->table, name, strlen(name));
     if (!rival) {
         rival = map_table_find(load->old, name, strlen(name));
         if (!rival || strcmp(rival->file, file) == 0 || access(rival->file, F_OK) != 0)
@@ -102,7 +102,7 @@ static struct served_map *serve_flags(const struct load *load, const char *name,
                                       struct flag_map *flags) {
     const struct loader *loader = load->loader;
     struct hash key = flag_file_hash(flags);
-    struct served_map *served = map_table_scan_for_key(load->old, key);
+    struct served_map *served = map_table_find_key(load->old, key);
     if (!served) {
         log_unlimited(loader->log, LOG_INFO, "map %s: tile flags, %zu KiB", name,
                       flags->mapping_size >> 10);
@@ -173,33 +173,41 @@ static void load_path(struct load *load, const char *path) {
         log_unlimited(load->loader->log, LOG_WARNING, "%s: there is no map in this folder", path);
     log_diagnostics(load->loader->log, path, &skipped);
     for (size_t i = 0; listed && i < files.count && may_go_on(load); i++)
-        if (!map_table_scan_for_file(load->table, files.items[i]) &&
-            !load_file(load, files.items[i]))
+        if (!map_table_has_file(load->table, files.items[i]) && !load_file(load, files.items[i]))
             count_error(load);
     paths_free(&files);
     diagnostics_free(&skipped);
 }
 
 // A map goes only when its file was read without it, or has left a folder that is still there.
+static bool is_removed(const struct load *load, const struct listed_map *old) {
+    return map_table_has_file(load->table, old->file) ||
+           (access(old->file, F_OK) != 0 && errno == ENOENT && access(old->source, R_OK) == 0);
+}
+
 static void keep_unread_maps(struct load *load) {
-    struct map_table read = *load->table;
+    struct {
+        ARRAY_OF(const struct listed_map *);
+    } unread = {0};
     for (size_t i = 0; i < load->old->count; i++) {
-        const struct listed_map *old = &load->old->items[i];
-        read.items = load->table->items;
-        if (map_table_scan_for_name(&read, old->name))
+        const struct listed_map *old = load->old->items[i];
+        if (map_table_find(load->table, old->name, strlen(old->name)))
             continue;
-        bool is_deleted =
-            access(old->file, F_OK) != 0 && errno == ENOENT && access(old->source, R_OK) == 0;
-        if (is_deleted || map_table_scan_for_file(&read, old->file)) {
+        if (is_removed(load, old))
             log_unlimited(load->loader->log, LOG_INFO, "map %s: removed", old->name);
-            continue;
-        }
+        else if (!ARRAY_PUSH(&unread, old) && !FAIL_NO_MEMORY(load->problem))
+            count_error(load);
+    }
+    // Only now, or the first map that is kept would make its file seem to have been read.
+    for (size_t i = 0; i < unread.count; i++) {
+        const struct listed_map *old = unread.items[i];
         log_unlimited(load->loader->log, LOG_WARNING, "map %s: kept as it was, as %s can't be read",
                       old->name, old->file);
         if (!map_table_add(load->table, old->name, old->file, old->source,
                            served_map_retain(old->served), load->problem))
             count_error(load);
     }
+    ARRAY_FREE(&unread);
 }
 
 // Such a section is most likely a typo, and the map that it meant goes without its legend.
@@ -210,7 +218,7 @@ static void warn_of_stray_sections(const struct load *load) {
         bool is_fine = line->kind == MARK_FILE || (i && strcmp(line[-1].maps, line->maps) == 0);
         for (size_t j = 0; !is_fine && j < load->table->count; j++)
             is_fine =
-                legend_line_is_for(line, load->table->items[j].name, load->table->items[j].file);
+                legend_line_is_for(line, load->table->items[j]->name, load->table->items[j]->file);
         if (!is_fine)
             log_unlimited(load->loader->log, LOG_WARNING, "the section [map %s] is for no map",
                           line->maps);

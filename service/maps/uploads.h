@@ -1,31 +1,45 @@
-// Compiles the maps that clients send, in the background and at low priority. Identical ones share
-// one compilation and one image. A small map never waits for a much larger one.
+// Compiles the maps that clients send, in the background and at low priority. Connections take
+// turns, and a small map never waits for a much larger one. Identical maps share one image.
 #pragma once
 
 #include "service/maps/compiler.h"
 #include "service/maps/served_map.h"
 
 struct uploads; // see catalog_uploads()
-struct upload;  // one client's wait for its map
+struct upload;  // one client's map, on its way
 
-// Called once, when upload_result() is ready: on a compiling thread, or inside upload_start() if
-// the map is there already. It must only wake the upload's owner, and call nothing in this file.
+enum { UPLOAD_SIZE_CLASSES = 5 };
+
+// Called on a compiling thread when an upload is done. It must only wake the upload's owner, and
+// call nothing in this file.
 typedef void upload_callback(void *context);
 
-// Takes over the tiles' cells, also on failure. A NULL `index` means that of the settings; its
-// profiles outlive the uploads. The image counts against `quota`, the connection's own, until the
-// result's last release. The limit over all connections is kept here: `quota` needs no parent.
-struct upload *upload_start(struct uploads *uploads, struct tiles *tiles,
-                            const struct indexed_profiles *index, struct quota *quota,
-                            upload_callback *on_done, void *context, struct problem *problem);
+// One connection. It outlives its uploads, but need not outlive their results.
+struct uploader {
+    struct quota
+        *quota; // its own. The limit over all connections is kept here, so it has no parent.
+    upload_callback *on_done;
+    void *context;
+    int64_t used[UPLOAD_SIZE_CLASSES]; // of the compiling threads' work; zero at first
+};
+
+// One whose tiles are yet to be filled in. They count against the limits from now on, and then its
+// image does, until the result's last release.
+struct upload *upload_new(struct uploads *uploads, struct uploader *uploader, struct rect bounds,
+                          const struct terrain_table *terrains, struct problem *problem);
+struct tiles *upload_tiles(struct upload *upload);
+
+// A NULL `index` means that of the settings. Its profiles outlive the uploads.
+bool upload_submit(struct upload *upload, const struct indexed_profiles *index,
+                   struct problem *problem);
 
 bool upload_is_done(struct upload *upload);
 
 // Once it is done: the map, retained; or NULL if it could not be compiled.
 struct served_map *upload_result(struct upload *upload, struct problem *problem);
 
-// At any time, and without waiting. The callback is not called after it. The compilation is
-// abandoned if nobody else waits for it.
+// At any time, and without waiting. The callback is not called after it, and a compilation in
+// progress is abandoned.
 void upload_free(struct upload *upload);
 
 // For the catalog, which owns them.

@@ -16,12 +16,14 @@ static void pack_figures(struct record record, const struct figure *figures, siz
 static void pack_limits(struct record record, const struct resources *resources) {
     const struct settings *settings = resources->settings;
     const struct figure limits[] = {
+        {"max_memory_bytes", settings->memory_bytes},
         {"max_frame_bytes", settings->frame_bytes},
         {"max_unread_bytes", settings->unread_bytes},
         {"max_total_unread_bytes", settings->total_unread_bytes},
         {"max_connections", resources->max_connections},
         {"max_queued", settings->queue},
         {"max_queued_bytes", settings->queue_bytes},
+        {"max_search_bytes", settings_search_bytes(settings)},
         {"max_waiting_commands", settings->commands_per_connection},
         {"max_edits", settings->edits_per_request},
         {"max_edit_tiles", MAX_EDIT_TILES},
@@ -36,6 +38,7 @@ static void pack_limits(struct record record, const struct resources *resources)
         {"max_profile_bytes", settings->profile_bytes},
         {"max_connection_profile_bytes", settings->profile_bytes_per_connection},
         {"max_request_values", MAX_REQUEST_VALUES},
+        {"max_unpacked_values", MAX_UNPACKED_VALUES},
         {"max_nesting", MAX_NESTING},
         {"max_name_bytes", MAX_NAME_BYTES},
         {"max_map_side", MAX_MAP_SIDE},
@@ -148,7 +151,7 @@ bool op_stats(struct call *call) {
         {"queued_bytes", stats.queued_bytes},
         {"paused", stats.paused},
         {"paused_bytes", stats.paused_bytes},
-        {"restarts", stats.restarts},
+        {"restarts", stats.counters.restarts},
         {"unread_bytes", stats.unread_bytes},
         {"worlds", stats.worlds},
         {"world_bytes", stats.world_bytes},

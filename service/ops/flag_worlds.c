@@ -1,52 +1,11 @@
-// Worlds of collision flags: their kind, and the tile.* ops.
+// Worlds of collision flags: their type, and the tile.* queries.
 #include "common/flags/file.h"
 #include "common/wire/flags.h"
-#include "service/ops/op.h"
+#include "service/ops/incremental_edit.h"
 
-// A request's `zones` or `edits`.
-struct edit_list {
-    const char *name;
-    bool (*read)(const msgpack_object *value, struct flag_edit *edit, struct problem *problem);
-    msgpack_object_array values;
-};
+enum { ZONES, EDITS }; // the lists of a request, in the order that they apply in
 
-static struct flag_map *apply_list(struct call *call, const struct flag_map *flags,
-                                   const struct edit_list *list) {
-    size_t count = list->values.size;
-    struct flag_edit *edits = workspace_alloc(call->workspace, count, sizeof *edits, call->problem);
-    for (size_t i = 0; edits && i < count; i++) {
-        if (!list->read(&list->values.ptr[i], &edits[i], call->problem)) {
-            fields_fail_at(&call->fields, list->name, i);
-            return NULL;
-        }
-    }
-    return edits ? flag_map_edit(flags, edits, count, call->problem) : NULL;
-}
-
-// Takes over `flags`, which may be NULL, and returns it with the request's zones and edits.
-static struct flag_map *apply_request(struct call *call, struct flag_map *flags, bool is_limited) {
-    struct edit_list lists[] = {{"zones", read_flag_zone, {0}}, {"edits", read_flag_edit, {0}}};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        field_array(&call->fields, lists[i].name, OPTIONAL, &lists[i].values);
-    if (!fields_finish(&call->fields)) {
-        flag_map_release(flags);
-        return NULL;
-    }
-    for (const struct edit_list *list = lists; flags && list < lists + COUNT_OF(lists); list++) {
-        if (!list->values.size)
-            continue;
-        bool fits = !is_limited || call_check_edit_count(call, list->name, list->values.size);
-        struct flag_map *next = fits ? apply_list(call, flags, list) : NULL;
-        flag_map_release(flags);
-        flags = next;
-    }
-    return flags;
-}
-
-bool op_tile_edit(struct call *call) {
-    struct flag_map *next = apply_request(call, flag_map_retain(call->snapshot->state), true);
-    return next && call_advance_world(call, next);
-}
+enum { EDIT_WORK = 8, ZONE_WORK = 8 }; // what they cost of a work budget
 
 bool op_tile_query(struct call *call) {
     struct flag_query query;
@@ -79,10 +38,65 @@ bool op_tile_file(struct call *call) {
     return true;
 }
 
+static bool open_edits(struct call *call, struct incremental_edit *edit) {
+    edit->lists[ZONES] = field_list(call, "zones", OPTIONAL);
+    edit->lists[EDITS] = field_list(call, "edits", OPTIONAL);
+    edit->allowance =
+        (size_t)MAX_EDIT_ZONES + edit->lists[ZONES].items.size + edit->lists[EDITS].items.size;
+    return fields_finish(&call->fields) &&
+           incremental_edit_check_count(call, edit, &edit->lists[ZONES]) &&
+           incremental_edit_check_count(call, edit, &edit->lists[EDITS]);
+}
+
+static bool apply_next(struct call *call, struct incremental_edit *edit, int which,
+                       struct flag_map *flags) {
+    size_t zones_before = edit->allowance;
+    msgpack_object value;
+    struct flag_edit next;
+    if (!list_field_next(call, &edit->lists[which], &value) ||
+        !(which == ZONES ? read_flag_zone : read_flag_edit)(&value, &next, call->problem) ||
+        !flag_map_apply(flags, &next, &edit->allowance, call->problem))
+        return list_field_fail(call, &edit->lists[which]);
+    call->budget -= EDIT_WORK + (int64_t)(zones_before - edit->allowance) * ZONE_WORK;
+    return true;
+}
+
+static void *apply_edits(struct call *call, struct incremental_edit *edit) {
+    struct flag_map *flags = flag_map_copy(edit->next.state, call->problem);
+    for (int which = ZONES; flags && which <= EDITS; which++) {
+        while (call->budget > 0 && list_field_has_next(&edit->lists[which])) {
+            if (!apply_next(call, edit, which, flags)) {
+                flag_map_release(flags);
+                return NULL;
+            }
+        }
+    }
+    return flags;
+}
+
+struct growth {
+    const struct flag_map *before;
+    int64_t zones; // how many more differ from the base
+};
+
+static bool count_growth(void *context, int32_t level, struct point corner,
+                         const struct zone *zone) {
+    struct growth *growth = context;
+    const struct flag_map *base = growth->before->base;
+    const struct zone *original = base ? flag_map_zone(base, level, corner) : &VOID_ZONE;
+    growth->zones +=
+        (zone != original) - (flag_map_zone(growth->before, level, corner) != original);
+    return true;
+}
+
+static bool has_grown(const void *before, const void *after) {
+    struct growth growth = {before, 0};
+    flag_map_visit(after, before, count_growth, &growth);
+    return growth.zones > 0;
+}
+
 static void *create(struct call *call, struct served_map *map) {
-    struct flag_map *bare =
-        flag_map_new(map ? map->flags : NULL, call->session->world_quota, call->problem);
-    return apply_request(call, bare, false);
+    return flag_map_new(map ? map->flags : NULL, call->session->world_quota, call->problem);
 }
 
 static void *of_map(struct served_map *map) {
@@ -93,8 +107,17 @@ static struct hash map_hash(const struct served_map *map) {
     return flag_file_hash(map->flags);
 }
 
-static void release(void *state) {
-    flag_map_release(state);
+static void *retain(void *state) {
+    return flag_map_retain(state);
 }
 
-const struct world_type FLAG_WORLD = {"flags", create, of_map, map_hash, release};
+static bool destroy_flags(void *flags, int64_t *budget) {
+    return flag_map_release_some(flags, budget);
+}
+
+static void release(void *state, struct garbage *garbage) {
+    garbage_discard(garbage, state, destroy_flags);
+}
+
+const struct world_type FLAG_WORLD = {"flags",     of_map,    map_hash, create, open_edits,
+                                      apply_edits, has_grown, retain,   release};

@@ -1,85 +1,104 @@
 #include "service/ops/incremental_edit.h"
 
-enum { TILES_PER_TURN = 1 << 20 }; // a millisecond or two
+#include <inttypes.h>
 
-struct incremental_edit {
-    struct world *world;
-    bool restores;
-    size_t done, count;
-    struct edit edits[]; // the first that is not done has lost the rows that are
-};
-
-// A thin rectangle costs as much as the blocks that it touches.
-static size_t work_of(struct rect rect) {
-    return (size_t)MAX(rect.width, PAGE_SIDE) * (size_t)MAX(rect.height, PAGE_SIDE);
+static struct incremental_edit *edit_of(struct continuation *continuation) {
+    return CONTAINER_OF(continuation, struct incremental_edit, continuation);
 }
 
-static size_t count_that_fit(const struct edit *edits, size_t count) {
-    size_t fitting = 0, work = 0;
-    while (fitting < count && (work += work_of(edits[fitting].rect)) <= TILES_PER_TURN)
-        fitting++;
-    return fitting;
+bool incremental_edit_check_count(struct call *call, const struct incremental_edit *edit,
+                                  const struct list_field *list) {
+    int64_t most = call->session->resources->settings->edits_per_request;
+    return edit->creates || list->items.size <= most ||
+           FAIL(call->problem, PROBLEM_TOO_LARGE,
+                "%s: %" PRIu32 " are more than the %" PRId64 " that one request may have",
+                list->name, list->items.size, most);
 }
 
-bool edits_fit_one_turn(const struct edit *edits, size_t count) {
-    return count_that_fit(edits, count) == count;
+static bool is_whole(const struct incremental_edit *edit) {
+    for (int i = 0; i < MAX_LIST_FIELDS; i++)
+        if (list_field_has_next(&edit->lists[i]))
+            return false;
+    return rect_is_empty(edit->current.rect);
 }
 
-static bool wait_a_turn(struct call *call) {
-    call->pauses = true;
+static void replace_state(struct snapshot *next, void *state) {
+    if (next->state)
+        next->type->release(next->state, next->garbage);
+    next->state = state;
+}
+
+// A new version needs memory before the old one gives any back. So it is built on an overdraft, and
+// then held to the limits only if it has grown: a full service can always be edited to hold less.
+static bool apply_some(struct call *call, struct incremental_edit *edit) {
+    struct snapshot *next = &edit->next;
+    struct quota *quota = call->session->world_quota;
+    quota_allow_overdraft(quota, !edit->creates);
+    void *state = next->type->apply_edits(call, edit);
+    quota_allow_overdraft(quota, false);
+    replace_state(next, state);
+    return state && (edit->creates || quota_check(quota, call->problem) ||
+                     !next->type->has_grown(call->snapshot->state, state));
+}
+
+static bool publish(struct call *call, struct incremental_edit *edit) {
+    struct snapshot *after = snapshot_new(edit->next, call->problem);
+    edit->next.state = NULL;
+    if (!after)
+        return false;
+    struct snapshot **world = session_world(call->session, call->world, call->problem);
+    snapshot_release(*world);
+    call->snapshot = *world = after;
+    if (edit->creates && after->map)
+        pack_hash(record_key(call->reply, "hash"), after->type->map_hash(after->map));
     return true;
 }
 
-bool incremental_edit_begin(struct call *call, struct world *world, const struct edit *edits,
-                            size_t count, bool restores) {
-    call->edit = malloc(sizeof *call->edit + count * sizeof *edits);
-    if (!call->edit)
-        return FAIL_NO_MEMORY(call->problem);
-    *call->edit = (struct incremental_edit){world_retain(world), restores, 0, count};
-    memcpy(call->edit->edits, edits, count * sizeof *edits);
-    return wait_a_turn(call);
-}
-
-static struct world *apply_slice(struct incremental_edit *edit, struct problem *problem) {
-    struct edit *next = &edit->edits[edit->done];
-    size_t count = count_that_fit(next, edit->count - edit->done);
-    edit->done += count;
-    if (count)
-        return world_edit(edit->world, next, count, problem);
-    struct edit band = *next;
-    band.rect.height = TILES_PER_TURN / MAX(band.rect.width, PAGE_SIDE);
-    next->rect.y += band.rect.height;
-    next->rect.height -= band.rect.height;
-    return world_edit(edit->world, &band, 1, problem);
-}
-
-// Takes over `world`.
-static bool publish(struct call *call, struct world *world, bool restores) {
-    if (!restores)
-        return call_advance_world(call, world);
-    // No query has had this snapshot, so it may still change.
-    call->snapshot = *session_world(call->session, call->world, call->problem);
-    world_release(call->snapshot->state);
-    call->snapshot->state = world;
-    pack_hash(record_key(call->reply, "hash"), map_content(world_map(world)));
-    return true;
-}
-
-bool incremental_edit_continue(struct call *call) {
-    struct incremental_edit *edit = call->edit;
-    struct world *world = apply_slice(edit, call->problem);
-    world_release(edit->world);
-    edit->world = NULL;
-    if (world && edit->done == edit->count)
-        return publish(call, world, edit->restores);
-    if (!world && edit->restores)
+static bool fail(struct call *call, bool creates) {
+    if (creates)
         session_drop_world(call->session, call->world);
-    edit->world = world;
-    return world && wait_a_turn(call);
+    return false;
 }
 
-void incremental_edit_free(struct incremental_edit *edit) {
-    if (edit)
-        world_release(edit->world);
+static bool resume(struct call *call) {
+    struct incremental_edit *edit = edit_of(call->continuation);
+    if (!is_whole(edit) && !apply_some(call, edit))
+        return fail(call, edit->creates);
+    call->pauses = !is_whole(edit);
+    return call->pauses || publish(call, edit) || fail(call, edit->creates);
+}
+
+static void destroy(struct continuation *continuation) {
+    struct incremental_edit *edit = edit_of(continuation);
+    replace_state(&edit->next, NULL);
+    served_map_release(edit->next.map);
     free(edit);
+}
+
+static bool begin(struct call *call, struct snapshot next, bool creates) {
+    struct incremental_edit *edit = malloc(sizeof *edit);
+    if (!edit) {
+        replace_state(&next, NULL);
+        return FAIL_NO_MEMORY(call->problem) || fail(call, creates);
+    }
+    *edit = (struct incremental_edit){
+        .continuation = {resume, destroy}, .next = next, .creates = creates};
+    if (next.map)
+        served_map_retain(next.map);
+    call->continuation = &edit->continuation;
+    return next.type->open_edits(call, edit) ? resume(call) : fail(call, creates);
+}
+
+bool incremental_edit_advance(struct call *call) {
+    const struct snapshot *now = call->snapshot;
+    struct snapshot next = {.type = now->type,
+                            .state = now->type->retain(now->state),
+                            .map = now->map,
+                            .version = now->version + 1,
+                            .garbage = now->garbage};
+    return begin(call, next, false);
+}
+
+bool incremental_edit_create(struct call *call, struct snapshot bare) {
+    return begin(call, bare, true);
 }

@@ -1,18 +1,29 @@
-// Edits to a grid that are too much work for one turn. They go into an incremental edit, a slice at
-// a time, which nothing sees until it is whole. Meanwhile their command waits, and so holds its
-// world.
+// Edits to a world of any type, read and applied a slice at a time. Nothing sees the result until
+// it is whole. Meanwhile their command is paused, and so holds its world.
 #pragma once
 
 #include "service/ops/op.h"
 
-bool edits_fit_one_turn(const struct edit *edits, size_t count);
+struct incremental_edit {
+    struct continuation continuation;
+    struct snapshot next; // what will be published: its state has the edits so far
+    bool creates;         // the world, whose name is taken meanwhile
 
-// Makes the call wait, with a copy of the edits. an incremental edit will be the next version of
-// the call's world, or if it `restores` that world, its first.
-bool incremental_edit_begin(struct call *call, struct world *world, const struct edit *edits,
-                            size_t count, bool restores);
+    // For the world's type to fill in and work through.
+    struct list_field lists[MAX_LIST_FIELDS];
+    size_t allowance;      // what the rest of the edits may cover, in the type's own units
+    struct edit current;   // a grid's edit that is applied in part, or one with an empty rect
+    struct point position; // in its rectangle, of the next piece
+};
 
-// Runs in place of the op while its request has an incremental edit.
-bool incremental_edit_continue(struct call *call);
+// Each applies the request's edits as far as the budget goes, and leaves the rest to the call's
+// continuation. The first makes the next version of the call's world.
+bool incremental_edit_advance(struct call *call);
 
-void incremental_edit_free(struct incremental_edit *edit);
+// This makes the first version, for which the caller has added the call's world to the session. It
+// takes over `bare->state`, retains `bare->map`, and drops the world on failure.
+bool incremental_edit_create(struct call *call, struct snapshot bare);
+
+// Holds one of its lists to --max-edits, unless it creates its world.
+bool incremental_edit_check_count(struct call *call, const struct incremental_edit *edit,
+                                  const struct list_field *list);

@@ -4,16 +4,17 @@
 #include "common/formats/letters.h"
 #include "service/ops/op.h"
 
-// An upload's rows are read about a millisecond's worth at a time, so that others get their turns.
-enum { TILES_PER_TURN = 1 << 19 };
+enum { TILES_PER_WORK = 64 }; // of a work budget, in reading rows
 
-// The fields of map.put.
-struct drawing {
-    msgpack_object_array rows;
+// A map.put, from its fields to its map.
+struct put {
+    struct continuation continuation;
+    struct list_field rows;
     struct point origin;
     struct letters letters;
     struct indexed_profiles index;
     bool has_index;
+    struct upload *upload; // from the first row on
 };
 
 static bool read_meaning(const msgpack_object_kv *pair, struct letters *letters,
@@ -60,57 +61,73 @@ static bool field_index(struct call *call, struct indexed_profiles *index) {
     return true;
 }
 
-static bool read_drawing(struct call *call, struct drawing *drawing) {
-    field_array(&call->fields, "rows", REQUIRED, &drawing->rows);
-    field_point(&call->fields, "origin", OPTIONAL, &drawing->origin);
-    field_legend(call, &drawing->letters);
-    drawing->has_index = field_index(call, &drawing->index);
+static bool read_fields(struct call *call, struct put *put) {
+    put->rows = field_list(call, "rows", REQUIRED);
+    field_point(&call->fields, "origin", OPTIONAL, &put->origin);
+    field_legend(call, &put->letters);
+    put->has_index = field_index(call, &put->index);
     return fields_finish(&call->fields);
 }
 
-static bool begin_tiles(struct call *call, const struct drawing *drawing, struct tiles *tiles) {
-    msgpack_object_str top = {0};
-    if (drawing->rows.size && !read_string(&drawing->rows.ptr[0], &top, call->problem))
-        return fields_fail_at(&call->fields, "rows", 0);
-    struct rect bounds = {drawing->origin.x, drawing->origin.y, (int32_t)top.size,
-                          (int32_t)drawing->rows.size};
-    return tiles_init(tiles, bounds, &drawing->letters.terrains, call->problem) ||
-           fields_fail(&call->fields, "rows");
+static bool open_upload(struct call *call, struct put *put, uint32_t width) {
+    struct rect bounds = {put->origin.x, put->origin.y, (int32_t)width,
+                          (int32_t)put->rows.items.size};
+    if (!tiles_check_bounds(bounds, call->problem))
+        return fields_fail(&call->fields, "rows");
+    put->upload =
+        upload_new(catalog_uploads(call->session->resources->catalog), &call->session->uploader,
+                   bounds, &put->letters.terrains, call->problem);
+    return put->upload;
 }
 
-static bool read_some_rows(struct call *call, const struct drawing *drawing, struct own_map *own) {
-    if (!own->tiles.cells && !begin_tiles(call, drawing, &own->tiles))
-        return false;
-    struct rect bounds = own->tiles.bounds;
-    int32_t end = MIN(bounds.height, own->rows_read + TILES_PER_TURN / bounds.width);
-    for (; own->rows_read < end; own->rows_read++) {
-        msgpack_object_str row;
-        if (!read_string(&drawing->rows.ptr[own->rows_read], &row, call->problem) ||
-            !letters_read_row(&drawing->letters, row.ptr, row.size, &own->tiles, own->rows_read,
-                              call->problem))
-            return fields_fail_at(&call->fields, "rows", (size_t)own->rows_read);
-    }
-    return true;
+static bool read_row(struct call *call, struct put *put) {
+    int32_t y = (int32_t)put->rows.items.index;
+    msgpack_object value;
+    msgpack_object_str row;
+    if (!list_field_next(call, &put->rows, &value) || !read_string(&value, &row, call->problem))
+        return list_field_fail(call, &put->rows);
+    call->budget -= 1 + row.size / TILES_PER_WORK;
+    return (put->upload || open_upload(call, put, row.size)) &&
+           (letters_read_row(&put->letters, row.ptr, row.size, upload_tiles(put->upload), y,
+                             call->problem) ||
+            list_field_fail(call, &put->rows));
 }
 
-// Takes the upload as far as it can go now.
-static bool advance_upload(struct call *call, const struct drawing *drawing, struct own_map *own) {
-    struct session *session = call->session;
-    if (!own->upload) {
-        if (!read_some_rows(call, drawing, own))
+static bool read_some_rows(struct call *call, struct put *put) {
+    while (call->budget > 0 && list_field_has_next(&put->rows))
+        if (!read_row(call, put))
             return false;
-        call->pauses = own->rows_read < own->tiles.bounds.height;
-        if (call->pauses)
-            return true;
-        own->upload =
-            upload_start(catalog_uploads(session->resources->catalog), &own->tiles,
-                         drawing->has_index ? &drawing->index : NULL, session->upload_quota,
-                         session->wake, session->wake_context, call->problem);
-    }
-    if (!own->upload || !upload_is_done(own->upload))
-        return own->upload;
-    own->served = upload_result(own->upload, call->problem);
-    return own->served;
+    call->pauses = list_field_has_next(&put->rows);
+    call->waits = !call->pauses;
+    return call->pauses ||
+           upload_submit(put->upload, put->has_index ? &put->index : NULL, call->problem);
+}
+
+static bool take_result(struct call *call, struct put *put) {
+    call->waits = !upload_is_done(put->upload);
+    if (call->waits)
+        return true;
+    struct served_map *served = upload_result(put->upload, call->problem);
+    *session_own_map(call->session, call->map) = served;
+    if (served)
+        pack_hash(record_key(call->reply, "hash"), map_content(served->map));
+    return served;
+}
+
+static bool resume_put(struct call *call) {
+    struct put *put = CONTAINER_OF(call->continuation, struct put, continuation);
+    bool goes_well = put->rows.items.size == 0 ? open_upload(call, put, 0) // which says why not
+                     : list_field_has_next(&put->rows) ? read_some_rows(call, put)
+                                                       : take_result(call, put);
+    if (!goes_well)
+        session_drop_map(call->session, call->map);
+    return goes_well;
+}
+
+static void destroy_put(struct continuation *continuation) {
+    struct put *put = CONTAINER_OF(continuation, struct put, continuation);
+    upload_free(put->upload);
+    free(put);
 }
 
 static bool is_usable(struct call *call) {
@@ -120,25 +137,18 @@ static bool is_usable(struct call *call) {
     return exists;
 }
 
-// It is run again and again until the map is ready. Its name is held meanwhile, so an unfinished
-// upload of that name can only be its own.
 bool op_map_put(struct call *call) {
-    struct drawing drawing = {0};
-    if (!read_drawing(call, &drawing))
+    struct put *put = malloc(sizeof *put);
+    if (!put)
+        return FAIL_NO_MEMORY(call->problem);
+    *put = (struct put){.continuation = {resume_put, destroy_put}};
+    call->continuation = &put->continuation;
+    if (!read_fields(call, put))
         return false;
-    struct own_map *own = session_own_map(call->session, call->map);
-    if ((!own || own->served) && is_usable(call))
+    if (is_usable(call))
         return FAIL(call->problem, PROBLEM_EXISTS, "there is a map named '%.*s' already",
                     STRING_ARGUMENTS(call->map));
-    own = own ? own : session_add_map(call->session, call->map, call->problem);
-    if (!own || !advance_upload(call, &drawing, own)) {
-        session_drop_map(call->session, call->map);
-        return false;
-    }
-    call->waits = !own->served;
-    if (own->served)
-        pack_hash(record_key(call->reply, "hash"), map_content(own->served->map));
-    return true;
+    return session_add_map(call->session, call->map, call->problem) && resume_put(call);
 }
 
 bool op_map_drop(struct call *call) {
@@ -165,12 +175,6 @@ bool op_map_info(struct call *call) {
     pack_terrains(record_key(reply, "terrains"), &tiles->terrains);
     call_pack_image(call);
     return true;
-}
-
-void call_pack_image(struct call *call) {
-    const char *path = call->snapshot->map->image_path;
-    if (path && call->session->is_local)
-        pack_text(record_key(call->reply, "image"), path);
 }
 
 bool op_map_tiles(struct call *call) {

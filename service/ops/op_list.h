@@ -1,14 +1,14 @@
 // Every op. To add one, write its handler, a line here, and its schema.
 #pragma once
 
-// X(name, handler, kind, subject, type of world): see struct op. They are looked up in this order,
-// so the busiest come first.
+// X(name, handler, kind, subject, type of world, lists...): see struct op.
+// They are looked up in this order, so the busiest come first.
 #define EACH_OP(X)                                                                                 \
     X("find", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                          \
-    X("world.edit", op_world_edit, OP_COMMAND, SUBJECT_WORLD, &GRID_WORLD)                         \
+    X("world.edit", op_world_edit, OP_COMMAND, SUBJECT_WORLD, &GRID_WORLD, "edits")                \
     X("cancel", op_cancel, OP_IMMEDIATE, SUBJECT_NONE, NULL)                                       \
     X("tile.find", op_tile_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD)                     \
-    X("tile.edit", op_tile_edit, OP_COMMAND, SUBJECT_WORLD, &FLAG_WORLD)                           \
+    X("tile.edit", op_world_edit, OP_COMMAND, SUBJECT_WORLD, &FLAG_WORLD, "zones", "edits")        \
     X("line", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                          \
     X("flee", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                          \
     X("reach", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                         \
@@ -26,9 +26,9 @@
     X("tile.distance", op_tile_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD)                 \
     X("tile.flags_at", op_tile_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD)                 \
     X("tile.flagged", op_tile_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD)                  \
-    X("world.create", op_world_create, OP_COMMAND, SUBJECT_NEW_WORLD, NULL)                        \
+    X("world.create", op_world_create, OP_COMMAND, SUBJECT_NEW_WORLD, NULL, "zones", "edits")      \
     X("world.drop", op_world_drop, OP_COMMAND, SUBJECT_WORLD, NULL)                                \
-    X("map.put", op_map_put, OP_COMMAND, SUBJECT_MAP_NAME, NULL)                                   \
+    X("map.put", op_map_put, OP_COMMAND, SUBJECT_MAP_NAME, NULL, "rows")                           \
     X("map.drop", op_map_drop, OP_COMMAND, SUBJECT_MAP_NAME, NULL)                                 \
     X("map.info", op_map_info, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                        \
     X("map.tiles", op_map_tiles, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                      \

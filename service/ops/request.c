@@ -1,9 +1,9 @@
 #include "service/ops/request.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "service/ops/answer.h"
-#include "service/ops/incremental_edit.h"
 
 // The `retry_after_ms` of a request that found a shared limit filled by others.
 enum { LIMIT_RETRY_MS = 250 };
@@ -57,20 +57,21 @@ static bool read_scheduling(struct fields *fields, struct request *request) {
     return !fields->failed;
 }
 
-bool request_read(struct frame_reader *reader, struct message *message, struct request *request,
+bool request_read(const struct message *message, bool is_well_formed, struct request *request,
                   struct problem *problem) {
     struct problem lesser;
-    bool well_formed = frame_next(reader, message, problem);
     *request = (struct request){
         .bytes = message->bytes, .size = message->size, .deadline_ms = NO_DEADLINE};
     if (message->shallow.type != MSGPACK_OBJECT_MAP)
-        return well_formed &&
+        return is_well_formed &&
                refuse_value(&message->shallow, "a request: a map with 'id' and 'op'", problem);
-    struct fields fields = fields_open(&message->shallow, well_formed ? problem : &lesser);
-    if (!read_id_and_op(&fields, request) || !well_formed || !read_subject(&fields, request) ||
+    struct fields fields = fields_open(&message->shallow, is_well_formed ? problem : &lesser);
+    if (!read_id_and_op(&fields, request) || !is_well_formed || !read_subject(&fields, request) ||
         !read_scheduling(&fields, request))
         return false;
     request->unread = fields.unread;
+    for (int i = 0; i < MAX_LIST_FIELDS && request->op->lists[i]; i++)
+        request->list_spans[i] = message_array_span(message, request->op->lists[i]);
     return true;
 }
 
@@ -85,7 +86,10 @@ void request_move(struct request *request, char *room) {
 
 void request_release(struct request *request) {
     snapshot_release(request->snapshot);
-    incremental_edit_free(request->edit);
+    request->snapshot = NULL;
+    if (request->continuation)
+        request->continuation->destroy(request->continuation);
+    request->continuation = NULL;
 }
 
 static struct record open_reply(struct worker_context *context, const struct request *request) {
@@ -134,22 +138,26 @@ void request_end(struct worker_context *context, const struct request *request, 
     close_reply(context, request, reply, NULL, status, NO_STAGE);
 }
 
-// Runs the op. Unless the call then waits or searches, the request has been answered.
+// Runs the op or its continuation.
 static enum request_state run_op(struct worker_context *context, const struct request *request,
-                                 const msgpack_object *value, struct call *call) {
+                                 const msgpack_object *value, int64_t budget, struct call *call) {
     struct problem problem;
     *call = (struct call){.op = request->op,
                           .session = context->session,
                           .workspace = context->workspace,
                           .fields = fields_open(value, &problem),
+                          .bytes = request->bytes,
+                          .list_spans = request->list_spans,
                           .map = request->map,
                           .world = request->world,
                           .snapshot = request->snapshot,
-                          .edit = request->edit,
+                          .budget = budget,
                           .reply = open_reply(context, request),
-                          .problem = &problem};
+                          .problem = &problem,
+                          .continuation = request->continuation};
     call->fields.unread = request->unread;
-    bool done = call->edit ? incremental_edit_continue(call) : request->op->run(call);
+    bool done = call->continuation ? call->continuation->resume(call) : request->op->run(call);
+    assert(call->continuation || !(call->pauses || call->waits));
     call->problem = call->fields.problem = NULL;
     if (done && !call->pauses && !call->waits && !call->searches) {
         close_reply(context, request, call->reply, call->snapshot, STATUS_OK, NO_STAGE);
@@ -161,15 +169,29 @@ static enum request_state run_op(struct worker_context *context, const struct re
     return call->pauses ? REQUEST_PAUSED : call->waits ? REQUEST_WAITING : REQUEST_SEARCHING;
 }
 
-static enum request_state unpack_and_run(struct worker_context *context, struct request *request) {
+static bool unpack(struct workspace *workspace, const struct request *request,
+                   msgpack_object *value, struct problem *problem) {
+    struct unpacker unpacker = {workspace->zone, MAX_UNPACKED_VALUES, 0};
+    if (!message_unpack_except(request->bytes, request->size, request->list_spans,
+                               request->op->lists[0] ? MAX_LIST_FIELDS : 0, &unpacker, value,
+                               problem)) {
+        problem_locate(problem, "a request, but for its edits, zones or rows");
+        return false;
+    }
+    // Only a query keeps them past this slice.
+    return request->op->kind != OP_QUERY ||
+           workspace_count_zone(workspace, unpacker.values * sizeof *value, problem);
+}
+
+static enum request_state unpack_and_run(struct worker_context *context, struct request *request,
+                                         int64_t budget) {
     struct problem problem;
-    msgpack_object value = {.type = MSGPACK_OBJECT_MAP}; // an incremental edit needs no fields
+    msgpack_object value = {.type = MSGPACK_OBJECT_MAP};
     struct call call;
     enum request_state state;
-    if (request->edit ||
-        message_unpack(request->bytes, request->size, context->workspace->zone, &value, &problem)) {
-        state = run_op(context, request, &value, &call);
-        request->edit = call.edit;
+    if (request->continuation || unpack(context->workspace, request, &value, &problem)) {
+        state = run_op(context, request, &value, budget, &call);
+        request->continuation = call.continuation;
     } else {
         state = refuse(context, request, NULL, &problem);
     }
@@ -181,14 +203,16 @@ static enum request_state unpack_and_run(struct worker_context *context, struct 
 bool request_answer_at_once(struct worker_context *context, const struct request *request,
                             const struct message *message, uint64_t *cancelled_id) {
     struct call call;
-    run_op(context, request, &message->shallow, &call);
+    assert(request->op->kind == OP_IMMEDIATE);
+    run_op(context, request, &message->shallow, 0, &call);
     *cancelled_id = call.cancelled_id;
     return call.cancels;
 }
 
-enum request_state request_start(struct worker_context *context, struct request *request,
+enum request_state request_begin(struct worker_context *context, struct request *request,
                                  int64_t budget) {
-    enum request_state state = unpack_and_run(context, request);
+    assert(request->op->kind == OP_QUERY && request->snapshot);
+    enum request_state state = unpack_and_run(context, request, budget);
     return state == REQUEST_SEARCHING ? request_resume(context, request, budget) : state;
 }
 
@@ -198,6 +222,7 @@ enum request_state request_resume(struct worker_context *context, const struct r
     if (!answer)
         return REQUEST_SEARCHING;
     if (answer->outcome == OUTCOME_ERROR) {
+        context->workspace->was_refused |= answer->problem.code == PROBLEM_BUSY;
         refuse(context, request, request->snapshot, &answer->problem);
     } else {
         struct record reply = open_reply(context, request);
@@ -221,7 +246,9 @@ static bool bind_map(struct worker_context *context, struct request *request,
         worker_context_clear(context);
         struct served_map *map = session_map(context->session, request->map, problem);
         void *state = map ? map_state(map, request->map, type, problem) : NULL;
-        context->last_map = state ? snapshot_new(type, state, map, 0, problem) : NULL;
+        struct snapshot bare = {
+            .type = type, .state = state, .map = map, .garbage = &context->session->garbage};
+        context->last_map = state ? snapshot_new(bare, problem) : NULL;
         context->last_map_name = request->map;
         served_map_release(map);
         if (!context->last_map)
@@ -236,6 +263,7 @@ static bool bind_world(struct worker_context *context, struct request *request,
     struct snapshot **world = session_world(context->session, request->world, problem);
     if (!world)
         return false;
+    assert(*world); // a world that is still being made has its name held
     const struct snapshot *snapshot = request->snapshot = snapshot_retain(*world);
     const struct world_type *type = request->op->world_type;
     if (type && type != snapshot->type)
@@ -259,20 +287,28 @@ static bool bind_subject(struct worker_context *context, struct request *request
                               : bind_map(context, request, problem);
 }
 
-enum request_state request_run_in_order(struct worker_context *context, struct request *request) {
+enum request_state request_continue(struct worker_context *context, struct request *request,
+                                    int64_t budget) {
     struct problem problem;
-    enum request_state state = REQUEST_WAITING;
-    if (!session_holds(context->session, request->world, request->map)) {
-        if (!bind_subject(context, request, &problem))
-            return refuse(context, request, request->snapshot, &problem);
-        if (request->op->kind == OP_QUERY)
-            return REQUEST_BOUND;
-        state = unpack_and_run(context, request);
-        snapshot_release(request->snapshot);
-        request->snapshot = NULL;
-    }
-    if (state != REQUEST_ANSWERED &&
-        !session_hold(context->session, request->world, request->map, &problem))
-        return refuse(context, request, NULL, &problem);
+    if (!bind_subject(context, request, &problem))
+        return refuse(context, request, request->snapshot, &problem);
+    if (request->op->kind == OP_QUERY)
+        return REQUEST_BOUND;
+    enum request_state state = unpack_and_run(context, request, budget);
+    snapshot_release(request->snapshot);
+    request->snapshot = NULL;
+    return state;
+}
+
+enum request_state request_run_in_order(struct worker_context *context, struct request *request,
+                                        int64_t budget) {
+    enum request_state state = session_holds(context->session, request->world, request->map)
+                                   ? REQUEST_WAITING
+                                   : request_continue(context, request, budget);
+    // A world that is being made has its map already.
+    bool needs_map = !request->continuation || !request->world.ptr;
+    if (state == REQUEST_WAITING || state == REQUEST_PAUSED)
+        session_hold(context->session, request->world,
+                     needs_map ? request->map : (msgpack_object_str){0});
     return state;
 }

@@ -17,16 +17,18 @@ struct request {
     int64_t deadline_ms;
     enum priority priority;
     bool has_id, has_version, has_key;
-    struct snapshot *snapshot;     // a query's, from its turn on
-    struct incremental_edit *edit; // a long edit's, between its turns
+    struct value_span list_spans[MAX_LIST_FIELDS];
+    struct snapshot *snapshot;         // a query's, once it is bound
+    struct continuation *continuation; // a long command's, between its slices
 };
 
 // Lets go of those two.
 void request_release(struct request *request);
 
-// Reads the frame's next request, which then points into the frame. Even a request that is refused
-// has its id and op, if those were readable.
-bool request_read(struct frame_reader *reader, struct message *message, struct request *request,
+// Reads a message that a frame reader has passed, or else has refused with that problem. The
+// request then points into the frame. Even one that is refused has its id and op, if those were
+// readable.
+bool request_read(const struct message *message, bool is_well_formed, struct request *request,
                   struct problem *problem);
 
 // Copies the request's bytes to `room`, and points it there.
@@ -50,18 +52,26 @@ void worker_context_clear(struct worker_context *context);
 
 enum request_state {
     REQUEST_UNTOUCHED,
-    REQUEST_PAUSED,    // a command has more to do
-    REQUEST_WAITING,   // it must take its turn again once the session is woken
-    REQUEST_BOUND,     // a query has its snapshot, and may start at any time
+    REQUEST_WAITING,   // for a name that is held, or for its upload
+    REQUEST_PAUSED,    // a command has more work to do
+    REQUEST_BOUND,     // a query has its snapshot, and may begin at any time
     REQUEST_SEARCHING, // the context's workspace holds its search
     REQUEST_ANSWERED,  // one reply has been packed
 };
 
-// A request's place in its connection's order: runs a command, or binds a query.
-enum request_state request_run_in_order(struct worker_context *context, struct request *request);
+// Each of these works for about `budget`; see progress.h.
 
-// Run a bound query for about `budget` (see solver_run), from the start or from where it paused.
-enum request_state request_start(struct worker_context *context, struct request *request,
+// A request's place in its connection's order: runs a command, or binds a query. One that waits or
+// pauses holds its names, and comes here again once the session's holds are released.
+enum request_state request_run_in_order(struct worker_context *context, struct request *request,
+                                        int64_t budget);
+
+// Goes on with a paused command, whose names are still held.
+enum request_state request_continue(struct worker_context *context, struct request *request,
+                                    int64_t budget);
+
+// Run a bound query, from the start or from where it paused.
+enum request_state request_begin(struct worker_context *context, struct request *request,
                                  int64_t budget);
 enum request_state request_resume(struct worker_context *context, const struct request *request,
                                   int64_t budget);

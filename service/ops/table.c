@@ -4,7 +4,8 @@
 #include "service/ops/op.h"
 #include "service/stats.h"
 
-#define OP_ROW(name, handler, ...) {name, handler, __VA_ARGS__},
+#define OP_ROW(name, handler, kind, subject, type, ...)                                            \
+    {name, handler, kind, subject, type, .lists = {__VA_ARGS__}},
 const struct op OPS[] = {EACH_OP(OP_ROW){0}};
 
 const struct world_type *const WORLD_TYPES[] = {&GRID_WORLD, &FLAG_WORLD, NULL};

@@ -1,5 +1,9 @@
 #include "service/queue/job.h"
 
+#include <assert.h>
+
+enum { BYTES_FREED_PER_WORK = 4096 };
+
 // A frame may pin far more memory than its size, so only a large one is worth sharing.
 enum { LEAST_SHARED_BYTES = 1 << 16 };
 
@@ -26,13 +30,23 @@ struct job *job_new(const struct request *request, struct request_frame *frame,
     return job;
 }
 
-void job_free(struct job *job) {
-    request_frame_release(job->frame);
-    request_release(&job->request);
-    free(job);
+static bool return_workspace(void *workspace, int64_t *budget) {
+    *budget -= (int64_t)(workspace_memory(workspace) / BYTES_FREED_PER_WORK);
+    workspace_pool_put(workspace, now_ns());
+    return true;
 }
 
-void jobs_free(struct list *jobs) {
-    for (struct job *job; (job = job_of(list_take(jobs)));)
-        job_free(job);
+void job_release(struct job *job, struct session *session) {
+    if (job->workspace) {
+        workspace_clear(job->workspace);
+        garbage_add(&session->garbage, job->workspace, return_workspace);
+        job->workspace = NULL;
+    }
+    request_release(&job->request);
+}
+
+void job_free(struct job *job) {
+    assert(!job->workspace && !job->request.snapshot && !job->request.continuation);
+    request_frame_release(job->frame);
+    free(job);
 }

@@ -1,40 +1,36 @@
 // A request, from its arrival to its reply.
 #pragma once
 
-#include <pthread.h>
-
 #include "common/base/heap.h"
 #include "service/ops/request.h"
 #include "service/queue/replies.h"
 
 struct job {
-    struct list_node node; // in one list of its account, or in a turn
+    struct list_node node; // in one list at a time, of whoever has the job
     struct request request;
     struct destination destination;
     int64_t arrived_ns, deadline_ns;
     size_t bytes;                // what it counts as in the queue
     struct request_frame *frame; // holds a large request's bytes. A small one's are in `room`.
 
-    // Under the queue's lock.
-    struct connection_queue
-        *account; // NULL when it is not counted: before admission, and once it has ended
-    struct list_node by_age;
+    // The queue's.
+    struct connection_queue *connection; // NULL before it is admitted, and once it has ended
     struct hash_node by_id, by_key;
     struct heap_node by_deadline;
-    bool taken; // it is in a turn
-    bool has_berth;
-    struct workspace *paused; // its search
-    size_t search_bytes;      // how large that was when it last paused
-    pthread_t paused_by;
-    int64_t paused_ns;
-    int64_t slices; // that it has run for
+    size_t search_bytes; // of its search, when that last paused; 0 if it has none
 
-    // STATUS_OK, or how the queue has ended it. A worker that has it looks here before each slice.
+    // STATUS_OK, or how the queue has ended it. A worker that has it looks here before it runs it.
     _Atomic(enum status) ending;
+
+    // Its backlog's.
+    struct list_node by_age, in_subset;
+    int64_t slices; // that its paused search has run for; 0 if it has none
+    bool is_taken, is_probed, has_waited;
 
     // The worker's, while it is taken.
     enum request_state state;
     int64_t ran_ns;
+    struct workspace *workspace; // holds its paused search
 
     char room[];
 };
@@ -43,8 +39,12 @@ struct job {
 // memory is short.
 struct job *job_new(const struct request *request, struct request_frame *frame,
                     struct destination destination, int64_t now);
+
+// Lets go of its world and its search. What takes long to free becomes the session's garbage.
+void job_release(struct job *job, struct session *session);
+
+// After that, or if it never ran.
 void job_free(struct job *job);
-void jobs_free(struct list *jobs);
 
 static inline struct job *job_of(struct list_node *node) {
     return node ? CONTAINER_OF(node, struct job, node) : NULL;

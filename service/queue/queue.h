@@ -1,106 +1,93 @@
-// The queue between the front end and the workers. docs/scheduling.md gives its rules.
+// The queue between the front end and the workers: which jobs it admits, and which connection gets
+// the next slice. Those are rules 1 and 5 of docs/scheduling.md, and backlog.h has the others.
 //
-// One lock guards it. The front end takes that once for a batch and a worker twice for a turn, and
-// nobody holds it while a request runs.
+// One lock guards it, which nobody holds while a request runs. Its callers tell it the time.
 #pragma once
 
-#include "service/queue/job.h"
+#include "service/queue/slice.h"
 
 struct queue;
-struct connection_queue; // one connection's standing in the queue
+struct connection_queue; // one connection's part of it
 
 struct queue *queue_new(struct resources *resources, struct problem *problem);
 
-// After its accounts are closed, its completions is collected and its workers have ended.
+// After every connection is closed, and has had its last slice.
 void queue_free(struct queue *queue);
 
-// For the front end.
+// For the front end. These leave it to queue_wake() to wake a worker.
 
-// `owner` comes back with the account's completions. NULL when memory is short.
+// `owner` comes back with its completions. NULL when memory is short.
 struct connection_queue *queue_open(struct queue *queue, void *owner, bool is_local);
 
-// Its jobs are dropped unanswered. Its session goes once no worker uses it.
-void queue_close(struct connection_queue *account);
+// Workers then drop its jobs unanswered, and free its session.
+void queue_close(struct connection_queue *connection);
 
 // Only its constant members are the front end's to read.
-struct session *queue_session(struct connection_queue *account);
+struct session *queue_session(struct connection_queue *connection);
 
 // Takes the jobs, in order. Those that it refuses, and those that they displace, come back as
 // completions.
-void queue_admit(struct connection_queue *account, struct list *jobs);
+void queue_admit(struct connection_queue *connection, struct list *jobs);
 
-void queue_cancel(struct connection_queue *account, uint64_t id);
+void queue_cancel(struct connection_queue *connection, uint64_t id);
 
 // Ends all of its jobs that no worker has.
-void queue_end_jobs(struct connection_queue *account, enum status status);
+void queue_end_jobs(struct connection_queue *connection, enum status status);
 
-// While its peer is behind with reading, its queries wait without berths. They also do while half
-// as many bytes of replies wait for the front end. So a peer that reads at all stays clear of the
-// limit.
+// While its peer is behind with reading, none of its queries begins. Nor does one while half as
+// many bytes of replies wait for the front end. So a peer that reads at all stays clear of the
+// limits.
 static inline size_t congestion_bytes(const struct settings *settings) {
-    return (size_t)settings->unread_bytes / 4;
+    return (size_t)MIN(settings->unread_bytes, settings->total_unread_bytes) / 4;
 }
 
-void queue_set_congested(struct connection_queue *account, bool congested);
+void queue_set_congested(struct connection_queue *connection, bool is_congested);
 
-// Ends the queries whose time has come, and returns the next deadline, or NEVER_NS.
+// Call it after releasing ended jobs, in case they have left garbage.
+void queue_note_garbage(struct connection_queue *connection);
+
+// Ends some of the queries whose time has come, and returns the next deadline, or NEVER_NS.
 int64_t queue_expire(struct queue *queue, int64_t now);
 
 // What is due to one connection.
 struct completions {
     void *owner;
     struct list frames;
-    struct list ended; // jobs to be answered with their `ending`
+    struct list ended; // jobs to be answered with their `ending`, released and freed
     int64_t retry_after_ms;
     bool lost; // a reply is gone, so the connection must end
 };
 
-// An eventfd that workers signal when there is completions. The front end reads it before it
-// collects.
+// An eventfd that workers signal when there are completions. Read it before collecting them.
 int queue_descriptor(const struct queue *queue);
 
-// False when there is none. The caller empties the lists.
-bool queue_collect(struct queue *queue, struct completions *completions);
-
-// Frees the search memory that has gone unused since the last call. Returns whether a later call
-// could free more.
-bool queue_trim(struct queue *queue);
+// False when there are none. The caller empties the lists.
+bool queue_collect(struct queue *queue, struct completions *completions, int64_t now);
 
 // From now on, new queries are busy.
 void queue_drain(struct queue *queue);
 
 bool queue_is_empty(struct queue *queue);
 
-// For workers.
+// For whoever runs slices. No more run at once than there are workers.
 
-enum { SLICE_NS = 250 * NS_PER_US }; // a turn starts no job after this long
-
-enum turn_kind {
-    TURN_LANE,   // give each job its place in the connection's order
-    TURN_START,  // start each query, and stop at one that does not finish
-    TURN_RESUME, // go on with the one search that is in the workspace
+enum slice_choice {
+    TAKE_ANY,
+    TAKE_IF_LIGHT, // only while no slice runs, and all that the queue has is a few small jobs
+    TAKE_TO_CLOSE, // once every connection is closed: heeds neither a stop nor the CPU limit
 };
 
-struct turn {
-    enum turn_kind kind;
-    struct list jobs;
-    struct connection_queue *account;
-    struct session *session;
-    struct workspace *workspace; // NULL if memory is short
-    bool woken;     // the jobs that waited are back in the lane, so their holds are over
-    int64_t budget; // for each search
-    int64_t began_ns;
+// False if there is none to run now.
+bool queue_begin_slice(struct queue *queue, struct slice *slice, enum slice_choice choice,
+                       int64_t now);
 
-    // The worker fills these in, and each job's state.
-    int64_t ended_ns;
-    int64_t cpu_ns;
-};
+// Takes the sealed replies, and frees the jobs that they answer, which have been released. Returns
+// whether the front end is due to collect.
+bool queue_end_slice(struct slice *slice, struct replies *replies);
 
-// Sleeps until there is one. False once the queue has stopped.
-bool turn_begin(struct queue *queue, struct turn *turn);
+// Sleeps until a slice may begin, or until that time. False once the queue has stopped.
+bool queue_wait(struct queue *queue, int64_t until_ns);
 
-// Takes the sealed replies, and frees the jobs that they answer.
-void turn_end(struct turn *turn, struct replies *replies);
-
-// Any thread may call it.
+// Any thread may call these.
+void queue_wake(struct queue *queue); // one worker, if there is work for it
 void queue_stop(struct queue *queue);

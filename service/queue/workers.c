@@ -1,98 +1,187 @@
 #include "service/queue/workers.h"
 
+#include <assert.h>
 #include <stdalign.h>
+#include <sys/eventfd.h>
 
 #include "service/thread.h"
 
-enum { CACHE_LINE_PAIR = 128 };
+enum {
+    CACHE_LINE_PAIR = 128,
+
+    // Reading the thread's CPU time is a system call, so a slice shorter than this is charged by
+    // the wall's clock. A longer one is not, or it would pay for time that the host gave to others.
+    LEAST_MEASURED_NS = SLICE_NS / 4,
+};
 
 struct worker_thread {
     alignas(CACHE_LINE_PAIR) struct worker worker;
-    struct queue *queue;
     pthread_t thread;
 };
 
 struct workers {
-    struct queue *queue;
+    struct worker stand_in; // the front end's
+    atomic_bool have_started;
     size_t count, started;
     struct worker_thread items[];
 };
 
-// `now` is when the job begins, and becomes when it is over.
-static enum request_state run_query(struct worker_context *context, const struct turn *turn,
-                                    struct job *job, int64_t *now) {
-    int64_t began = *now;
+// One slice, while it runs.
+struct run {
+    struct worker *worker;
+    struct slice *slice;
+    struct worker_context context;
+    int64_t now;
+};
+
+static void read_time(struct run *run) {
+    run->now = run->worker->read_clock(CLOCK_MONOTONIC);
+}
+
+// A search that pauses takes the workspace with it.
+static enum request_state run_query(struct run *run, struct job *job) {
+    struct worker_context *context = &run->context;
+    enum slice_kind kind = run->slice->kind;
+    int64_t began = run->now, budget = kind == SLICE_PROBE ? PROBE_BUDGET : SLICE_BUDGET;
     if (job->deadline_ns <= began) {
+        workspace_clear(context->workspace);
         request_end(context, &job->request, STATUS_EXPIRED, 0);
         return REQUEST_ANSWERED;
     }
     if (job->ran_ns == 0)
         histogram_add(&context->counters->queue_wait, began - job->arrived_ns);
-    enum request_state state = turn->kind == TURN_RESUME
-                                   ? request_resume(context, &job->request, turn->budget)
-                                   : request_start(context, &job->request, turn->budget);
-    *now = now_ns();
-    job->ran_ns += *now - began;
-    if (state == REQUEST_ANSWERED)
+    enum request_state state = kind == SLICE_RESUME ? request_resume(context, &job->request, budget)
+                                                    : request_begin(context, &job->request, budget);
+    read_time(run);
+    job->ran_ns += run->now - began;
+    if (state == REQUEST_ANSWERED) {
         histogram_add(&context->counters->search_time, job->ran_ns);
+    } else if (kind == SLICE_PROBE) {
+        workspace_clear(context->workspace);
+        counter_add(&context->counters->restarts, 1);
+        state = REQUEST_BOUND;
+    } else {
+        run->slice->search_bytes = workspace_memory(context->workspace);
+        job->workspace = context->workspace;
+        context->workspace = NULL;
+    }
     return state;
 }
 
-static enum request_state run_job(struct worker_context *context, const struct turn *turn,
-                                  struct job *job, int64_t *now) {
+static enum request_state run_job(struct run *run, struct job *job) {
+    struct worker_context *context = &run->context;
     if (!context->workspace) {
         request_refuse(context, &job->request, &OUT_OF_MEMORY);
         return REQUEST_ANSWERED;
     }
-    if (turn->kind != TURN_LANE)
-        return run_query(context, turn, job, now);
-    enum request_state state = request_run_in_order(context, &job->request);
+    if (!slice_has_session(run->slice))
+        return run_query(run, job);
+    enum request_state state = run->slice->kind == SLICE_CONTINUE
+                                   ? request_continue(context, &job->request, SLICE_BUDGET)
+                                   : request_run_in_order(context, &job->request, SLICE_BUDGET);
     if (state != REQUEST_BOUND) // binding takes less time than reading the clock
-        *now = now_ns();
+        read_time(run);
     return state;
 }
 
-static void run_turn(struct turn *turn, struct replies *replies, struct counters *counters) {
-    struct worker_context context = {.session = turn->session,
-                                     .workspace = turn->workspace,
-                                     .replies = &replies->packer,
-                                     .counters = counters};
-    if (turn->woken)
-        session_release_holds(turn->session);
-    int64_t now = turn->began_ns;
-    for (struct list_node *node = list_first(&turn->jobs); node && now - turn->began_ns < SLICE_NS;
-         node = list_after(&turn->jobs, node)) {
-        struct job *job = job_of(node);
+static void run_jobs(struct run *run) {
+    struct slice *slice = run->slice;
+    struct replies *replies = &run->worker->replies;
+    for (size_t i = 0; i < slice->count && run->now - slice->began_ns < SLICE_NS; i++) {
+        struct job *job = slice->jobs[i];
         if (job_ending(job) != STATUS_OK)
             continue;
+        if (slice->kind == SLICE_RESUME) {
+            run->context.workspace = job->workspace;
+            job->workspace = NULL;
+        } else if (!run->context.workspace) {
+            run->context.workspace = workspace_pool_take(run->worker->workspaces);
+        }
         replies_aim(replies, job->destination);
-        job->state = run_job(&context, turn, job, &now);
-        if (job->state == REQUEST_ANSWERED)
+        job->state = run_job(run, job);
+        if (job->state == REQUEST_ANSWERED) {
             replies_count(replies);
-        else if (job->state == REQUEST_SEARCHING)
+            job_release(job, slice->session);
+        }
+        // Later commands may need the memory that garbage holds.
+        if (job->state == REQUEST_SEARCHING ||
+            (slice_has_session(slice) && !garbage_is_empty(&slice->session->garbage)))
             break;
     }
-    worker_context_clear(&context);
+    worker_context_clear(&run->context);
+    workspace_pool_put(run->context.workspace, run->now);
     replies_seal(replies);
-    turn->ended_ns = now_ns();
 }
 
-bool worker_take_turn(struct queue *queue, struct worker *worker) {
-    struct turn turn;
-    if (!turn_begin(queue, &turn))
+static void run_close(struct run *run) {
+    struct slice *slice = run->slice;
+    size_t dropped = 0;
+    for (; dropped < slice->count && run->now - slice->began_ns < SLICE_NS; dropped++) {
+        job_release(slice->jobs[dropped], slice->session);
+        slice->jobs[dropped]->state = REQUEST_ANSWERED;
+        read_time(run);
+    }
+    slice->is_session_empty = slice->is_last && dropped == slice->count &&
+                              session_empty_some(slice->session, &(int64_t){SLICE_BUDGET});
+}
+
+static void run_slice(struct worker *worker, struct slice *slice) {
+    struct run run = {.worker = worker,
+                      .slice = slice,
+                      .context = {.session = slice->session,
+                                  .replies = &worker->replies.packer,
+                                  .counters = worker->counters},
+                      .now = slice->began_ns};
+    if (slice->releases_holds)
+        session_release_holds(slice->session);
+    bool may_go_on = !slice_has_session(slice) ||
+                     garbage_free_some(&slice->session->garbage, &(int64_t){SLICE_BUDGET});
+    if (may_go_on && slice->kind == SLICE_CLOSE)
+        run_close(&run);
+    else if (may_go_on)
+        run_jobs(&run);
+
+    slice->ended_ns = worker->read_clock(CLOCK_MONOTONIC);
+    slice->cpu_ns = slice->ended_ns - slice->began_ns;
+    if (slice->cpu_ns >= LEAST_MEASURED_NS) {
+        int64_t before = worker->cpu_ns;
+        worker->cpu_ns = worker->read_clock(CLOCK_THREAD_CPUTIME_ID);
+        slice->cpu_ns = CLAMP(worker->cpu_ns - before, 0, slice->cpu_ns);
+    } else {
+        worker->cpu_ns += slice->cpu_ns;
+    }
+}
+
+bool worker_run_slice(struct worker *worker, enum slice_choice choice) {
+    struct slice slice;
+    if (!queue_begin_slice(worker->queue, &slice, choice, worker->read_clock(CLOCK_MONOTONIC)))
         return false;
-    run_turn(&turn, &worker->replies, worker->counters);
-    // Not the wall's clock, or a connection would pay for the time that the host gave to others.
-    turn.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - worker->charged_cpu_ns;
-    worker->charged_cpu_ns += turn.cpu_ns;
-    turn_end(&turn, &worker->replies);
+    if (slice.leaves_work && choice == TAKE_ANY)
+        queue_wake(worker->queue);
+    run_slice(worker, &slice);
+    if (queue_end_slice(&slice, &worker->replies) && choice == TAKE_ANY)
+        eventfd_write(queue_descriptor(worker->queue), 1);
     return true;
 }
 
+void worker_init(struct worker *worker, struct queue *queue, struct resources *resources,
+                 size_t thread) {
+    *worker = (struct worker){.queue = queue,
+                              .workspaces = resources->workspaces,
+                              .counters = &resources->counters[thread],
+                              .read_clock = clock_ns};
+    replies_init(&worker->replies);
+}
+
+void worker_free(struct worker *worker) {
+    replies_free(&worker->replies);
+}
+
 static void *work(void *context) {
-    struct worker_thread *item = context;
-    while (worker_take_turn(item->queue, &item->worker))
-        continue;
+    struct worker *worker = context;
+    while (queue_wait(worker->queue, workspace_pool_trim(worker->workspaces, now_ns())))
+        while (worker_run_slice(worker, TAKE_ANY))
+            continue;
     return NULL;
 }
 
@@ -102,33 +191,44 @@ struct workers *workers_new(struct queue *queue, struct resources *resources) {
     struct workers *workers = aligned_alloc(alignof(struct workers), size);
     if (!workers)
         return NULL;
-    memset(workers, 0, size);
-    *workers = (struct workers){.queue = queue, .count = count};
-    for (size_t i = 0; i < count; i++) {
-        workers->items[i].queue = queue;
-        workers->items[i].worker.counters = &resources->counters[FIRST_WORKER_COUNTERS + i];
-        replies_init(&workers->items[i].worker.replies);
-    }
+    *workers = (struct workers){.count = count};
+    worker_init(&workers->stand_in, queue, resources, FRONT_COUNTERS);
+    for (size_t i = 0; i < count; i++)
+        worker_init(&workers->items[i].worker, queue, resources, FIRST_WORKER_COUNTERS + i);
     return workers;
 }
 
 void workers_free(struct workers *workers) {
-    for (size_t i = 0; workers && i < workers->count; i++)
-        replies_free(&workers->items[i].worker.replies);
+    if (!workers)
+        return;
+    assert(workers->started == 0);
+    while (worker_run_slice(&workers->stand_in, TAKE_TO_CLOSE))
+        continue;
+    worker_free(&workers->stand_in);
+    for (size_t i = 0; i < workers->count; i++)
+        worker_free(&workers->items[i].worker);
     free(workers);
 }
 
 bool workers_start(struct workers *workers, struct problem *problem) {
     for (; workers->started < workers->count; workers->started++) {
         struct worker_thread *item = &workers->items[workers->started];
-        if (!thread_start(&item->thread, "wend-worker", work, item, problem))
+        if (!thread_start(&item->thread, "wend-worker", work, &item->worker, problem))
             return false;
     }
+    workers->have_started = true;
     return true;
 }
 
+void workers_stand_in(struct workers *workers) {
+    int64_t end_ns = now_ns() + SLICE_NS;
+    while (workers->have_started && worker_run_slice(&workers->stand_in, TAKE_IF_LIGHT) &&
+           now_ns() < end_ns)
+        continue;
+}
+
 void workers_stop(struct workers *workers) {
-    queue_stop(workers->queue);
+    queue_stop(workers->stand_in.queue);
     for (; workers->started > 0; workers->started--)
         pthread_join(workers->items[workers->started - 1].thread, NULL);
 }

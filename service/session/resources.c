@@ -20,19 +20,21 @@ bool resources_init(struct resources *resources, const struct settings *settings
         .profile_quota =
             quota_new_shared((size_t)settings->profile_bytes, "all profiles without an index"),
         .unread_quota = quota_new(SIZE_MAX, "unread replies", NULL),
+        .workspaces = workspace_pool_new((size_t)settings_search_bytes(settings)),
         .counters = calloc(count_threads(settings), sizeof(struct counters))};
     struct hash id;
     if (getrandom(&id, sizeof id, 0) != sizeof id)
         id = (struct hash){(uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)resources};
     hash_to_text(id, resources->id);
     return resources->world_quota && resources->profile_quota && resources->unread_quota &&
-           resources->counters;
+           resources->workspaces && resources->counters;
 }
 
 void resources_free(struct resources *resources) {
     quota_release(resources->world_quota);
     quota_release(resources->profile_quota);
     quota_release(resources->unread_quota);
+    workspace_pool_free(resources->workspaces);
     free(resources->counters);
 }
 
@@ -46,7 +48,6 @@ void resources_stats(const struct resources *resources, struct service_stats *st
                                     .queued_bytes = gauges->queued_bytes,
                                     .paused = gauges->paused,
                                     .paused_bytes = gauges->paused_bytes,
-                                    .restarts = gauges->restarts,
                                     .unread_bytes = quota_used(resources->unread_quota),
                                     .worlds = (uint64_t)resources->worlds,
                                     .world_bytes = quota_used(resources->world_quota),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/maps/catalog.h"
+#include "service/session/workspace.h"
 #include "service/stats.h"
 
 enum { FRONT_COUNTERS, FIRST_WORKER_COUNTERS }; // places in `counters`
@@ -17,7 +18,8 @@ struct resources {
     void (*read_memory)(struct memory_stats *memory); // the allocator's figures; may be NULL
     struct quota *world_quota, *profile_quota;
     struct quota *unread_quota; // counts the replies that clients have yet to take
-    struct counters *counters;  // one set for each thread
+    struct workspace_pool *workspaces;
+    struct counters *counters; // one set for each thread
 
     atomic_int_fast64_t worlds, uploads; // how many exist
     struct gauges gauges;

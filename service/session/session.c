@@ -1,17 +1,21 @@
 #include "service/session/session.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "common/base/list.h"
 #include "common/wire/fields.h"
 #include "common/wire/protocol.h"
 
+// What it costs of a work budget to drop a world or an upload, beside its garbage.
+enum { DROP_WORK = 300 };
+
 // An item of any of a session's tables.
 struct named {
     struct hash_node node;
     union {
         struct snapshot *world;
-        struct own_map *map;
+        struct served_map *map;
     };
     uint32_t length;
     char name[]; // with a terminator
@@ -53,62 +57,76 @@ static void remove_name(struct hash_table *table, struct named *named) {
 }
 
 static void remove_world(struct session *session, struct named *named) {
+    assert(session->resources->worlds > 0);
     snapshot_release(named->world);
     remove_name(&session->worlds, named);
     session->resources->worlds--;
 }
 
 static void remove_map(struct session *session, struct named *named) {
-    if (named->map) {
-        tiles_free(&named->map->tiles);
-        upload_free(named->map->upload);
-        served_map_release(named->map->served);
-        free(named->map);
-    }
+    served_map_release(named->map);
     remove_name(&session->maps, named);
     session->resources->uploads--;
 }
 
-// `remove` may be NULL for items that own nothing.
-static void empty(struct session *session, struct hash_table *table,
-                  void (*remove)(struct session *session, struct named *named)) {
+typedef void item_remover(struct session *session, struct named *named);
+
+// True once the table is empty.
+static bool remove_some(struct session *session, struct hash_table *table, item_remover *remove,
+                        int64_t *budget) {
+    for (struct hash_node *node = hash_table_next(table, NULL), *next; node && *budget > 0;
+         node = next) {
+        next = hash_table_next(table, node);
+        remove(session, named_of(node));
+        *budget -= DROP_WORK;
+    }
+    return table->count == 0;
+}
+
+static void clear_names(struct hash_table *table) {
     for (struct hash_node *node = hash_table_next(table, NULL), *next; node; node = next) {
         next = hash_table_next(table, node);
-        if (remove)
-            remove(session, named_of(node));
-        else
-            remove_name(table, named_of(node));
+        free(named_of(node));
     }
     hash_table_free(table);
 }
 
 bool session_init(struct session *session, struct resources *resources, bool is_local,
-                  upload_callback *wake, void *wake_context) {
+                  upload_callback *on_upload, void *context) {
     const struct settings *settings = resources->settings;
     *session = (struct session){
         .resources = resources,
         .is_local = is_local,
         .world_quota = quota_new((size_t)settings->world_bytes_per_connection,
                                  "one connection's worlds", resources->world_quota),
-        .upload_quota = quota_new((size_t)settings->upload_bytes_per_connection,
-                                  "one connection's uploads", NULL),
         .profile_quota =
             quota_new((size_t)settings->profile_bytes_per_connection,
                       "one connection's profiles without an index", resources->profile_quota),
-        .wake = wake,
-        .wake_context = wake_context};
-    if (session->world_quota && session->upload_quota && session->profile_quota)
+        .uploader = {.quota = quota_new((size_t)settings->upload_bytes_per_connection,
+                                        "one connection's uploads", NULL),
+                     .on_done = on_upload,
+                     .context = context}};
+    garbage_init(&session->garbage);
+    if (session->world_quota && session->uploader.quota && session->profile_quota)
         return true;
     session_free(session);
     return false;
 }
 
+bool session_empty_some(struct session *session, int64_t *budget) {
+    return remove_some(session, &session->worlds, remove_world, budget) &&
+           remove_some(session, &session->maps, remove_map, budget) &&
+           garbage_free_some(&session->garbage, budget);
+}
+
 void session_free(struct session *session) {
-    empty(session, &session->worlds, remove_world);
-    empty(session, &session->maps, remove_map);
+    session_empty_some(session, &(int64_t){INT64_MAX});
     session_release_holds(session);
+    hash_table_free(&session->worlds);
+    hash_table_free(&session->maps);
+    garbage_free(&session->garbage);
     quota_release(session->world_quota);
-    quota_release(session->upload_quota);
+    quota_release(session->uploader.quota);
     quota_release(session->profile_quota);
 }
 
@@ -143,8 +161,8 @@ static struct named *claim_name(struct hash_table *table, msgpack_object_str nam
         problem_set(problem, PROBLEM_TOO_LARGE, "a connection may have %" PRId64 " %s, and no more",
                     limits.most_per_connection, limits.plural);
     else if (existing >= limits.most)
-        problem_set(problem, PROBLEM_TOO_LARGE, "the service may hold %" PRId64 " %s, and no more",
-                    limits.most, limits.plural);
+        problem_set(problem, (int64_t)table->count < limits.most ? PROBLEM_BUSY : PROBLEM_TOO_LARGE,
+                    "the service may hold %" PRId64 " %s, and no more", limits.most, limits.plural);
     else
         named = add_name(table, name, problem);
     if (!named)
@@ -179,9 +197,9 @@ void session_drop_world(struct session *session, msgpack_object_str name) {
 
 struct served_map *session_map(struct session *session, msgpack_object_str name,
                                struct problem *problem) {
-    struct own_map *own = session_own_map(session, name);
-    struct served_map *map = own && own->served
-                                 ? served_map_retain(own->served)
+    struct served_map **own = session_own_map(session, name);
+    struct served_map *map = own && *own
+                                 ? served_map_retain(*own)
                                  : catalog_find(session->resources->catalog, name.ptr, name.size);
     if (!map)
         problem_set(problem, PROBLEM_UNKNOWN_MAP, "there is no map named '%.*s'",
@@ -189,26 +207,19 @@ struct served_map *session_map(struct session *session, msgpack_object_str name,
     return map;
 }
 
-struct own_map *session_own_map(struct session *session, msgpack_object_str name) {
+struct served_map **session_own_map(struct session *session, msgpack_object_str name) {
     struct named *named = find_name(&session->maps, name);
-    return named ? named->map : NULL;
+    return named ? &named->map : NULL;
 }
 
-struct own_map *session_add_map(struct session *session, msgpack_object_str name,
-                                struct problem *problem) {
+struct served_map **session_add_map(struct session *session, msgpack_object_str name,
+                                    struct problem *problem) {
     struct resources *resources = session->resources;
     struct name_limits limits = {"map", "uploads", &resources->uploads,
                                  resources->settings->uploads,
                                  resources->settings->uploads_per_connection};
     struct named *named = claim_name(&session->maps, name, limits, problem);
-    if (!named)
-        return NULL;
-    named->map = calloc(1, sizeof *named->map);
-    if (named->map)
-        return named->map;
-    remove_map(session, named);
-    (void)FAIL_NO_MEMORY(problem);
-    return NULL;
+    return named ? &named->map : NULL;
 }
 
 void session_drop_map(struct session *session, msgpack_object_str name) {
@@ -222,26 +233,28 @@ void session_each_map(struct session *session,
                       void *context) {
     for (struct hash_node *node = NULL; (node = hash_table_next(&session->maps, node));) {
         struct named *named = named_of(node);
-        if (named->map->served)
-            visit(context, named->name, named->map->served);
+        if (named->map)
+            visit(context, named->name, named->map);
     }
 }
 
-static bool hold(struct hash_table *held, msgpack_object_str name, struct problem *problem) {
-    return !name.ptr || find_name(held, name) || add_name(held, name, problem);
+static bool hold(struct hash_table *held, msgpack_object_str name) {
+    struct problem ignored;
+    return !name.ptr || find_name(held, name) || add_name(held, name, &ignored);
 }
 
-bool session_hold(struct session *session, msgpack_object_str world, msgpack_object_str map,
-                  struct problem *problem) {
-    return hold(&session->held_worlds, world, problem) && hold(&session->held_maps, map, problem);
+void session_hold(struct session *session, msgpack_object_str world, msgpack_object_str map) {
+    session->holds_all |= !hold(&session->held_worlds, world) || !hold(&session->held_maps, map);
 }
 
 bool session_holds(const struct session *session, msgpack_object_str world,
                    msgpack_object_str map) {
-    return find_name(&session->held_worlds, world) || find_name(&session->held_maps, map);
+    return session->holds_all || find_name(&session->held_worlds, world) ||
+           find_name(&session->held_maps, map);
 }
 
 void session_release_holds(struct session *session) {
-    empty(session, &session->held_worlds, NULL);
-    empty(session, &session->held_maps, NULL);
+    session->holds_all = false;
+    clear_names(&session->held_worlds);
+    clear_names(&session->held_maps);
 }

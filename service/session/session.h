@@ -9,35 +9,34 @@
 #include "service/session/resources.h"
 #include "service/session/snapshot.h"
 
-// An upload goes through three steps, and only the last is seen by other requests.
-struct own_map {
-    struct tiles tiles; // while its rows are read
-    int32_t rows_read;
-    struct upload *upload;     // while it is compiled
-    struct served_map *served; // once it is ready
-};
-
 struct session {
     // Constant.
     struct resources *resources;
     bool is_local; // its peer can open this host's files
-    struct quota *world_quota, *upload_quota, *profile_quota;
-    upload_callback *wake; // for uploads to call, to have the commands that wait run again
-    void *wake_context;
+    struct quota *world_quota, *profile_quota;
 
+    struct garbage garbage; // any thread may add to it
+    struct uploader uploader;
     struct hash_table worlds, maps;
     struct hash_table held_worlds, held_maps; // names whose requests wait behind an earlier one
+    bool holds_all;                           // for want of memory to hold a name in
 };
 
+// `on_upload` is how its owner learns that the commands which wait should be run again.
 bool session_init(struct session *session, struct resources *resources, bool is_local,
-                  upload_callback *wake, void *wake_context);
+                  upload_callback *on_upload, void *context);
+
+// Drops its worlds and uploads in slices (see progress.h), once no request has any. True when they
+// are gone, and its garbage too.
+bool session_empty_some(struct session *session, int64_t *budget);
+
 void session_free(struct session *session);
 
 // Where the world's current snapshot is kept.
 struct snapshot **session_world(struct session *session, msgpack_object_str name,
                                 struct problem *problem);
 
-// Adds a world, whose snapshot the caller must fill in, or else drop the world.
+// Adds a world with a NULL snapshot. The caller holds its name until it fills that in, or drops it.
 struct snapshot **session_add_world(struct session *session, msgpack_object_str name,
                                     struct problem *problem);
 void session_drop_world(struct session *session, msgpack_object_str name);
@@ -46,10 +45,12 @@ void session_drop_world(struct session *session, msgpack_object_str name);
 struct served_map *session_map(struct session *session, msgpack_object_str name,
                                struct problem *problem);
 
-// NULL if this connection has no such upload.
-struct own_map *session_own_map(struct session *session, msgpack_object_str name);
-struct own_map *session_add_map(struct session *session, msgpack_object_str name,
-                                struct problem *problem);
+// Where this connection's upload of that name is kept, or NULL if it has none.
+struct served_map **session_own_map(struct session *session, msgpack_object_str name);
+
+// Adds one that is NULL, like session_add_world().
+struct served_map **session_add_map(struct session *session, msgpack_object_str name,
+                                    struct problem *problem);
 void session_drop_map(struct session *session, msgpack_object_str name);
 
 // Visits the names of the uploads that are ready.
@@ -59,7 +60,6 @@ void session_each_map(struct session *session,
 
 // While a command waits, so do the later requests that name its world or its map. Either name may
 // be absent.
-bool session_hold(struct session *session, msgpack_object_str world, msgpack_object_str map,
-                  struct problem *problem);
+void session_hold(struct session *session, msgpack_object_str world, msgpack_object_str map);
 bool session_holds(const struct session *session, msgpack_object_str world, msgpack_object_str map);
 void session_release_holds(struct session *session);

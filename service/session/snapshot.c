@@ -1,14 +1,16 @@
 #include "service/session/snapshot.h"
 
-struct snapshot *snapshot_new(const struct world_type *type, void *state, struct served_map *map,
-                              uint64_t version, struct problem *problem) {
+struct snapshot *snapshot_new(struct snapshot parts, struct problem *problem) {
     struct snapshot *snapshot = malloc(sizeof *snapshot);
     if (!snapshot) {
-        type->release(state);
+        parts.type->release(parts.state, parts.garbage);
         (void)FAIL_NO_MEMORY(problem);
         return NULL;
     }
-    *snapshot = (struct snapshot){1, type, state, map ? served_map_retain(map) : NULL, version};
+    *snapshot = parts;
+    snapshot->owners = 1;
+    if (parts.map)
+        served_map_retain(parts.map);
     return snapshot;
 }
 
@@ -20,7 +22,7 @@ struct snapshot *snapshot_retain(struct snapshot *snapshot) {
 void snapshot_release(struct snapshot *snapshot) {
     if (!snapshot || !refcount_release(&snapshot->owners))
         return;
-    snapshot->type->release(snapshot->state);
+    snapshot->type->release(snapshot->state, snapshot->garbage);
     served_map_release(snapshot->map);
     free(snapshot);
 }

@@ -1,3 +1,3 @@
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET GLOBAL inih)
-wend_module(wend_settings SOURCES config.c ini_file.c settings.c
+wend_module(wend_settings SOURCES config.c host.c ini_file.c settings.c
             LINKS wend_formats wend_host PkgConfig::INIH)

@@ -3,27 +3,40 @@
 #include <assert.h>
 #include <ctype.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "common/formats/legend.h"
+#include "service/settings/host.h"
 
-enum { MAX_WORKERS = 1024 };
+enum { MAX_WORKERS = 1024, LEAST_MEMORY_MIB = 64, UNSET = -1 };
 #define KIB (INT64_C(1) << 10)
+#define MIB (INT64_C(1) << 20)
 #define GIB (INT64_C(1) << 30)
 #define TIB (INT64_C(1) << 40)
 
 #define AT(member) offsetof(struct settings, member)
 #define NUMBER(name, value_name, member, initial, least, most, help)                               \
-    { name, value_name, SETTING_NUMBER, AT(member), initial, least, most, help }
+    { name, value_name, SETTING_NUMBER, AT(member), initial, least, most, help, 0, 0 }
 #define BYTES(name, member, initial, least, most, help)                                            \
-    { name, "SIZE", SETTING_BYTES, AT(member), initial, least, most, help }
+    { name, "SIZE", SETTING_BYTES, AT(member), initial, least, most, help, 0, 0 }
+// A size that follows from --memory unless it is set. The shares of the limits over all connections
+// add up to no more than 1, with those of --queue-memory and --max-frame counted twice.
+#define SHARE(name, member, share, least, most, help)                                              \
+    {                                                                                              \
+        name, "SIZE", SETTING_BYTES, AT(member), "1/" #share " of --memory", least, most, help,    \
+            share, TIB                                                                             \
+    }
+#define SHARE_UP_TO(name, member, share, mib, least, most, help)                                   \
+    {                                                                                              \
+        name, "SIZE", SETTING_BYTES, AT(member), "1/" #share " of --memory, up to " #mib "M",      \
+            least, most, help, share, MIB *(mib)                                                   \
+    }
 #define CHOICE(name, words, member, initial, help)                                                 \
-    { name, words, SETTING_CHOICE, AT(member), initial, 0, 0, help }
+    { name, words, SETTING_CHOICE, AT(member), initial, 0, 0, help, 0, 0 }
 #define OTHER(kind, name, value_name, member, help)                                                \
-    { name, value_name, SETTING_##kind, AT(member), NULL, 0, 0, help }
+    { name, value_name, SETTING_##kind, AT(member), NULL, 0, 0, help, 0, 0 }
 
 // docs/service.md has this table too, and a test keeps the two equal.
 const struct setting SETTINGS[] = {
@@ -56,16 +69,20 @@ const struct setting SETTINGS[] = {
     NUMBER(
         "cpu-limit", "PERCENT", cpu_limit, "0", 0, 100 * MAX_WORKERS,
         "The most CPU that searching and compiling may take; 100 is one core, and 0 is no limit."),
+    BYTES("memory", memory_bytes, "0", 0, TIB,
+          "What the other limits on memory are shares of. 0 means half of what the host or the "
+          "process's control group has."),
     NUMBER("queue", "N", queue, "65536", 1, 1 << 24, "Waiting requests, over all connections."),
-    BYTES("queue-memory", queue_bytes, "256M", 64 * KIB, TIB, "Memory of waiting requests."),
-    BYTES("search-memory", search_bytes, "1G", 0, TIB, "Memory of paused searches."),
+    SHARE_UP_TO("queue-memory", queue_bytes, 32, 256, 64 * KIB, TIB, "Memory of waiting requests."),
+    SHARE("search-memory", search_bytes, 8, 0, TIB,
+          "Memory of all searches, running or paused. Below 64M it counts as 64M."),
 
     NUMBER("max-connections", "N", connections, "8192", 1, 1 << 20,
            "Connections past this many are closed."),
-    BYTES("max-frame", frame_bytes, "80M", KIB, GIB, "A larger frame ends its connection."),
-    BYTES("max-unread", unread_bytes, "64M", KIB, TIB,
-          "More unread replies than this end their connection."),
-    BYTES("unread-memory", total_unread_bytes, "1G", KIB, TIB,
+    SHARE_UP_TO("max-frame", frame_bytes, 16, 80, KIB, GIB, "A larger frame ends its connection."),
+    SHARE_UP_TO("max-unread", unread_bytes, 32, 64, KIB, TIB,
+                "More unread replies than this end their connection."),
+    SHARE("unread-memory", total_unread_bytes, 32, KIB, TIB,
           "Past this much in unread replies, the connection with the most is ended."),
     NUMBER("max-connection-commands", "N", commands_per_connection, "16384", 1, 1 << 24,
            "Waiting edits and other commands of one connection."),
@@ -73,20 +90,20 @@ const struct setting SETTINGS[] = {
     NUMBER("max-worlds", "N", worlds, "65536", 0, 1 << 24, "Worlds, over all connections."),
     NUMBER("max-connection-worlds", "N", worlds_per_connection, "4096", 0, 1 << 24,
            "Worlds of one connection."),
-    BYTES("world-memory", world_bytes, "4G", 0, TIB, "Memory of worlds, over all connections."),
-    BYTES("connection-world-memory", world_bytes_per_connection, "1G", 0, TIB,
+    SHARE("world-memory", world_bytes, 4, 0, TIB, "Memory of worlds, over all connections."),
+    SHARE("connection-world-memory", world_bytes_per_connection, 16, 0, TIB,
           "Memory of one connection's worlds."),
     NUMBER("max-uploads", "N", uploads, "16384", 0, 1 << 24,
            "Uploaded maps, over all connections."),
     NUMBER("max-connection-uploads", "N", uploads_per_connection, "1024", 0, 1 << 24,
            "Uploaded maps of one connection."),
-    BYTES("upload-memory", upload_bytes, "16G", 0, TIB,
+    SHARE("upload-memory", upload_bytes, 4, 0, TIB,
           "Memory of compiled uploads, over all connections. Identical ones count once."),
-    BYTES("connection-upload-memory", upload_bytes_per_connection, "8G", 0, TIB,
+    SHARE("connection-upload-memory", upload_bytes_per_connection, 8, 0, TIB,
           "Memory of one connection's compiled uploads."),
-    BYTES("profile-memory", profile_bytes, "2G", 0, TIB,
+    SHARE("profile-memory", profile_bytes, 32, 0, TIB,
           "Memory of the regions of inline profiles and others that are not indexed."),
-    BYTES("connection-profile-memory", profile_bytes_per_connection, "1G", 0, TIB,
+    SHARE("connection-profile-memory", profile_bytes_per_connection, 64, 0, TIB,
           "Memory of those that one connection was the first to use."),
 
     CHOICE("log-level", "debug|info|warning|error", log_level, "info",
@@ -266,6 +283,8 @@ void settings_reset_table(struct settings *settings) {
             *(char **)member = NULL;
         } else if (setting->kind == SETTING_SWITCH) {
             *(bool *)member = false;
+        } else if (setting->share) {
+            *(int64_t *)member = UNSET;
         } else if (setting->initial && !assign(setting, member, setting->initial, NULL, &problem)) {
             assert(!"a default is out of its own range");
         }
@@ -348,29 +367,24 @@ struct indexed_profiles settings_indexed_profiles(const struct settings *setting
     return profiles;
 }
 
-// The cores' worth of time that a container's control group allows, or 0 if it has no limit.
-static int64_t cores_in_quota(void) {
-    char line[64] = "";
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
-    if (!file)
-        return 0;
-    char *rest = fgets(line, sizeof line, file);
-    fclose(file);
-    int64_t quota = rest ? strtoll(line, &rest, 10) : 0;
-    int64_t period = quota > 0 ? strtoll(rest, NULL, 10) : 0;
-    return period > 0 ? (quota + period - 1) / period : 0;
-}
-
-static int64_t usable_cores(void) {
-    cpu_set_t allowed;
-    int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    int64_t quota = cores_in_quota();
-    return MIN(quota ? MIN(cores, quota) : cores, MAX_WORKERS);
+static void share_out_memory(struct settings *settings) {
+    for (const struct setting *setting = SETTINGS; setting->name; setting++) {
+        int64_t *bytes = setting->share ? member_of(settings, setting) : NULL;
+        if (bytes && *bytes == UNSET)
+            *bytes = MIN(settings->memory_bytes / setting->share, setting->most_share);
+    }
 }
 
 bool settings_finish(struct settings *settings, struct problem *problem) {
+    struct host_limits host = host_limits();
     if (!settings->workers)
-        settings->workers = usable_cores();
+        settings->workers = MIN(host.cores, MAX_WORKERS);
+    if (!settings->memory_bytes)
+        settings->memory_bytes = CLAMP(host.memory_bytes / 2, LEAST_MEMORY_MIB * MIB, TIB);
+    if (settings->memory_bytes < LEAST_MEMORY_MIB * MIB)
+        return FAIL(problem, PROBLEM_INVALID, "memory: %" PRId64 " bytes are less than %dM",
+                    settings->memory_bytes, LEAST_MEMORY_MIB);
+    share_out_memory(settings);
     struct indexed_profiles profiles;
     return resolve_index(settings, &profiles, problem);
 }

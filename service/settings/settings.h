@@ -33,8 +33,10 @@ struct settings {
 
     int64_t workers;   // never 0 after settings_finish()
     int64_t cpu_limit; // percent of one core; 0 for none
-    int64_t queue, queue_bytes;
-    int64_t search_bytes; // of paused searches
+
+    // Neither this nor the sizes that follow from it have their defaults before settings_finish().
+    int64_t memory_bytes;
+    int64_t queue, queue_bytes, search_bytes;
 
     int64_t connections;
     int64_t frame_bytes, unread_bytes, total_unread_bytes;
@@ -80,8 +82,13 @@ bool settings_blame(const struct settings *settings, const char *text, struct pr
 bool settings_note_place(struct settings *settings, const char *name, const char *file, size_t line,
                          struct problem *problem);
 
-// Call it last. Checks what depends on several settings, and counts the cores.
+// Call it last. Checks what depends on several settings, and fills in what depends on the host.
 bool settings_finish(struct settings *settings, struct problem *problem);
+
+// However low --search-memory is, searches may have enough to run in.
+static inline int64_t settings_search_bytes(const struct settings *settings) {
+    return MAX(settings->search_bytes, 64 << 20);
+}
 
 // A configured profile or a built-in one, or NULL. `name` needs no terminator.
 const struct profile *settings_profile(const struct settings *settings, const char *name,
@@ -116,6 +123,7 @@ struct setting {
     const char *initial; // for a number, bytes or a choice; else the help tells of the default
     int64_t least, most;
     const char *help;
+    int64_t share, most_share; // unless 0, the default is --memory over the first, up to the second
 };
 
 extern const struct setting SETTINGS[]; // ends with a NULL name

@@ -24,7 +24,7 @@ static void set_up(void) {
                          (const char *const[]){"maps", map, "workers", "1", "profile-memory", "16M",
                                                "connection-upload-memory", "16M",
                                                "connection-world-memory", "1M", NULL});
-    workspace = workspace_new();
+    workspace = workspace_pool_take(fixture.resources.workspaces);
     require(workspace && sem_init(&woken, 0, 0) == 0);
 }
 
@@ -34,14 +34,14 @@ static void wake(void *context) {
 
 static void run_queued(struct worker_context *context, struct request *request) {
     enum request_state state;
-    while ((state = request_run_in_order(context, request)) == REQUEST_WAITING ||
+    while ((state = request_run_in_order(context, request, BUDGET)) == REQUEST_WAITING ||
            state == REQUEST_PAUSED) {
         if (state == REQUEST_WAITING)
             sem_wait(&woken);
         session_release_holds(context->session);
     }
     if (state == REQUEST_BOUND)
-        state = request_start(context, request, BUDGET);
+        state = request_begin(context, request, BUDGET);
     for (int i = 0; i < MOST_SLICES && state == REQUEST_SEARCHING; i++)
         state = request_resume(context, request, BUDGET);
     if (state == REQUEST_SEARCHING) {
@@ -75,7 +75,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         struct request request;
         struct problem problem;
         replies.count = 0;
-        if (!request_read(&reader, &message, &request, &problem))
+        bool is_well_formed = frame_next(&reader, &message, &problem);
+        if (!request_read(&message, is_well_formed, &request, &problem))
             request_refuse(&context, &request, &problem);
         else if (request.op->kind == OP_IMMEDIATE)
             request_answer_at_once(&context, &request, &message, &(uint64_t){0});

@@ -281,13 +281,13 @@ def test_a_count_is_limited(serve, limit):
         reply = client.call("map.put", map=name, rows=["."])
         if "worlds" in limit:
             reply = client.call("world.create", world=name, map=name)
-        return reply.get("code")
+        return reply.get("code", reply["status"])
 
-    assert [make(first, name) for name in "abc"] == [None, None, "too_large"]
-    assert make(second, "a") == (None if "connection" in limit else "too_large")
+    assert [make(first, name) for name in "abc"] == ["ok", "ok", "too_large"]
+    assert make(second, "a") == ("ok" if "connection" in limit else "busy")
     first.close()
     wait_for(lambda: second.must("stats")["uploads"] <= 1, "the closed connection's to go")
-    assert make(second, "b") is None
+    assert make(second, "b") == "ok"
 
 
 @pytest.mark.parametrize("limit", ["--world-memory", "--connection-world-memory"])

@@ -114,5 +114,7 @@ def test_the_manual_has_every_limit_and_figure(service):
     stated = {name: int(number.replace(",", "")) * units[unit] for name, number, unit in rows}
     limits = client.must("hello")["limits"]
     assert limits.pop("max_connections") <= stated.pop("max_connections")  # by the host's limit
+    for name in re.findall(r"^\| `(max_\w+)`[^|]*\| by memory \|", MANUAL, re.MULTILINE):
+        assert limits.pop(name) > 0
     assert stated == limits
     assert [name for name in client.must("stats") if f"`{name}`" not in MANUAL] == []

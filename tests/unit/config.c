@@ -63,7 +63,7 @@ static void every_flag_with_a_default_can_be_set(void **state) {
         char line[128];
         snprintf(line, sizeof line, "%s = %s", setting->name,
                  setting->initial ? setting->initial : "");
-        if (setting->initial)
+        if (setting->initial && !setting->share)
             must_read(line);
     }
 }

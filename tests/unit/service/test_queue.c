@@ -1,69 +1,138 @@
-// The queue's rules, with this one thread as both the front end and the only worker.
+// The rules of docs/scheduling.md, with this one thread as the front end and as the only worker.
+//
+// The clock is fake, and so is the solver, which the linker puts in the real one's place: a query
+// is a `reach` whose `max_cost` says how much work it takes, and only that work makes time pass.
 #include "common/base/random.h"
 #include "service/queue/workers.h"
 #include "tests/support/scratch.h"
 #include "tests/support/service_fixture.h"
 #include "tests/support/testing.h"
 
-enum { SIDE = 64, PLAYERS = 40, MOST_IDS = 4096, NO_REPLY = -1 };
+enum { SIDE = 256, PLAYERS = 200, MOST_IDS = 1 << 17, NO_REPLY = -1 };
 
-// A search of many slices has this many sources, each of which floods the map.
-enum { SHORT = 0, MEDIUM = 1, LONG = 40, ENDLESS = MAX_QUERY_PLACES };
+// Amounts of work.
+enum {
+    NS_PER_WORK = SLICE_NS / SLICE_BUDGET,
+    MS = NS_PER_MS / NS_PER_WORK,
+    SHORT = MS / 200,
+    MEDIUM = 6 * MS,
+    LONG = 50 * MS,
+    ENDLESS = 100000 * MS,
+    OUT_OF_ROOM = 1, // a search that others leave no memory for
+};
 
 static struct service_fixture fixture;
 static struct queue *queue;
 static struct worker worker;
 static struct connection_queue *players[PLAYERS];
+static int64_t now, ns_per_reading; // commands take time only by the second
 
-static struct outcome_of_request {
-    int status, rank; // `rank` counts the replies before it
+static struct reply_record {
+    int status;
+    int place; // how many replies came before it
+    int64_t sent_ns, answered_ns;
     uint64_t version;
-} outcomes[MOST_IDS];
+} replies[MOST_IDS];
 static int sent, answered;
 
-// A `costs` query, or a find of four steps if `sources` is SHORT.
-struct ask {
-    int player, sources;
-    const char *priority, *world;
-    int deadline_ms, key; // 0 for none
-    int age_ms;
-};
+// The fakes.
+
+static struct fake_search {
+    const struct solver *solver;
+    int64_t work_left;
+} searches[4 * PLAYERS];
+
+static struct fake_search *search_of(const struct solver *solver) {
+    struct fake_search *search = searches;
+    while (search->solver && search->solver != solver)
+        assert_true(++search < searches + COUNT_OF(searches));
+    search->solver = solver;
+    return search;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+__typeof__(solver_begin) __wrap_solver_begin;
+__typeof__(solver_run) __wrap_solver_run;
+
+void __wrap_solver_begin(struct solver *solver, const struct query *query, struct world *world) {
+    (void)world;
+    search_of(solver)->work_left = (int64_t)query->max_cost;
+}
+
+const struct answer *__wrap_solver_run(struct solver *solver, int64_t budget) {
+    static const struct answer FOUND = {.outcome = OUTCOME_OK};
+    static const struct answer REFUSED = {.outcome = OUTCOME_ERROR, .problem = {PROBLEM_BUSY, ""}};
+    struct fake_search *search = search_of(solver);
+    if (search->work_left == OUT_OF_ROOM)
+        return &REFUSED;
+    int64_t work = MIN(budget, search->work_left);
+    search->work_left -= work;
+    now += work * NS_PER_WORK;
+    return search->work_left ? NULL : &FOUND;
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static int64_t read_fake_clock(clockid_t clock) {
+    (void)clock;
+    return now += ns_per_reading;
+}
+
+// The front end's part.
 
 static void open_queue(const char *name, const char *value) {
     static char rows[SIDE][SIDE + 1];
-    uint64_t seed = 1;
+    memset(rows, '.', sizeof rows);
     for (int y = 0; y < SIDE; y++)
-        for (int x = 0; x <= SIDE; x++)
-            rows[y][x] = (x == SIDE ? "\n\n\n" : y == 0 ? "..." : ".=~")[random_next(&seed) % 3];
+        rows[y][SIDE] = '\n';
     const char *map = scratch_write("m.map", rows, sizeof rows);
     service_fixture_open(&fixture, (const char *const[]){"maps", map, "index", "none", "workers",
-                                                         "1", name, value, NULL});
+                                                         "1", "memory", "8G", name, value, NULL});
     queue = queue_new(&fixture.resources, &(struct problem){0});
     assert_non_null(queue);
-    worker = (struct worker){.counters = fixture.resources.counters,
-                             .charged_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID)};
-    replies_init(&worker.replies);
+    worker_init(&worker, queue, &fixture.resources, FIRST_WORKER_COUNTERS);
+    worker.read_clock = read_fake_clock;
     for (int i = 0; i < PLAYERS; i++)
         players[i] = queue_open(queue, &players[i], true);
+    memset(searches, 0, sizeof searches);
     sent = answered = 0;
+    now = NS_PER_S;
+    ns_per_reading = 0;
+}
+
+static struct service_stats stats_now(void) {
+    struct service_stats stats;
+    resources_stats(&fixture.resources, &stats);
+    return stats;
+}
+
+static uint64_t count_restarts(void) {
+    return fixture.resources.counters[FIRST_WORKER_COUNTERS].restarts;
+}
+
+static void disconnect(int player) {
+    queue_close(players[player]);
+    players[player] = NULL;
 }
 
 static int close_queue(void **state) {
     (void)state;
     for (int i = 0; i < PLAYERS; i++)
-        queue_close(players[i]);
-    struct service_stats stats;
-    resources_stats(&fixture.resources, &stats);
+        if (players[i])
+            disconnect(i);
+    while (worker_run_slice(&worker, TAKE_TO_CLOSE))
+        continue;
+    struct service_stats stats = stats_now();
     assert_int_equal(stats.queued + stats.queued_bytes + stats.paused + stats.paused_bytes, 0);
+    assert_int_equal(stats.connections + stats.worlds + stats.world_bytes + stats.uploads, 0);
     queue_free(queue);
-    replies_free(&worker.replies);
+    worker_free(&worker);
     service_fixture_close(&fixture);
     return 0;
 }
 
 static void record(uint64_t id, int status, uint64_t version) {
-    assert_int_equal(outcomes[id].status, NO_REPLY);
-    outcomes[id] = (struct outcome_of_request){status, answered++, version};
+    assert_int_equal(replies[id].status, NO_REPLY);
+    replies[id] = (struct reply_record){status, answered++, replies[id].sent_ns, now, version};
 }
 
 static void record_frame(const struct reply_frame *frame) {
@@ -83,13 +152,45 @@ static void record_frame(const struct reply_frame *frame) {
 }
 
 static void collect(void) {
-    for (struct completions completions; queue_collect(queue, &completions);) {
+    for (struct completions completions; queue_collect(queue, &completions, now);) {
+        struct connection_queue *player = *(struct connection_queue **)completions.owner;
         for (struct list_node *node; (node = list_take(&completions.frames)); free(node))
             record_frame(CONTAINER_OF(node, struct reply_frame, node));
-        for (struct job *job; (job = job_of(list_take(&completions.ended))); job_free(job))
+        for (struct job *job; (job = job_of(list_take(&completions.ended))); job_free(job)) {
             record(job->request.id, job_ending(job), 0);
+            job_release(job, queue_session(player));
+        }
+        queue_note_garbage(player);
     }
 }
+
+static void destroy_frame(struct request_frame *frame) {
+    free((char *)frame->bytes);
+    free(frame);
+}
+
+// Takes over what is in the packer, and returns the request's id.
+static int admit(int player, struct packer *packer) {
+    struct request_frame *frame = malloc(sizeof *frame);
+    *frame = (struct request_frame){packer->items, packer->count, 1, destroy_frame};
+    struct frame_reader reader = frame_open(frame->bytes, frame->size, MAX_REQUEST_VALUES);
+    struct message message;
+    struct request request;
+    struct problem problem;
+    struct list jobs;
+    assert_true(
+        request_read(&message, frame_next(&reader, &message, &problem), &request, &problem));
+    list_init(&jobs);
+    list_append(&jobs, &job_new(&request, frame, (struct destination){true, NULL}, now)->node);
+    request_frame_release(frame);
+    assert_true(sent < MOST_IDS);
+    replies[sent] = (struct reply_record){.status = NO_REPLY, .sent_ns = now};
+    queue_admit(players[player], &jobs);
+    collect();
+    return sent++;
+}
+
+// Requests.
 
 static struct record open_request(struct packer *packer, const char *op, const char *world) {
     struct record record = pack_record(packer);
@@ -99,321 +200,205 @@ static struct record open_request(struct packer *packer, const char *op, const c
     return record;
 }
 
-static void destroy_frame(struct request_frame *frame) {
-    free((char *)frame->bytes);
-    free(frame);
-}
-
-// Takes over what is in the packer.
-static struct request_frame *frame_of(const struct packer *packer) {
-    struct request_frame *frame = malloc(sizeof *frame);
-    *frame = (struct request_frame){packer->items, packer->count, 1, destroy_frame};
-    return frame;
-}
-
-// Returns the request's id.
-static int admit(int player, struct packer *packer, int age_ms) {
-    struct request_frame *frame = frame_of(packer);
-    struct frame_reader reader = frame_open(frame->bytes, frame->size, MAX_REQUEST_VALUES);
-    struct message message;
-    struct request request;
-    struct list jobs;
-    assert_true(request_read(&reader, &message, &request, &(struct problem){0}));
-    list_init(&jobs);
-    int64_t arrived_ns = now_ns() - age_ms * NS_PER_MS;
-    list_append(&jobs,
-                &job_new(&request, frame, (struct destination){true, NULL}, arrived_ns)->node);
-    request_frame_release(frame);
-    outcomes[sent].status = NO_REPLY;
-    queue_admit(players[player], &jobs);
-    collect();
-    return sent++;
-}
-
-static int create_world(int player) {
-    struct packer packer = {0};
-    pack_text(record_key(open_request(&packer, "world.create", "w"), "map"), "m");
-    return admit(player, &packer, 0);
-}
-
-static int edit_world(int player) {
-    struct packer packer = {0};
-    pack_array(record_key(open_request(&packer, "world.edit", "w"), "edits"), 0);
-    return admit(player, &packer, 0);
-}
+struct ask {
+    int player;
+    int64_t work; // 0 for SHORT
+    const char *priority, *world;
+    int deadline_ms, key; // 0 for none
+};
 
 static int ask(struct ask ask) {
     struct packer packer = {0};
-    struct record record = open_request(&packer, ask.sources ? "costs" : "find", ask.world);
-    pack_text(record_key(record, "profile"), "robot");
-    if (ask.sources) {
-        const struct point corners[] = {{SIDE - 1, SIDE - 1}, {0, SIDE - 1}, {SIDE - 1, 0}, {0, 0}};
-        pack_points(record_key(record, "targets"), corners, COUNT_OF(corners));
-        pack_array(record_key(record, "sources"), (size_t)ask.sources);
-        for (int i = 0; i < ask.sources; i++)
-            pack_point(&packer, (struct point){i % SIDE, i / SIDE});
-    } else {
-        pack_point(record_key(record, "from"), (struct point){0, 0});
-        pack_point(record_key(record, "to"), (struct point){4, 0});
-    }
+    struct record record = open_request(&packer, "reach", ask.world);
+    pack_point(record_key(record, "from"), (struct point){0, 0});
+    pack_int(record_key(record, "max_cost"), ask.work ? ask.work : SHORT);
     if (ask.priority)
         pack_text(record_key(record, "priority"), ask.priority);
     if (ask.deadline_ms)
         pack_int(record_key(record, "deadline_ms"), ask.deadline_ms);
     if (ask.key)
         pack_int(record_key(record, "key"), ask.key);
-    return admit(ask.player, &packer, ask.age_ms);
+    return admit(ask.player, &packer);
 }
 
-static void work(int turns) {
-    for (; turns > 0 && !queue_is_empty(queue); turns--)
-        assert_true(worker_take_turn(queue, &worker));
-    collect();
+#define ASK(...) ask((struct ask){.player = __VA_ARGS__})
+#define ASK_MANY(count, ...) ask_many(count, (struct ask){.player = __VA_ARGS__})
+
+static void ask_many(int count, struct ask each) {
+    while (count-- > 0)
+        ask(each);
 }
 
-// Returns how many turns it took.
-static int finish(int id) {
-    int turns = 0;
-    for (; outcomes[id].status == NO_REPLY; turns++) {
-        assert_false(queue_is_empty(queue));
-        work(1);
+static void pack_edits(struct record request, int count, struct rect rect) {
+    pack_array(record_key(request, "edits"), (size_t)count);
+    for (int i = 0; i < count; i++) {
+        struct record edit = pack_record(request.packer);
+        pack_rect(record_key(edit, "rect"), rect);
+        pack_text(record_key(edit, "terrain"), i % 2 ? "wall" : "road");
     }
-    return turns;
+}
+
+static const struct rect ONE_TILE = {0, 0, 1, 1}, WHOLE_MAP = {0, 0, SIDE, SIDE};
+
+static int create_world(int player, const char *name, int edits) {
+    struct packer packer = {0};
+    struct record request = open_request(&packer, "world.create", name);
+    pack_text(record_key(request, "map"), "m");
+    pack_edits(request, edits, ONE_TILE);
+    return admit(player, &packer);
+}
+
+static int edit_world(int player, int edits, struct rect rect) {
+    struct packer packer = {0};
+    pack_edits(open_request(&packer, "world.edit", "w"), edits, rect);
+    return admit(player, &packer);
+}
+
+// A tile-flag world "w" of so many zones, each with memory of its own.
+static int create_flag_world(int player, int zones) {
+    struct packer packer = {0};
+    struct record request = open_request(&packer, "world.create", "w");
+    pack_text(record_key(request, "kind"), "flags");
+    pack_array(record_key(request, "edits"), (size_t)zones);
+    for (int i = 0; i < zones; i++) {
+        struct record edit = pack_record(&packer);
+        pack_text(record_key(edit, "kind"), "floor");
+        pack_int(record_key(edit, "x"), i % 256 * 8);
+        pack_int(record_key(edit, "z"), i / 256 * 8);
+    }
+    return admit(player, &packer);
+}
+
+// The worker's part.
+
+static bool run_slice(void) {
+    bool has_run = worker_run_slice(&worker, TAKE_ANY);
+    queue_expire(queue, now);
+    collect();
+    return has_run;
+}
+
+static void run_all(void) {
+    while (run_slice())
+        continue;
+}
+
+static void run_for(int64_t ms) {
+    for (int64_t end = now + ms * NS_PER_MS; now < end;)
+        if (!run_slice())
+            now = end;
+}
+
+// Returns how many slices it took.
+static int finish(int id) {
+    int slices = 0;
+    for (; replies[id].status == NO_REPLY; slices++)
+        assert_true(run_slice());
+    return slices;
+}
+
+static int64_t wait_ns(int id) {
+    finish(id);
+    return replies[id].answered_ns - replies[id].sent_ns;
 }
 
 static int count_of(int status) {
     int count = 0;
     for (int id = 0; id < sent; id++)
-        count += outcomes[id].status == status;
+        count += replies[id].status == status;
     return count;
 }
 
-static struct service_stats stats_now(void) {
-    struct service_stats stats;
-    resources_stats(&fixture.resources, &stats);
-    return stats;
-}
+// Rule 1: the connection with the least CPU time gets the next slice.
 
-static void a_full_queue_loses_no_request(void **state) {
-    (void)state;
-    open_queue("queue", "2");
-    for (int i = 0; i < 5; i++)
-        ask((struct ask){0});
-    work(INT32_MAX);
-    assert_true(outcomes[0].status == STATUS_OK && outcomes[1].status == STATUS_OK);
-    assert_int_equal(count_of(STATUS_BUSY), 3);
-}
-
-static void the_heaviest_gives_way_with_its_least_wanted(void **state) {
-    (void)state;
-    open_queue("queue", "4");
-    create_world(0);
-    int low = ask((struct ask){.priority = "low"});
-    for (int i = 0; i < 3; i++)
-        ask((struct ask){0});
-    int newest = sent - 1, quiet = ask((struct ask){.player = 1});
-    assert_int_equal(outcomes[low].status, STATUS_BUSY);
-    int urgent = ask((struct ask){.priority = "high"}), edit = edit_world(0);
-    assert_int_equal(outcomes[newest].status, STATUS_BUSY);
-    work(INT32_MAX);
-    assert_true(outcomes[quiet].status == STATUS_OK && outcomes[urgent].status == STATUS_OK &&
-                outcomes[edit].status == STATUS_OK && count_of(STATUS_BUSY) == 2);
-}
-
-static void the_queue_is_bounded_in_bytes(void **state) {
-    (void)state;
-    open_queue("queue-memory", "64K");
-    for (int i = 0; i < 100; i++)
-        ask((struct ask){.sources = ENDLESS});
-    assert_in_range(stats_now().queued_bytes, 56 << 10, 64 << 10);
-    int quiet = ask((struct ask){.player = 1, .sources = ENDLESS});
-    assert_int_equal(outcomes[quiet].status, NO_REPLY);
-}
-
-static void only_its_own_commands_make_a_command_busy(void **state) {
-    (void)state;
-    open_queue("max-connection-commands", "2");
-    create_world(0);
-    edit_world(0);
-    int refused = edit_world(0), other = create_world(1);
-    work(INT32_MAX);
-    assert_true(outcomes[refused].status == STATUS_BUSY && outcomes[other].status == STATUS_OK);
-    int later = edit_world(0);
-    finish(later);
-    assert_int_equal(outcomes[later].version, 2);
-}
-
-static void a_short_request_waits_for_no_long_one(void **state) {
+static void a_search_gets_its_share_beside_any_number(void **state) {
     (void)state;
     open_queue(NULL, NULL);
-    for (int i = 0; i < 10; i++)
-        ask((struct ask){.sources = ENDLESS});
-    finish(ask((struct ask){0}));
-    assert_true(stats_now().paused <= 4);
-    // More long searches than there are berths.
-    for (int player = 0; player < PLAYERS - 1; player++)
-        ask((struct ask){.player = player, .sources = ENDLESS});
-    work(6 * PLAYERS);
-    assert_int_equal(stats_now().paused, 32);
-    assert_true(finish(ask((struct ask){.player = PLAYERS - 1})) < PLAYERS);
-    finish(ask((struct ask){.player = PLAYERS - 1, .sources = MEDIUM}));
-    assert_int_equal(answered, 3);
-}
-
-static void a_brief_search_waits_for_none_of_its_own_long_ones(void **state) {
-    (void)state;
-    open_queue(NULL, NULL);
-    for (int i = 0; i < 20; i++)
-        ask((struct ask){.sources = ENDLESS});
-    work(100);
-    finish(ask((struct ask){.sources = MEDIUM}));
-    assert_int_equal(answered, 1);
-}
-
-static void a_few_connections_cannot_take_all_berths(void **state) {
-    (void)state;
-    open_queue(NULL, NULL);
-    for (int i = 0; i < 40; i++)
-        ask((struct ask){.player = i % 10, .sources = ENDLESS});
-    work(1000);
-    finish(ask((struct ask){.player = 10, .sources = LONG}));
-    assert_int_equal(answered, 1);
-}
-
-// Or else, under a deadline that leaves time for two, none of them would finish.
-static void long_searches_finish_one_after_another(void **state) {
-    (void)state;
-    open_queue(NULL, NULL);
-    int alone = finish(ask((struct ask){.sources = 4 * LONG}));
-    int first = ask((struct ask){.sources = 4 * LONG});
-    for (int i = 0; i < 9; i++)
-        ask((struct ask){.sources = 4 * LONG});
-    assert_true(finish(first) < 2 * alone);
+    for (int others = 0; others < PLAYERS - 1; others += 33) {
+        int64_t fair_ns = (int64_t)(others + 1) * MEDIUM * NS_PER_WORK;
+        assert_in_range(wait_ns(ASK(0, MEDIUM)), fair_ns * 8 / 10, fair_ns * 11 / 10);
+        for (int player = others + 1; player <= others + 33 && player < PLAYERS; player++)
+            ASK_MANY(3, player, ENDLESS);
+        run_for(200);
+    }
 }
 
 static void a_quiet_connection_stays_ahead_of_a_crowd(void **state) {
     (void)state;
     open_queue(NULL, NULL);
     for (int player = 1; player < PLAYERS; player++)
-        ask((struct ask){.player = player, .sources = ENDLESS});
-    work(3 * PLAYERS);
-    for (int i = 0; i < 20; i++)
-        assert_int_equal(finish(ask((struct ask){0})), 2); // one for its place, and one to run
-}
-
-static void a_crowd_does_not_leave_brief_searches_half_done(void **state) {
-    (void)state;
-    open_queue(NULL, NULL);
-    for (int i = 0; i < 3 * PLAYERS; i++)
-        ask((struct ask){.player = i % PLAYERS, .sources = 2 * MEDIUM});
-    work(INT32_MAX);
-    assert_true(stats_now().restarts < PLAYERS); // only a connection's first may find no berth
-}
-
-static void newer_long_searches_do_not_overtake_a_dropped_one(void **state) {
-    (void)state;
-    open_queue(NULL, NULL);
-    for (int i = 0; i < 200; i++) // so many that trying them uses up the allowance
-        ask((struct ask){.sources = LONG / 2});
-    while (answered < 12) {
-        ask((struct ask){.sources = LONG / 2});
-        work(8);
+        ASK(player, ENDLESS);
+    run_for(100);
+    for (int tick = 0; tick < 20; tick++) {
+        assert_int_equal(wait_ns(ASK(0)), SHORT * NS_PER_WORK);
+        run_for(16);
     }
-    for (int id = 0; id < 8; id++)
-        assert_int_equal(outcomes[id].status, STATUS_OK);
 }
 
 static void connections_share_by_time_and_not_by_count(void **state) {
     (void)state;
     open_queue(NULL, NULL);
-    for (int i = 0; i < 200; i++)
-        ask((struct ask){.sources = MEDIUM});
-    finish(ask((struct ask){.player = 1, .sources = 20 * MEDIUM}));
-    assert_in_range(answered, 5, 80);
+    ASK_MANY(2000, 0, MS / 10);
+    finish(ASK(1, LONG));
+    assert_in_range(answered, 490, 510);
 }
 
-static void priority_orders_a_connections_queries(void **state) {
+static void idle_time_is_not_saved_up(void **state) {
     (void)state;
     open_queue(NULL, NULL);
-    for (int i = 0; i < 6; i++)
-        ask((struct ask){.sources = LONG, .priority = "low"});
-    work(30);
-    int normal = ask((struct ask){.sources = LONG});
-    int high = ask((struct ask){.sources = LONG, .priority = "high"}), before = answered;
-    finish(normal);
-    assert_true(outcomes[high].rank == before && outcomes[normal].rank == before + 1);
+    ASK(0, ENDLESS);
+    run_for(1000);
+    assert_in_range(wait_ns(ASK(1, LONG)), 99 * NS_PER_MS, 101 * NS_PER_MS);
 }
 
-static void a_running_search_ends_by_cancel_key_or_deadline(void **state) {
+static void the_cpu_limit_spaces_the_slices(void **state) {
+    (void)state;
+    open_queue("cpu-limit", "25");
+    int id = ASK(0, 20 * LONG);
+    while (replies[id].status == NO_REPLY)
+        if (!run_slice())
+            now += 10 * NS_PER_US;
+    assert_in_range(wait_ns(id), 3980 * NS_PER_MS, 4000 * NS_PER_MS);
+}
+
+static void the_front_end_stands_in_only_while_the_queue_is_light(void **state) {
     (void)state;
     open_queue(NULL, NULL);
-    int cancelled = ask((struct ask){.sources = ENDLESS});
-    int replaced = ask((struct ask){.sources = ENDLESS, .key = 7});
-    int late = ask((struct ask){.sources = ENDLESS, .deadline_ms = 1000000});
-    while (stats_now().paused < 3)
-        work(1);
-    queue_cancel(players[1], (uint64_t)late);
-    finish(ask((struct ask){.key = 7})); // another op
-    finish(ask((struct ask){.player = 1, .sources = MEDIUM, .key = 7}));
-    assert_true(queue_expire(queue, now_ns()) < NEVER_NS && stats_now().paused == 3);
+    create_world(0, "w", 1);
+    int tick = ASK(0, .world = "w");
+    while (worker_run_slice(&worker, TAKE_IF_LIGHT))
+        collect();
+    assert_int_equal(replies[tick].status, STATUS_OK);
 
-    queue_cancel(players[0], (uint64_t)cancelled);
-    int newer = ask((struct ask){.sources = MEDIUM, .key = 7});
-    assert_true(queue_expire(queue, now_ns() + 1001 * NS_PER_S) == NEVER_NS);
-    assert_int_equal(stats_now().paused, 0);
-    queue_cancel(players[0], (uint64_t)cancelled); // an old id hits nothing
-    finish(newer);
-    assert_true(outcomes[cancelled].status == STATUS_CANCELLED &&
-                outcomes[replaced].status == STATUS_CANCELLED &&
-                outcomes[late].status == STATUS_EXPIRED && outcomes[newer].status == STATUS_OK);
+    int medium = ASK(0, MEDIUM);
+    int64_t began = now;
+    while (worker_run_slice(&worker, TAKE_IF_LIGHT))
+        continue;
+    assert_int_equal(now - began, SLICE_NS);
+    finish(medium);
+    ASK_MANY(1000, 0);
+    assert_false(worker_run_slice(&worker, TAKE_IF_LIGHT));
 }
 
-static void the_newest_goes_first_when_the_oldest_is_half_late(void **state) {
+// Rule 2: commands run in order, in slices.
+
+// It takes many slices, and of all that come after it only those on its world wait for it.
+static void expect_to_be_passed(int command, int least_slices, uint64_t version) {
+    int behind = ASK(0, .world = "w");
+    assert_in_range(finish(ASK(1)) + finish(ASK(0)), 1, least_slices / 2);
+    assert_int_equal(replies[command].status, NO_REPLY);
+    assert_true(finish(command) >= least_slices / 2);
+    finish(behind);
+    assert_true(replies[command].status == STATUS_OK && replies[behind].version == version);
+}
+
+static void long_commands_take_many_slices_and_are_seen_whole(void **state) {
     (void)state;
     open_queue(NULL, NULL);
-    int patient = ask((struct ask){.deadline_ms = 8000000, .age_ms = 3000000});
-    int late = ask((struct ask){.deadline_ms = 8000000, .age_ms = 5000000});
-    int newest = ask((struct ask){.deadline_ms = 8000000});
-    work(INT32_MAX);
-    assert_true(outcomes[patient].rank == 0 && outcomes[newest].rank == 1);
-    assert_int_equal(outcomes[late].status, STATUS_OK);
-}
-
-static void searches_finish_with_no_memory_to_pause_in(void **state) {
-    (void)state;
-    open_queue("search-memory", "0");
-    for (int player = 0; player < 4; player++)
-        ask((struct ask){.player = player, .sources = LONG});
-    while (!queue_is_empty(queue)) {
-        work(1);
-        assert_true(stats_now().paused <= 4);
-    }
-    assert_int_equal(count_of(STATUS_OK), 4);
-    assert_in_range(stats_now().restarts, 3, 12);
-}
-
-static void a_congested_connection_waits_alone(void **state) {
-    (void)state;
-    open_queue(NULL, NULL);
-    queue_set_congested(players[0], true);
-    int held = ask((struct ask){0});
-    finish(ask((struct ask){.player = 1, .sources = MEDIUM}));
-    assert_int_equal(outcomes[held].status, NO_REPLY);
-    queue_set_congested(players[0], false);
-    finish(held);
-}
-
-static void a_congested_connection_gives_up_its_search_memory(void **state) {
-    (void)state;
-    open_queue("search-memory", "0");
-    int held = ask((struct ask){.sources = LONG});
-    work(5);
-    queue_set_congested(players[0], true);
-    assert_int_equal(stats_now().paused, 0);
-    finish(ask((struct ask){.player = 1, .sources = LONG}));
-    queue_set_congested(players[0], false);
-    finish(held);
-    assert_int_equal(count_of(STATUS_OK), 2);
+    ns_per_reading = SLICE_NS / 2;
+    expect_to_be_passed(create_world(0, "w", 50000), 90, 0);
+    expect_to_be_passed(edit_world(0, 50000, ONE_TILE), 90, 1);
+    expect_to_be_passed(edit_world(0, 255, WHOLE_MAP), 50, 2);
 }
 
 static void requests_pass_an_upload_whose_rows_are_being_read(void **state) {
@@ -429,89 +414,299 @@ static void requests_pass_an_upload_whose_rows_are_being_read(void **state) {
     memset(row, '.', sizeof row);
     for (size_t y = 0; y < sizeof row; y++)
         pack_string(&packer, row, sizeof row);
-    admit(0, &packer, 0);
-    work(2);
-    assert_in_range(finish(ask((struct ask){0})), 1, 4);
+    admit(0, &packer);
+    ns_per_reading = SLICE_NS / 2;
+    run_slice();
+    assert_in_range(finish(ASK(0)), 1, 8);
+    assert_int_equal(catalog_stats(fixture.resources.catalog).upload_bytes, 4096 * 4096);
 }
 
-static void a_large_edit_takes_many_turns_and_is_seen_whole(void **state) {
+static void expect_slices_to_free(int least_slices) {
+    int slices = 0;
+    for (uint64_t left = stats_now().world_bytes; left > 0; slices++) {
+        assert_true(run_slice());
+        left = stats_now().world_bytes;
+    }
+    assert_true(slices >= least_slices);
+}
+
+static void workers_free_a_closed_connection_in_slices(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int i = 0; i < 2000; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", i);
+        finish(create_world(0, name, 1));
+    }
+    ASK_MANY(10000, 0, ENDLESS, .world = "0");
+    run_for(10);
+    uint64_t bytes = stats_now().world_bytes;
+    disconnect(0);
+    assert_int_equal(stats_now().world_bytes, bytes);
+    expect_slices_to_free(150);
+}
+
+static void one_large_world_is_freed_in_slices(void **state) {
     (void)state;
     struct packer packer = {0};
     open_queue(NULL, NULL);
-    finish(create_world(0));
-    pack_array(record_key(open_request(&packer, "world.edit", "w"), "edits"), 4096);
-    for (int i = 0; i < 4096; i++) {
-        struct record edit = pack_record(&packer);
-        pack_rect(record_key(edit, "rect"), (struct rect){0, 0, SIDE, SIDE});
-        pack_text(record_key(edit, "terrain"), i < 4095 ? "wall" : "road");
+    assert_true(finish(create_flag_world(0, 60000)) > 100);
+    open_request(&packer, "world.drop", "w");
+    finish(admit(0, &packer));
+    expect_slices_to_free(10);
+}
+
+// Rule 3: queries begin by priority, from both ends.
+
+static void priority_orders_a_connections_queries(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    ASK_MANY(6, 0, LONG, .priority = "low");
+    run_for(10);
+    int normal = ASK(0, LONG), high = ASK(0, LONG, .priority = "high");
+    finish(normal);
+    assert_true(replies[high].place == 0 && replies[normal].place == 1);
+}
+
+static void a_short_query_waits_a_few_slices_behind_its_own_long_ones(void **state) {
+    (void)state;
+    static const int64_t WORKS[] = {MS / 10, MS / 2, 2 * MS, LONG};
+    open_queue(NULL, NULL);
+    for (size_t i = 0; i < COUNT_OF(WORKS); i++) {
+        int first = ASK(0);
+        ASK_MANY(300, 0, WORKS[i]);
+        assert_in_range(wait_ns(ASK(0)), 1, 10 * SLICE_NS);
+        assert_in_range(wait_ns(first), 1, 2 * SLICE_NS);
+        run_for(5);
+        assert_in_range(wait_ns(ASK(0)), 1, 10 * SLICE_NS);
+        run_all();
     }
-    int edit = admit(0, &packer, 0), behind = ask((struct ask){.world = "w"});
-    work(2);
-    finish(ask((struct ask){.player = 1}));
-    finish(ask((struct ask){0}));
-    assert_int_equal(outcomes[edit].status, NO_REPLY);
-    finish(behind);
-    assert_true(outcomes[behind].status == STATUS_OK && outcomes[behind].version == 1);
+}
+
+static void newer_searches_do_not_starve_an_older_one(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    ASK_MANY(10, 0, MEDIUM);
+    while (answered < 25) {
+        ASK(0, MEDIUM);
+        run_for(2);
+    }
+    for (int id = 0; id < 10; id++)
+        assert_int_equal(replies[id].status, STATUS_OK);
+}
+
+// Returns the share of the time, in percent, that went into searches which were answered.
+static int64_t goodput_at_ten_times_the_peak(int connections, int64_t work, int deadline_ms) {
+    int64_t began = now, next = now, gap_ns = work * NS_PER_WORK / 10, before = count_of(STATUS_OK);
+    while (now - began < 2 * NS_PER_S) {
+        for (; next <= now; next += gap_ns)
+            ASK(sent % connections, work, .deadline_ms = deadline_ms);
+        if (!run_slice())
+            now = next;
+    }
+    int64_t percent = (count_of(STATUS_OK) - before) * work * NS_PER_WORK * 100 / (now - began);
+    run_all();
+    return percent;
+}
+
+static void overload_keeps_the_throughput(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    assert_true(goodput_at_ten_times_the_peak(1, 2 * MS, 100) > 90);
+    assert_true(goodput_at_ten_times_the_peak(1, 2 * MS, 0) > 90);
+    assert_true(goodput_at_ten_times_the_peak(1, 20 * MS, 100) > 90);
+    assert_true(goodput_at_ten_times_the_peak(50, 2 * MS, 250) > 90);
+    assert_true(goodput_at_ten_times_the_peak(50, MS / 2, 250) > 90);
+}
+
+// Rule 4: a long search lets its connection's other queries by.
+
+static void a_short_query_amid_long_ones_is_found_by_its_probe(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    ASK_MANY(150, 0, LONG);
+    int amid = ASK(0);
+    ASK_MANY(150, 0, LONG);
+    assert_true(wait_ns(amid) < 25 * NS_PER_MS);
+    run_for(200);
+    assert_in_range(count_restarts(), 290, 300);
+    assert_true(stats_now().paused <= 2);
+}
+
+static void a_medium_search_passes_an_endless_one(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    ASK(0, ENDLESS);
+    run_for(10);
+    for (int i = 0; i < 3; i++)
+        assert_true(wait_ns(ASK(0, MEDIUM)) < 13 * NS_PER_MS);
+}
+
+static void a_batch_of_ordinary_searches_wastes_nothing(void **state) {
+    (void)state;
+    uint64_t seed = 1;
+    open_queue(NULL, NULL);
+    for (int i = 0; i < 1000; i++)
+        ASK(0, random_between(&seed, SHORT, MS));
+    run_all();
+    assert_true(answered == 1000 && count_restarts() == 0);
+}
+
+// Rule 5: a full queue refuses the newest, least urgent query of the heaviest connection.
+
+static void a_full_queue_loses_no_request(void **state) {
+    (void)state;
+    open_queue("queue", "2");
+    ASK_MANY(5, 0);
+    run_all();
+    assert_true(replies[0].status == STATUS_OK && replies[1].status == STATUS_OK);
+    assert_int_equal(count_of(STATUS_BUSY), 3);
+}
+
+static void the_heaviest_gives_way_with_its_least_wanted(void **state) {
+    (void)state;
+    open_queue("queue", "4");
+    create_world(0, "w", 0);
+    int low = ASK(0, .priority = "low");
+    ASK_MANY(3, 0);
+    int newest = sent - 1, quiet = ASK(1);
+    assert_int_equal(replies[low].status, STATUS_BUSY);
+    int urgent = ASK(0, .priority = "high"), edit = edit_world(0, 0, ONE_TILE);
+    assert_int_equal(replies[newest].status, STATUS_BUSY);
+    run_all();
+    assert_true(replies[quiet].status == STATUS_OK && replies[urgent].status == STATUS_OK &&
+                replies[edit].status == STATUS_OK && count_of(STATUS_BUSY) == 2);
+}
+
+static void the_queue_is_bounded_in_bytes(void **state) {
+    (void)state;
+    open_queue("queue-memory", "64K");
+    ASK_MANY(1000, 0);
+    assert_in_range(stats_now().queued_bytes, 63 << 10, 64 << 10);
+    assert_int_equal(replies[ASK(1)].status, NO_REPLY);
+}
+
+static void only_its_own_commands_make_a_command_busy(void **state) {
+    (void)state;
+    open_queue("max-connection-commands", "2");
+    create_world(0, "w", 0);
+    edit_world(0, 0, ONE_TILE);
+    int refused = edit_world(0, 0, ONE_TILE), other = create_world(1, "w", 0);
+    run_all();
+    assert_true(replies[refused].status == STATUS_BUSY && replies[other].status == STATUS_OK);
+    int later = edit_world(0, 0, ONE_TILE);
+    finish(later);
+    assert_int_equal(replies[later].version, 2);
+}
+
+// How else a query ends.
+
+static void a_running_search_ends_by_cancel_key_or_deadline(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    int cancelled = ASK(0, ENDLESS), replaced = ASK(0, ENDLESS, .key = 7);
+    int late = ASK(1, ENDLESS, .deadline_ms = 100);
+    run_for(20);
+    queue_cancel(players[0], (uint64_t)late); // not its own
+    finish(ASK(1, .key = 7));
+    assert_int_equal(stats_now().paused, 3);
+
+    queue_cancel(players[0], (uint64_t)cancelled);
+    int newer = ASK(0, MEDIUM, .key = 7);
+    assert_in_range(wait_ns(late), 100 * NS_PER_MS, 100 * NS_PER_MS + SLICE_NS);
+    assert_int_equal(stats_now().paused, 0);
+    assert_true(replies[cancelled].status == STATUS_CANCELLED &&
+                replies[replaced].status == STATUS_CANCELLED &&
+                replies[late].status == STATUS_EXPIRED && replies[newer].status == STATUS_OK);
+}
+
+static void a_search_that_others_leave_no_memory_for_is_busy(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    int refused = ASK(0, OUT_OF_ROOM), next = ASK(0);
+    run_all();
+    assert_true(replies[refused].status == STATUS_BUSY && replies[next].status == STATUS_OK);
+}
+
+static void a_congested_connection_finishes_its_search_and_begins_no_other(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    int begun = ASK(0, LONG);
+    run_for(5);
+    queue_set_congested(players[0], true);
+    int held = ASK(0), other = ASK(1, MEDIUM);
+    run_all();
+    assert_true(replies[begun].status == STATUS_OK && replies[other].status == STATUS_OK);
+    assert_true(replies[held].status == NO_REPLY && stats_now().paused == 0);
+    queue_set_congested(players[0], false);
+    finish(held);
 }
 
 static void every_request_ends_once_on_its_own_version(void **state) {
     (void)state;
-    static const int SIZES[] = {SHORT, SHORT, SHORT, SHORT, MEDIUM, 3 * MEDIUM};
+    enum { ACTIVE = 30 };
+    static const int64_t WORKS[] = {SHORT, SHORT, SHORT, MS / 10, MS, MEDIUM};
     static uint64_t expected[MOST_IDS];
-    uint64_t seed = 3, versions[PLAYERS] = {0};
+    uint64_t seed = 3, versions[ACTIVE] = {0};
     open_queue("queue", "90");
-    for (int player = 0; player < PLAYERS; player++)
-        create_world(player);
-    while (sent < 1500) {
-        int player = random_between(&seed, 0, random_between(&seed, 0, PLAYERS - 1));
+    for (int player = 0; player < ACTIVE; player++)
+        create_world(player, "w", 0);
+    while (sent < 10000) {
+        int player = random_between(&seed, 0, random_between(&seed, 0, ACTIVE - 1));
         int dice = random_between(&seed, 0, 99);
         if (dice < 15)
-            expected[edit_world(player)] = ++versions[player];
+            expected[edit_world(player, dice ? 1 : 2000, ONE_TILE)] = ++versions[player];
         else if (dice < 25)
-            queue_cancel(players[player], (uint64_t)random_between(&seed, 0, sent));
-        else if (dice < 26)
-            queue_expire(queue, now_ns() + 2000 * NS_PER_S);
+            queue_cancel(players[player], (uint64_t)random_between(&seed, sent - 50, sent));
+        else if (dice < 27)
+            queue_set_congested(players[player], sent % 4 == 0);
         else if (dice < 55)
-            work(random_between(&seed, 1, 4));
+            for (int slices = random_between(&seed, 1, 8); slices > 0; slices--)
+                run_slice();
         else
-            expected[ask((struct ask){player, SIZES[random_between(&seed, 0, 5)],
-                                      PRIORITY_NAMES[random_between(&seed, 0, 2)], "w",
-                                      dice % 4 ? 0 : 1000000, random_between(&seed, 0, 9), 0})] =
-                versions[player];
+            expected[ASK(player, WORKS[random_between(&seed, 0, 5)],
+                         PRIORITY_NAMES[random_between(&seed, 0, 2)], "w", dice % 4 ? 0 : 20,
+                         random_between(&seed, 0, 9))] = versions[player];
     }
-    work(INT32_MAX);
+    for (int player = 0; player < ACTIVE; player++)
+        queue_set_congested(players[player], false);
+    run_all();
     assert_int_equal(answered, sent);
     assert_true(count_of(STATUS_BUSY) && count_of(STATUS_EXPIRED) && count_of(STATUS_CANCELLED));
     assert_int_equal(count_of(STATUS_ERROR), 0);
     for (int id = 0; id < sent; id++)
-        if (outcomes[id].status == STATUS_OK)
-            assert_int_equal(outcomes[id].version, expected[id]);
+        if (replies[id].status == STATUS_OK)
+            assert_int_equal(replies[id].version, expected[id]);
 }
 
 #define TEST(name) cmocka_unit_test_teardown(name, close_queue)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        TEST(a_search_gets_its_share_beside_any_number),
+        TEST(a_quiet_connection_stays_ahead_of_a_crowd),
+        TEST(connections_share_by_time_and_not_by_count),
+        TEST(idle_time_is_not_saved_up),
+        TEST(the_cpu_limit_spaces_the_slices),
+        TEST(the_front_end_stands_in_only_while_the_queue_is_light),
+        TEST(long_commands_take_many_slices_and_are_seen_whole),
+        TEST(requests_pass_an_upload_whose_rows_are_being_read),
+        TEST(workers_free_a_closed_connection_in_slices),
+        TEST(one_large_world_is_freed_in_slices),
+        TEST(priority_orders_a_connections_queries),
+        TEST(a_short_query_waits_a_few_slices_behind_its_own_long_ones),
+        TEST(newer_searches_do_not_starve_an_older_one),
+        TEST(overload_keeps_the_throughput),
+        TEST(a_short_query_amid_long_ones_is_found_by_its_probe),
+        TEST(a_medium_search_passes_an_endless_one),
+        TEST(a_batch_of_ordinary_searches_wastes_nothing),
         TEST(a_full_queue_loses_no_request),
         TEST(the_heaviest_gives_way_with_its_least_wanted),
         TEST(the_queue_is_bounded_in_bytes),
         TEST(only_its_own_commands_make_a_command_busy),
-        TEST(a_short_request_waits_for_no_long_one),
-        TEST(a_brief_search_waits_for_none_of_its_own_long_ones),
-        TEST(a_few_connections_cannot_take_all_berths),
-        TEST(long_searches_finish_one_after_another),
-        TEST(a_quiet_connection_stays_ahead_of_a_crowd),
-        TEST(a_crowd_does_not_leave_brief_searches_half_done),
-        TEST(newer_long_searches_do_not_overtake_a_dropped_one),
-        TEST(connections_share_by_time_and_not_by_count),
-        TEST(priority_orders_a_connections_queries),
         TEST(a_running_search_ends_by_cancel_key_or_deadline),
-        TEST(the_newest_goes_first_when_the_oldest_is_half_late),
-        TEST(searches_finish_with_no_memory_to_pause_in),
-        TEST(a_congested_connection_waits_alone),
-        TEST(a_congested_connection_gives_up_its_search_memory),
-        TEST(requests_pass_an_upload_whose_rows_are_being_read),
-        TEST(a_large_edit_takes_many_turns_and_is_seen_whole),
+        TEST(a_search_that_others_leave_no_memory_for_is_busy),
+        TEST(a_congested_connection_finishes_its_search_and_begins_no_other),
         TEST(every_request_ends_once_on_its_own_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

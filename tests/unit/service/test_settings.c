@@ -3,6 +3,8 @@
 
 #include "service/daemon/flags.h"
 #include "service/log.h"
+#include "service/settings/host.h"
+#include "tests/support/scratch.h"
 #include "tests/support/testing.h"
 
 static struct settings settings;
@@ -48,6 +50,57 @@ static void defaults_keep_the_promises_of_the_protocol(void **state) {
     struct indexed_profiles index = settings_indexed_profiles(&settings);
     assert_int_equal(index.count, 1);
     assert_string_equal(index.items[0]->name, "walker");
+}
+
+static void the_limits_on_memory_follow_from_one_figure(void **state) {
+    (void)state;
+    assert_true(PARSE("--workers=1"));
+    assert_true(settings.memory_bytes <= host_limits().memory_bytes / 2);
+    assert_true(PARSE("--memory=1G"));
+    assert_int_equal(settings.world_bytes, 256 << 20);
+    int64_t sum = settings.queue_bytes + 2 * settings.frame_bytes; // commands have as much again
+    for (const struct setting *row = SETTINGS; row->name; row++)
+        if (strstr(row->name, "-memory") && !strstr(row->name, "connection-"))
+            sum += *(int64_t *)((char *)&settings + row->offset);
+    assert_in_range(sum, 768 << 20, 1 << 30);
+
+    assert_true(PARSE("--world-memory=0", "--memory=64G", "--max-unread=1G"));
+    assert_true(settings.world_bytes == 0 && settings.unread_bytes == 1 << 30);
+    assert_true(settings.frame_bytes == 80 << 20 && settings.upload_bytes == INT64_C(16) << 30);
+    assert_refused(PARSE("--memory=1K"), "memory: 1024 bytes are less than 64M");
+}
+
+static void expect_limits(const char *root, int64_t cores, int64_t memory_bytes) {
+    struct host_limits limits = cgroup_limits(scratch_path(root));
+    assert_int_equal(limits.cores, cores);
+    assert_int_equal(limits.memory_bytes, memory_bytes);
+}
+
+static void the_tightest_control_group_above_the_process_counts(void **state) {
+    (void)state;
+    expect_limits("none", INT64_MAX, INT64_MAX);
+
+    scratch_print("unit/proc/self/cgroup", "0::/games.slice/wendd.service\n");
+    scratch_print("unit/sys/fs/cgroup/games.slice/wendd.service/cpu.max", "max 100000\n");
+    scratch_print("unit/sys/fs/cgroup/games.slice/wendd.service/memory.max", "max\n");
+    expect_limits("unit", INT64_MAX, INT64_MAX);
+    scratch_print("unit/sys/fs/cgroup/games.slice/cpu.max", "400000 100000\n");
+    scratch_print("unit/sys/fs/cgroup/games.slice/memory.max", "5000\n");
+    expect_limits("unit", 4, 5000);
+    scratch_print("unit/sys/fs/cgroup/games.slice/wendd.service/cpu.max", "150000 100000\n");
+    scratch_print("unit/sys/fs/cgroup/games.slice/wendd.service/memory.high", "4000\n");
+    expect_limits("unit", 2, 4000);
+
+    scratch_print("container/proc/self/cgroup", "0::/\n");
+    scratch_print("container/sys/fs/cgroup/cpu.max", "50000 100000\n");
+    expect_limits("container", 1, INT64_MAX);
+
+    scratch_print("old/proc/self/cgroup", "4:memory:/docker/a\n2:cpu,cpuacct:/docker/a\nbroken\n");
+    scratch_print("old/sys/fs/cgroup/memory/memory.limit_in_bytes", "3000\n");
+    scratch_print("old/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+    scratch_print("old/sys/fs/cgroup/cpu,cpuacct/docker/cpu.cfs_quota_us", "300000\n");
+    scratch_print("old/sys/fs/cgroup/cpu,cpuacct/docker/cpu.cfs_period_us", "100000\n");
+    expect_limits("old", 3, 3000);
 }
 
 static void every_number_takes_its_range_and_no_more(void **state) {
@@ -165,6 +218,8 @@ static void the_manual_has_the_same_table(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(defaults_keep_the_promises_of_the_protocol),
+        TEST(the_limits_on_memory_follow_from_one_figure),
+        TEST(the_tightest_control_group_above_the_process_counts),
         TEST(every_number_takes_its_range_and_no_more),
         TEST(sizes_take_units),
         TEST(a_refusal_names_the_setting_and_the_value),

@@ -1,4 +1,5 @@
 #include <semaphore.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,12 +15,15 @@ static struct settings settings;
 static struct catalog *catalog;
 static struct problem problem;
 static sem_t callbacks;
+static struct uploader uploaders[100];
+static size_t uploader_count;
 
 static void open_catalog(const char *setting, const char *value) {
     settings_init(&settings);
     assert_true(settings_set(&settings, setting, value, NULL, &problem));
     assert_true(settings_finish(&settings, &problem));
     catalog = catalog_new(&settings, NULL, &problem);
+    uploader_count = 0;
     sem_init(&callbacks, 0, 0);
 }
 
@@ -54,19 +58,40 @@ static void on_done(void *semaphore) {
     sem_post(semaphore);
 }
 
-static struct upload *start(int32_t side, uint64_t seed, struct quota *quota) {
+static struct uploader *uploader_of(struct quota *quota) {
+    assert_true(uploader_count < COUNT_OF(uploaders));
+    uploaders[uploader_count] = (struct uploader){quota, on_done, &callbacks, {0}};
+    return &uploaders[uploader_count++];
+}
+
+static struct upload *start_as(struct uploader *uploader, int32_t side, uint64_t seed) {
     struct tiles tiles = make_tiles(side, seed);
-    return upload_start(catalog_uploads(catalog), &tiles, NULL, quota, on_done, &callbacks,
-                        &problem);
+    struct upload *upload =
+        upload_new(catalog_uploads(catalog), uploader, tiles.bounds, NULL, &problem);
+    if (upload) {
+        memcpy(upload_tiles(upload)->cells, tiles.cells, tiles_count(&tiles));
+        assert_true(upload_submit(upload, NULL, &problem));
+    }
+    tiles_free(&tiles);
+    return upload;
+}
+
+static struct upload *start(int32_t side, uint64_t seed, struct quota *quota) {
+    return start_as(uploader_of(quota), side, seed);
+}
+
+// NULL if it was refused, at once or later.
+static struct served_map *await(struct upload *upload) {
+    while (upload && !upload_is_done(upload))
+        sem_wait(&callbacks);
+    struct served_map *served = upload ? upload_result(upload, &problem) : NULL;
+    upload_free(upload);
+    return served;
 }
 
 static struct served_map *finish(struct upload *upload) {
-    assert_non_null(upload);
-    sem_wait(&callbacks);
-    assert_true(upload_is_done(upload));
-    struct served_map *served = upload_result(upload, &problem);
+    struct served_map *served = await(upload);
     assert_non_null(served);
-    upload_free(upload);
     return served;
 }
 
@@ -95,7 +120,7 @@ static void a_connection_pays_until_the_last_release(void **state) {
     struct served_map *served = finish(start(SMALL, 1, quota));
     struct served_map *under_a_world = served_map_retain(served);
     served_map_release(served);
-    assert_null(start(SMALL, 1, quota));
+    assert_null(await(start(SMALL, 1, quota)));
     assert_int_equal(problem.code, PROBLEM_TOO_LARGE);
     served_map_release(under_a_world);
     assert_int_equal(quota_used(quota), 0);
@@ -106,10 +131,48 @@ static void the_limit_over_all_refuses_and_charges_nothing(void **state) {
     (void)state;
     open_catalog("upload-memory", "100");
     struct quota *quota = quota_new(SIZE_MAX, "a test", NULL);
-    assert_null(start(SMALL, 1, quota));
-    assert_non_null(strstr(problem.message, "--upload-memory"));
+    assert_null(await(start(SMALL, 1, quota)));
+    assert_true(problem.code == PROBLEM_TOO_LARGE && strstr(problem.message, "--upload-memory"));
     assert_int_equal(quota_used(quota), 0);
     quota_release(quota);
+}
+
+static void what_others_leave_no_room_for_is_busy(void **state) {
+    (void)state;
+    char limit[32];
+    snprintf(limit, sizeof limit, "%zu", charge_for(64) * 3 / 2);
+    open_catalog("upload-memory", limit);
+    struct served_map *first = finish(start(64, 1, NULL));
+    assert_null(await(start(64, 2, NULL)));
+    assert_int_equal(problem.code, PROBLEM_BUSY);
+    served_map_release(first);
+    served_map_release(finish(start(64, 2, NULL)));
+}
+
+static atomic_int done_count, quiet_place;
+
+static void count_done(void *is_quiet) {
+    int place = done_count++;
+    if (is_quiet)
+        quiet_place = place;
+    sem_post(&callbacks);
+}
+
+static void connections_take_turns(void **state) {
+    (void)state;
+    enum { CROWD = 60 };
+    struct uploader greedy = {.on_done = count_done};
+    struct uploader quiet = {.on_done = count_done, .context = &quiet};
+    struct upload *crowd[CROWD];
+    open_catalog("cpu-limit", "20"); // so that they queue up
+    for (int i = 0; i < CROWD; i++)
+        crowd[i] = start_as(&greedy, 64, (uint64_t)i);
+    struct upload *own = start_as(&quiet, 64, CROWD);
+    int done_before = done_count;
+    served_map_release(finish(own));
+    assert_true(quiet_place <= done_before + 2);
+    for (int i = 0; i < CROWD; i++)
+        upload_free(crowd[i]);
 }
 
 static void a_small_upload_passes_a_huge_one_which_can_be_abandoned(void **state) {
@@ -119,6 +182,8 @@ static void a_small_upload_passes_a_huge_one_which_can_be_abandoned(void **state
     served_map_release(finish(start(SMALL, 1, NULL)));
     assert_false(upload_is_done(huge));
     assert_int_equal(catalog_stats(catalog).compiling, 2);
+    while (sem_trywait(&callbacks) == 0)
+        continue;
     upload_free(queued);
     upload_free(huge);
     while (catalog_stats(catalog).compiling)
@@ -130,9 +195,7 @@ static void one_uploader_leaving_does_not_fail_another(void **state) {
     (void)state;
     open_catalog("workers", "2");
     for (uint64_t seed = 0; seed < 40; seed++) {
-        struct tiles tiles = make_tiles(SMALL, seed / 2);
-        struct upload *leaver =
-            upload_start(catalog_uploads(catalog), &tiles, NULL, NULL, NULL, NULL, &problem);
+        struct upload *leaver = start(SMALL, seed / 2, NULL);
         struct upload *stayer = seed % 2 ? start(SMALL, seed / 2, NULL) : NULL;
         usleep((useconds_t)seed * 20);
         upload_free(leaver);
@@ -145,6 +208,8 @@ int main(void) {
         cmocka_unit_test_teardown(identical_uploads_share_an_image_and_count_once, tear_down),
         cmocka_unit_test_teardown(a_connection_pays_until_the_last_release, tear_down),
         cmocka_unit_test_teardown(the_limit_over_all_refuses_and_charges_nothing, tear_down),
+        cmocka_unit_test_teardown(what_others_leave_no_room_for_is_busy, tear_down),
+        cmocka_unit_test_teardown(connections_take_turns, tear_down),
         cmocka_unit_test_teardown(a_small_upload_passes_a_huge_one_which_can_be_abandoned,
                                   tear_down),
         cmocka_unit_test_teardown(one_uploader_leaving_does_not_fail_another, tear_down),
