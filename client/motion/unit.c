@@ -144,8 +144,8 @@ bool unit_has_explosives(struct unit_table *units, const struct unit *unit) {
 }
 
 static struct unit *take_slot(struct unit_table *units, struct problem *problem) {
-    struct unit *unit = unit_in(units, units->first_free);
-    if (unit) {
+    if (units->first_free != NO_SLOT) {
+        struct unit *unit = &units->slots.items[units->first_free];
         units->first_free = unit->next_free;
         return unit;
     }
@@ -153,15 +153,12 @@ static struct unit *take_slot(struct unit_table *units, struct problem *problem)
         problem_set(problem, PROBLEM_TOO_LARGE, "a motion holds at most %d units", MAX_UNITS);
         return NULL;
     }
-    size_t count = units->slots.count + 1;
-    if (!ARRAY_RESERVE(&units->slots, count) ||
-        !ARRAY_RESERVE(&units->events, count * EVENTS_PER_UNIT)) {
+    if (!ARRAY_RESERVE(&units->events, (units->slots.count + 1) * EVENTS_PER_UNIT) ||
+        !ARRAY_PUSH(&units->slots, (struct unit){0})) {
         (void)FAIL_NO_MEMORY(problem);
         return NULL;
     }
-    unit = &units->slots.items[units->slots.count++];
-    unit->generation = 0;
-    return unit;
+    return &units->slots.items[units->slots.count - 1];
 }
 
 static struct vector heading_of(struct wend_point facing) {
