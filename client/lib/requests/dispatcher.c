@@ -18,6 +18,7 @@ enum {
     BUDGET = 40000,        // some 2 ms
     BUDGET_PERIOD_MS = 10, // it is renewed this often for a game that never runs out of results
     RPC_WORK = 10,
+    FRAME_WORK = 100,
     BYTES_PER_WORK = 128,
 };
 
@@ -197,10 +198,6 @@ static bool check_body(const struct dispatcher *dispatcher, const struct packer 
                 limit);
 }
 
-uint64_t dispatcher_new_id(struct dispatcher *dispatcher) {
-    return ++dispatcher->last_id;
-}
-
 static void await_reply(struct dispatcher *dispatcher, struct rpc *rpc, uint64_t id) {
     assert(!rpc_id(rpc) && !list_is_linked(&rpc->in_queue) && !rpc->in_delayed.place);
     if (!hash_table_add(&dispatcher->by_id, &rpc->by_id, id))
@@ -208,7 +205,7 @@ static void await_reply(struct dispatcher *dispatcher, struct rpc *rpc, uint64_t
 }
 
 static void add_id(struct dispatcher *dispatcher, struct rpc *rpc, struct record record) {
-    uint64_t id = dispatcher_new_id(dispatcher);
+    uint64_t id = ++dispatcher->last_id;
     pack_unsigned(record_key(record, "id"), id);
     if (rpc)
         await_reply(dispatcher, rpc, id);
@@ -245,13 +242,32 @@ void dispatcher_write_cancel(struct dispatcher *dispatcher, const struct rpc *rp
     pack_unsigned(record_key(write_op(dispatcher, NULL, "cancel", 0), "request"), rpc_id(rpc));
 }
 
-bool dispatcher_write_frame(struct dispatcher *dispatcher, struct rpc *rpc,
-                            struct shared_frame *frame, uint64_t id, struct problem *problem) {
-    if (!check_body(dispatcher, &frame->bytes, problem))
+bool large_request_init(struct large_request *request, struct dispatcher *dispatcher,
+                        const char *op, struct record *record) {
+    assert(!request->frame);
+    if (!(request->frame = malloc(sizeof *request->frame)))
         return false;
-    await_reply(dispatcher, rpc, id);
+    *request->frame = (struct shared_frame){.owners = 1};
+    request->id = ++dispatcher->last_id;
+    *record = pack_record(sequence_add(pack_sequence(&request->frame->bytes), 1));
+    pack_unsigned(record_key(*record, "id"), request->id);
+    pack_text(record_key(*record, "op"), op);
+    return true;
+}
+
+void large_request_free(struct large_request *request) {
+    shared_frame_release(request->frame);
+    *request = (struct large_request){0};
+}
+
+bool dispatcher_write_large(struct dispatcher *dispatcher, struct rpc *rpc,
+                            const struct large_request *request, struct problem *problem) {
+    if (!check_body(dispatcher, &request->frame->bytes, problem))
+        return false;
+    await_reply(dispatcher, rpc, request->id);
+    dispatcher->budget -= FRAME_WORK;
     dispatcher->in_flight++;
-    if (!flush(dispatcher) || !channel_send_shared(dispatcher->channel, frame))
+    if (!flush(dispatcher) || !channel_send_shared(dispatcher->channel, request->frame))
         dispatcher->frame.failed = true;
     return true;
 }

@@ -134,10 +134,25 @@ bool dispatcher_write(struct dispatcher *dispatcher, struct rpc *rpc, const stru
 void dispatcher_write_op(struct dispatcher *dispatcher, struct rpc *rpc, const char *op,
                          const char *field, const char *name);
 
-// Sends a batch of one request, whose id is from dispatcher_new_id(), after the batch so far.
-bool dispatcher_write_frame(struct dispatcher *dispatcher, struct rpc *rpc,
-                            struct shared_frame *frame, uint64_t id, struct problem *problem);
-uint64_t dispatcher_new_id(struct dispatcher *dispatcher);
+// A request that may be too large to copy, and so is a frame of its own. It can be sent again, also
+// on another connection. All zero is empty.
+struct large_request {
+    struct shared_frame *frame;
+    uint64_t id;
+};
+
+// Begins one at any time, and gives the record for its fields. False when memory is short.
+bool large_request_init(struct large_request *request, struct dispatcher *dispatcher,
+                        const char *op, struct record *record);
+void large_request_free(struct large_request *request);
+
+static inline size_t large_request_size(const struct large_request *request) {
+    return request->frame->bytes.count;
+}
+
+// Sends it after the batch so far. It must not change from then on.
+bool dispatcher_write_large(struct dispatcher *dispatcher, struct rpc *rpc,
+                            const struct large_request *request, struct problem *problem);
 
 // Has the service stop the query that an rpc awaits. It needs no room in the window.
 void dispatcher_write_cancel(struct dispatcher *dispatcher, const struct rpc *rpc);

@@ -4,7 +4,7 @@
 #include "common/map/image_header.h"
 
 // What things cost in a work budget.
-enum { EDIT_WORK = 40, TILES_PER_WORK = 16, PATCH_WORK = 400, DIFFERENCE_WORK = 6 };
+enum { EDIT_WORK = 40, TILES_PER_WORK = 16, PATCH_WORK = 40, DIFFERENCE_WORK = 6 };
 
 // An edit as the game gave it, which can wait until the map's terrains are known.
 struct named_edit {
@@ -65,6 +65,10 @@ static bool number_terrains(const struct named_edit *named, size_t count,
     return true;
 }
 
+static int64_t tile_work(struct rect rect) {
+    return (int64_t)rect.width * rect.height / TILES_PER_WORK;
+}
+
 static void *apply(void *content, const void *copies, size_t count, int64_t *budget,
                    struct problem *problem) {
     const struct grid *grid = content;
@@ -73,8 +77,7 @@ static void *apply(void *content, const void *copies, size_t count, int64_t *bud
     if (number_terrains(copies, count, &grid->base->terrains, &edits, problem))
         edited = grid_edit(grid, edits.items, edits.count, problem);
     for (size_t i = 0; edited && i < count; i++)
-        *budget -=
-            EDIT_WORK + edits.items[i].rect.width * edits.items[i].rect.height / TILES_PER_WORK;
+        *budget -= EDIT_WORK + tile_work(edits.items[i].rect);
     *budget -= grid->patch_count / 4; // each has one more owner
     ARRAY_FREE(&edits);
     return edited;
@@ -84,14 +87,17 @@ static enum progress describe(void *content, struct description *description, in
     const struct grid *grid = content;
     size_t patch_count = grid ? grid->patch_count : 0;
     if (patch_count && !description->list.packer)
-        description->list = pack_sequence(record_key(description_record(description), "edits"));
+        description->list = pack_sequence(record_key(description->create, "edits"));
     struct edits edits = {0};
     bool is_listed = true;
     for (; is_listed && *budget > 0 && description->next < patch_count; edits.count = 0) {
         is_listed = patch_differences(grid->base, grid->patches[description->next++], &edits);
-        for (size_t i = 0; i < edits.count; i++)
+        struct rect scanned = {0};
+        for (size_t i = 0; i < edits.count; i++) {
             pack_edit(sequence_add(description->list, 1), &edits.items[i], &grid->base->terrains);
-        *budget -= PATCH_WORK + (int64_t)edits.count * DIFFERENCE_WORK;
+            scanned = rect_around(scanned, edits.items[i].rect);
+        }
+        *budget -= PATCH_WORK + tile_work(scanned) + (int64_t)edits.count * DIFFERENCE_WORK;
     }
     ARRAY_FREE(&edits);
     return is_listed && description->next < patch_count ? PROGRESS_PAUSED : PROGRESS_IF(is_listed);

@@ -240,7 +240,8 @@ static void send_rpc(struct rpc *rpc) {
 static void receive_rpc(struct rpc *rpc, struct rpc_reply *reply) {
     struct replay *replay = CONTAINER_OF(rpc, struct replay, rpc);
     replay->used_at = dispatcher_of(replay)->clock->now;
-    replay->next_round_at = replay->used_at + resend_delay(replay->replica.description.body.count);
+    replay->next_round_at =
+        replay->used_at + resend_delay(large_request_size(&replay->replica.create));
     struct failure failure;
     if (replica_take_reply(&replay->replica, rpc, reply, &failure))
         wake(replay);

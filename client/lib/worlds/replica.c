@@ -45,24 +45,29 @@ void replica_set_reset(struct replica_set *set) {
 
 static void free_description(struct replica *replica) {
     snapshot_release(replica->base->type, &replica->described);
-    free(replica->description.body.items);
+    large_request_free(&replica->create);
     free(replica->description.differences);
     replica->description = (struct description){0};
 }
 
 void replica_begin(struct replica *replica, struct world_snapshot snapshot) {
     assert(replica->state == REPLICA_ABSENT);
-    const struct world_base *base = replica->base;
     if (!replica->number) {
         replica->number = ++replica->set->last_number;
         snprintf(replica->name, sizeof replica->name, "w%" PRIu64, replica->number);
     }
     replica->state = REPLICA_DESCRIBING;
     replica->version = snapshot.version;
-    snapshot_set(base->type, &replica->described, snapshot);
+    snapshot_set(replica->base->type, &replica->described, snapshot);
+}
 
-    struct record create = pack_record(&replica->description.body);
-    pack_text(record_key(create, "op"), "world.create");
+static bool begin_description(struct replica *replica) {
+    const struct world_base *base = replica->base;
+    struct world_snapshot snapshot = replica->described;
+    struct record create;
+    if (!large_request_init(&replica->create, replica->set->dispatcher, "world.create", &create))
+        return false;
+    replica->description.create = create;
     pack_text(record_key(create, "world"), replica->name);
     if (base->map)
         pack_text(record_key(create, "map"), base->map);
@@ -70,22 +75,23 @@ void replica_begin(struct replica *replica, struct world_snapshot snapshot) {
         pack_hash(record_key(create, "hash"), base->hash);
     if (snapshot.version)
         pack_unsigned(record_key(create, "start_version"), snapshot.version);
+    return true;
 }
 
 bool replica_create(struct replica *replica, struct rpc *rpc, struct failure *failure) {
     assert(replica->state == REPLICA_DESCRIBING);
     struct dispatcher *dispatcher = replica->set->dispatcher;
-    struct description *description = &replica->description;
-    enum progress progress =
-        replica->base->type->describe(replica->described.content, description, &dispatcher->budget);
+    enum progress progress = PROGRESS_FAILED;
+    if (replica->create.frame || begin_description(replica))
+        progress = replica->base->type->describe(replica->described.content, &replica->description,
+                                                 &dispatcher->budget);
     if (progress == PROGRESS_PAUSED) {
         dispatcher_resume(dispatcher, rpc);
         return true;
     }
-    description->body.failed |= progress == PROGRESS_FAILED;
-    struct record record;
     struct problem problem;
-    if (dispatcher_write(dispatcher, rpc, &description->body, &record, &problem)) {
+    if ((progress == PROGRESS_DONE || FAIL_NO_MEMORY(&problem)) &&
+        dispatcher_write_large(dispatcher, rpc, &replica->create, &problem)) {
         replica->state = REPLICA_REQUESTED;
         return true;
     }
@@ -100,7 +106,7 @@ bool replica_take_reply(struct replica *replica, struct rpc *rpc, struct rpc_rep
     if (reply->status == WEND_BUSY) {
         replica->state = REPLICA_DESCRIBING;
         dispatcher_retry_command(replica->set->dispatcher, rpc, reply,
-                                 replica->description.body.count);
+                                 large_request_size(&replica->create));
         return true;
     }
     replica_reset(replica);

@@ -43,6 +43,7 @@ struct replica {
 
     // Until it is present.
     struct world_snapshot described;
+    struct large_request create;
     struct description description;
 };
 

@@ -59,7 +59,7 @@ static bool begin_description(const struct flag_map *flags, struct description *
     bool is_listed = !flags || flag_map_differences(flags, &differences);
     description->differences = differences.items;
     description->difference_count = differences.count;
-    struct record create = description_record(description);
+    struct record create = description->create;
     pack_text(record_key(create, "kind"), "flags");
     struct sequence zones = pack_sequence(record_key(create, "zones"));
     for (size_t i = 0; i < differences.count; i++)

@@ -76,7 +76,7 @@ static void free_upload(struct client_upload *upload) {
     dispatcher_withdraw(dispatcher_of(upload), &upload->rpc);
     dispatcher_release(dispatcher_of(upload), &upload->held);
     list_remove(&upload->in_set);
-    shared_frame_release(upload->put);
+    large_request_free(&upload->put);
     free(upload);
 }
 
@@ -111,8 +111,7 @@ bool upload_await(struct client_upload *upload, struct rpc *rpc) {
 static void fail(struct client_upload *upload, const struct failure *failure) {
     assert(!upload->is_present && !rpc_id(&upload->rpc));
     upload->failure = *failure;
-    shared_frame_release(upload->put);
-    upload->put = NULL;
+    large_request_free(&upload->put);
     dispatcher_withdraw(dispatcher_of(upload), &upload->rpc);
     // The name of a map that never was is free again. One that was lost keeps telling why.
     if (upload->putting && !upload->is_dropped)
@@ -182,7 +181,7 @@ static void send_rpc(struct rpc *rpc) {
     struct problem problem;
     if (predecessor) { // whose drop may yet be busy
         dispatcher_hold(dispatcher, rpc, &predecessor->held);
-    } else if (!dispatcher_write_frame(dispatcher, rpc, upload->put, upload->put_id, &problem)) {
+    } else if (!dispatcher_write_large(dispatcher, rpc, &upload->put, &problem)) {
         struct failure failure = failure_of(&problem);
         fail(upload, &failure);
     }
@@ -202,7 +201,7 @@ static void take_put_reply(struct client_upload *upload, struct rpc_reply *reply
         fail(upload, &failure);
     } else {
         dispatcher_retry_command(dispatcher_of(upload), &upload->rpc, reply,
-                                 upload->put->bytes.count);
+                                 large_request_size(&upload->put));
     }
 }
 
@@ -232,11 +231,8 @@ static void pack_legend(struct packer *packer, const struct wend_letter *letters
     }
 }
 
-static void pack_put(struct client_upload *upload, const struct wend_map *map) {
-    struct record put = pack_record(sequence_add(pack_sequence(&upload->put->bytes), 1));
-    pack_unsigned(record_key(put, "id"), upload->put_id);
-    pack_text(record_key(put, "op"), "map.put");
-    pack_text(record_key(put, "map"), upload->wire_name);
+static void pack_put(struct record put, const char *name, const struct wend_map *map) {
+    pack_text(record_key(put, "map"), name);
     pack_point(record_key(put, "origin"), point_from(map->origin));
     if (map->legend_count)
         pack_legend(record_key(put, "legend"), map->legend, map->legend_count);
@@ -253,19 +249,14 @@ static bool start_upload(struct upload_set *set, struct client_request *putting,
     if (find_by_name(set, map->name))
         return FAIL(problem, PROBLEM_EXISTS, "map: '%s' is an upload already", map->name);
     struct client_upload *upload = malloc(sizeof *upload);
-    struct shared_frame *put = malloc(sizeof *put);
-    if (!upload || !put) {
+    if (!upload)
+        return FAIL_NO_MEMORY(problem);
+    *upload = (struct client_upload){.set = set, .owners = 2, .rpc.ops = &OPS, .putting = putting};
+    struct record put;
+    if (!large_request_init(&upload->put, dispatcher_of(upload), "map.put", &put)) {
         free(upload);
-        free(put);
         return FAIL_NO_MEMORY(problem);
     }
-    *put = (struct shared_frame){.owners = 1};
-    *upload = (struct client_upload){.set = set,
-                                     .owners = 2,
-                                     .put = put,
-                                     .put_id = dispatcher_new_id(set->requests->dispatcher),
-                                     .rpc.ops = &OPS,
-                                     .putting = putting};
     list_init(&upload->held);
     list_init(&upload->requests);
     snprintf(upload->name, sizeof upload->name, "%s", map->name);
@@ -273,7 +264,7 @@ static bool start_upload(struct upload_set *set, struct client_request *putting,
     while (is_wire_name_used(set, upload->wire_name))
         snprintf(upload->wire_name, sizeof upload->wire_name, "upload~%" PRIu64,
                  ++set->last_number);
-    pack_put(upload, map);
+    pack_put(put, upload->wire_name, map);
     list_append(&set->all, &upload->in_set);
     add_request(upload, putting, &PUTTING_OPS);
     dispatcher_enqueue(dispatcher_of(upload), &upload->rpc);

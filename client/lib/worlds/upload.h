@@ -21,8 +21,7 @@ struct client_upload {
 
     char name[MAX_NAME_BYTES + 1];
     char wire_name[MAX_NAME_BYTES + 1]; // the same, unless a dropped upload is still used by that
-    struct shared_frame *put;           // a batch of its `map.put` alone
-    uint64_t put_id;                    // which that has, on every connection
+    struct large_request put;
 
     struct rpc rpc;   // its `map.put`, or its `map.drop` once it has no owners
     bool is_present;  // on this connection

@@ -14,8 +14,8 @@ struct world_snapshot {
 
 // A `world.create` that is being written, a slice at a time. All zero is empty.
 struct description {
-    struct packer body;
-    struct sequence list; // the one in the body that is being filled, if it has a packer
+    struct record create;
+    struct sequence list; // the one in it that is being filled, if it has a packer
 
     // The type's own.
     size_t next;
@@ -41,7 +41,7 @@ struct world_type {
                    struct problem *problem);
 
     // Adds the fields that make this content, which may be NULL, out of the bare map. It fails only
-    // when memory is short.
+    // when memory is short. Once it is done, another call adds nothing.
     enum progress (*describe)(void *content, struct description *description, int64_t *budget);
 
     // Fetching the map: the op and the other fields that ask for its layout or for rows, how to
@@ -72,8 +72,4 @@ static inline void snapshot_set(const struct world_type *type, struct world_snap
 static inline void snapshot_release(const struct world_type *type,
                                     struct world_snapshot *snapshot) {
     snapshot_set(type, snapshot, (struct world_snapshot){snapshot->version, NULL});
-}
-
-static inline struct record description_record(struct description *description) {
-    return (struct record){&description->body, 0};
 }
