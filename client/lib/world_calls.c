@@ -23,7 +23,7 @@ wend_ticket wend_map_drop(struct wend_client *client, const char *name, uint64_t
 // ---- Worlds of either type
 
 // Offline, and with no content yet.
-static struct wend_world *new_world(const struct world_type *type) {
+static struct wend_world *new_world(const struct client_world_type *type) {
     struct wend_world *world = calloc(1, sizeof *world);
     if (world)
         client_world_init(&world->core, type, world);
@@ -66,15 +66,15 @@ void wend_world_close(struct wend_world *world) {
     free(world);
 }
 
-static bool edit_offline(struct wend_world *world, const struct world_type *type, const void *edits,
-                         size_t count, struct wend_error *error) {
+static bool edit_offline(struct wend_world *world, const struct client_world_type *type,
+                         const void *edits, size_t count, struct wend_error *error) {
     struct problem problem;
     return client_world_edit_offline(core_of(world), type, edits, count, &problem) ||
            report(error, &problem);
 }
 
-static wend_ticket edit(struct wend_world *world, const struct world_type *type, const void *edits,
-                        size_t count, uint64_t tag) {
+static wend_ticket edit(struct wend_world *world, const struct client_world_type *type,
+                        const void *edits, size_t count, uint64_t tag) {
     if (!world->client)
         return edit_offline(world, type, edits, count, NULL) ? wend_world_version(world) : 0;
     wend_ticket ticket = client_world_edit(&world->core, type, edits, count, tag);

@@ -13,13 +13,13 @@ enum blockage footprint_blockage(const struct footprint *footprint, struct point
     return breaks ? BLOCKAGE_BREAKABLE : BLOCKAGE_FIXED;
 }
 
-static struct contact contact_in(const struct footprint *footprint, struct rect tiles) {
-    struct contact worst = {BLOCKAGE_NONE, {0, 0}};
+static struct tile_contact contact_in(const struct footprint *footprint, struct rect tiles) {
+    struct tile_contact worst = {BLOCKAGE_NONE, {0, 0}};
     for (struct point at = {0, tiles.y}; at.y < tiles.y + tiles.height; at.y++) {
         for (at.x = tiles.x; at.x < tiles.x + tiles.width; at.x++) {
             enum blockage blockage = footprint_blockage(footprint, at);
             if (blockage > worst.blockage)
-                worst = (struct contact){blockage, at};
+                worst = (struct tile_contact){blockage, at};
         }
     }
     return worst;
@@ -37,7 +37,7 @@ static struct rect tiles_swept(struct point from, struct point to, int32_t y, in
     return (struct rect){span.first, y, span.last - span.first + size, size};
 }
 
-struct contact footprint_contact(const struct footprint *footprint, struct vector at) {
+struct tile_contact footprint_contact(const struct footprint *footprint, struct vector at) {
     return contact_in(footprint, tiles_under(at, footprint->size));
 }
 

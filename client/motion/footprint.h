@@ -8,7 +8,7 @@
 #include "common/grid/profile.h"
 
 struct footprint {
-    struct ground *ground;
+    struct motion_ground *ground;
     const struct rules *rules; // without explosives
     int32_t size;
 };
@@ -16,7 +16,7 @@ struct footprint {
 // What is in the way. Later ones are worse.
 enum blockage { BLOCKAGE_NONE, BLOCKAGE_BREAKABLE, BLOCKAGE_FIXED };
 
-struct contact {
+struct tile_contact {
     enum blockage blockage;
     struct point tile; // the first of the worst
 };
@@ -25,7 +25,7 @@ struct contact {
 enum blockage footprint_blockage(const struct footprint *footprint, struct point at);
 
 // What the footprint overlaps with its top-left corner at `at`.
-struct contact footprint_contact(const struct footprint *footprint, struct vector at);
+struct tile_contact footprint_contact(const struct footprint *footprint, struct vector at);
 
 // Whether the footprint can slide from `from` to `to` and meet nothing worse than `allowed`. From
 // between positions it errs on the side of no.

@@ -6,24 +6,24 @@
 // How terrain_add_scaled() names open ground with an editor's cost.
 static const char SCALED_OPEN[] = "open*";
 
-void ground_init(struct ground *ground, const struct wend_ground *source) {
-    *ground = (struct ground){.source = *source};
+void ground_init(struct motion_ground *ground, const struct wend_ground *source) {
+    *ground = (struct motion_ground){.source = *source};
     terrain_table_init(&ground->terrains);
 }
 
-int ground_add_terrain(struct ground *ground, const char *name, struct problem *problem) {
+int ground_add_terrain(struct motion_ground *ground, const char *name, struct problem *problem) {
     memset(ground->recent, 0, sizeof ground->recent);
     return terrain_add(&ground->terrains, name, strlen(name), problem);
 }
 
-static uint8_t terrain_named(const struct ground *ground, const char *name) {
+static uint8_t terrain_named(const struct motion_ground *ground, const char *name) {
     if (strncmp(name, SCALED_OPEN, strlen(SCALED_OPEN)) == 0)
         return TERRAIN_OPEN;
     int terrain = terrain_find(&ground->terrains, name, strlen(name));
     return terrain < 0 ? TERRAIN_WALL : (uint8_t)terrain;
 }
 
-int ground_terrain(struct ground *ground, struct point local) {
+int ground_terrain(struct motion_ground *ground, struct point local) {
     assert(ground_contains(ground, local));
     const char *name =
         ground->source.terrain_at(ground->source.context, ground_from_local(ground, local));
@@ -37,7 +37,7 @@ int ground_terrain(struct ground *ground, struct point local) {
     return ground->recent[slot].terrain;
 }
 
-uint8_t ground_tile(struct ground *ground, struct point local) {
+uint8_t ground_tile(struct motion_ground *ground, struct point local) {
     const struct wend_ground *source = &ground->source;
     enum wend_obstacle obstacle =
         source->obstacle_at ? source->obstacle_at(source->context, ground_from_local(ground, local))
@@ -48,7 +48,7 @@ uint8_t ground_tile(struct ground *ground, struct point local) {
                                                         : OBSTACLE_NONE);
 }
 
-bool ground_to_local(const struct ground *ground, struct wend_point point, const char *field,
+bool ground_to_local(const struct motion_ground *ground, struct wend_point point, const char *field,
                      struct point *local, struct problem *problem) {
     struct wend_rect bounds = ground->source.bounds;
     if (!rect_contains(rect_from(bounds), point_from(point)))

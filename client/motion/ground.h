@@ -6,7 +6,7 @@
 
 #include "client/lib/base/convert.h"
 
-struct ground {
+struct motion_ground {
     struct wend_ground source;
     struct terrain_table terrains; // the built-in ones, and those that unit types name
     struct {
@@ -15,25 +15,26 @@ struct ground {
     } recent[64]; // by the address of the name, which saves comparing it
 };
 
-void ground_init(struct ground *ground, const struct wend_ground *source);
+void ground_init(struct motion_ground *ground, const struct wend_ground *source);
 
 // As terrain_add().
-int ground_add_terrain(struct ground *ground, const char *name, struct problem *problem);
+int ground_add_terrain(struct motion_ground *ground, const char *name, struct problem *problem);
 
 // Of a tile on the map. A terrain that no unit type names reads as wall.
-int ground_terrain(struct ground *ground, struct point local);
-uint8_t ground_tile(struct ground *ground, struct point local);
+int ground_terrain(struct motion_ground *ground, struct point local);
+uint8_t ground_tile(struct motion_ground *ground, struct point local);
 
 // Refuses a point off the map, as "FIELD: ... is outside the map ...".
-bool ground_to_local(const struct ground *ground, struct wend_point point, const char *field,
+bool ground_to_local(const struct motion_ground *ground, struct wend_point point, const char *field,
                      struct point *local, struct problem *problem);
 
-static inline struct wend_point ground_from_local(const struct ground *ground, struct point local) {
+static inline struct wend_point ground_from_local(const struct motion_ground *ground,
+                                                  struct point local) {
     return (struct wend_point){local.x + ground->source.bounds.x,
                                local.y + ground->source.bounds.y};
 }
 
-static inline bool ground_contains(const struct ground *ground, struct point local) {
+static inline bool ground_contains(const struct motion_ground *ground, struct point local) {
     struct wend_rect bounds = ground->source.bounds;
     return rect_contains((struct rect){0, 0, bounds.width, bounds.height}, local);
 }

@@ -17,7 +17,7 @@ enum {
 
 struct wend_motion {
     struct wend_motion_options options; // with its defaults filled in
-    struct ground ground;
+    struct motion_ground ground;
     struct wend_world *world; // NULL on the game's own ground
     struct unit_types types;
     struct unit_table units;
@@ -55,7 +55,7 @@ static bool read_options(struct wend_motion_options *options,
            check_at_most("push_limit", options->push_limit, MAX_PUSH_LIMIT, problem);
 }
 
-static bool read_ground(struct ground *ground, const struct wend_ground *given,
+static bool read_ground(struct motion_ground *ground, const struct wend_ground *given,
                         struct problem *problem) {
     struct wend_ground source;
     if (!copy_sized(&source, sizeof source, given, "wend_ground", problem))
@@ -300,7 +300,7 @@ static void ask_for_routes(struct wend_motion *motion) {
     }
 }
 
-static bool copy_route(const struct ground *ground, struct unit *unit,
+static bool copy_route(const struct motion_ground *ground, struct unit *unit,
                        const struct wend_point *path, size_t count) {
     struct problem ignored;
     if (count == 0 || !ARRAY_RESERVE(&unit->route, count))

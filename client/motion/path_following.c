@@ -119,7 +119,7 @@ static void edge_round(struct unit_table *units, struct unit *unit, int64_t step
     order_reroute(unit);
 }
 
-static void meet(struct unit_table *units, struct unit *unit, struct contact contact) {
+static void meet(struct unit_table *units, struct unit *unit, struct tile_contact contact) {
     if (contact.blockage > unit_allowance(units, unit)) {
         unit_report(units, unit, WEND_MOTION_BLOCKED, unit_position(unit));
         order_end(unit);
@@ -141,9 +141,9 @@ static bool take_step(struct unit_table *units, struct pickups *pickups, struct 
                                                          segment->covered + step, segment->length));
     // The way to the route's start is the way out of whatever the unit already overlaps.
     struct footprint footprint = unit_footprint(units, unit);
-    struct contact contact = segment->waypoint == 0 && !unit->displaced
-                                 ? (struct contact){BLOCKAGE_NONE, {0, 0}}
-                                 : footprint_contact(&footprint, corner);
+    struct tile_contact contact = segment->waypoint == 0 && !unit->displaced
+                                      ? (struct tile_contact){BLOCKAGE_NONE, {0, 0}}
+                                      : footprint_contact(&footprint, corner);
     if (contact.blockage != BLOCKAGE_NONE && !is_on_route(units, unit, contact.tile)) {
         unit->monitor.walked += step;
         edge_round(units, unit, MAX(step, 1));

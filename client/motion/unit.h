@@ -18,7 +18,7 @@ enum order_state {
     ORDER_ATTACKING,
 };
 
-enum health { HEALTH_GOOD, HEALTH_PARTIAL, HEALTH_DAMAGED };
+enum unit_health { HEALTH_GOOD, HEALTH_PARTIAL, HEALTH_DAMAGED };
 
 // The straight run to the next waypoint. Positions on it are worked out from its start, so that no
 // rounding adds up.
@@ -45,7 +45,7 @@ struct unit {
     struct wend_body body;
 
     enum order_state state;
-    enum health health;
+    enum unit_health health;
     enum wend_collapse collapse;
     bool running, unfinished;
     bool was_pushed; // a push moved it in the last tick
@@ -85,7 +85,7 @@ struct motion_event {
 
 // A slot map: an id is a slot with its generation, so that an old id finds nothing.
 struct unit_table {
-    struct ground *ground;
+    struct motion_ground *ground;
     const struct wend_motion_options *options;
     struct {
         ARRAY_OF(struct unit);

@@ -52,7 +52,7 @@ static bool read_profile(struct profile *profile, const struct wend_unit_type *g
 
 // Queries spell the profile out, so that a service's configuration can't make it another one.
 static bool read_rules(struct unit_type *type, const struct wend_unit_type *given,
-                       struct ground *ground, struct problem *problem) {
+                       struct motion_ground *ground, struct problem *problem) {
     struct profile profile;
     if (!read_profile(&profile, given, problem))
         return false;
@@ -71,7 +71,7 @@ static bool read_rules(struct unit_type *type, const struct wend_unit_type *give
 }
 
 static bool read_speed_factors(struct unit_type *type, const struct wend_unit_type *given,
-                               struct ground *ground, struct problem *problem) {
+                               struct motion_ground *ground, struct problem *problem) {
     for (size_t i = 0; i < MAX_TERRAINS; i++)
         type->speed_factors[i] = FACTOR_ONE;
     if (!check_list(given->terrain_speeds, given->terrain_speed_count, "terrain_speeds", problem))
@@ -90,7 +90,7 @@ static bool read_speed_factors(struct unit_type *type, const struct wend_unit_ty
     return true;
 }
 
-static struct unit_type *new_type(const struct wend_unit_type *given, struct ground *ground,
+static struct unit_type *new_type(const struct wend_unit_type *given, struct motion_ground *ground,
                                   struct problem *problem) {
     struct unit_type *type = calloc(1, sizeof *type);
     if (!type)

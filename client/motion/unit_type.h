@@ -22,7 +22,7 @@ struct unit_type {
 // Each adds its own terrains to the ground. They stay where they are until all are freed.
 struct unit_types {
     ARRAY_OF(struct unit_type *);
-    struct ground *ground;
+    struct motion_ground *ground;
 };
 
 void unit_types_free(struct unit_types *types);

@@ -204,7 +204,7 @@ TEST(an_edit_past_the_services_limit_is_rolled_back) {
     assert_int_equal(ASK(client, WEND_OK, .world = world, .to = {4, 0})->version, 0);
 }
 
-// A large frame is given time to cross a slow link, but only until it is answered.
+// A large frame is given time to cross a slow network, but only until it is answered.
 TEST(a_hang_after_a_large_upload_is_noticed_in_time) {
     enum { SIDE = 8192 };
     static char row[SIDE + 1];

@@ -144,10 +144,10 @@ static void a_mix_has_the_trips_that_it_names(void **state) {
 // The knee that a sweep finds on a service which is quick up to `capacity`, and slow beyond it.
 static double knee_found(double first_rate, double capacity) {
     struct sweep sweep = {.most_p99_ms = 50};
-    static struct run run;
+    static struct load_run run;
     double rate = first_rate;
     while (rate > 0) {
-        run = (struct run){.rate = rate, .results = {.sent = 1, .statuses[WEND_OK] = 1}};
+        run = (struct load_run){.rate = rate, .results = {.sent = 1, .statuses[WEND_OK] = 1}};
         durations_add(&run.results.latency, rate <= capacity ? NS_PER_MS : NS_PER_S);
         assert_true(sweep_add(&sweep, &run));
         rate = sweep_next_rate(&sweep);
@@ -166,7 +166,7 @@ static void a_sweep_closes_in_on_the_knee_from_either_side(void **state) {
 
 static void a_run_that_sheds_load_does_not_keep_up(void **state) {
     (void)state;
-    static struct run run = {.results = {.sent = 100, .statuses[WEND_NO_PATH] = 99}};
+    static struct load_run run = {.results = {.sent = 100, .statuses[WEND_NO_PATH] = 99}};
     const struct sweep sweep = {.most_p99_ms = 50};
     assert_true(sweep_keeps_up(&sweep, &run));
     run.unsent = 1;

@@ -25,7 +25,7 @@ static const struct series LATENCIES[] = {
 static const struct series THROUGHPUT = {"answers", "#009e73", 0};
 
 // 0 if the run had no answer.
-static double value_of(const struct series *series, const struct run *run) {
+static double value_of(const struct series *series, const struct load_run *run) {
     if (series->share == 0)
         return run->throughput;
     return (double)durations_percentile(&run->results.latency, series->share) / NS_PER_MS;
@@ -88,7 +88,7 @@ static void write_series(FILE *file, const struct sweep *sweep, const struct ser
     fprintf(file, "<g fill='%s'>\n", series->colour);
     double last_x = 0, last_y = 0;
     for (size_t i = 0; i < sweep->runs.count; i++) {
-        const struct run *run = &sweep->runs.items[i];
+        const struct load_run *run = &sweep->runs.items[i];
         double value = value_of(series, run);
         if (value <= 0)
             continue;
@@ -112,7 +112,7 @@ static void write_panel(FILE *file, const struct sweep *sweep, const struct seri
     if (y->most == 0)
         axis_cover(y, 1);
     write_grid(file, x, y, title);
-    const struct run *knee = sweep_knee(sweep);
+    const struct load_run *knee = sweep_knee(sweep);
     if (knee)
         write_line(file, pixel_of(x, knee->rate), y->start, pixel_of(x, knee->rate), y->end, true);
     for (size_t i = 0; i < count; i++)
@@ -150,7 +150,7 @@ void chart_write(FILE *file, const struct sweep *sweep, const char *map, size_t 
     write_line(file, LEFT, limit, RIGHT, limit, true);
     fprintf(file, "<text x='%d' y='%.1f' fill='" FAINT_COLOUR "'>limit for p99: %g ms</text>\n",
             LEFT + 8, limit + 15, sweep->most_p99_ms);
-    const struct run *knee = sweep_knee(sweep);
+    const struct load_run *knee = sweep_knee(sweep);
     if (knee)
         fprintf(file, "<text x='%.1f' y='%.0f' text-anchor='middle'>knee: %.9g/s</text>\n",
                 pixel_of(&load, knee->rate), latency.end - 8, knee->rate);

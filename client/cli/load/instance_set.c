@@ -224,7 +224,7 @@ static bool driver_start(struct driver *driver, struct problem *problem) {
 // ---- A run
 
 // Takes the service's figures if they have come, and asks for more when it is time.
-static void sample_service(struct wend_client *client, struct run *run, int64_t *next_ns) {
+static void sample_service(struct wend_client *client, struct load_run *run, int64_t *next_ns) {
     for (const struct wend_result *result; (result = wend_poll(client));) {
         for (size_t i = 0; i < result->stat_count; i++) {
             const struct wend_stat *stat = &result->stats[i];
@@ -250,7 +250,8 @@ static void sum_drivers(struct driver *drivers, size_t count, struct run_results
     }
 }
 
-static void watch(struct instance_set *set, struct driver *drivers, size_t count, struct run *run) {
+static void watch(struct instance_set *set, struct driver *drivers, size_t count,
+                  struct load_run *run) {
     struct progress_line progress = {0};
     int64_t next_stats_ns = 0;
     for (size_t finished = 0; finished < count;) {
@@ -283,7 +284,7 @@ static struct spread spread_of(double *figures, size_t count) {
     return (struct spread){figures[0], figures[count / 2], figures[count - 1]};
 }
 
-static bool measure_spread(const struct instance_set *set, struct run *run,
+static bool measure_spread(const struct instance_set *set, struct load_run *run,
                            struct problem *problem) {
     double *figures = calloc(set->count, sizeof *figures);
     if (!figures)
@@ -302,7 +303,7 @@ static bool measure_spread(const struct instance_set *set, struct run *run,
 
 // Answers that come after the last query was due stretch the time, so a backlog earns nothing.
 static void sum_up(const struct instance_set *set, const struct send_schedule *schedule,
-                   struct run *run) {
+                   struct load_run *run) {
     const struct run_results *results = &run->results;
     if (atomic_load(set->is_interrupted))
         run->seconds = MAX((double)results->sent, 1) / run->rate;
@@ -312,7 +313,7 @@ static void sum_up(const struct instance_set *set, const struct send_schedule *s
                       MAX(run->seconds, (double)results->last_answer_ns / NS_PER_S);
 }
 
-bool instance_set_run(struct instance_set *set, struct run *run, struct problem *problem) {
+bool instance_set_run(struct instance_set *set, struct load_run *run, struct problem *problem) {
     size_t count = MIN(set->threads, set->count), ready = 0, started = 0;
     struct driver *drivers = calloc(count, sizeof *drivers);
     if (!drivers)

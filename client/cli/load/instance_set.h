@@ -25,7 +25,7 @@ struct spread {
 };
 
 // One stretch of load at one rate.
-struct run {
+struct load_run {
     double rate, seconds; // as asked for; queries a second, over all instances
 
     struct run_results results;
@@ -41,4 +41,4 @@ bool instance_set_open(struct instance_set *set, uint64_t seed, struct problem *
 void instance_set_close(struct instance_set *set);
 
 // Sends for the run's time, waits until every request has ended, and fills in the rest of the run.
-bool instance_set_run(struct instance_set *set, struct run *run, struct problem *problem);
+bool instance_set_run(struct instance_set *set, struct load_run *run, struct problem *problem);

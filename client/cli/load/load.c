@@ -132,7 +132,7 @@ static double next_rate(const struct load_test *test) {
 static enum exit_status run_all(struct load_test *test, struct problem *problem) {
     catch_interrupts();
     do {
-        struct run run = {.rate = next_rate(test), .seconds = test->plan.seconds};
+        struct load_run run = {.rate = next_rate(test), .seconds = test->plan.seconds};
         if (!instance_set_run(&test->set, &run, problem) ||
             (test->plan.verify && !verify_run(&test->set, &run.results, problem)) ||
             !(sweep_add(&test->sweep, &run) || FAIL_NO_MEMORY(problem)))
@@ -146,7 +146,7 @@ static enum exit_status run_all(struct load_test *test, struct problem *problem)
 
 static bool report(struct load_test *test, struct problem *problem) {
     const struct plan *plan = &test->plan;
-    const struct run *only = test->sweep.runs.items;
+    const struct load_run *only = test->sweep.runs.items;
     if (test->svg) {
         chart_write(test->svg, &test->sweep, test->backend.map, test->set.count);
         if (fflush(test->svg) != 0)

@@ -21,7 +21,7 @@ static int64_t percentile_us(const struct durations *durations, double share) {
     return (durations_percentile(durations, share) + NS_PER_US - 1) / NS_PER_US;
 }
 
-static double latency_ms(const struct run *run, double share) {
+static double latency_ms(const struct load_run *run, double share) {
     return (double)percentile_us(&run->results.latency, share) / 1000;
 }
 
@@ -43,7 +43,7 @@ static void print_counts(const struct instance_set *set, const struct run_result
                results->wrong);
 }
 
-void report_print_run(const struct instance_set *set, const struct run *run) {
+void report_print_run(const struct instance_set *set, const struct load_run *run) {
     printf("load        %.9g queries/s for %g s, from %zu instances\n", run->rate, run->seconds,
            set->count);
     print_counts(set, &run->results);
@@ -63,11 +63,11 @@ void report_print_run(const struct instance_set *set, const struct run *run) {
 }
 
 void report_print_sweep(const struct instance_set *set, const struct sweep *sweep) {
-    const struct run *knee = sweep_knee(sweep);
+    const struct load_run *knee = sweep_knee(sweep);
     printf("%10s %10s %9s %9s %9s %9s %8s\n", "queries/s", "answers/s", "answered", "p50 ms",
            "p99 ms", "p99.9 ms", "MiB");
     for (size_t i = 0; i < sweep->runs.count; i++) {
-        const struct run *run = &sweep->runs.items[i];
+        const struct load_run *run = &sweep->runs.items[i];
         double share = (double)results_answered(&run->results) / MAX((double)run->results.sent, 1);
         printf("%10.9g %10.0f %8.1f%% %9.3f %9.3f %9.3f ", run->rate, run->throughput, 100 * share,
                latency_ms(run, 0.5), latency_ms(run, 0.99), latency_ms(run, 0.999));
@@ -120,7 +120,7 @@ static json_t *counts_to_json(const struct instance_set *set, const struct run_r
     return set_field(report, "statuses", statuses);
 }
 
-json_t *report_run_to_json(const struct instance_set *set, const struct run *run) {
+json_t *report_run_to_json(const struct instance_set *set, const struct load_run *run) {
     const struct run_results *results = &run->results;
     json_t *report = counts_to_json(set, results);
     report = set_field(report, "rate", json_real(run->rate));
@@ -143,7 +143,7 @@ json_t *report_run_to_json(const struct instance_set *set, const struct run *run
 json_t *report_sweep_to_json(const struct instance_set *set, const struct sweep *sweep) {
     struct run_results sum = {0};
     sum_runs(sweep, &sum);
-    const struct run *knee = sweep_knee(sweep);
+    const struct load_run *knee = sweep_knee(sweep);
     json_t *report = counts_to_json(set, &sum), *runs = json_array();
     report = set_field(report, "knee", knee ? json_real(knee->rate) : json_null());
     report = set_field(report, "peak_throughput", json_real(round(sweep_peak(sweep) * 10) / 10));
@@ -152,7 +152,7 @@ json_t *report_sweep_to_json(const struct instance_set *set, const struct sweep 
     return set_field(report, "runs", runs);
 }
 
-void report_warnings(const struct run *run) {
+void report_warnings(const struct load_run *run) {
     if (run->results.first_fault.message[0])
         output_warning("first fault at %.9g/s: %s", run->rate, run->results.first_fault.message);
     int64_t delay_ms = durations_percentile(&run->results.send_delay, 0.99) / NS_PER_MS;

@@ -8,13 +8,13 @@
 enum { MOST_HALVINGS = 6 };
 #define KNEE_PRECISION 1.15
 
-bool sweep_keeps_up(const struct sweep *sweep, const struct run *run) {
+bool sweep_keeps_up(const struct sweep *sweep, const struct load_run *run) {
     const struct run_results *results = &run->results;
     return (double)results_answered(results) >= 0.99 * (double)(results->sent + run->unsent) &&
            (double)durations_percentile(&results->latency, 0.99) <= sweep->most_p99_ms * NS_PER_MS;
 }
 
-bool sweep_add(struct sweep *sweep, const struct run *run) {
+bool sweep_add(struct sweep *sweep, const struct load_run *run) {
     if (!ARRAY_RESERVE(&sweep->runs, sweep->runs.count + 1))
         return false;
     size_t at = sweep->runs.count++;
@@ -24,7 +24,7 @@ bool sweep_add(struct sweep *sweep, const struct run *run) {
     return true;
 }
 
-const struct run *sweep_knee(const struct sweep *sweep) {
+const struct load_run *sweep_knee(const struct sweep *sweep) {
     for (size_t i = sweep->runs.count; i-- > 0;)
         if (sweep_keeps_up(sweep, &sweep->runs.items[i]))
             return &sweep->runs.items[i];
@@ -46,8 +46,8 @@ static double round_rate(double rate) {
 
 double sweep_next_rate(const struct sweep *sweep) {
     assert(sweep->runs.count > 0);
-    const struct run *knee = sweep_knee(sweep), *lowest = sweep->runs.items;
-    const struct run *highest = lowest + sweep->runs.count - 1;
+    const struct load_run *knee = sweep_knee(sweep), *lowest = sweep->runs.items;
+    const struct load_run *highest = lowest + sweep->runs.count - 1;
     double rate = 0;
     if (!knee)
         rate = sweep->runs.count <= MOST_HALVINGS ? lowest->rate / 2 : 0;

@@ -11,18 +11,18 @@ enum { MAX_SWEEP_RUNS = 40 };
 struct sweep {
     double most_p99_ms; // of a run that keeps up
     struct {
-        ARRAY_OF(struct run);
+        ARRAY_OF(struct load_run);
     } runs; // by ascending rate
 };
 
 // It answered 99% of what was scheduled, and 99% of those answers came in time.
-bool sweep_keeps_up(const struct sweep *sweep, const struct run *run);
+bool sweep_keeps_up(const struct sweep *sweep, const struct load_run *run);
 
 // False when memory is short.
-bool sweep_add(struct sweep *sweep, const struct run *run);
+bool sweep_add(struct sweep *sweep, const struct load_run *run);
 
 // The run at the highest rate that kept up, or NULL.
-const struct run *sweep_knee(const struct sweep *sweep);
+const struct load_run *sweep_knee(const struct sweep *sweep);
 
 // The most answers a second of any run.
 double sweep_peak(const struct sweep *sweep);

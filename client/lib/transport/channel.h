@@ -29,7 +29,7 @@ struct channel {
     struct greeting greeting;
 
     struct poll_clock *clock;
-    struct transport *transport;
+    struct client_transport *transport;
     struct wakeup wakeup;
     int64_t silence; // after which a service counts as hung
 

@@ -31,7 +31,8 @@ void wakeup_close(struct wakeup *wakeup) {
     wakeup->is_open = false;
 }
 
-static bool control_all(struct wakeup *wakeup, int operation, const struct transport *transport) {
+static bool control_all(struct wakeup *wakeup, int operation,
+                        const struct client_transport *transport) {
     int descriptors[MAX_TRANSPORT_DESCRIPTORS];
     int count = wakeup->is_open ? transport_descriptors(transport, descriptors) : 0;
     for (int i = 0; i < count; i++)
@@ -40,11 +41,11 @@ static bool control_all(struct wakeup *wakeup, int operation, const struct trans
     return true;
 }
 
-bool wakeup_watch(struct wakeup *wakeup, const struct transport *transport) {
+bool wakeup_watch(struct wakeup *wakeup, const struct client_transport *transport) {
     return control_all(wakeup, EPOLL_CTL_ADD, transport);
 }
 
-void wakeup_unwatch(struct wakeup *wakeup, const struct transport *transport) {
+void wakeup_unwatch(struct wakeup *wakeup, const struct client_transport *transport) {
     control_all(wakeup, EPOLL_CTL_DEL, transport);
 }
 

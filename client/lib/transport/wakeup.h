@@ -15,8 +15,8 @@ bool wakeup_open(struct wakeup *wakeup);
 void wakeup_close(struct wakeup *wakeup);
 
 // Call the one after a transport opens, and the other before it closes. False sets errno.
-bool wakeup_watch(struct wakeup *wakeup, const struct transport *transport);
-void wakeup_unwatch(struct wakeup *wakeup, const struct transport *transport);
+bool wakeup_watch(struct wakeup *wakeup, const struct client_transport *transport);
+void wakeup_unwatch(struct wakeup *wakeup, const struct client_transport *transport);
 
 // Makes it readable at `due` or sooner, and silences a timer that has fired.
 void wakeup_arm(struct wakeup *wakeup, int64_t due, int64_t now);

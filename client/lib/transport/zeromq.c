@@ -30,7 +30,7 @@ struct transport_context {
     atomic_uint_fast64_t monitor_count; // for naming their endpoints
 };
 
-struct transport {
+struct client_transport {
     struct transport_context *context;
     char endpoint[ENDPOINT_SIZE];
     char server_key[KEY_TEXT_SIZE]; // empty without CURVE
@@ -80,7 +80,7 @@ static bool copy_key(char key[KEY_TEXT_SIZE], const char *text, const char *name
     return true;
 }
 
-static bool copy_options(struct transport *transport, const struct wend_options *options,
+static bool copy_options(struct client_transport *transport, const struct wend_options *options,
                          struct problem *problem) {
     if (!options->endpoint && !endpoint_default(transport->endpoint, problem))
         return false;
@@ -95,9 +95,10 @@ static bool copy_options(struct transport *transport, const struct wend_options 
             FAIL(problem, PROBLEM_UNSUPPORTED, "this libzmq was built without CURVE"));
 }
 
-struct transport *transport_new(struct transport_context *context,
-                                const struct wend_options *options, struct problem *problem) {
-    struct transport *transport = calloc(1, sizeof *transport);
+struct client_transport *transport_new(struct transport_context *context,
+                                       const struct wend_options *options,
+                                       struct problem *problem) {
+    struct client_transport *transport = calloc(1, sizeof *transport);
     if (!(transport || FAIL_NO_MEMORY(problem)) || !copy_options(transport, options, problem)) {
         free(transport);
         return NULL;
@@ -107,17 +108,17 @@ struct transport *transport_new(struct transport_context *context,
     return transport;
 }
 
-void transport_free(struct transport *transport) {
+void transport_free(struct client_transport *transport) {
     if (transport)
         transport_close(transport);
     free(transport);
 }
 
-const char *transport_endpoint(const struct transport *transport) {
+const char *transport_endpoint(const struct client_transport *transport) {
     return transport->endpoint;
 }
 
-bool transport_has_keys(const struct transport *transport) {
+bool transport_has_keys(const struct client_transport *transport) {
     return transport->server_key[0];
 }
 
@@ -129,7 +130,7 @@ static bool set_key(void *socket, int option, const char key[KEY_TEXT_SIZE]) {
     return !key[0] || zmq_setsockopt(socket, option, key, KEY_TEXT_SIZE) == 0;
 }
 
-static bool set_keys(const struct transport *transport) {
+static bool set_keys(const struct client_transport *transport) {
     return set_key(transport->socket, ZMQ_CURVE_SERVERKEY, transport->server_key) &&
            set_key(transport->socket, ZMQ_CURVE_PUBLICKEY, transport->public_key) &&
            set_key(transport->socket, ZMQ_CURVE_SECRETKEY, transport->secret_key);
@@ -137,7 +138,7 @@ static bool set_keys(const struct transport *transport) {
 
 // The client bounds what is in flight. With no high-water marks on top of that, a send never
 // blocks, and replies leave the service even while the game isn't polling.
-static bool configure(const struct transport *transport, enum transport_mode mode) {
+static bool configure(const struct client_transport *transport, enum transport_mode mode) {
     return set_number(transport->socket, ZMQ_SNDHWM, 0) &&
            set_number(transport->socket, ZMQ_RCVHWM, 0) &&
            set_number(transport->socket, ZMQ_RECONNECT_IVL, RECONNECT_NEVER_MS) &&
@@ -146,7 +147,7 @@ static bool configure(const struct transport *transport, enum transport_mode mod
                                     : set_keys(transport));
 }
 
-static bool start_monitor(struct transport *transport) {
+static bool start_monitor(struct client_transport *transport) {
     if (strncmp(transport->endpoint, "inproc:", strlen("inproc:")) == 0)
         return true;
     char name[64];
@@ -157,7 +158,7 @@ static bool start_monitor(struct transport *transport) {
            zmq_connect(transport->monitor, name) == 0;
 }
 
-bool transport_open(struct transport *transport, enum transport_mode mode,
+bool transport_open(struct client_transport *transport, enum transport_mode mode,
                     struct problem *problem) {
     assert(!transport->socket);
     transport->socket =
@@ -174,7 +175,7 @@ bool transport_open(struct transport *transport, enum transport_mode mode,
     return false;
 }
 
-void transport_close(struct transport *transport) {
+void transport_close(struct client_transport *transport) {
     if (transport->monitor) {
         zmq_socket_monitor(transport->socket, NULL, 0); // or an event would block the I/O thread
         zmq_close(transport->monitor);
@@ -187,7 +188,7 @@ void transport_close(struct transport *transport) {
     zmq_msg_init(&transport->received);
 }
 
-enum transport_event transport_check(struct transport *transport) {
+enum transport_event transport_check(struct client_transport *transport) {
     uint16_t event; // the front of an event's first frame. Only the first event is ever read
     if (!transport->monitor || zmq_recv(transport->monitor, &event, sizeof event, ZMQ_DONTWAIT) < 0)
         return TRANSPORT_QUIET;
@@ -205,7 +206,7 @@ enum transport_event transport_check(struct transport *transport) {
     }
 }
 
-bool transport_send(struct transport *transport, const void *bytes, size_t size) {
+bool transport_send(struct client_transport *transport, const void *bytes, size_t size) {
     transport->has_sent = true;
     while (zmq_send(transport->socket, bytes, size, ZMQ_DONTWAIT) < 0)
         if (errno != EINTR)
@@ -226,7 +227,7 @@ static void release_sent(void *bytes, void *frame) {
     shared_frame_release(frame);
 }
 
-bool transport_send_shared(struct transport *transport, struct shared_frame *frame) {
+bool transport_send_shared(struct client_transport *transport, struct shared_frame *frame) {
     zmq_msg_t message;
     if (zmq_msg_init_data(&message, frame->bytes.items, frame->bytes.count, release_sent, frame))
         return false;
@@ -240,7 +241,7 @@ bool transport_send_shared(struct transport *transport, struct shared_frame *fra
     return sent >= 0;
 }
 
-bool transport_receive(struct transport *transport, const void **bytes, size_t *size) {
+bool transport_receive(struct client_transport *transport, const void **bytes, size_t *size) {
     while (zmq_msg_recv(&transport->received, transport->socket, ZMQ_DONTWAIT) < 0) {
         if (errno != EINTR) {
             transport->has_sent = false;
@@ -259,7 +260,7 @@ static int get_number(void *socket, int option) {
     return value;
 }
 
-int transport_descriptors(const struct transport *transport,
+int transport_descriptors(const struct client_transport *transport,
                           int descriptors[MAX_TRANSPORT_DESCRIPTORS]) {
     int count = 0;
     if (transport->socket)
@@ -270,7 +271,7 @@ int transport_descriptors(const struct transport *transport,
 }
 
 // ZMQ_FD signals edges, and a send can swallow one.
-bool transport_may_sleep(struct transport *transport) {
+bool transport_may_sleep(struct client_transport *transport) {
     if (transport->has_sent)
         transport->has_sent = get_number(transport->socket, ZMQ_EVENTS) & ZMQ_POLLIN;
     return !transport->has_sent;

@@ -141,7 +141,7 @@ static void *start(struct shared_map *map, struct problem *problem) {
     return grid_new(&map->tiles, NULL, problem);
 }
 
-const struct world_type GRID_WORLD = {
+const struct client_world_type GRID_WORLD = {
     .name = "grid",
     .retain = retain,
     .release = release,

@@ -20,7 +20,7 @@ void replica_set_reset(struct replica_set *set);
 
 // What all snapshots of a world have in common.
 struct world_base {
-    const struct world_type *type;
+    const struct client_world_type *type;
     char *map;        // its name on the wire, or NULL if there is none
     struct hash hash; // of the map, once the service has made the world
 };

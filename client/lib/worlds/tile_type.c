@@ -118,7 +118,7 @@ static void *start(struct shared_map *map, struct problem *problem) {
     return flag_map_new(map->flags, NULL, problem);
 }
 
-const struct world_type TILE_WORLD = {
+const struct client_world_type TILE_WORLD = {
     .name = "tile-flag",
     .retain = retain,
     .release = release,

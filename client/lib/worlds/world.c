@@ -1,15 +1,8 @@
 #include "client/lib/worlds/world.h"
 
 #include <assert.h>
-#include <limits.h>
-#include <stdio.h>
 
 #include "client/lib/base/convert.h"
-
-enum {
-    MAP_POLL_MS = 2,   // while another world fetches the map, or a thread checks it
-    FETCH_WORK = 4000, // for reading the reply too, which may mean hashing a small map
-};
 
 struct edit_request {
     struct world_request base;
@@ -277,14 +270,14 @@ static void take_edit(struct client_request *request) {
 
 // ---- Making edits
 
-static bool check_type(const struct client_world *world, const struct world_type *type,
+static bool check_type(const struct client_world *world, const struct client_world_type *type,
                        struct problem *problem) {
     return (world && world->base.type == type) ||
            FAIL(problem, PROBLEM_INVALID, "world: it must be a %s world", type->name);
 }
 
 // The caller frees `*copies`, also after a failure.
-static bool copy_edits(const struct world_type *type, const void *edits, size_t count,
+static bool copy_edits(const struct client_world_type *type, const void *edits, size_t count,
                        void **copies, struct problem *problem) {
     if (!check_list(edits, count, "edits", problem))
         return false;
@@ -299,7 +292,7 @@ static bool copy_edits(const struct world_type *type, const void *edits, size_t 
     return true;
 }
 
-static void pack_edits(const struct world_type *type, struct edit_request *edit) {
+static void pack_edits(const struct client_world_type *type, struct edit_request *edit) {
     struct packer *body = record_key(request_record(&edit->base.request), "edits");
     pack_array(body, edit->count);
     for (size_t i = 0; i < edit->count; i++)
@@ -307,7 +300,7 @@ static void pack_edits(const struct world_type *type, struct edit_request *edit)
 }
 
 // Makes the content of an edit that has some to apply to.
-static bool apply(const struct world_type *type, struct edit_request *edit, int64_t *budget,
+static bool apply(const struct client_world_type *type, struct edit_request *edit, int64_t *budget,
                   struct problem *problem) {
     edit->made.content =
         type->apply(edit->base.asked_on.content, edit->copies, edit->count, budget, problem);
@@ -318,7 +311,8 @@ static bool apply(const struct world_type *type, struct edit_request *edit, int6
 
 // Until the world is loaded, the next version is only a number.
 static bool make_edit(struct client_world *world, struct edit_request *edit,
-                      const struct world_type *type, const void *edits, struct problem *problem) {
+                      const struct client_world_type *type, const void *edits,
+                      struct problem *problem) {
     if (!check_type(world, type, problem) ||
         !copy_edits(type, edits, edit->count, &edit->copies, problem))
         return false;
@@ -330,7 +324,7 @@ static bool make_edit(struct client_world *world, struct edit_request *edit,
     return true;
 }
 
-wend_ticket client_world_edit(struct client_world *world, const struct world_type *type,
+wend_ticket client_world_edit(struct client_world *world, const struct client_world_type *type,
                               const void *edits, size_t count, uint64_t tag) {
     static const struct request_ops OPS = {.role = REQUEST_EDIT,
                                            .send = send_edit,
@@ -353,7 +347,7 @@ wend_ticket client_world_edit(struct client_world *world, const struct world_typ
     return edit->base.request.result.ticket;
 }
 
-bool client_world_edit_offline(struct client_world *world, const struct world_type *type,
+bool client_world_edit_offline(struct client_world *world, const struct client_world_type *type,
                                const void *edits, size_t count, struct problem *problem) {
     void *copies = NULL, *content = NULL;
     if (check_type(world, type, problem) &&
@@ -445,77 +439,28 @@ static bool take_creation(struct client_world *world, struct rpc_reply *reply,
     return false;
 }
 
-static bool write_fetch(struct client_world *world, struct problem *problem) {
-    struct dispatcher *dispatcher = dispatcher_of(world);
-    struct packer body = {0};
-    struct record fetch = pack_record(&body);
-    world->fetch_op = world->base.type->pack_fetch(world->wanted, fetch);
-    pack_text(record_key(fetch, "op"), world->fetch_op);
-    pack_text(record_key(fetch, "world"), world->replica.name);
-    bool is_written = dispatcher_write(dispatcher, &world->setup, &body, &fetch, problem);
-    ARRAY_FREE(&body);
-    dispatcher->budget -= FETCH_WORK;
-    return is_written;
-}
-
-static bool fetch_map(struct client_world *world, struct problem *problem) {
-    struct dispatcher *dispatcher = dispatcher_of(world);
-    const struct world_type *type = world->base.type;
-    int64_t now = dispatcher->clock->now;
-    if (!map_cache_follow(world->set->maps, world->base.hash, type->check, &world->map))
-        return FAIL_NO_MEMORY(problem);
-    world->wanted = shared_map_need(world->map, world, now, problem);
-    switch (world->wanted.kind) {
-    case NEED_TO_FAIL:
-        return false;
-    case NEED_TO_WAIT:
-        dispatcher_delay(dispatcher, &world->setup, now + MAP_POLL_MS * NS_PER_MS);
-        return true;
-    case NEED_NOTHING:
-        world->confirmed.content = type->start(world->map, problem);
+static void fetch_map(struct client_world *world) {
+    const struct client_world_type *type = world->base.type;
+    struct problem problem;
+    enum progress progress =
+        map_fetch_step(&world->fetch, &world->replica, &world->setup, &problem);
+    if (progress == PROGRESS_PAUSED)
+        return;
+    if (progress == PROGRESS_DONE &&
+        (world->confirmed.content = type->start(world->fetch.map, &problem))) {
         snapshot_set(type, &world->binding, world->confirmed);
         continue_setup(world);
-        return world->confirmed.content != NULL;
-    default:
-        return write_fetch(world, problem);
+        return;
     }
-}
-
-static bool read_fetched(struct client_world *world, struct fields *reply) {
-    const struct world_type *type = world->base.type;
-    msgpack_object_str bytes;
-    if (world->wanted.kind == NEED_ROWS) {
-        if (field_string(reply, type->rows_field, REQUIRED, &bytes))
-            shared_map_add_rows(world->map, world->wanted.first_row, bytes.ptr, bytes.size);
-        return !reply->failed;
-    }
-    struct map_layout layout = {0};
-    char path[PATH_MAX];
-    if (!type->read_layout(reply, &layout))
-        return false;
-    if (field_string(reply, "image", OPTIONAL, &bytes) && !world->set->download_maps) {
-        snprintf(path, sizeof path, "%.*s", (int)MIN(bytes.size, PATH_MAX - 1), bytes.ptr);
-        layout.image_path = path;
-    }
-    if (!reply->failed)
-        shared_map_set_layout(world->map, &layout);
-    return !reply->failed;
-}
-
-static bool take_fetched(struct client_world *world, struct rpc_reply *reply,
-                         struct failure *failure) {
-    if (reply->status == WEND_BUSY)
-        dispatcher_retry_command(dispatcher_of(world), &world->setup, reply, 0);
-    else if (!reply_is_answer(reply))
-        *failure = reply_failure(reply);
-    else if (!read_fetched(world, &reply->fields))
-        *failure = reply_malformed(reply, world->fetch_op);
-    return !has_failed(failure);
+    struct failure failure = failure_new(
+        WEND_ERROR, problem.code == PROBLEM_TOO_LARGE ? WEND_CODE_TOO_LARGE : WEND_CODE_OTHER,
+        "can't copy the map '%s': %s", world->base.map, problem.message);
+    fail_world(world, &failure);
 }
 
 // Gives one more early request its content, or else finishes loading.
 static void bind_next(struct client_world *world) {
-    const struct world_type *type = world->base.type;
+    const struct client_world_type *type = world->base.type;
     struct world_request *request = world->unbound;
     struct edit_request *edit = request && is_edit(request) ? (struct edit_request *)request : NULL;
     struct problem problem;
@@ -538,26 +483,22 @@ static void bind_next(struct client_world *world) {
 static void send_setup(struct rpc *rpc) {
     struct client_world *world = CONTAINER_OF(rpc, struct client_world, setup);
     assert(!is_ready(world) && !has_failed(&world->failure));
-    struct problem problem;
-    if (world->replica.state != REPLICA_PRESENT) {
+    if (world->replica.state != REPLICA_PRESENT)
         create_replica(world);
-    } else if (world->confirmed.content) {
+    else if (!world->confirmed.content)
+        fetch_map(world);
+    else
         bind_next(world);
-    } else if (!fetch_map(world, &problem)) {
-        struct failure failure = failure_new(
-            WEND_ERROR, problem.code == PROBLEM_TOO_LARGE ? WEND_CODE_TOO_LARGE : WEND_CODE_OTHER,
-            "can't copy the map '%s': %s", world->base.map, problem.message);
-        fail_world(world, &failure);
-    }
 }
 
 // A world that the game has begun to play in is restored however long the service is busy.
 static void receive_setup(struct rpc *rpc, struct rpc_reply *reply) {
     struct client_world *world = CONTAINER_OF(rpc, struct client_world, setup);
-    struct failure failure = {0};
+    struct failure failure;
     bool is_busy = reply->status == WEND_BUSY;
-    bool goes_on = world->replica.state == REPLICA_REQUESTED ? take_creation(world, reply, &failure)
-                                                             : take_fetched(world, reply, &failure);
+    bool goes_on = world->replica.state == REPLICA_REQUESTED
+                       ? take_creation(world, reply, &failure)
+                       : map_fetch_take_reply(&world->fetch, &world->replica, rpc, reply, &failure);
     if (!goes_on || (is_busy && world->opening && !request_bears_busy(world->opening, &failure)))
         fail_world(world, &failure);
     else if (!is_busy)
@@ -566,7 +507,7 @@ static void receive_setup(struct rpc *rpc, struct rpc_reply *reply) {
 
 // ---- Its life
 
-void client_world_init(struct client_world *world, const struct world_type *type,
+void client_world_init(struct client_world *world, const struct client_world_type *type,
                        struct wend_world *handle) {
     *world = (struct client_world){.handle = handle, .base.type = type};
     list_init(&world->open);
@@ -604,6 +545,7 @@ wend_ticket client_world_open(struct client_world *world, struct world_set *set,
     world->replica = (struct replica){.set = &set->replicas, .base = &world->base};
     snapshot_set(world->base.type, &world->confirmed, world->current);
     replay_init(&world->replay, &set->replicas, &world->base, world->current.version);
+    world->fetch = (struct map_fetch){.cache = set->maps, .may_map_image = !set->download_maps};
     world->setup.ops = &SETUP_OPS;
     world->opening = opening;
     adopt(world, opening, &world->others);
@@ -631,11 +573,11 @@ void client_world_close(struct client_world *world) {
     snapshot_release(world->base.type, &world->current);
     snapshot_release(world->base.type, &world->confirmed);
     snapshot_release(world->base.type, &world->binding);
-    shared_map_release(world->map);
+    shared_map_release(world->fetch.map);
     free(world->base.map);
 }
 
-void *client_world_content(const struct client_world *world, const struct world_type *type,
+void *client_world_content(const struct client_world *world, const struct client_world_type *type,
                            struct problem *problem) {
     if (!check_type(world, type, problem))
         return NULL;

@@ -5,6 +5,7 @@
 // holds the snapshot that it was asked on, so it can be answered on that whatever comes between.
 #pragma once
 
+#include "client/lib/worlds/map_fetch.h"
 #include "client/lib/worlds/replay.h"
 #include "client/lib/worlds/upload.h"
 
@@ -27,7 +28,7 @@ struct client_world {
 
     struct world_base base;
     struct client_upload *upload; // if the map is one
-    struct shared_map *map;       // or the part of it that has come
+    struct map_fetch fetch;
 
     struct world_snapshot confirmed; // with the edits that need not be sent again
     struct world_snapshot current;   // with every edit so far. Once it has content it is loaded
@@ -38,9 +39,7 @@ struct client_world {
 
     struct replica replica;
     struct replay replay;
-    struct rpc setup;       // creates the replica, and then loads the world
-    struct map_need wanted; // what it has asked of the map
-    const char *fetch_op;   // and by which op
+    struct rpc setup; // creates the replica, and then loads the world
 
     struct list open;               // its queries and edits that have not ended, by ticket
     struct list held;               // the rpcs of those that must wait
@@ -64,7 +63,7 @@ struct client_world *world_set_first(const struct world_set *set);
 void world_set_validate(const struct world_set *set);
 
 // Starts a world that is offline, and has no content yet.
-void client_world_init(struct client_world *world, const struct world_type *type,
+void client_world_init(struct client_world *world, const struct client_world_type *type,
                        struct wend_world *handle);
 
 // Gives such a world its first snapshot, and a reference to it.
@@ -80,7 +79,7 @@ void client_world_close(struct client_world *world);
 
 // The content with every edit so far. NULL for no world, one of another type, or one that is not
 // loaded.
-void *client_world_content(const struct client_world *world, const struct world_type *type,
+void *client_world_content(const struct client_world *world, const struct client_world_type *type,
                            struct problem *problem);
 
 // Makes a plain query one of the world's, at its current version. False if that ended the query.
@@ -90,7 +89,7 @@ bool client_world_admit(struct client_world *world, struct world_request *query)
 bool client_world_can_send(const struct client_world *world, const struct world_request *query);
 
 // Applies the game's edits of a type, and starts their request. Returns its ticket, or 0.
-wend_ticket client_world_edit(struct client_world *world, const struct world_type *type,
+wend_ticket client_world_edit(struct client_world *world, const struct client_world_type *type,
                               const void *edits, size_t count, uint64_t tag);
-bool client_world_edit_offline(struct client_world *world, const struct world_type *type,
+bool client_world_edit_offline(struct client_world *world, const struct client_world_type *type,
                                const void *edits, size_t count, struct problem *problem);

@@ -23,7 +23,7 @@ struct description {
     size_t difference_count;
 };
 
-struct world_type {
+struct client_world_type {
     const char *name; // as in "a grid world"
 
     void (*retain)(void *content);
@@ -55,12 +55,12 @@ struct world_type {
     void *(*start)(struct shared_map *map, struct problem *problem);
 };
 
-extern const struct world_type GRID_WORLD; // its content is a struct grid
-extern const struct world_type TILE_WORLD; // its content is a struct flag_map
+extern const struct client_world_type GRID_WORLD; // its content is a struct grid
+extern const struct client_world_type TILE_WORLD; // its content is a struct flag_map
 
 // Makes `*snapshot` another owner of `value`, and lets go of what it had.
-static inline void snapshot_set(const struct world_type *type, struct world_snapshot *snapshot,
-                                struct world_snapshot value) {
+static inline void snapshot_set(const struct client_world_type *type,
+                                struct world_snapshot *snapshot, struct world_snapshot value) {
     if (value.content)
         type->retain(value.content);
     if (snapshot->content)
@@ -69,7 +69,7 @@ static inline void snapshot_set(const struct world_type *type, struct world_snap
 }
 
 // Lets go of the content, and keeps the version.
-static inline void snapshot_release(const struct world_type *type,
+static inline void snapshot_release(const struct client_world_type *type,
                                     struct world_snapshot *snapshot) {
     snapshot_set(type, snapshot, (struct world_snapshot){snapshot->version, NULL});
 }
