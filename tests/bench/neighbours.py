@@ -32,6 +32,24 @@ def edit(rects):
     return {"op": "world.edit", "world": "w", "edits": edits}
 
 
+def restore(edits, **fields):
+    create = {"op": "world.create", "world": "r", "edits": list(edits), **fields}
+    return [create, {"op": "world.drop", "world": "r"}]
+
+
+def scattered(count):
+    return ({"rect": [i % SIDE, i // SIDE * 2, 1, 1], "terrain": "deep"} for i in range(count))
+
+
+def floors(count):
+    return ({"kind": "floor", "x": i % 512 * 8, "z": i // 512 * 8} for i in range(count))
+
+
+def paved_worlds():
+    edits = [{"rect": [0, 0, SIDE, SIDE], "terrain": "bridge"}]
+    return [{"op": "world.create", "world": f"w{i}", "map": "m", "edits": edits} for i in range(200)]
+
+
 def upload(side):
     put = {"op": "map.put", "map": "u", "rows": ["." * side] * side, "index": []}
     return [put, {"op": "map.drop", "map": "u"}]
@@ -54,6 +72,9 @@ LOADS = {
     "small_edits": (1, lambda: [edit([[i % SIDE, i // 7, 1, 1]]) for i in range(4096)]),
     "largest_edits": (1, lambda: [edit([i % 64 * 16, i // 64, 16, 1] for i in range(65536))]),
     "widest_edits": (1, lambda: [edit([[0, 0, SIDE, SIDE]] * 16)]),
+    "restores": (1, lambda: restore(scattered(400000), map="m")),
+    "tile_restores": (1, lambda: restore(floors(200000), kind="flags")),
+    "disconnects": (1, paved_worlds),
     "uploads": (1, lambda: upload(8192)),
     "large_replies": (1, lambda: [{"op": "field", "map": "m", "targets": [[0, 0]]}] * 8),
     "new_profiles": (1, profiles),
@@ -64,17 +85,21 @@ def press(endpoint, name, started):
     count, make_batch = LOADS[name]
     batch = [{"id": number, **request} for number, request in enumerate(make_batch())]
     frame = msgpack.packb(batch)
-    clients = [Client(endpoint) for _ in range(count)]
-    for client in clients:
-        client.must("world.create", world="w", map="m")
-    started.set()
-    while clients:
+    clients = []
+    while count:
+        for _ in range(count - len(clients)):
+            clients.append(Client(endpoint))
+            clients[-1].must("world.create", world="w", map="m")
+        started.set()
         for client in clients:
             client.socket.send(frame)
         for client in clients:
             awaited = len(batch)
             while awaited:
                 awaited -= len(client.receive_frame())
+        if name == "disconnects":
+            clients.pop().close()
+    started.set()
 
 
 def waits_ms(client):
