@@ -115,11 +115,14 @@ void flag_map_release(struct flag_map *map) {
 
 // No other version can see the node. True once it holds nothing.
 static bool release_some_children(struct flag_node *node, int depth, int64_t *budget) {
+    enum { SHARED_WORK = 1, FREED_WORK = 8 };
     while (node->held) {
         int slot = __builtin_ctzll(node->held);
-        struct flag_node *child = depth < LOWEST ? private_child(node, slot) : NULL;
-        if ((*budget)-- <= 0 || (child && !release_some_children(child, depth + 1, budget)))
+        void *child = private_child(node, slot);
+        if (*budget <= 0 ||
+            (child && depth < LOWEST && !release_some_children(child, depth + 1, budget)))
             return false;
+        *budget -= child ? FREED_WORK : SHARED_WORK;
         set_child(node, slot, depth, NULL, false);
     }
     return true;

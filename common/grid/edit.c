@@ -79,6 +79,18 @@ static void read_page(const struct chunk_editor *editor, struct rect page,
                (size_t)page.width);
 }
 
+// It works on whole rows, which the compiler vectorises.
+static void paint_page(uint8_t tiles[PAGE_SIDE][PAGE_SIDE], struct rect part, uint8_t kept,
+                       uint8_t set) {
+    uint8_t kept_row[PAGE_SIDE], set_row[PAGE_SIDE] = {0};
+    memset(kept_row, UINT8_MAX, sizeof kept_row);
+    memset(&kept_row[part.x], kept, (size_t)part.width);
+    memset(&set_row[part.x], set, (size_t)part.width);
+    for (int32_t y = part.y; y < part.y + part.height; y++)
+        for (int x = 0; x < PAGE_SIDE; x++)
+            tiles[y][x] = (tiles[y][x] & kept_row[x]) | set_row[x];
+}
+
 static void apply_edit(struct chunk_editor *editor, const struct edit *edit) {
     struct rect rect = rect_overlap(tiles_rect_to_local(editor->base, edit->rect), editor->area);
     uint8_t kept = tile_make(edit->terrain == EDIT_KEEP ? MAX_TERRAINS - 1 : 0,
@@ -94,9 +106,9 @@ static void apply_edit(struct chunk_editor *editor, const struct edit *edit) {
                 read_page(editor, page, tiles);
                 editor->loaded[row][column] = true;
             }
-            for (int32_t y = part.y - page.y; y < part.y - page.y + part.height; y++)
-                for (int32_t x = part.x - page.x; x < part.x - page.x + part.width; x++)
-                    tiles[y][x] = (tiles[y][x] & kept) | set;
+            paint_page(tiles,
+                       (struct rect){part.x - page.x, part.y - page.y, part.width, part.height},
+                       kept, set);
         }
     }
 }
@@ -115,6 +127,16 @@ static const uint8_t *changed_page(const struct chunk_editor *editor, int row, i
             return &editor->pages[row][column][0][0];
     }
     return NULL;
+}
+
+// A bit for each terrain of a page. Rows are often the same as the one above.
+static uint64_t terrains_in(const uint8_t *page) {
+    uint64_t terrains = 0;
+    for (const uint8_t *row = page; row < page + PAGE_SIDE * PAGE_SIDE; row += PAGE_SIDE)
+        if (row == page || memcmp(row, row - PAGE_SIDE, PAGE_SIDE) != 0)
+            for (int x = 0; x < PAGE_SIDE; x++)
+                terrains |= UINT64_C(1) << tile_terrain(row[x]);
+    return terrains;
 }
 
 // Appends the chunk to the grid as a patch, unless the chunk is now as on the map.
@@ -137,8 +159,7 @@ static bool append_patch(const struct chunk_editor *editor, struct grid *grid,
     memcpy(patch->slots, slots, sizeof slots);
     for (int i = 0; i < count; i++) {
         memcpy(patch->pages[i], changed[i], PAGE_BYTES);
-        for (int tile = 0; tile < PAGE_BYTES; tile++)
-            patch->terrains |= UINT64_C(1) << tile_terrain(changed[i][tile]);
+        patch->terrains |= terrains_in(changed[i]);
     }
     grid->patches[grid->patch_count++] = patch;
     return true;

@@ -15,10 +15,14 @@ struct grid *grid_retain(struct grid *grid) {
     return grid;
 }
 
-static void release_last_patch(struct grid *grid) {
+// Returns what that cost of a work budget.
+static int release_last_patch(struct grid *grid) {
+    enum { SHARED_WORK = 1, FREED_WORK = 12 };
     struct patch *patch = grid->patches[--grid->patch_count];
-    if (refcount_release(&patch->owners))
-        quota_free(patch);
+    if (!refcount_release(&patch->owners))
+        return SHARED_WORK;
+    quota_free(patch);
+    return FREED_WORK;
 }
 
 void grid_release(struct grid *grid) {
@@ -31,10 +35,10 @@ void grid_release(struct grid *grid) {
 
 bool grid_release_some(struct grid *grid, int64_t *budget) {
     bool is_last_owner = atomic_load(&grid->owners) == 1;
-    for (; is_last_owner && grid->patch_count > 0; *budget -= 2) {
+    while (is_last_owner && grid->patch_count > 0) {
         if (*budget <= 0)
             return false;
-        release_last_patch(grid);
+        *budget -= release_last_patch(grid);
     }
     grid_release(grid);
     return true;

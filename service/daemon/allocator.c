@@ -4,9 +4,10 @@
 #include <jemalloc/jemalloc.h>
 #include <stdio.h>
 
-// jemalloc reads this at start-up. Without the thread, an idle process keeps what it has freed.
+// jemalloc reads this at start-up. Without the thread, an idle process keeps what it has freed. And
+// with a threshold, whoever frees a large frame would spend milliseconds giving its pages back.
 __attribute__((visibility("default"))) const char *malloc_conf =
-    "background_thread:true,max_background_threads:1";
+    "background_thread:true,max_background_threads:1,oversize_threshold:0";
 
 static uint64_t read_size(const char *name) {
     size_t value = 0;

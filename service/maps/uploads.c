@@ -243,10 +243,11 @@ struct upload *upload_new(struct uploads *uploads, struct uploader *uploader, st
                               .uploads = uploads,
                               .uploader = uploader,
                               .quota = quota_retain(uploader->quota)};
-    size_t bytes = (size_t)bounds.width * (size_t)bounds.height;
-    if (tiles_check_bounds(bounds, problem) && hold_own(upload, bytes, problem) &&
-        hold_shared(upload, bytes, problem) &&
-        tiles_init(&upload->tiles, bounds, terrains, problem))
+    upload->tiles = (struct tiles){.bounds = bounds, .terrains = *terrains};
+    size_t bytes = tiles_count(&upload->tiles);
+    // Not tiles_init(), as zeroing the cells would take the time of many slices.
+    if (hold_own(upload, bytes, problem) && hold_shared(upload, bytes, problem) &&
+        ((upload->tiles.cells = malloc(bytes)) || FAIL_NO_MEMORY(problem)))
         return upload;
     upload_free(upload);
     return NULL;

@@ -23,8 +23,8 @@ struct uploader {
     int64_t used[UPLOAD_SIZE_CLASSES]; // of the compiling threads' work; zero at first
 };
 
-// One whose tiles are yet to be filled in. They count against the limits from now on, and then its
-// image does, until the result's last release.
+// One whose tiles, of bounds that have been checked, are yet to be filled in. They count against
+// the limits from now on, and then its image does, until the result's last release.
 struct upload *upload_new(struct uploads *uploads, struct uploader *uploader, struct rect bounds,
                           const struct terrain_table *terrains, struct problem *problem);
 struct tiles *upload_tiles(struct upload *upload);

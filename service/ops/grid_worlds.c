@@ -5,7 +5,7 @@
 enum { PIECE_CHUNKS = 8, MAX_PIECES = 512 };
 
 // What a piece costs of a work budget.
-enum { PIECE_WORK = 8, CHUNK_WORK = 48, TILES_PER_WORK = 64 };
+enum { PIECE_WORK = 8, CHUNK_WORK = 48, TILES_PER_WORK = 32 };
 
 static const struct tiles *tiles_under(const struct incremental_edit *edit) {
     return map_tiles(edit->next.map->map);

@@ -23,7 +23,6 @@ enum {
     LIGHT_BYTES = 256 << 10,
 
     EXPIRIES_PER_CALL = 1024,
-    KEPT_BUCKETS = 1024, // a table that a burst has left larger than this is freed once it is empty
     LEAST_RETRY_MS = 5,
     MOST_RETRY_MS = 1000,
     REPLY_DELAY_NS = NS_PER_MS,    // how long replies may wait for more of their batch
@@ -39,10 +38,10 @@ struct connection_queue {
     struct queue *queue;
     void *owner; // NULL once it is closed
     struct session session;
+    uint64_t salt; // sets the hashes of its ids and keys apart from those of others
 
     // The rest is under the queue's lock.
     struct backlog backlog;
-    struct hash_table by_id, by_key; // its queries
     struct usage queries, commands;
     int64_t used_ns; // of the workers' time, on the queue's virtual clock
     struct heap_node by_use, by_weight;
@@ -63,17 +62,19 @@ struct queue {
     pthread_cond_t work_due;
     bool is_draining, is_stopped;
 
+    uint64_t seed; // of the salts
     size_t open_connections, closed_connections;
     struct usage queries, commands;
     struct usage searches; // that have paused
     size_t slices;         // that are running
     size_t taken_jobs;     // in those
 
-    struct heap by_use;      // connections with work to do, the least served first
-    struct heap by_weight;   // connections with queries, the heaviest first
-    struct heap by_deadline; // jobs
-    int64_t virtual_ns;      // the `used_ns` of the connections that are being served
-    int64_t resume_ns;       // under a CPU limit, no slice begins before this time
+    struct hash_table by_id, by_key; // queries
+    struct heap by_use;              // connections with work to do, the least served first
+    struct heap by_weight;           // connections with queries, the heaviest first
+    struct heap by_deadline;         // jobs
+    int64_t virtual_ns;              // the `used_ns` of the connections that are being served
+    int64_t resume_ns;               // under a CPU limit, no slice begins before this time
 
     struct list completed; // connections
     int64_t completed_since_ns;
@@ -125,8 +126,7 @@ static void validate(const struct connection_queue *connection) {
     assert(queue->by_deadline.count <= queue->queries.count);
     assert(connection->queries.count <= queue->queries.count);
     assert(connection->commands.count <= queue->commands.count);
-    assert(connection->by_id.count == connection->queries.count);
-    assert(connection->by_key.count <= connection->queries.count);
+    assert(queue->by_id.count == queue->queries.count && queue->by_key.count <= queue->by_id.count);
     assert(!connection->by_use.place == !backlog_has_work(&connection->backlog));
     assert(!connection->by_weight.place == !connection->queries.count);
     assert(connection->owner || !list_is_linked(&connection->in_completed));
@@ -179,12 +179,6 @@ static void refresh_and_unlock(struct connection_queue *connection) {
 
 // How jobs leave.
 
-static void remove_from(struct hash_table *table, struct hash_node *node) {
-    hash_table_remove(table, node);
-    if (table->count == 0 && table->bucket_count > KEPT_BUCKETS)
-        hash_table_free(table);
-}
-
 static void count_search(struct queue *queue, struct job *job, size_t bytes) {
     if (job->search_bytes)
         queue->searches = usage_without(queue->searches, job->search_bytes);
@@ -209,8 +203,8 @@ static void withdraw(struct job *job) {
     connection->queries = usage_without(connection->queries, job->bytes);
     queue->queries = usage_without(queue->queries, job->bytes);
     count_search(queue, job, 0);
-    remove_from(&connection->by_id, &job->by_id);
-    remove_from(&connection->by_key, &job->by_key);
+    hash_table_remove(&queue->by_id, &job->by_id);
+    hash_table_remove(&queue->by_key, &job->by_key);
     heap_remove(&queue->by_deadline, &job->by_deadline);
 }
 
@@ -240,14 +234,14 @@ static void end_job(struct connection_queue *connection, struct job *job, enum s
 // How they enter.
 
 // Ids and keys mostly count up. Neighbours stay neighbours in the table, for the cache's sake.
-static uint64_t number_hash(uint64_t number) {
-    uint64_t run = number >> 6;
+static uint64_t number_hash(const struct connection_queue *connection, uint64_t number) {
+    uint64_t run = (number >> 6) ^ connection->salt;
     return random_next(&run) + number;
 }
 
-static uint64_t key_hash(const struct request *request) {
+static uint64_t key_hash(const struct connection_queue *connection, const struct request *request) {
     msgpack_object_str name = request->world.ptr ? request->world : request->map;
-    return number_hash(request->key) + hash_bytes(name.ptr, name.size).low;
+    return number_hash(connection, request->key) + hash_bytes(name.ptr, name.size).low;
 }
 
 static bool has_same_key(const struct request *a, const struct request *b) {
@@ -256,11 +250,15 @@ static bool has_same_key(const struct request *a, const struct request *b) {
 }
 
 static void cancel_same_key(struct connection_queue *connection, const struct request *request) {
-    struct hash_node *node = hash_table_find(&connection->by_key, key_hash(request));
-    while (node && !has_same_key(request, &CONTAINER_OF(node, struct job, by_key)->request))
-        node = hash_table_find_next(node);
-    if (node)
-        end_job(connection, CONTAINER_OF(node, struct job, by_key), STATUS_CANCELLED);
+    struct hash_node *node =
+        hash_table_find(&connection->queue->by_key, key_hash(connection, request));
+    for (; node; node = hash_table_find_next(node)) {
+        struct job *job = CONTAINER_OF(node, struct job, by_key);
+        if (job->connection == connection && has_same_key(request, &job->request)) {
+            end_job(connection, job, STATUS_CANCELLED);
+            return;
+        }
+    }
 }
 
 // What must give way to the job: a query of the connection that holds the most, or one of its own
@@ -306,9 +304,9 @@ static bool enter_query(struct connection_queue *connection, struct job *job) {
             return false;
         heap_set(&queue->by_deadline, &job->by_deadline, job->deadline_ns);
     }
-    return hash_table_add(&connection->by_id, &job->by_id, number_hash(request->id)) &&
+    return hash_table_add(&queue->by_id, &job->by_id, number_hash(connection, request->id)) &&
            (!request->has_key ||
-            hash_table_add(&connection->by_key, &job->by_key, key_hash(request)));
+            hash_table_add(&queue->by_key, &job->by_key, key_hash(connection, request)));
 }
 
 static bool enter_command(struct connection_queue *connection, struct job *job) {
@@ -345,11 +343,12 @@ void queue_admit(struct connection_queue *connection, struct list *jobs) {
 
 void queue_cancel(struct connection_queue *connection, uint64_t id) {
     lock(connection->queue);
-    struct hash_node *node = hash_table_find(&connection->by_id, number_hash(id));
+    struct hash_node *node =
+        hash_table_find(&connection->queue->by_id, number_hash(connection, id));
     for (struct hash_node *next; node; node = next) {
         next = hash_table_find_next(node);
         struct job *job = CONTAINER_OF(node, struct job, by_id);
-        if (job->request.id == id)
+        if (job->connection == connection && job->request.id == id)
             end_job(connection, job, STATUS_CANCELLED);
     }
     refresh_and_unlock(connection);
@@ -391,8 +390,6 @@ static void wake_commands(void *context) {
 static void free_connection(struct connection_queue *connection) {
     reply_frames_free(&connection->frames);
     session_free(&connection->session);
-    hash_table_free(&connection->by_id);
-    hash_table_free(&connection->by_key);
     free(connection);
 }
 
@@ -414,6 +411,7 @@ struct connection_queue *queue_open(struct queue *queue, void *owner, bool is_lo
     size_t all = queue->open_connections + queue->closed_connections + 1;
     bool has_room = ARRAY_RESERVE(&queue->by_use, all) && ARRAY_RESERVE(&queue->by_weight, all);
     queue->open_connections += has_room;
+    connection->salt = random_next(&queue->seed);
     unlock(queue);
     if (has_room)
         return connection;
@@ -616,6 +614,7 @@ struct queue *queue_new(struct resources *resources, struct problem *problem) {
     *queue = (struct queue){.resources = resources,
                             .settings = resources->settings,
                             .descriptor = descriptor,
+                            .seed = (uint64_t)resources->started_ns,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .work_due = PTHREAD_COND_INITIALIZER};
     list_init(&queue->completed);
@@ -627,6 +626,8 @@ void queue_free(struct queue *queue) {
         return;
     assert(queue->open_connections + queue->closed_connections + count_jobs(queue) == 0);
     close(queue->descriptor);
+    hash_table_free(&queue->by_id);
+    hash_table_free(&queue->by_key);
     ARRAY_FREE(&queue->by_use);
     ARRAY_FREE(&queue->by_weight);
     ARRAY_FREE(&queue->by_deadline);

@@ -38,6 +38,10 @@ static void read_time(struct run *run) {
     run->now = run->worker->read_clock(CLOCK_MONOTONIC);
 }
 
+static bool has_time(const struct run *run) {
+    return run->now - run->slice->began_ns < SLICE_NS;
+}
+
 // A search that pauses takes the workspace with it.
 static enum request_state run_query(struct run *run, struct job *job) {
     struct worker_context *context = &run->context;
@@ -87,7 +91,7 @@ static enum request_state run_job(struct run *run, struct job *job) {
 static void run_jobs(struct run *run) {
     struct slice *slice = run->slice;
     struct replies *replies = &run->worker->replies;
-    for (size_t i = 0; i < slice->count && run->now - slice->began_ns < SLICE_NS; i++) {
+    for (size_t i = 0; i < slice->count && has_time(run); i++) {
         struct job *job = slice->jobs[i];
         if (job_ending(job) != STATUS_OK)
             continue;
@@ -115,14 +119,26 @@ static void run_jobs(struct run *run) {
 
 static void run_close(struct run *run) {
     struct slice *slice = run->slice;
-    size_t dropped = 0;
-    for (; dropped < slice->count && run->now - slice->began_ns < SLICE_NS; dropped++) {
-        job_release(slice->jobs[dropped], slice->session);
-        slice->jobs[dropped]->state = REQUEST_ANSWERED;
-        read_time(run);
+    for (size_t next = 0; has_time(run) && garbage_is_empty(&slice->session->garbage);
+         read_time(run)) {
+        if (next < slice->count) {
+            job_release(slice->jobs[next], slice->session);
+            slice->jobs[next++]->state = REQUEST_ANSWERED;
+        } else if (!slice->is_last || !session_drop_any(slice->session)) {
+            slice->is_session_empty = slice->is_last;
+            return;
+        }
     }
-    slice->is_session_empty = slice->is_last && dropped == slice->count &&
-                              session_empty_some(slice->session, &(int64_t){SLICE_BUDGET});
+}
+
+// True if there is none left.
+static bool free_garbage(struct run *run) {
+    struct garbage *garbage = &run->slice->session->garbage;
+    if (garbage_is_empty(garbage))
+        return true;
+    bool is_empty = garbage_free_some(garbage, &(int64_t){SLICE_BUDGET});
+    read_time(run);
+    return is_empty;
 }
 
 static void run_slice(struct worker *worker, struct slice *slice) {
@@ -134,8 +150,7 @@ static void run_slice(struct worker *worker, struct slice *slice) {
                       .now = slice->began_ns};
     if (slice->releases_holds)
         session_release_holds(slice->session);
-    bool may_go_on = !slice_has_session(slice) ||
-                     garbage_free_some(&slice->session->garbage, &(int64_t){SLICE_BUDGET});
+    bool may_go_on = !slice_has_session(slice) || free_garbage(&run);
     if (may_go_on && slice->kind == SLICE_CLOSE)
         run_close(&run);
     else if (may_go_on)

@@ -7,9 +7,6 @@
 #include "common/wire/fields.h"
 #include "common/wire/protocol.h"
 
-// What it costs of a work budget to drop a world or an upload, beside its garbage.
-enum { DROP_WORK = 300 };
-
 // An item of any of a session's tables.
 struct named {
     struct hash_node node;
@@ -69,20 +66,6 @@ static void remove_map(struct session *session, struct named *named) {
     session->resources->uploads--;
 }
 
-typedef void item_remover(struct session *session, struct named *named);
-
-// True once the table is empty.
-static bool remove_some(struct session *session, struct hash_table *table, item_remover *remove,
-                        int64_t *budget) {
-    for (struct hash_node *node = hash_table_next(table, NULL), *next; node && *budget > 0;
-         node = next) {
-        next = hash_table_next(table, node);
-        remove(session, named_of(node));
-        *budget -= DROP_WORK;
-    }
-    return table->count == 0;
-}
-
 static void clear_names(struct hash_table *table) {
     for (struct hash_node *node = hash_table_next(table, NULL), *next; node; node = next) {
         next = hash_table_next(table, node);
@@ -113,14 +96,19 @@ bool session_init(struct session *session, struct resources *resources, bool is_
     return false;
 }
 
-bool session_empty_some(struct session *session, int64_t *budget) {
-    return remove_some(session, &session->worlds, remove_world, budget) &&
-           remove_some(session, &session->maps, remove_map, budget) &&
-           garbage_free_some(&session->garbage, budget);
+bool session_drop_any(struct session *session) {
+    if (session->worlds.count)
+        remove_world(session, named_of(hash_table_next(&session->worlds, NULL)));
+    else if (session->maps.count)
+        remove_map(session, named_of(hash_table_next(&session->maps, NULL)));
+    else
+        return false;
+    return true;
 }
 
 void session_free(struct session *session) {
-    session_empty_some(session, &(int64_t){INT64_MAX});
+    while (session_drop_any(session))
+        continue;
     session_release_holds(session);
     hash_table_free(&session->worlds);
     hash_table_free(&session->maps);

@@ -26,9 +26,8 @@ struct session {
 bool session_init(struct session *session, struct resources *resources, bool is_local,
                   upload_callback *on_upload, void *context);
 
-// Drops its worlds and uploads in slices (see progress.h), once no request has any. True when they
-// are gone, and its garbage too.
-bool session_empty_some(struct session *session, int64_t *budget);
+// Drops one of its worlds or uploads. False if it has none.
+bool session_drop_any(struct session *session);
 
 void session_free(struct session *session);
 

@@ -67,7 +67,7 @@ static struct uploader *uploader_of(struct quota *quota) {
 static struct upload *start_as(struct uploader *uploader, int32_t side, uint64_t seed) {
     struct tiles tiles = make_tiles(side, seed);
     struct upload *upload =
-        upload_new(catalog_uploads(catalog), uploader, tiles.bounds, NULL, &problem);
+        upload_new(catalog_uploads(catalog), uploader, tiles.bounds, &tiles.terrains, &problem);
     if (upload) {
         memcpy(upload_tiles(upload)->cells, tiles.cells, tiles_count(&tiles));
         assert_true(upload_submit(upload, NULL, &problem));
