@@ -40,12 +40,7 @@ spec:
             - --cache=/var/cache/wend
             - --cache-size=2G
             - --workers=2
-            # Together with the maps, these must fit the memory limit below.
-            - --world-memory=1G
-            - --upload-memory=512M
-            - --profile-memory=512M
-            - --search-memory=512M
-            - --unread-memory=256M
+            - --memory=3G # with the maps, it must fit the memory limit below
             - --drain-ms=10000
             - /var/lib/wend/maps
           ports:

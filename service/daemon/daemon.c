@@ -42,8 +42,10 @@ static void purge_memory(const struct daemon *daemon) {
 static void announce_ready(struct daemon *daemon) {
     daemon->is_ready = true;
     http_set_health(daemon->http, HEALTH_READY);
-    log_write(daemon->parts.log, LOG_INFO, "ready: maps %" PRIu64 ", workers %" PRId64,
-              catalog_stats(daemon->parts.catalog).maps, daemon->parts.settings->workers);
+    log_write(daemon->parts.log, LOG_INFO,
+              "ready: maps %" PRIu64 ", workers %" PRId64 ", memory %" PRId64 " MiB",
+              catalog_stats(daemon->parts.catalog).maps, daemon->parts.settings->workers,
+              daemon->parts.settings->memory_bytes >> 20);
     notify(daemon, "READY=1");
     if (daemon->options->on_ready)
         daemon->options->on_ready(daemon->http ? http_url(daemon->http) : NULL);

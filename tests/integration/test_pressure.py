@@ -3,6 +3,7 @@
 tests/unit/service/test_queue.c has the queue's rules one by one.
 """
 
+import itertools
 import signal
 import time
 from collections import Counter
@@ -11,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import msgpack
 import pytest
 
+import schemas
 from harness import SANITIZED, random_rows, trip, wait_for, write_map
 
 SIDE = 512
@@ -95,6 +97,70 @@ def test_many_connections_keep_their_own_order(serve, rough):
     for game in games:
         assert game[2:-3:2] == [(["no_path", "ok"][turn % 2], turn + 1) for turn in range(150)]
         assert game[-3:] == [("cancelled", None), ("cancelled", None), ("ok", 150)]
+
+
+def fill_with_worlds(client):
+    """Returns the reply to the first world of one tile that is refused."""
+    names = map(str, itertools.count())
+    for side in (SIDE, 64, 1):
+        paved = {"map": "m", "edits": [{"rect": [0, 0, side, side], "terrain": "deep"}]}
+        while (reply := client.call("world.create", world=next(names), **paved))["status"] == "ok":
+            pass
+    return reply
+
+
+def test_a_world_stays_usable_while_others_fill_the_memory(serve, rough):
+    service = serve("--world-memory", "8M", "--connection-world-memory", "3M", *rough)
+    quiet, building = service.connect(), {"rect": [100, 100, 3, 3]}
+    quiet.must("world.create", world="w", map="m", edits=[building | {"obstacle": "solid"}])
+    refusals = [fill_with_worlds(service.connect()) for _ in range(4)]
+    assert refusals[0]["code"] == "too_large"  # its own limit
+    assert refusals[-1]["status"] == "busy" and "all worlds" in refusals[-1]["message"]
+    schemas.check_reply("world.create", refusals[-1])
+
+    for more in ({}, {"avoid": [[2, 0, 1, 1]]}, {"profile": "robot"}, {"explosives": True}):
+        quiet.must(**SHORT | {"map": None, "world": "w"} | more)
+    quiet.must("world.edit", world="w", edits=[{"rect": [300, 300, 3, 3], "obstacle": "solid"}])
+    paving = {"rect": [0, 0, SIDE, SIDE], "terrain": "deep"}
+    assert quiet.call("world.edit", world="w", edits=[paving])["status"] == "busy"
+    assert quiet.must("stats")["world_bytes"] <= 8 << 20
+
+
+def grid_edit(n, adds):
+    return {"rect": [n % 32 * 16, n // 32 * 16, 1, 1], "obstacle": "solid" if adds else "none"}
+
+
+def flag_edit(n, adds):
+    return {"kind": "floor" if adds else "zone", "x": n * 8, "z": 0, "add": adds}
+
+
+@pytest.mark.parametrize("limit", ["--world-memory", "--connection-world-memory"])
+@pytest.mark.parametrize(
+    "fields, op, edit",
+    [({"map": "m"}, "world.edit", grid_edit), ({"kind": "flags"}, "tile.edit", flag_edit)],
+)
+def test_an_edit_that_frees_memory_needs_none(serve, rough, limit, fields, op, edit):
+    client = serve(limit, "64K", *rough).connect()
+    client.must("world.create", world="w", edits=[edit(0, True), edit(1, True)], **fields)
+    for n in itertools.count():
+        if client.call("world.create", world=str(n), map="m")["status"] != "ok":
+            break
+    assert client.call(op, world="w", edits=[edit(2, True)])["code"] == "too_large"
+    assert client.must(op, world="w", edits=[edit(0, False)])["version"] == 1
+
+
+def test_a_mistake_late_in_a_long_list_is_named_and_changes_nothing(serve, rough):
+    client = serve(*rough).connect()
+    edits = [grid_edit(n % 1024, True) for n in range(50000)]
+    wrong = edits + [{"rect": [0, 0, 1, 1], "terrain": "lava"}]
+    assert "edits[50000]" in client.call("world.create", world="w", map="m", edits=wrong)["message"]
+    client.must("world.create", world="w", map="m")
+    assert "edits[50000]" in client.call("world.edit", world="w", edits=wrong)["message"]
+    assert client.must(**SHORT | {"map": None, "world": "w"})["version"] == 0
+
+    swollen = client.call("world.edit", world="w", edits=edits[:9] + [{"rect": [0] * 2000}])
+    assert swollen["code"] == "too_large" and "edits[9]" in swollen["message"]
+    assert client.call(**SHORT, avoid=[0] * 600000)["code"] == "too_large"
 
 
 def test_no_reply_is_lost_while_a_client_does_not_read(serve, rough):

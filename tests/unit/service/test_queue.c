@@ -442,6 +442,7 @@ static void workers_free_a_closed_connection_in_slices(void **state) {
     run_for(10);
     uint64_t bytes = stats_now().world_bytes;
     disconnect(0);
+    ns_per_reading = 5 * NS_PER_US;
     assert_int_equal(stats_now().world_bytes, bytes);
     expect_slices_to_free(150);
 }
