@@ -4,6 +4,7 @@ tests/unit/service/test_queue.c has the queue's rules one by one.
 """
 
 import itertools
+import random
 import signal
 import time
 from collections import Counter
@@ -13,7 +14,7 @@ import msgpack
 import pytest
 
 import schemas
-from harness import SANITIZED, random_rows, trip, wait_for, write_map
+from harness import SANITIZED, Client, random_rows, trip, wait_for, write_map
 
 SIDE = 512
 SHORT = {"op": "find", **trip([0, 0], [4, 0], map="m")}
@@ -97,6 +98,40 @@ def test_many_connections_keep_their_own_order(serve, rough):
     for game in games:
         assert game[2:-3:2] == [(["no_path", "ok"][turn % 2], turn + 1) for turn in range(150)]
         assert game[-3:] == [("cancelled", None), ("cancelled", None), ("ok", 150)]
+
+
+def test_connections_may_leave_in_the_middle_of_anything(serve, rough):
+    service = serve("--workers", 4, "--queue", 100, *rough)
+    on_world = {"map": None, "world": "w"}
+    paving = [{"rect": [0, 1, SIDE, SIDE - 1], "terrain": "road"}] * 3
+    choices = [
+        SHORT | on_world,
+        REACH | on_world | {"key": 1},
+        floods(2) | on_world | {"deadline_ms": 5},
+        ENDLESS | on_world | {"priority": "low"},
+        {"op": "world.edit", "world": "w", "edits": paving},
+        {"op": "world.create", "world": "v", "map": "u"},
+        {"op": "world.drop", "world": "v"},
+        {"op": "map.put", "map": "u", "rows": ["." * 99] * 99},
+        {"op": "map.drop", "map": "u"},
+        {"op": "cancel", "request": 9},
+    ]
+
+    def come_and_go(seed):
+        rng = random.Random(seed)
+        client = Client(service.endpoint)
+        client.must("world.create", world="w", map="m")
+        client.send_batch(rng.choices(choices, k=60))
+        for _ in range(rng.randrange(1, 4)):
+            client.must("ping")
+            time.sleep(rng.random() / 100)
+        client.close()
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(come_and_go, range(120)))
+    watcher = service.connect()
+    figures = "queued paused paused_bytes worlds world_bytes uploads upload_bytes".split()
+    wait_for(lambda: not any(map(watcher.must("stats").get, figures)), "all of it to go")
 
 
 def fill_with_worlds(client):

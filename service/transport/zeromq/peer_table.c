@@ -111,8 +111,7 @@ void peer_table_free(struct peer_table *table) {
     free(table);
 }
 
-void peer_table_descriptors(const struct peer_table *table,
-                            struct pollfd descriptors[PEER_TABLE_DESCRIPTORS]) {
+void peer_table_descriptors(const struct peer_table *table, struct pollfd *descriptors) {
     descriptors[0] = (struct pollfd){socket_descriptor(table->monitor), POLLIN, 0};
     descriptors[1] = (struct pollfd){socket_descriptor(table->zap), POLLIN, 0};
 }

@@ -34,8 +34,7 @@ void peer_table_stop_watching(struct peer_table *table);
 void peer_table_free(struct peer_table *table);
 
 enum { PEER_TABLE_DESCRIPTORS = 2 };
-void peer_table_descriptors(const struct peer_table *table,
-                            struct pollfd descriptors[PEER_TABLE_DESCRIPTORS]);
+void peer_table_descriptors(const struct peer_table *table, struct pollfd *descriptors);
 
 // Call it when one of those is readable, and when peer_table_has_work().
 void peer_table_serve(struct peer_table *table);
