@@ -42,6 +42,14 @@ static inline struct list_node *list_last(const struct list *list) {
     return list_is_empty(list) ? NULL : list->ends.previous;
 }
 
+// It passes over them all.
+static inline size_t list_count(const struct list *list) {
+    size_t count = 0;
+    for (const struct list_node *node = list_first(list); node; node = list_after(list, node))
+        count++;
+    return count;
+}
+
 static inline void list_insert(struct list_node *node, struct list_node *previous,
                                struct list_node *next) {
     *node = (struct list_node){next, previous};

@@ -4,9 +4,10 @@
 #include <inttypes.h>
 
 enum {
-    // What one connection gets in one round of reading, counted in MessagePack values. A request
-    // counts as so many more, and its bytes as one for so many, for being copied.
+    // A round of reading is shared among the connections, and counted in MessagePack values. A
+    // request counts as so many more, and its bytes as one for so many, for being copied.
     VALUES_PER_ROUND = 32768,
+    LEAST_VALUES_PER_CONNECTION = 1024,
     VALUES_PER_REQUEST = 32,
     BYTES_PER_VALUE = 64,
 
@@ -25,6 +26,7 @@ struct connections {
     struct list readers; // those with frames that are not yet read through
     size_t frame_bytes;  // of those frames
     int64_t last_arrival_ns;
+    size_t batched_bytes; // of the replies that wait in all reply batches
     struct list congested;
     int64_t recheck_ns;
 
@@ -72,7 +74,9 @@ static void drop_frame(struct connection *connection, struct pending_frame *pend
     free(pending);
 }
 
-static void free_batch(struct reply_batch *batch) {
+static void free_batch(struct connection *connection, struct reply_batch *batch) {
+    connection->batched_bytes -= batch->bytes;
+    connection->connections->batched_bytes -= batch->bytes;
     list_remove(&batch->node);
     ARRAY_FREE(&batch->packer);
     free(batch);
@@ -85,7 +89,7 @@ static void close_connection(struct connection *connection) {
     for (struct list_node *node; (node = list_take(&connection->frames));)
         drop_frame(connection, CONTAINER_OF(node, struct pending_frame, node));
     for (struct list_node *node; (node = list_take(&connection->batches));)
-        free_batch(CONTAINER_OF(node, struct reply_batch, node));
+        free_batch(connection, CONTAINER_OF(node, struct reply_batch, node));
     list_remove(&connection->in_all);
     list_remove(&connection->in_readers);
     list_remove(&connection->in_congested);
@@ -166,8 +170,7 @@ static void count_off(struct connection *connection, struct reply_batch *batch) 
         send_frame(connection, whole, &batch->envelope);
     else
         evict(connection, OUT_OF_MEMORY.message);
-    connection->batched_bytes -= batch->bytes;
-    free_batch(batch);
+    free_batch(connection, batch);
 }
 
 static void add_to_batch(struct connection *connection, struct reply_frame *reply) {
@@ -176,6 +179,7 @@ static void add_to_batch(struct connection *connection, struct reply_frame *repl
         evict(connection, "the replies that wait for the rest of their frames passed --max-unread");
     batch->bytes += reply->size;
     connection->batched_bytes += reply->size;
+    connection->connections->batched_bytes += reply->size;
     if (batch->array.packer)
         sequence_add(batch->array, 1);
     if (!connection->must_close)
@@ -228,20 +232,24 @@ static void deliver(struct completions *completions) {
     settle(connection);
 }
 
+static size_t bytes_held_for(const struct connection *connection) {
+    return quota_used(connection->unread) + connection->batched_bytes;
+}
+
 // The count of all unread replies lags behind connections that were just closed, so this adds up
 // the open ones.
 static void hold_to_total_unread_limit(struct connections *connections) {
     size_t most = (size_t)connections->settings->total_unread_bytes, total = 0;
     struct connection *worst = NULL;
-    if (quota_used(connections->resources->unread_quota) <= most)
+    if (quota_used(connections->resources->unread_quota) + connections->batched_bytes <= most)
         return;
     for (struct list_node *node = list_first(&connections->all); node;
          node = list_after(&connections->all, node)) {
         struct connection *connection = CONTAINER_OF(node, struct connection, in_all);
         if (connection->peer->is_in_process)
             continue;
-        total += quota_used(connection->unread);
-        if (!worst || quota_used(connection->unread) > quota_used(worst->unread))
+        total += bytes_held_for(connection);
+        if (!worst || bytes_held_for(connection) > bytes_held_for(worst))
             worst = connection;
     }
     if (worst && total > most) {
@@ -414,9 +422,9 @@ static void take_request(struct reader *reader, struct pending_frame *pending) {
     replies_count(replies);
 }
 
-static void read_on(struct connection *connection) {
+static void read_on(struct connection *connection, int64_t budget) {
     struct reader reader = {
-        .connection = connection, .context = own_context(connection), .budget = VALUES_PER_ROUND};
+        .connection = connection, .context = own_context(connection), .budget = budget};
     list_init(&reader.jobs);
     for (struct list_node *node; (node = list_take(&connection->frames));) {
         struct pending_frame *pending = CONTAINER_OF(node, struct pending_frame, node);
@@ -438,9 +446,10 @@ void connections_read(struct connections *connections) {
     struct list round;
     list_init(&round);
     list_append_all(&round, &connections->readers);
+    int64_t count = (int64_t)list_count(&round), share = VALUES_PER_ROUND / MAX(count, 1);
     for (struct list_node *node; (node = list_take(&round));) {
         struct connection *connection = CONTAINER_OF(node, struct connection, in_readers);
-        read_on(connection);
+        read_on(connection, MAX(share, LEAST_VALUES_PER_CONNECTION));
         if (!list_is_empty(&connection->frames))
             list_append(&connections->readers, node);
         settle(connection);
@@ -471,7 +480,7 @@ void connections_free(struct connections *connections) {
         return;
     for (struct list_node *node; (node = list_take(&connections->all));)
         close_connection(CONTAINER_OF(node, struct connection, in_all));
-    assert(connections->frame_bytes == 0);
+    assert(connections->frame_bytes == 0 && connections->batched_bytes == 0);
     replies_free(&connections->replies);
     free(connections);
 }

@@ -61,19 +61,28 @@ static bool field_index(struct call *call, struct indexed_profiles *index) {
     return true;
 }
 
+static struct rect bounds_of(const struct put *put, uint32_t width) {
+    return (struct rect){put->origin.x, put->origin.y, (int32_t)width,
+                         (int32_t)put->rows.items.size};
+}
+
+static bool check_bounds(struct call *call, struct rect bounds) {
+    return tiles_check_bounds(bounds, call->problem) || fields_fail(&call->fields, "rows");
+}
+
 static bool read_fields(struct call *call, struct put *put) {
     put->rows = field_list(call, "rows", REQUIRED);
     field_point(&call->fields, "origin", OPTIONAL, &put->origin);
     field_legend(call, &put->letters);
     put->has_index = field_index(call, &put->index);
-    return fields_finish(&call->fields);
+    return fields_finish(&call->fields) &&
+           (put->rows.items.size > 0 || check_bounds(call, bounds_of(put, 0)));
 }
 
 static bool open_upload(struct call *call, struct put *put, uint32_t width) {
-    struct rect bounds = {put->origin.x, put->origin.y, (int32_t)width,
-                          (int32_t)put->rows.items.size};
-    if (!tiles_check_bounds(bounds, call->problem))
-        return fields_fail(&call->fields, "rows");
+    struct rect bounds = bounds_of(put, width);
+    if (!check_bounds(call, bounds))
+        return false;
     put->upload =
         upload_new(catalog_uploads(call->session->resources->catalog), &call->session->uploader,
                    bounds, &put->letters.terrains, call->problem);
@@ -116,9 +125,8 @@ static bool take_result(struct call *call, struct put *put) {
 
 static bool resume_put(struct call *call) {
     struct put *put = CONTAINER_OF(call->continuation, struct put, continuation);
-    bool goes_well = put->rows.items.size == 0 ? open_upload(call, put, 0) // which says why not
-                     : list_field_has_next(&put->rows) ? read_some_rows(call, put)
-                                                       : take_result(call, put);
+    bool goes_well =
+        list_field_has_next(&put->rows) ? read_some_rows(call, put) : take_result(call, put);
     if (!goes_well)
         session_drop_map(call->session, call->map);
     return goes_well;

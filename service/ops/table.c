@@ -11,7 +11,7 @@ const struct op OPS[] = {EACH_OP(OP_ROW){0}};
 const struct world_type *const WORLD_TYPES[] = {&GRID_WORLD, &FLAG_WORLD, NULL};
 
 static_assert(COUNT_OF(OPS) <= MAX_OPS,
-              "the counters has a row for each op, and one for the unknown");
+              "the counters have a row for each op, and one for the unknown");
 
 const char *op_name(size_t row) {
     if (row >= COUNT_OF(OPS))

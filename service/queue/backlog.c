@@ -361,13 +361,6 @@ void backlog_give_back(struct backlog *backlog, const struct slice *slice) {
     backlog->slices--;
 }
 
-static size_t count_of(const struct list *list) {
-    size_t count = 0;
-    for (struct list_node *node = list_first(list); node; node = list_after(list, node))
-        count++;
-    return count;
-}
-
 static void validate_level(const struct priority_level *level) {
     size_t ready = 0, unprobed = 0;
     for (struct list_node *node = list_first(&level->ready); node;
@@ -380,19 +373,19 @@ static void validate_level(const struct priority_level *level) {
     for (struct list_node *node = list_first(&level->paused); node;
          node = list_after(&level->paused, node))
         assert(!job_of(node)->is_taken && job_of(node)->slices > 0 && job_of(node)->workspace);
-    assert(ready == level->ready_count && unprobed == count_of(&level->unprobed));
-    assert(count_of(&level->paused) <= level->searches);
+    assert(ready == level->ready_count && unprobed == list_count(&level->unprobed));
+    assert(list_count(&level->paused) <= level->searches);
     (void)ready, (void)unprobed;
 }
 
 size_t backlog_validate(const struct backlog *backlog) {
     size_t queries = 0;
     assert(!backlog->session_is_taken || backlog->slices > 0);
-    assert(count_of(&backlog->paused_commands) <= count_of(&backlog->waiting));
+    assert(list_count(&backlog->paused_commands) <= list_count(&backlog->waiting));
     assert(backlog->pace >= 1 && backlog->pace <= MAX_SLICE_JOBS);
     for (int priority = 0; priority < PRIORITY_COUNT; priority++) {
         validate_level(&backlog->levels[priority]);
-        queries += count_of(&backlog->levels[priority].by_age);
+        queries += list_count(&backlog->levels[priority].by_age);
     }
     return queries;
 }

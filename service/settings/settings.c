@@ -31,7 +31,7 @@ enum { MAX_WORKERS = 1024, LEAST_MEMORY_MIB = 64, UNSET = -1 };
 #define SHARE_UP_TO(name, member, share, mib, least, most, help)                                   \
     {                                                                                              \
         name, "SIZE", SETTING_BYTES, AT(member), "1/" #share " of --memory, up to " #mib "M",      \
-            least, most, help, share, MIB *(mib)                                                   \
+            least, most, help, share, (int64_t)(mib) << 20                                         \
     }
 #define CHOICE(name, words, member, initial, help)                                                 \
     { name, words, SETTING_CHOICE, AT(member), initial, 0, 0, help, 0, 0 }

@@ -47,7 +47,9 @@ def floors(count):
 
 def paved_worlds():
     edits = [{"rect": [0, 0, SIDE, SIDE], "terrain": "bridge"}]
-    return [{"op": "world.create", "world": f"w{i}", "map": "m", "edits": edits} for i in range(200)]
+    return [
+        {"op": "world.create", "world": f"w{i}", "map": "m", "edits": edits} for i in range(200)
+    ]
 
 
 def upload(side):
@@ -67,6 +69,7 @@ def profiles():
 LOADS = {
     "nothing": (0, list),
     "short_routes": (1, lambda: [SHORT] * 50000),
+    "many_batchers": (50, lambda: [SHORT] * 1000),
     "long_searches": (1, lambda: [LONG] * 50),
     "many_searchers": (100, lambda: [LONG] * 4),
     "small_edits": (1, lambda: [edit([[i % SIDE, i // 7, 1, 1]]) for i in range(4096)]),

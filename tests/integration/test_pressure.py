@@ -231,8 +231,9 @@ def test_a_client_that_never_reads_is_ended(serve, rough, limit):
     assert "unread" in service.log()
 
 
-def test_replies_that_wait_for_their_frame_count_as_unread(serve, rough):
-    service = serve("--max-unread", "1M", *rough)
+@pytest.mark.parametrize("limit", ["--max-unread", "--unread-memory"])
+def test_replies_that_wait_for_their_frame_count_as_unread(serve, rough, limit):
+    service = serve(limit, "1M", *rough)
     client, watcher = service.connect(), service.connect()
     for _ in range(8):  # as a REQ socket would, but without waiting
         batch = [{"id": 1, **BULKY, "priority": "high"}, {"id": 2, **ENDLESS}]
