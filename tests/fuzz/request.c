@@ -6,7 +6,8 @@
 #include "tests/support/scratch.h"
 #include "tests/support/service_fixture.h"
 
-enum { BUDGET = 1000, MOST_SLICES = 20 };
+// Small, so that small inputs are read and applied in slices too.
+enum { WALK_BUDGET = 5, COMMAND_BUDGET = 1, BUDGET = 1000, MOST_SLICES = 20 };
 
 static struct service_fixture fixture;
 static struct workspace *workspace;
@@ -34,7 +35,7 @@ static void wake(void *context) {
 
 static void run_queued(struct worker_context *context, struct request *request) {
     enum request_state state;
-    while ((state = request_run_in_order(context, request, BUDGET)) == REQUEST_WAITING ||
+    while ((state = request_run_in_order(context, request, COMMAND_BUDGET)) == REQUEST_WAITING ||
            state == REQUEST_PAUSED) {
         if (state == REQUEST_WAITING)
             sem_wait(&woken);
@@ -75,8 +76,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         struct request request;
         struct problem problem;
         replies.count = 0;
-        bool is_well_formed = frame_next(&reader, &message, &problem);
-        if (!request_read(&message, is_well_formed, &request, &problem))
+        enum progress progress = PROGRESS_PAUSED;
+        while (progress == PROGRESS_PAUSED)
+            progress = frame_next_within(&reader, &message, &(int64_t){WALK_BUDGET}, &problem);
+        if (!request_read(&message, progress == PROGRESS_DONE, &request, &problem))
             request_refuse(&context, &request, &problem);
         else if (request.op->kind == OP_IMMEDIATE)
             request_answer_at_once(&context, &request, &message, &(uint64_t){0});
