@@ -1,8 +1,26 @@
+# wend_kernels(MODULE FILE): compiles the file into the module once for each instruction set. In it,
+# KERNELS(NAME) is NAME_PORTABLE or NAME_AVX2.
+function(wend_kernels module file)
+    set(builds PORTABLE)
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+        list(APPEND builds AVX2)
+    endif()
+    foreach(build IN LISTS builds)
+        add_library(${module}_${build} OBJECT ${file})
+        target_compile_definitions(${module}_${build} PRIVATE INSTRUCTION_SET=${build})
+        target_compile_options(${module}_${build} PRIVATE
+                               "$<$<STREQUAL:${build},AVX2>:-mavx2;-mbmi;-mbmi2>")
+        target_sources(${module} PRIVATE $<TARGET_OBJECTS:${module}_${build}>)
+    endforeach()
+endfunction()
+
 add_subdirectory(base)
 add_subdirectory(grid)
-add_subdirectory(layer)
+add_subdirectory(cache)
+add_subdirectory(graph)
+add_subdirectory(index)
+add_subdirectory(blocks)
 add_subdirectory(jumps)
-add_subdirectory(landmarks)
 add_subdirectory(map)
 add_subdirectory(world)
 add_subdirectory(search)

@@ -23,7 +23,8 @@
 // Makes room for `wanted` items in all. False, and nothing changed, when memory is short.
 #define ARRAY_RESERVE(array, wanted)                                                               \
     ((wanted) <= (array)->capacity ||                                                              \
-     array_grow(&(array)->items, &(array)->capacity, wanted, sizeof(__typeof__(*(array)->items))))
+     array_grow(&(array)->items, &(array)->capacity, wanted, sizeof(__typeof__(*(array)->items)),  \
+                __alignof__(*(array)->items)))
 
 // Appends one item. False when memory is short.
 #define ARRAY_PUSH(array, ...)                                                                     \
@@ -33,5 +34,7 @@
 #define ARRAY_FREE(array)                                                                          \
     (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
+#define ARRAY_BYTES(array) ((array)->capacity * sizeof(__typeof__(*(array)->items)))
+
 // `items` is the address of the array's pointer.
-bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size, size_t alignment);

@@ -6,6 +6,7 @@
 
 // For the innermost loops, whose constant arguments must fold away.
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define UNROLLED_FOR(...) _Pragma("GCC unroll 16") for (__VA_ARGS__)
 
 // These two need a bit to be set.
 static inline int lowest_bit(uint64_t word) {

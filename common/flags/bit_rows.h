@@ -5,9 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/base/bits.h"
 // Inlined and unrolled, offsets become constants, and the code takes its caller's instruction set.
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 9")
 
 enum {
     WINDOW_SIDE = 128,

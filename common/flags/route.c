@@ -67,20 +67,20 @@ typedef uint8_t two_bitboards __attribute__((vector_size(16), aligned(8), may_al
 
 // Turns two bitboards from each of eight neighbouring zones into two planes' rows of 64 tiles.
 ALWAYS_INLINE void bitboards_to_rows(two_bitboards bitboards[8], uint64_t rows[2][ZONE_SIDE]) {
-    UNROLLED for (int round = 0; round < 3; round++) {
+    UNROLLED_FOR(int round = 0; round < 3; round++) {
         two_bitboards zipped[8];
-        UNROLLED for (size_t i = 0; i < 4; i++) {
+        UNROLLED_FOR(size_t i = 0; i < 4; i++) {
             zipped[2 * i] = __builtin_shufflevector(bitboards[i], bitboards[i + 4], 0, 16, 1, 17, 2,
                                                     18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
             zipped[2 * i + 1] =
                 __builtin_shufflevector(bitboards[i], bitboards[i + 4], 8, 24, 9, 25, 10, 26, 11,
                                         27, 12, 28, 13, 29, 14, 30, 15, 31);
         }
-        UNROLLED for (int i = 0; i < 8; i++) {
+        UNROLLED_FOR(int i = 0; i < 8; i++) {
             bitboards[i] = zipped[i];
         }
     }
-    UNROLLED for (int i = 0; i < 8; i++) {
+    UNROLLED_FOR(int i = 0; i < 8; i++) {
         ((two_bitboards *)rows)[i] = bitboards[i];
     }
 }
@@ -112,9 +112,9 @@ ALWAYS_INLINE void read_band(const struct window *window, int row, struct band *
 
     // The planes go in pairs. What is paired with the solid one is never read.
     for (int half = 0; half < 2; half++)
-        UNROLLED for (int plane = 0; plane <= SOLID_PLANE; plane += 2) {
+        UNROLLED_FOR(int plane = 0; plane <= SOLID_PLANE; plane += 2) {
             two_bitboards bitboards[8];
-            UNROLLED for (int i = 0; i < 8; i++) {
+            UNROLLED_FOR(int i = 0; i < 8; i++) {
                 int zone = 8 * half + i;
                 bitboards[i] = *(const two_bitboards *)(plane < SOLID_PLANE ? &walls[zone][plane]
                                                                             : &solid[zone]);
@@ -142,17 +142,17 @@ ALWAYS_INLINE void load_band(struct window *window, int first_row, int32_t size)
         struct strip open = strip_minus((struct strip){inside, inside},
                                         band_strip(&band, SOLID_PLANE, offset, rotation));
         struct strip walls[WALL_PLANES];
-        UNROLLED for (int wall = 0; wall < WALL_PLANES; wall++) {
+        UNROLLED_FOR(int wall = 0; wall < WALL_PLANES; wall++) {
             walls[wall] = band_strip(&band, wall, offset, rotation);
         }
-        UNROLLED for (int contact = 0; contact < CONTACT_COUNT; contact++) {
+        UNROLLED_FOR(int contact = 0; contact < CONTACT_COUNT; contact++) {
             if (contact == (size == 1 ? CONTACT_EDGE : CONTACT_ALONE))
                 continue;
-            UNROLLED for (int side = 0; side < 4; side++) {
+            UNROLLED_FOR(int side = 0; side < 4; side++) {
                 uint32_t mask =
                     walls_in_the_way(contact, MOVES[side + (contact == CONTACT_CORNER) * 4]);
                 struct strip enterable = open;
-                UNROLLED for (int wall = 0; wall < WALL_PLANES; wall++) {
+                UNROLLED_FOR(int wall = 0; wall < WALL_PLANES; wall++) {
                     if (mask >> wall & 1)
                         enterable = strip_minus(enterable, walls[wall]);
                 }
@@ -165,11 +165,11 @@ ALWAYS_INLINE void load_band(struct window *window, int first_row, int32_t size)
 }
 
 ALWAYS_INLINE void prepare_strip(struct window *window, int row, int32_t size) {
-    UNROLLED for (int move = 0; move < DIRECTION_COUNT; move++) {
+    UNROLLED_FOR(int move = 0; move < DIRECTION_COUNT; move++) {
         struct entered parts[STEP_PARTS];
         step_parts(MOVES[move], size, parts);
         struct strip allowed = {~(lanes){0}, ~(lanes){0}};
-        UNROLLED for (int i = 0; i < STEP_PARTS; i++) {
+        UNROLLED_FOR(int i = 0; i < STEP_PARTS; i++) {
             const struct plane *plane =
                 &window->enterable[parts[i].contact][contact_side(parts[i].outward)];
             struct rect tiles = parts[i].tiles;
@@ -308,7 +308,7 @@ ALWAYS_INLINE struct frontier_strip *expand(struct window *window, struct row_sp
         struct strip visited = plane_read(&window->visited, row);
         struct strip by_dz[3] = {plane_read(&window->visited, row + 1), visited, below};
         struct strip by_dx[3] = {0};
-        UNROLLED for (int move = 0; move < DIRECTION_COUNT; move++) {
+        UNROLLED_FOR(int move = 0; move < DIRECTION_COUNT; move++) {
             struct strip movers =
                 strip_and(by_dz[MOVES[move].y + 1], plane_read(&window->moves[move], row));
             by_dx[MOVES[move].x + 1] = strip_or(by_dx[MOVES[move].x + 1], movers);
@@ -405,7 +405,7 @@ mark_closest(struct window *window, struct frontier_strip *part, const struct fr
 // The positions in a strip that have a move to one on the path.
 ALWAYS_INLINE struct strip leading_onto_path(const struct window *window, int row) {
     struct strip found = {0};
-    UNROLLED for (int move = 0; move < DIRECTION_COUNT; move++) {
+    UNROLLED_FOR(int move = 0; move < DIRECTION_COUNT; move++) {
         int entered_row = row + MOVES[move].y;
         struct strip ahead =
             strip_shifted(plane_read(&window->on_path, entered_row), MOVES[move].x);

@@ -129,16 +129,6 @@ static const uint8_t *changed_page(const struct chunk_editor *editor, int row, i
     return NULL;
 }
 
-// A bit for each terrain of a page. Rows are often the same as the one above.
-static uint64_t terrains_in(const uint8_t *page) {
-    uint64_t terrains = 0;
-    for (const uint8_t *row = page; row < page + PAGE_SIDE * PAGE_SIDE; row += PAGE_SIDE)
-        if (row == page || memcmp(row, row - PAGE_SIDE, PAGE_SIDE) != 0)
-            for (int x = 0; x < PAGE_SIDE; x++)
-                terrains |= UINT64_C(1) << tile_terrain(row[x]);
-    return terrains;
-}
-
 // Appends the chunk to the grid as a patch, unless the chunk is now as on the map.
 static bool append_patch(const struct chunk_editor *editor, struct grid *grid,
                          struct problem *problem) {
@@ -157,10 +147,8 @@ static bool append_patch(const struct chunk_editor *editor, struct grid *grid,
         return false;
     *patch = (struct patch){.owners = 1, .chunk = editor->chunk};
     memcpy(patch->slots, slots, sizeof slots);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         memcpy(patch->pages[i], changed[i], PAGE_BYTES);
-        patch->terrains |= terrains_in(changed[i]);
-    }
     grid->patches[grid->patch_count++] = patch;
     return true;
 }
@@ -229,8 +217,20 @@ static struct rect take_rect(uint8_t changes[CHUNK_SIDE][CHUNK_SIDE], int32_t x,
     return rect;
 }
 
+// The rectangle around the patch's pages.
+static struct rect changed_area(const struct tiles *base, const struct patch *patch) {
+    struct rect chunk = chunk_rect(base, patch->chunk), area = {0};
+    for (int32_t row = 0; row < PAGES_ACROSS; row++)
+        for (int32_t column = 0; column < PAGES_ACROSS; column++)
+            if (patch->slots[row][column])
+                area = rect_around(area,
+                                   (struct rect){chunk.x + column * PAGE_SIDE,
+                                                 chunk.y + row * PAGE_SIDE, PAGE_SIDE, PAGE_SIDE});
+    return rect_overlap(area, tiles_local_bounds(base));
+}
+
 bool patch_differences(const struct tiles *base, const struct patch *patch, struct edits *edits) {
-    struct rect area = patch_changes(patch, NULL, base, patch->chunk);
+    struct rect area = changed_area(base, patch);
     uint8_t changes[CHUNK_SIDE][CHUNK_SIDE];
     memset(changes, UNCHANGED, sizeof changes);
     for (int32_t y = 0; y < area.height; y++) {

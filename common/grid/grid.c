@@ -88,32 +88,3 @@ void grid_read(const struct grid *grid, struct rect local, uint8_t *rows, size_t
         }
     }
 }
-
-static struct rect page_changes(const struct patch *a, const struct patch *b,
-                                const struct tiles *base, struct rect page) {
-    struct rect changes = {0};
-    for (struct point at = {page.x, page.y}; at.y < page.y + page.height; at.y++) {
-        const uint8_t *in_a = patch_tile(a, base, at), *in_b = patch_tile(b, base, at);
-        if (in_a == in_b)
-            break; // both are the map's own
-        if (memcmp(in_a, in_b, (size_t)page.width) == 0)
-            continue;
-        for (int32_t x = 0; x < page.width; x++)
-            if (in_a[x] != in_b[x])
-                changes = rect_around(changes, (struct rect){page.x + x, at.y, 1, 1});
-    }
-    return changes;
-}
-
-struct rect patch_changes(const struct patch *a, const struct patch *b, const struct tiles *base,
-                          uint32_t chunk) {
-    struct rect area = rect_overlap(chunk_rect(base, chunk), tiles_local_bounds(base));
-    struct rect changes = {0};
-    for (int32_t y = area.y; y < area.y + area.height; y += PAGE_SIDE) {
-        for (int32_t x = area.x; x < area.x + area.width; x += PAGE_SIDE) {
-            struct rect page = rect_overlap((struct rect){x, y, PAGE_SIDE, PAGE_SIDE}, area);
-            changes = rect_around(changes, page_changes(a, b, base, page));
-        }
-    }
-    return changes;
-}

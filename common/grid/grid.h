@@ -36,7 +36,6 @@ enum {
 struct patch {
     refcount owners;
     uint32_t chunk;
-    uint64_t terrains;                         // a bit for each terrain in its pages
     uint8_t slots[PAGES_ACROSS][PAGES_ACROSS]; // 0: as on the map; else 1 + index in `pages`
     uint8_t pages[][PAGE_SIDE][PAGE_SIDE];
 };
@@ -81,10 +80,6 @@ void grid_read(const struct grid *grid, struct rect local, uint8_t *rows, size_t
 
 // NULL if the chunk is as on the map.
 struct patch *grid_patch(const struct grid *grid, uint32_t chunk);
-
-// The rectangle around the tiles in which two patches of a chunk differ. Either may be NULL.
-struct rect patch_changes(const struct patch *a, const struct patch *b, const struct tiles *base,
-                          uint32_t chunk);
 
 static inline int32_t chunks_over(int32_t tiles) {
     return (tiles + CHUNK_SIDE - 1) >> CHUNK_SHIFT;

@@ -57,17 +57,29 @@ struct hash tiles_hash(const struct tiles *tiles) {
     return hash_extend(hash, tiles->cells, tiles_count(tiles));
 }
 
-struct tile_census tiles_census(const struct tiles *tiles) {
-    bool seen[UINT8_MAX + 1] = {false};
+struct tile_census tiles_census(const struct tiles *tiles, bool *has_breakables) {
+    enum { WAYS = 4 }; // so that a run of one tile doesn't wait on one counter
+    uint32_t counts[WAYS][UINT8_MAX + 1] = {0};
     const uint8_t *cells = tiles->cells;
     for (size_t i = 0, count = tiles_count(tiles); i < count; i++)
-        seen[cells[i]] = true;
+        counts[i % WAYS][cells[i]]++;
     struct tile_census census = {0};
-    for (int tile = 0; tile <= UINT8_MAX; tile++) {
-        census.terrains |= (uint64_t)seen[tile] << tile_terrain((uint8_t)tile);
-        census.has_breakables |= seen[tile] && tile_obstacle((uint8_t)tile) == OBSTACLE_BREAKABLE;
+    *has_breakables = false;
+    for (int way = 0; way < WAYS; way++) {
+        for (int tile = 0; tile <= UINT8_MAX; tile++) {
+            census.counts[tile_terrain((uint8_t)tile)] += counts[way][tile];
+            *has_breakables |=
+                counts[way][tile] && tile_obstacle((uint8_t)tile) == OBSTACLE_BREAKABLE;
+        }
     }
     return census;
+}
+
+uint64_t census_terrains(const struct tile_census *census) {
+    uint64_t terrains = 0;
+    for (int terrain = 0; terrain < MAX_TERRAINS; terrain++)
+        terrains |= (uint64_t)(census->counts[terrain] != 0) << terrain;
+    return terrains;
 }
 
 static bool fail_outside(const struct tiles *tiles, struct rect rect, const char *field,

@@ -29,11 +29,13 @@ struct hash tiles_hash(const struct tiles *tiles);
 
 // What occurs on a map.
 struct tile_census {
-    uint64_t terrains; // a bit for each
-    bool has_breakables;
+    uint32_t counts[MAX_TERRAINS]; // of tiles, by terrain
 };
 
-struct tile_census tiles_census(const struct tiles *tiles);
+struct tile_census tiles_census(const struct tiles *tiles, bool *has_breakables);
+
+// A bit for each terrain that occurs.
+uint64_t census_terrains(const struct tile_census *census);
 
 // These refuse what is not wholly on the map, as "FIELD: ... is outside the map ...".
 bool tiles_check_point(const struct tiles *tiles, struct point point, const char *field,

@@ -1,1 +1,1 @@
-wend_module(wend_map SOURCES compile.c layer_cache.c map.c LINKS wend_jumps wend_landmarks)
+wend_module(wend_map SOURCES compile.c map.c LINKS wend_blocks wend_jumps)

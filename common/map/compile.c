@@ -1,12 +1,14 @@
 #include "common/map/compile.h"
 
-#include <string.h>
-
-#include "common/jumps/jump_table.h"
-#include "common/landmarks/plan.h"
+#include "common/base/pages.h"
+#include "common/blocks/block_index.h"
+#include "common/jumps/jump_search.h"
 #include "common/map/image.h"
 
-enum { LAYER_SLICE = 200 * CHUNK_WORK };
+enum {
+    SLICE_WORK = 20000,
+    LEAST_TABLE_BYTES_PER_TILE = 16, // that an index may take. Corners usually need 2 to 9
+};
 
 // The distinct rules to index, in order.
 struct rule_list {
@@ -14,25 +16,25 @@ struct rule_list {
     struct rules rules[MAX_INDEXED_PROFILES];
 };
 
-struct layer_work {
+// One profile, with or without explosives.
+struct variant {
+    struct rules rules;
     struct layer *layer;
-    struct jump_table jump_table;
-};
-
-struct profile_work {
-    struct layer_work layers[2]; // without and with explosives; only the second if they'd be alike
-    struct landmark_plan plan;
-    uint16_t *entries;
+    struct table_cache *cache; // holds the tables to their limit
+    enum stored_index index;
+    const struct index_ops *ops;
+    struct index_tables *tables;
 };
 
 struct compilation {
     const struct tiles *tiles;
     const struct compile_host *host;
+    struct grid *bare;
     struct tile_census census;
     struct rule_list list;
-    struct profile_work profiles[MAX_INDEXED_PROFILES];
-    struct flood_watch watch;
-    atomic_size_t settled; // positions, over all floods
+    size_t variant_count;
+    struct variant variants[2 * MAX_INDEXED_PROFILES];
+    _Atomic int64_t work_done, work_expected;
     atomic_bool abandoned, failed;
 };
 
@@ -45,7 +47,7 @@ static bool list_rules(const struct compile_input *input, struct rule_list *list
     list->count = 0;
     for (size_t i = 0; i < input->profile_count; i++) {
         struct rules rules = {0};
-        if (!rules_init(&rules, input->profiles[i], true, &input->tiles->terrains, problem))
+        if (!rules_init(&rules, input->profiles[i], false, &input->tiles->terrains, problem))
             return false;
         if (bsearch(&rules, list->rules, list->count, sizeof rules, compare_rules))
             continue;
@@ -72,151 +74,131 @@ struct hash compile_key(const struct compile_input *input) {
                                               : (struct hash){0};
 }
 
-size_t compile_estimate_size(const struct compile_input *input) {
-    struct rule_list list;
-    struct problem ignored;
-    (void)list_rules(input, &list, &ignored);
-    size_t layers = 2 * chunk_count(input->tiles) * (sizeof(struct chunk) + 1024);
-    return sizeof(struct image_header) + tiles_count(input->tiles) +
-           list.count * (layers + landmarks_size(input->tiles));
+static size_t table_limit(const struct tiles *tiles) {
+    return MAX(block_index_most_bytes(tiles), LEAST_TABLE_BYTES_PER_TILE * tiles_count(tiles));
 }
 
-static bool proceed(void *context, size_t positions_settled) {
-    struct compilation *work = context;
-    size_t floods = work->list.count * (1 + landmarks_count_for(work->tiles));
-    size_t settled = atomic_fetch_add(&work->settled, positions_settled) + positions_settled;
-    double done = (double)settled / (double)(floods * tiles_count(work->tiles));
-    if (work->host && work->host->report && !work->host->report(work->host->context, MIN(done, 1)))
+size_t compile_estimate_size(const struct compile_input *input) {
+    struct rule_list list;
+    (void)list_rules(input, &list, &(struct problem){0});
+    bool has_breakables = false;
+    if (list.count)
+        tiles_census(input->tiles, &has_breakables);
+    size_t layer = chunk_count(input->tiles) * (sizeof(struct chunk) + 1024);
+    return sizeof(struct image_header) + tiles_count(input->tiles) +
+           list.count * (1 + has_breakables) *
+               (sizeof(struct stored_profile) + layer + table_limit(input->tiles));
+}
+
+// Counts a slice of work, and says whether to go on.
+static bool proceed(struct compilation *work) {
+    double done = (double)atomic_fetch_add(&work->work_done, SLICE_WORK),
+           expected = (double)atomic_load(&work->work_expected);
+    if (work->host && work->host->report &&
+        !work->host->report(work->host->context,
+                            done / (done + MAX(expected - done, expected / 10))))
         work->abandoned = true;
     return !work->abandoned && !work->failed;
 }
 
-static bool run_tasks(struct compilation *work, size_t count, void (*task)(void *, size_t),
-                      struct problem *problem) {
-    if (count && work->host && work->host->run_tasks)
-        work->host->run_tasks(work->host->context, count, task, work);
+static bool build_layer(struct compilation *work, struct variant *variant) {
+    struct layer_key key = layer_key_of(&variant->rules);
+    struct problem ignored; // with no quota, it can only be memory
+    variant->layer = layer_new(work->bare, &work->census, &key, NULL, &ignored);
+    enum progress progress = variant->layer ? PROGRESS_PAUSED : PROGRESS_FAILED;
+    while (progress == PROGRESS_PAUSED && proceed(work))
+        progress = layer_build(variant->layer, &(int64_t){SLICE_WORK}, &ignored);
+    return progress == PROGRESS_DONE;
+}
+
+static bool build_index(struct compilation *work, struct variant *variant,
+                        const struct graph *graph, enum stored_index index) {
+    const struct index_ops *ops = index == STORED_CORNERS ? &CORNER_INDEX : &BLOCK_INDEX;
+    work->work_expected += 2 * ops->build_price(graph); // prices are set low, to build in good time
+    struct index_tables *tables = ops->create_for_image(variant->cache, graph);
+    enum progress progress = tables ? PROGRESS_PAUSED : PROGRESS_FAILED;
+    while (progress == PROGRESS_PAUSED && proceed(work))
+        progress = ops->build(tables, graph, &(int64_t){SLICE_WORK});
+    if (progress == PROGRESS_DONE) {
+        variant->index = index;
+        variant->ops = ops;
+        variant->tables = tables;
+    } else if (tables) {
+        ops->free(tables);
+    }
+    return progress == PROGRESS_DONE;
+}
+
+// It builds the index of the first engine that suits and that fits the limit.
+static void build_variant(void *argument, size_t number) {
+    struct compilation *work = argument;
+    struct variant *variant = &work->variants[number];
+    variant->cache =
+        table_cache_new(table_limit(work->tiles) / 3 * 4 + 4096); // it keeps a quarter free
+    if (!variant->cache || !build_layer(work, variant)) {
+        work->failed = true;
+        return;
+    }
+    struct graph graph;
+    graph_init(&graph, variant->layer, &variant->rules);
+    if (!(jumps_suit(&graph) && build_index(work, variant, &graph, STORED_CORNERS)) &&
+        graph_fits_32_bits(&graph) && !build_index(work, variant, &graph, STORED_BLOCKS))
+        work->failed = true;
+}
+
+static bool build_variants(struct compilation *work, struct problem *problem) {
+    bool has_breakables = false;
+    if (work->list.count)
+        work->census = tiles_census(work->tiles, &has_breakables);
+    for (size_t i = 0; i < work->list.count; i++) {
+        for (uint32_t explosives = 0; explosives <= has_breakables; explosives++) {
+            struct variant *variant = &work->variants[work->variant_count++];
+            variant->rules = work->list.rules[i];
+            variant->rules.explosives = explosives;
+            work->work_expected += chunk_count(work->tiles) * (int64_t)CHUNK_WORK;
+        }
+    }
+    if (work->variant_count && work->host && work->host->run_tasks)
+        work->host->run_tasks(work->host->context, work->variant_count, build_variant, work);
     else
-        for (size_t i = 0; i < count; i++)
-            task(work, i);
+        for (size_t i = 0; i < work->variant_count; i++)
+            build_variant(work, i);
     if (work->abandoned)
         return FAIL(problem, PROBLEM_INVALID, "the map's compilation was abandoned");
     return !work->failed || FAIL_NO_MEMORY(problem);
 }
 
-static bool proceed_with_jumps(void *work) {
-    return proceed(work, 0);
-}
-
-// Leaves `board` on the layer.
-static bool build_layer(struct compilation *work, size_t profile, bool explosives,
-                        struct board *board) {
-    const struct rules *rules = &work->list.rules[profile];
-    struct layer_work *built = &work->profiles[profile].layers[explosives];
-    struct lens lens;
-    lens_init(&lens, rules);
-    lens.explosives = explosives;
-    struct problem ignored; // with no quota, it can only be memory
-    built->layer = layer_new(work->tiles, &lens, NULL, &ignored);
-    enum progress progress = built->layer ? PROGRESS_PAUSED : PROGRESS_FAILED;
-    while (progress == PROGRESS_PAUSED && proceed(work, 0))
-        progress = layer_build(built->layer, &(int64_t){LAYER_SLICE}, &ignored);
-    if (progress != PROGRESS_DONE)
-        return false;
-    board_init(board, built->layer, rules, work->census.terrains);
-    return jump_table_build(&built->jump_table, board, proceed_with_jumps, work);
-}
-
-static void plan_profile(void *argument, size_t index) {
-    struct compilation *work = argument;
-    struct board board;
-    if ((work->census.has_breakables && !build_layer(work, index, false, &board)) ||
-        !build_layer(work, index, true, &board) ||
-        !landmark_plan_init(&work->profiles[index].plan, &board, &work->watch))
-        work->failed = true;
-}
-
-static void measure_column(void *argument, size_t index) {
-    struct compilation *work = argument;
-    uint32_t columns = landmarks_count_for(work->tiles);
-    struct profile_work *profile = &work->profiles[index / columns];
-    if (!proceed(work, 0) ||
-        !landmark_plan_measure(&profile->plan, index % columns, profile->entries, &work->watch))
-        work->failed = true;
-}
-
-// Lays out an image. With no bytes to write to, it only measures.
-struct writer {
-    char *bytes;
-    uint64_t size;
-};
-
-// NULL `data` leaves zeros. Returns the offset.
-static uint64_t append(struct writer *writer, const void *data, size_t size) {
-    uint64_t offset = writer->size;
-    if (writer->bytes && data)
-        memcpy(writer->bytes + offset, data, size);
-    writer->size = image_align(offset + size);
-    return offset;
-}
-
-static struct image_layer append_layer(struct writer *writer, const struct layer_work *built) {
-    const struct layer *layer = built->layer;
-    const struct jump_table *jumps = &built->jump_table;
-    struct image_layer stored = {.chunks = writer->size};
-    for (uint32_t i = 0; i < chunk_count(layer->base); i++)
-        append(writer, layer->chunks[i], chunk_size(layer->chunks[i]));
-    struct chunk_source source = layer_source(layer);
-    stored.regions = append(writer, layer->regions, regions_length(&source) * sizeof(uint32_t));
-    stored.jump_slot_count = jumps->slot_count;
-    stored.jump_slots = append(writer, jumps->slots, jumps->slot_count * sizeof *jumps->slots);
-    stored.jump_landing_count = jumps->landing_count;
-    stored.jump_landings =
-        append(writer, jumps->landings, jumps->landing_count * sizeof *jumps->landings);
-    return stored;
-}
-
-// Everything but the landmarks' entries and the header's hashes.
-static void write_image(struct writer *writer, struct compilation *work) {
+// Everything but the header's hashes. False when memory is short.
+static bool write_image(struct image_writer *writer, const struct compilation *work) {
     const struct tiles *tiles = work->tiles;
     struct image_header header = {IMAGE_MAGIC, .version = IMAGE_VERSION, .bounds = tiles->bounds,
                                   .terrains = tiles->terrains};
-    append(writer, NULL, sizeof header);
-    header.cells_offset = append(writer, tiles->cells, tiles_count(tiles));
-    header.index_offset = append(
-        writer, NULL, sizeof(struct image_index) + work->list.count * sizeof(struct image_profile));
-    struct image_index *index =
-        writer->bytes ? (void *)(writer->bytes + header.index_offset) : NULL;
-    for (size_t i = 0; i < work->list.count; i++) {
-        struct profile_work *profile = &work->profiles[i];
-        struct image_profile stored = {work->list.rules[i], .landmark_unit = profile->plan.unit};
-        stored.layers[true] = append_layer(writer, &profile->layers[true]);
-        stored.layers[false] = work->census.has_breakables
-                                   ? append_layer(writer, &profile->layers[false])
-                                   : stored.layers[true];
-        stored.landmarks = append(writer, NULL, landmarks_size(tiles));
-        if (index) {
-            index->profiles[index->profile_count++] = stored;
-            profile->entries = (void *)(writer->bytes + stored.landmarks);
-        }
+    image_append(writer, NULL, sizeof header);
+    header.cells_offset = image_append(writer, tiles->cells, tiles_count(tiles));
+    struct stored_profiles list = {work->variant_count};
+    header.index_offset = image_append(writer, &list, sizeof list);
+    writer->size += work->variant_count * sizeof *list.items;
+    for (size_t i = 0; i < work->variant_count; i++) {
+        const struct variant *variant = &work->variants[i];
+        struct stored_profile stored = {variant->rules, layer_write(variant->layer, writer),
+                                        .index = variant->index};
+        if (variant->tables && !(stored.tables = variant->ops->write(variant->tables, writer)))
+            return false;
+        image_write_at(writer, header.index_offset + sizeof list + i * sizeof stored, &stored,
+                       sizeof stored);
     }
     header.size = writer->size;
-    if (writer->bytes)
-        memcpy(writer->bytes, &header, sizeof header);
+    image_write_at(writer, 0, &header, sizeof header);
+    return true;
 }
 
-static bool compile(struct compilation *work, struct image *image, struct problem *problem) {
-    if (!run_tasks(work, work->list.count, plan_profile, problem))
-        return false;
-    struct writer measure = {0};
-    write_image(&measure, work);
-    void *bytes = pages_alloc(measure.size);
-    if (!bytes)
-        return FAIL_NO_MEMORY(problem);
-    write_image(&(struct writer){bytes, 0}, work);
-    size_t columns = work->list.count * landmarks_count_for(work->tiles);
-    if (!run_tasks(work, columns, measure_column, problem)) {
+static bool make_image(const struct compilation *work, struct image *image,
+                       struct problem *problem) {
+    struct image_writer measure = {0};
+    void *bytes = write_image(&measure, work) ? pages_alloc(measure.size) : NULL;
+    if (!bytes || !write_image(&(struct image_writer){bytes, 0}, work)) {
         pages_free(bytes, measure.size);
-        return false;
+        return FAIL_NO_MEMORY(problem);
     }
     struct image_header *header = bytes;
     header->content = tiles_hash(work->tiles);
@@ -228,17 +210,17 @@ static bool compile(struct compilation *work, struct image *image, struct proble
 
 bool compile_map(const struct compile_input *input, const struct compile_host *host,
                  struct image *image, struct problem *problem) {
-    struct compilation work = {.tiles = input->tiles, .host = host, .watch = {&work, proceed}};
-    if (!list_rules(input, &work.list, problem))
-        return false;
-    work.census = tiles_census(input->tiles);
-    bool compiled = compile(&work, image, problem);
-    for (size_t i = 0; i < work.list.count; i++) {
-        for (int explosives = 0; explosives <= 1; explosives++) {
-            layer_release(work.profiles[i].layers[explosives].layer);
-            jump_table_free(&work.profiles[i].layers[explosives].jump_table);
-        }
-        landmark_plan_free(&work.profiles[i].plan);
+    struct compilation work = {.tiles = input->tiles, .host = host};
+    bool compiled = list_rules(input, &work.list, problem) &&
+                    (work.bare = grid_new(input->tiles, NULL, problem)) &&
+                    build_variants(&work, problem) && make_image(&work, image, problem);
+    for (struct variant *variant = work.variants; variant < work.variants + work.variant_count;
+         variant++) {
+        if (variant->tables)
+            variant->ops->free(variant->tables);
+        table_cache_free(variant->cache);
+        layer_release(variant->layer);
     }
+    grid_release(work.bare);
     return compiled;
 }

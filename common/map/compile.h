@@ -2,6 +2,7 @@
 // The same input gives the same bytes, on any number of threads.
 #pragma once
 
+#include "common/cache/image_part.h"
 #include "common/grid/profile.h"
 #include "common/grid/tiles.h"
 
@@ -24,18 +25,13 @@ struct compile_host {
     bool (*report)(void *context, double done);
 };
 
-// Private, anonymous, page-aligned memory. Free it with munmap(bytes, size).
-struct image {
-    void *bytes;
-    size_t size;
-};
-
 // Names the image in a cache: it covers the tiles, the indexed rules and IMAGE_VERSION.
 struct hash compile_key(const struct compile_input *input);
 
-// About the size of the image in bytes, known before any work: for holding uploads to a limit.
+// About the most that the image may take in bytes, known before any work: for holding uploads to a
+// limit.
 size_t compile_estimate_size(const struct compile_input *input);
 
-// `host` may be NULL.
+// `host` may be NULL. The image is private, anonymous memory: free it with munmap().
 bool compile_map(const struct compile_input *input, const struct compile_host *host,
                  struct image *image, struct problem *problem);

@@ -7,7 +7,7 @@
 #include "common/grid/tiles.h"
 
 #define IMAGE_MAGIC "WENDMAP"
-enum { IMAGE_VERSION = 3 };
+enum { IMAGE_VERSION = 4 };
 
 struct image_header {
     char magic[8];

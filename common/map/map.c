@@ -1,19 +1,19 @@
 #include "common/map/map.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
+#include "common/blocks/block_index.h"
+#include "common/jumps/corner_index.h"
+#include "common/map/derived.h"
 #include "common/map/image.h"
-#include "common/map/tables.h"
 
 struct map {
     struct image image;
     struct tiles tiles;
     struct hash content;
-    struct tile_census census;
-    size_t index_count;
-    struct map_index indexes[MAX_INDEXED_PROFILES];
-    struct layer_cache layer_cache; // what is written comes last, away from what searches read
+    size_t precomputed_count;
+    struct precomputed precomputed[2 * MAX_INDEXED_PROFILES];
+    struct map_derived derived; // what is written comes last, away from what searches read
     refcount owners;
 };
 
@@ -21,45 +21,8 @@ static bool fail_malformed(struct problem *problem) {
     return FAIL(problem, PROBLEM_INVALID, "the image's search tables are malformed");
 }
 
-// NULL unless that many bytes lie there.
-static const void *part_of(const struct map *map, uint64_t offset, size_t size) {
-    bool inside = offset % IMAGE_ALIGNMENT == 0 && offset <= map->image.size &&
-                  size <= map->image.size - offset;
-    return inside ? (const char *)map->image.bytes + offset : NULL;
-}
-
-static bool holds(const struct map *map, uint64_t offset, const void *bytes, size_t size) {
-    const void *stored = part_of(map, offset, size);
-    return stored && memcmp(stored, bytes, size) == 0;
-}
-
-// The search follows chunks and regions without looking, so they are held against fresh ones. That
-// takes less time than the checksum of the landmarks, and then every process shares the image's.
-static bool point_into_image(const struct map *map, struct layer *layer, struct image_layer stored,
-                             const struct grid *grid, struct problem *problem) {
-    uint64_t offset = stored.chunks;
-    for (uint32_t i = 0; i < chunk_count(&map->tiles); i++) {
-        union chunk_buffer fresh;
-        chunk_build(&fresh, grid, &layer->lens, i);
-        if (!holds(map, offset, &fresh, chunk_size(&fresh.chunk)))
-            return fail_malformed(problem);
-        layer->chunks[i] = part_of(map, offset, 0);
-        offset = image_align(offset + chunk_size(&fresh.chunk));
-    }
-    struct chunk_source source = layer_source(layer);
-    size_t size = regions_length(&source) * sizeof *layer->regions;
-    uint32_t *regions = malloc(size);
-    if (!regions)
-        return FAIL_NO_MEMORY(problem);
-    regions_build(regions, &source, &(uint32_t){0}, &(int64_t){INT64_MAX});
-    bool same = holds(map, stored.regions, regions, size);
-    free(regions);
-    layer->regions = part_of(map, stored.regions, 0);
-    return same || fail_malformed(problem);
-}
-
 static bool rules_are_sound(const struct rules *rules, const struct tiles *tiles) {
-    bool sound = rules->size >= 1 && rules->size <= MAX_FOOTPRINT && rules->explosives == 1 &&
+    bool sound = rules->size >= 1 && rules->size <= MAX_FOOTPRINT && rules->explosives <= 1 &&
                  (rules->moves == 4 || rules->moves == 8) &&
                  rules->terrain_count == tiles->terrains.count;
     for (uint32_t i = 0; sound && i < rules->terrain_count; i++)
@@ -67,64 +30,25 @@ static bool rules_are_sound(const struct rules *rules, const struct tiles *tiles
     return sound;
 }
 
-static bool open_jump_table(const struct map *map, struct jump_table *table,
-                            struct image_layer stored, const struct board *board) {
-    if (!stored.jump_slot_count)
-        return true;
-    if (stored.jump_slot_count > UINT32_MAX || stored.jump_landing_count > UINT32_MAX)
+static bool open_profile(struct map *map, const struct stored_profile *stored) {
+    if (!rules_are_sound(&stored->rules, &map->tiles) || stored->index >= STORED_INDEX_COUNT)
         return false;
-    *table = (struct jump_table){
-        .chunks = board->chunks,
-        .slots = part_of(map, stored.jump_slots, stored.jump_slot_count * sizeof *table->slots),
-        .landings =
-            part_of(map, stored.jump_landings, stored.jump_landing_count * sizeof *table->landings),
-        .slot_count = (uint32_t)stored.jump_slot_count,
-        .landing_count = (uint32_t)stored.jump_landing_count,
-    };
-    return table->slots && table->landings && jump_table_is_sound(table, board);
-}
-
-static bool open_layer(const struct map *map, struct map_index *index, bool explosives,
-                       const struct image_profile *stored, const struct grid *grid,
-                       struct problem *problem) {
-    struct lens lens;
-    lens_init(&lens, &stored->rules);
-    lens.explosives = explosives;
-    struct layer *layer = index->layers[explosives] =
-        layer_new_borrowed(&map->tiles, &lens, problem);
+    struct map_derived *derived = &map->derived;
+    struct layer_key key = layer_key_of(&stored->rules);
+    struct layer *layer =
+        layer_open(map->image, stored->layer, derived->bare, &derived->census, &key);
     if (!layer)
         return false;
-    if (explosives && !map->census.has_breakables) {
-        layer->regions = index->layers[false]->regions;
-        for (uint32_t i = 0; i < chunk_count(&map->tiles); i++)
-            layer->chunks[i] = index->layers[false]->chunks[i];
-        index->jump_tables[true] = index->jump_tables[false];
+    struct precomputed *precomputed = &map->precomputed[map->precomputed_count++];
+    *precomputed = (struct precomputed){.rules = &stored->rules, .layer = layer};
+    if (stored->index == STORED_NONE)
         return true;
-    }
-    if (!point_into_image(map, layer, stored->layers[explosives], grid, problem))
-        return false;
-    struct board board;
-    board_init(&board, layer, &stored->rules, map->census.terrains);
-    return open_jump_table(map, &index->jump_tables[explosives], stored->layers[explosives],
-                           &board) ||
-           fail_malformed(problem);
-}
-
-static bool open_index(struct map *map, const struct image_profile *stored, const struct grid *grid,
-                       struct problem *problem) {
-    const uint16_t *entries = part_of(map, stored->landmarks, landmarks_size(&map->tiles));
-    if (!rules_are_sound(&stored->rules, &map->tiles) || !entries || stored->landmark_unit < 1 ||
-        stored->landmark_unit > UINT32_MAX)
-        return fail_malformed(problem);
-    struct map_index *index = &map->indexes[map->index_count++];
-    if (!open_layer(map, index, false, stored, grid, problem) ||
-        !open_layer(map, index, true, stored, grid, problem))
-        return false;
-    index->landmarks = (struct landmarks){.count = landmarks_count_for(&map->tiles),
-                                          .unit = (uint32_t)stored->landmark_unit,
-                                          .entries = entries};
-    board_init(&index->landmarks.board, index->layers[true], &stored->rules, map->census.terrains);
-    return true;
+    struct graph graph;
+    graph_init(&graph, layer, &stored->rules);
+    const struct index_ops *ops = stored->index == STORED_CORNERS ? &CORNER_INDEX : &BLOCK_INDEX;
+    precomputed->index = (struct image_index){
+        ops, ops->open(derived->indexes.cache, &graph, map->image, stored->tables), graph.cheapest};
+    return precomputed->index.tables;
 }
 
 static bool open_image(struct map *map, struct problem *problem) {
@@ -133,22 +57,23 @@ static bool open_image(struct map *map, struct problem *problem) {
         return false;
     if (!hash_equal(header->checksum, image_checksum(header, map->image.size)))
         return FAIL(problem, PROBLEM_INVALID, "the image is damaged");
-    map->census = tiles_census(&map->tiles);
+    map->derived.census = tiles_census(&map->tiles, &map->derived.has_breakables);
+    if (!(map->derived.bare = grid_new(&map->tiles, NULL, problem)))
+        return false;
 
-    const struct image_index *index = part_of(map, header->index_offset, sizeof *index);
-    if (!index || index->profile_count > MAX_INDEXED_PROFILES ||
-        !part_of(map, header->index_offset,
-                 sizeof *index + index->profile_count * sizeof *index->profiles))
+    const struct stored_profiles *stored =
+        image_part(map->image, header->index_offset, sizeof *stored);
+    if (!stored || stored->count > COUNT_OF(map->precomputed) ||
+        !image_part(map->image, header->index_offset,
+                    sizeof *stored + stored->count * sizeof *stored->items))
         return fail_malformed(problem);
-    struct grid *grid = grid_new(&map->tiles, NULL, problem);
-    bool good = grid;
-    for (uint64_t i = 0; good && i < index->profile_count; i++)
-        good = open_index(map, &index->profiles[i], grid, problem);
-    grid_release(grid);
-    return good;
+    for (uint64_t i = 0; i < stored->count; i++)
+        if (!open_profile(map, &stored->items[i]))
+            return fail_malformed(problem);
+    return true;
 }
 
-struct map *map_open(struct image image, struct layer_pool *layers, struct problem *problem) {
+struct map *map_open(struct image image, struct table_cache *cache, struct problem *problem) {
     struct map *map = quota_alloc(NULL, sizeof *map, problem);
     if (!map) {
         munmap(image.bytes, image.size);
@@ -156,7 +81,8 @@ struct map *map_open(struct image image, struct layer_pool *layers, struct probl
     }
     map->image = image;
     map->owners = 1;
-    layer_cache_init(&map->layer_cache, &map->tiles, layers);
+    cache_set_init(&map->derived.layers, cache, CACHE_LAYERS);
+    cache_set_init(&map->derived.indexes, cache, CACHE_INDEXES);
     if (open_image(map, problem))
         return map;
     map_release(map);
@@ -171,11 +97,15 @@ struct map *map_retain(struct map *map) {
 void map_release(struct map *map) {
     if (!map || !refcount_release(&map->owners))
         return;
-    layer_cache_destroy(&map->layer_cache);
-    for (size_t i = 0; i < map->index_count; i++) {
-        layer_release(map->indexes[i].layers[false]);
-        layer_release(map->indexes[i].layers[true]);
+    cache_set_destroy(&map->derived.indexes);
+    cache_set_destroy(&map->derived.layers);
+    for (size_t i = 0; i < map->precomputed_count; i++) {
+        struct image_index index = map->precomputed[i].index;
+        if (index.tables)
+            index.ops->free(index.tables);
+        layer_release(map->precomputed[i].layer);
     }
+    grid_release(map->derived.bare);
     munmap(map->image.bytes, map->image.size);
     quota_free(map);
 }
@@ -196,17 +126,17 @@ size_t map_image_size(const struct map *map) {
     return map->image.size;
 }
 
-const struct map_index *map_index_for(const struct map *map, const struct rules *rules) {
-    for (size_t i = 0; i < map->index_count; i++)
-        if (rules_compare(rules, map->indexes[i].landmarks.board.rules) == 0)
-            return &map->indexes[i];
+struct map_derived *map_derived(struct map *map) {
+    return &map->derived;
+}
+
+const struct precomputed *map_precomputed(const struct map *map, const struct rules *rules) {
+    uint32_t explosives = rules->explosives && map->derived.has_breakables;
+    for (size_t i = 0; i < map->precomputed_count; i++) {
+        const struct precomputed *precomputed = &map->precomputed[i];
+        if (precomputed->rules->explosives == explosives &&
+            rules_compare(rules, precomputed->rules) == 0)
+            return precomputed;
+    }
     return NULL;
-}
-
-struct layer_cache *map_layer_cache(struct map *map) {
-    return &map->layer_cache;
-}
-
-uint64_t map_terrains(const struct map *map) {
-    return map->census.terrains;
 }

@@ -1,18 +1,18 @@
 // A compiled map, open for searching. Any thread may call these.
 #pragma once
 
-#include "common/base/quota.h"
 #include "common/map/compile.h"
 
-struct layer_pool;
 struct map;
+struct table_cache;
 
-// Checks the image's checksum and structure, reading every page of it. The image is any mapping
-// made with mmap(). It belongs to the map from here on, which unmaps it, also on failure.
+// Checks the image's checksum, reading every page of it, and that its parts lie inside it. What the
+// tables say is then trusted, so an image must come from compile_map() or from a file that nobody
+// else could have written. It is any mapping made with mmap(), and belongs to the map from here on,
+// which unmaps it, also on failure.
 //
-// Profiles that the image has no tables for get their regions on first use. The maps that share
-// `layers`, which may be NULL and outlives them, give up unused ones to make room for new ones.
-struct map *map_open(struct image image, struct layer_pool *layers, struct problem *problem);
+// Whatever else search derives from the map and its worlds is kept in `cache`, which outlives them.
+struct map *map_open(struct image image, struct table_cache *cache, struct problem *problem);
 struct map *map_retain(struct map *map);
 void map_release(struct map *map);
 

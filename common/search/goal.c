@@ -2,131 +2,150 @@
 
 #include "common/search/sight.h"
 
-static bool add_zone(struct goal *goal, struct zone zone) {
-    zone.area = rect_overlap(zone.area, tiles_local_bounds(goal->board->base));
-    return rect_is_empty(zone.area) || ARRAY_PUSH(&goal->zones, zone);
+enum { TARGETS_PER_WORK = 4, THREATS_PER_WORK = 8, FIRST_RADIUS = 3, RADIUS_GROWTH = 3 };
+
+static size_t target_count(const struct query *query) {
+    return query->has_to ? 1 : query->targets.count;
 }
 
-// The four sides around `zone.area`, with the corners if a diagonal step counts.
-static bool add_ring(struct goal *goal, struct zone zone) {
-    struct rect core = zone.area;
-    int32_t corner = goal->board->rules->moves == 8;
+static struct rect target_tiles(const struct goal *goal, size_t target) {
+    const struct query *query = goal->query;
+    return tiles_rect_to_local(goal->graph->base, query->has_to ? rect_of_point(query->to)
+                                                                : query->targets.items[target]);
+}
+
+// The positions at a distance of 0 from the target.
+static struct rect target_core(const struct goal *goal, size_t target) {
+    const struct query *query = goal->query;
+    bool by_footprint =
+        query->has_range || query->next_to || (query->kind == QUERY_FIND && !query->has_to);
+    return positions_over(by_footprint ? goal->graph->rules->size : 1, target_tiles(goal, target));
+}
+
+static bool add_area(struct goal *goal, struct rect positions, size_t target) {
+    positions = rect_overlap(positions, tiles_local_bounds(goal->graph->base));
+    return rect_is_empty(positions) ||
+           ARRAY_PUSH(&goal->areas, (struct goal_area){positions, (int32_t)target});
+}
+
+// The four sides around the target, with the corners if a diagonal step counts.
+static bool add_ring(struct goal *goal, size_t target) {
+    struct rect core = target_core(goal, target);
+    int32_t corner = goal->graph->rules->moves == 8;
     const struct rect sides[] = {
         {core.x - corner, core.y - 1, core.width + 2 * corner, 1},
         {core.x - corner, core.y + core.height, core.width + 2 * corner, 1},
         {core.x - 1, core.y, 1, core.height},
         {core.x + core.width, core.y, 1, core.height},
     };
-    for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        zone.area = sides[i];
-        if (!add_zone(goal, zone))
+    for (size_t i = 0; i < COUNT_OF(sides); i++)
+        if (!add_area(goal, sides[i], target))
             return false;
-    }
     return true;
-}
-
-static bool add_target(struct goal *goal, const struct query *query, struct rect place) {
-    struct rect tiles = tiles_rect_to_local(goal->board->base, place);
-    bool by_footprint =
-        query->has_range || query->next_to || (query->kind == QUERY_FIND && !query->has_to);
-    struct zone zone = {.area = by_footprint ? positions_over(goal->board, tiles) : tiles,
-                        .tiles = tiles,
-                        .target = (int32_t)goal->cores.count};
-    if (!ARRAY_PUSH(&goal->cores, zone.area))
-        return false;
-    if (query->next_to)
-        return add_ring(goal, zone);
-    zone.area = rect_grown(zone.area, (int32_t)query->range);
-    return add_zone(goal, zone);
 }
 
 // A route out of danger gets there within one step of the threatened positions, or starts there.
 static bool add_threats(struct goal *goal, const struct query *query) {
-    const struct board *board = goal->board;
-    struct rect around = rect_of_point(tiles_to_local(board->base, query->from));
+    const struct graph *graph = goal->graph;
+    struct rect around = rect_of_point(tiles_to_local(graph->base, query->from));
     around = rect_grown(around, query->unstick ? MAX_UNSTICK_STEPS : 0);
     for (size_t i = 0; i < query->threats.count; i++) {
-        struct rect tiles = tiles_rect_to_local(board->base, query->threats.items[i]);
-        struct rect danger = rect_grown(positions_over(board, tiles), (int32_t)query->range);
+        struct rect tiles = tiles_rect_to_local(graph->base, query->threats.items[i]);
+        struct rect danger =
+            rect_grown(positions_over(graph->rules->size, tiles), (int32_t)query->range);
         if (!ARRAY_PUSH(&goal->threatened, danger))
             return false;
         around = rect_around(around, rect_grown(danger, 1));
     }
-    return add_zone(goal, (struct zone){.area = around});
+    return add_area(goal, around, 0);
 }
 
-bool goal_begin(struct goal *goal, const struct query *query, const struct board *board,
-                const struct grid *grid) {
-    goal->board = board;
-    goal->sight = query->sight ? grid : NULL;
-    goal->zones.count = goal->threatened.count = goal->cores.count = 0;
-    goal->next = goal->kept = 0;
-    goal->scanning = false;
+static void clear(struct goal *goal, const struct query *query, const struct graph *graph) {
+    goal->graph = graph;
+    goal->query = query;
+    goal->needs_sight = query && query->sight;
+    goal->areas.count = goal->threatened.count = goal->next = 0;
+    goal->is_scanning = false;
     goal->radius = 0;
+}
+
+bool goal_begin(struct goal *goal, const struct query *query, const struct graph *graph,
+                int64_t *budget) {
+    clear(goal, query, graph);
     if (query->kind == QUERY_FLEE)
         return add_threats(goal, query);
-    if (query->has_to)
-        return add_target(goal, query, rect_of_point(query->to));
-    for (size_t i = 0; i < query->targets.count; i++)
-        if (!add_target(goal, query, query->targets.items[i]))
+    for (size_t i = 0, count = target_count(query); i < count; i++)
+        if (!(query->next_to
+                  ? add_ring(goal, i)
+                  : add_area(goal, rect_grown(target_core(goal, i), (int32_t)query->range), i)))
             return false;
+    *budget -= (int64_t)goal->areas.count / TARGETS_PER_WORK;
     return true;
 }
 
+bool goal_begin_at(struct goal *goal, const struct graph *graph, struct point at) {
+    clear(goal, NULL, graph);
+    return add_area(goal, rect_of_point(at), 0);
+}
+
 void goal_free(struct goal *goal) {
-    ARRAY_FREE(&goal->zones);
+    ARRAY_FREE(&goal->areas);
     ARRAY_FREE(&goal->threatened);
-    ARRAY_FREE(&goal->cores);
 }
 
-bool goal_is_met(const struct goal *goal, const struct zone *zone, struct point at,
-                 int64_t *budget) {
-    if (!rect_contains(zone->area, at))
-        return false;
-    *budget -= (int64_t)goal->threatened.count / 8;
+bool goal_is_all_threatened(const struct goal *goal, struct rect positions, int64_t *budget) {
+    *budget -= (int64_t)goal->threatened.count / THREATS_PER_WORK;
     for (size_t i = 0; i < goal->threatened.count; i++)
-        if (rect_contains(goal->threatened.items[i], at))
-            return false;
-    if (!goal->sight)
-        return true;
-    int32_t size = (int32_t)goal->board->rules->size;
-    struct rect footprint = {at.x, at.y, size, size};
-    struct point gap = rect_gap(footprint, zone->tiles);
-    *budget -= 1 + (gap.x + gap.y) / 8;
-    return sight_is_clear(goal->sight, footprint, zone->tiles);
+        if (rect_encloses(goal->threatened.items[i], positions))
+            return true;
+    return false;
 }
 
-int32_t goal_target_at(const struct goal *goal, struct point at) {
-    int32_t first = -1;
-    for (size_t i = 0; i < goal->zones.count; i++) {
-        const struct zone *zone = &goal->zones.items[i];
-        if ((first < 0 || zone->target < first) && goal_is_met(goal, zone, at, &(int64_t){0}))
-            first = zone->target;
-    }
-    return first;
-}
-
-// Takes the threatened positions out of a row, so that a wide danger is crossed by the word.
-static void drop_threatened(const struct goal *goal, struct scan_row *row, int64_t *budget) {
+void goal_drop_threatened(const struct goal *goal, struct region_row *row, int64_t *budget) {
     for (size_t i = 0; row->positions && i < goal->threatened.count; i++) {
         struct rect danger = goal->threatened.items[i];
         if (row->origin.y >= danger.y && row->origin.y < danger.y + danger.height)
-            row->positions &= ~scan_row_columns(*row, danger);
+            row->positions &= ~region_row_columns(*row, danger);
     }
-    *budget -= 1 + (int64_t)goal->threatened.count / 8;
+    *budget -= 1 + (int64_t)goal->threatened.count / THREATS_PER_WORK;
 }
 
-static enum progress find_met(struct goal *goal, const struct zone *zone, bool *found,
-                              int64_t *budget) {
-    struct scan_row *row = &goal->row;
+bool goal_is_in_sight(const struct goal *goal, const struct goal_area *area, struct point at,
+                      int64_t *budget) {
+    if (!goal->needs_sight)
+        return true;
+    int32_t size = (int32_t)goal->graph->rules->size;
+    struct rect footprint = {at.x, at.y, size, size},
+                tiles = target_tiles(goal, (size_t)area->target);
+    struct point gap = rect_gap(footprint, tiles);
+    *budget -= 1 + (gap.x + gap.y) / 8;
+    return sight_is_clear(goal->graph, footprint, tiles);
+}
+
+// Areas are in the order of their targets.
+int32_t goal_target_at(const struct goal *goal, struct point at) {
+    const struct goal_area *area = goal->areas.items;
+    while (!rect_contains(area->positions, at) ||
+           !goal_is_in_sight(goal, area, at, &(int64_t){0})) {
+        area++;
+        assert(area < goal->areas.items + goal->areas.count);
+    }
+    return area->target;
+}
+
+// ---- The region check
+
+static enum progress find_goal_position(struct goal *goal, const struct goal_area *area,
+                                        bool *found, int64_t *budget) {
+    struct region_row *row = &goal->row;
     for (*found = false; !*found;) {
         if (*budget <= 0)
             return PROGRESS_PAUSED;
         if (row->positions) {
-            *found = goal_is_met(goal, zone, scan_row_first(*row), budget);
+            *found = goal_is_in_sight(goal, area, region_row_first(*row), budget);
             row->positions &= row->positions - 1;
-        } else if (scan_next(&goal->scan, goal->board, row)) {
-            drop_threatened(goal, row, budget);
+        } else if (region_scan_next(&goal->scan, goal->graph, row)) {
+            goal_drop_threatened(goal, row, budget);
         } else {
             break;
         }
@@ -134,25 +153,86 @@ static enum progress find_met(struct goal *goal, const struct zone *zone, bool *
     return PROGRESS_DONE;
 }
 
-enum progress goal_sift(struct goal *goal, struct region_set regions, size_t *kept,
-                        int64_t *budget) {
-    for (; goal->next < goal->zones.count; goal->next++) {
-        struct zone zone = goal->zones.items[goal->next];
-        if (!goal->scanning) {
-            scan_begin(&goal->scan, goal->board, zone.area, regions);
+enum progress goal_meets_regions(struct goal *goal, struct region_set regions, bool *meets,
+                                 int64_t *budget) {
+    for (*meets = false; !*meets && goal->next < goal->areas.count; goal->next++) {
+        const struct goal_area *area = &goal->areas.items[goal->next];
+        if (!goal->is_scanning) {
+            region_scan_begin(&goal->scan, goal->graph, area->positions, regions);
             goal->row.positions = 0;
-            goal->scanning = true;
+            goal->is_scanning = true;
         }
-        bool found;
-        if (find_met(goal, &zone, &found, budget) == PROGRESS_PAUSED)
+        if (find_goal_position(goal, area, meets, budget) == PROGRESS_PAUSED)
             return PROGRESS_PAUSED;
-        goal->scanning = false;
-        if (found) {
-            goal->zones.items[goal->next] = goal->zones.items[goal->kept];
-            goal->zones.items[goal->kept++] = zone;
-        }
+        goal->is_scanning = false;
     }
-    *kept = goal->kept;
-    goal->next = goal->kept = 0;
+    goal->next = 0;
     return PROGRESS_DONE;
+}
+
+// ---- The nearest reachable positions
+//
+// Regions say which positions are reachable, so squares around the targets are scanned, ever
+// larger, and nothing is searched.
+
+// Keeps a run of positions, all equally far from the core, if none so far was closer.
+static bool offer_run(struct goal *goal, struct rect core, struct point origin, uint64_t run) {
+    struct rect positions = {origin.x + lowest_bit(run), origin.y, count_bits(run), 1};
+    struct point gap = rect_gap(positions, core);
+    int64_t square = (int64_t)gap.x * gap.x + (int64_t)gap.y * gap.y;
+    if (square > goal->least_square)
+        return true;
+    if (square < goal->least_square)
+        goal->areas.count = 0;
+    goal->least_square = square;
+    return add_area(goal, positions, goal->next);
+}
+
+static bool offer_row(struct goal *goal, struct rect core, struct region_row row) {
+    uint64_t facing = row.positions & region_row_columns(row, core);
+    uint64_t left = row.positions & bits_between(0, core.x - 1 - row.origin.x);
+    uint64_t right = row.positions & ~facing & ~left;
+    bool good = (!left || offer_run(goal, core, row.origin, UINT64_C(1) << highest_bit(left))) &&
+                (!right || offer_run(goal, core, row.origin, right & -right));
+    for (; good && facing; facing ^= lowest_run(facing))
+        good = offer_run(goal, core, row.origin, lowest_run(facing));
+    return good;
+}
+
+static enum progress scan_around_targets(struct goal *goal, struct region_set regions,
+                                         int64_t *budget) {
+    for (; goal->next < target_count(goal->query); goal->next++) {
+        struct rect core = target_core(goal, goal->next);
+        if (!goal->is_scanning)
+            region_scan_begin(&goal->scan, goal->graph, rect_grown(core, goal->radius), regions);
+        goal->is_scanning = true;
+        for (struct region_row row; region_scan_next(&goal->scan, goal->graph, &row);) {
+            if (row.positions && !offer_row(goal, core, row))
+                return PROGRESS_FAILED;
+            if (--*budget <= 0)
+                return PROGRESS_PAUSED;
+        }
+        goal->is_scanning = false;
+    }
+    goal->next = 0;
+    return PROGRESS_DONE;
+}
+
+static void begin_round(struct goal *goal, int32_t radius) {
+    goal->radius = radius;
+    goal->least_square = (int64_t)radius * radius; // anything farther may have a rival outside
+    goal->areas.count = 0;
+}
+
+// It ends, since the start itself is in the regions.
+enum progress goal_settle_for_nearest(struct goal *goal, struct region_set regions,
+                                      int64_t *budget) {
+    goal->needs_sight = false;
+    if (!goal->radius)
+        begin_round(goal, FIRST_RADIUS);
+    for (;; begin_round(goal, goal->radius * RADIUS_GROWTH)) {
+        enum progress progress = scan_around_targets(goal, regions, budget);
+        if (progress != PROGRESS_DONE || goal->areas.count)
+            return progress;
+    }
 }

@@ -6,7 +6,7 @@
 #include "common/grid/profile.h"
 
 // Raised by a release that changes any route: `routes` in the reply to `hello`.
-enum { ROUTES_REVISION = 1 };
+enum { ROUTES_REVISION = 2 };
 
 enum {
     MAX_QUERY_PLACES = 1024, // entries in any one list of a query, but for:
@@ -112,7 +112,7 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
 struct query {
     enum query_kind kind;
     const struct profile *profile; // NULL means the built-in walker
-    struct quota *layer_quota; // pays for the regions of a profile that has no index; may be NULL
+    struct quota *layer_quota;     // pays for the layers that it has to build; may be NULL
 
     // For each row: its value, such as `range`, and whether it was given, such as `has_range`.
 #define AS_VALUE(name, type, ...) C_TYPE_OF_##type name;

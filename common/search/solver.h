@@ -12,8 +12,17 @@ struct solver;
 struct solver *solver_new(void);
 void solver_free(struct solver *solver);
 
-// Keeps it to the code that runs on any processor. The answers are the same.
-void solver_use_portable_code(struct solver *solver);
+// From the quickest, where it suits, to the one that suits anything.
+enum engine_kind { ENGINE_JUMPS, ENGINE_BLOCKS, ENGINE_TILES, ENGINE_KIND_COUNT };
+
+// For tests and benchmarks. All zero is the default.
+struct solver_options {
+    enum engine_kind first_engine; // that it may use
+    bool is_portable;              // it keeps to the kernels that run on any processor
+    bool keeps_turns;              // routes stay canonical. Only this changes an answer
+};
+
+void solver_configure(struct solver *solver, struct solver_options options);
 
 // Ends the query before, if any. The query, its lists and the world must outlive solver_end().
 void solver_begin(struct solver *solver, const struct query *query, struct world *world);
@@ -25,7 +34,7 @@ const struct answer *solver_run(struct solver *solver, int64_t budget);
 // Lets go of the query, finished or not. Harmless if there is none.
 void solver_end(struct solver *solver);
 
-// The most memory that it may have touched since solver_trim(), in bytes.
+// The memory that it holds, in bytes. That follows its largest query since solver_trim().
 size_t solver_memory(const struct solver *solver);
 
 // Gives that memory back to the system. Only between queries.

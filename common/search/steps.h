@@ -2,47 +2,62 @@
 // the answer or none is left.
 #pragma once
 
-#include "common/search/astar.h"
+#include "common/search/search.h"
 #include "common/search/smooth.h"
-#include "common/search/solver.h"
-#include "common/search/tidy.h"
+#include "common/search/turn_removal.h"
+#include "common/world/query_setup.h"
 
 // A step that fails has set the answer's problem.
 typedef enum progress solver_step(struct solver *solver);
 
+enum pair_method { PAIR_NOT_BEGUN, PAIR_SETTLED, PAIR_BY_SEARCH, PAIR_BY_FLOOD, PAIR_NO_MEMORY };
+
+// How far `costs` has come.
+struct pairs {
+    enum flow flow; // FORWARD if the sources are the hubs
+    size_t hub, other;
+    enum pair_method method;
+    bool is_flooding;
+    int64_t flood_work;            // that one from this hub would take; 0 until it is known
+    int64_t searched, search_work; // of single pairs, so far
+};
+
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one for each search at most
 struct solver {
+    struct search search;
     const struct query *query;
     struct world *world;
     solver_step *const *step; // the one that is due; the list ends in NULL
     int64_t budget;           // what is left of this slice
     size_t cursor;            // a step's own place in its work; 0 when it starts
-    size_t pending;           // goals that are still to be found
     struct answer answer;
 
     struct points starts; // several only after `unstick`
     struct {
         ARRAY_OF(uint32_t);
     } start_regions;
-    struct points route; // its corners, in local coordinates
-    bool follows_line;   // the route stands for a straight line, by `direct: always`
+    size_t next_start;
+    uint64_t cost_limit;   // by `max_steps`
+    uint32_t start_region; // of the search that is under way
+    struct points route;   // its turning points, in local coordinates
+    bool follows_line;     // the route stands for a straight line, by `direct: always`
+    struct pairs pairs;
+    struct index_set listed_obstacles;
 
-    struct scene scene;
+    struct query_setup setup;
     struct goal goal;
-    struct tidier tidier;
+    struct turn_remover turn_remover;
     struct smoother smoother;
-    struct estimate estimate;
-    struct astar astar;
 };
 
-// route.c: find and flee, up to the cheapest route.
-extern solver_step *const ROUTE_STEPS[];
+// route.c: `line`, and find and flee up to the cheapest route.
+extern solver_step *const LINE_STEPS[], *const ROUTE_STEPS[];
 
-// finish.c: from the cheapest route to the answer.
-extern solver_step *const FINISH_STEPS[];
+// post_process.c: from the cheapest route to the answer.
+extern solver_step *const POST_PROCESS_STEPS[];
 
-// survey.c: the queries about many positions at once, and `line`.
-extern solver_step *const LINE_STEPS[], *const REACH_STEPS[], *const COSTS_STEPS[],
-                                                                  *const FIELD_STEPS[];
+// one_to_many.c
+extern solver_step *const REACH_STEPS[], *const COSTS_STEPS[], *const FIELD_STEPS[];
 
 // Makes `steps` the rest of the query, in place of what follows the step that calls this.
 static inline enum progress go_on_with(struct solver *solver, solver_step *const *steps) {
@@ -68,16 +83,15 @@ static inline enum progress done_unless_out_of_memory(struct solver *solver, boo
     return PROGRESS_IF(had_memory || FAIL_NO_MEMORY(&solver->answer.problem));
 }
 
-// Of a search that found no goal in this slice.
-static inline enum progress progress_of(struct solver *solver, enum astar_status status) {
-    return status == ASTAR_PAUSED ? PROGRESS_PAUSED
-                                  : done_unless_out_of_memory(solver, status != ASTAR_NO_MEMORY);
+// For work that fails only when memory is short.
+static inline enum progress or_out_of_memory(struct solver *solver, enum progress progress) {
+    return progress == PROGRESS_FAILED ? done_unless_out_of_memory(solver, false) : progress;
+}
+
+static inline const struct graph *graph_of(const struct solver *solver) {
+    return solver->setup.graph;
 }
 
 static inline struct point to_local(const struct solver *solver, struct point at) {
-    return tiles_to_local(solver->scene.board.base, at);
-}
-
-static inline struct region_set start_regions(const struct solver *solver) {
-    return (struct region_set){solver->start_regions.items, solver->start_regions.count};
+    return tiles_to_local(graph_of(solver)->base, at);
 }

@@ -6,7 +6,7 @@ enum { REACH = MAX_UNSTICK_STEPS, SIDE = 2 * REACH + 1 };
 
 // A breadth-first search over the square around the unit.
 struct escape {
-    const struct board *board;
+    const struct graph *graph;
     struct point stuck;
     struct rect room;   // the positions that hang over the map's edge no more than `stuck` does
     uint64_t crossable; // a bit for each terrain
@@ -16,12 +16,12 @@ struct escape {
 };
 
 // A bit for each terrain under the part of the footprint that is on the map.
-static uint64_t terrains_under(const struct board *board, struct point at) {
+static uint64_t terrains_under(const struct graph *graph, struct point at) {
     uint64_t terrains = 0;
-    int32_t size = (int32_t)board->rules->size;
-    for (struct point tile = at; tile.y < MIN(at.y + size, board->height); tile.y++)
-        for (tile.x = at.x; tile.x < MIN(at.x + size, board->width); tile.x++)
-            terrains |= UINT64_C(1) << tile_terrain(board_tile(board, tile));
+    int32_t size = (int32_t)graph->rules->size;
+    for (struct point tile = at; tile.y < MIN(at.y + size, graph->height); tile.y++)
+        for (tile.x = at.x; tile.x < MIN(at.x + size, graph->width); tile.x++)
+            terrains |= UINT64_C(1) << tile_terrain(graph_tile(graph, tile));
     return terrains;
 }
 
@@ -29,7 +29,7 @@ static int state_of(struct escape *escape, struct point at) {
     int32_t x = at.x - escape->stuck.x + REACH, y = at.y - escape->stuck.y + REACH;
     if (escape->states[y][x] == UNKNOWN) {
         bool barred = !rect_contains(escape->room, at) ||
-                      terrains_under(escape->board, at) & ~escape->crossable;
+                      terrains_under(escape->graph, at) & ~escape->crossable;
         escape->states[y][x] = barred ? BARRED : CROSSABLE;
     }
     return escape->states[y][x];
@@ -41,7 +41,7 @@ static void enqueue(struct escape *escape, struct point at) {
 }
 
 static void spread(struct escape *escape, struct point from) {
-    int stride = escape->board->rules->moves == 8 ? 1 : 2;
+    int stride = escape->graph->rules->moves == 8 ? 1 : 2;
     for (int direction = 0; direction < DIRECTION_COUNT; direction += stride) {
         struct point to = point_along(from, direction, 1);
         if (state_of(escape, to) == CROSSABLE &&
@@ -51,13 +51,13 @@ static void spread(struct escape *escape, struct point from) {
     }
 }
 
-bool unstick(const struct board *board, struct point stuck, struct points *freed, int64_t *budget) {
-    int32_t size = (int32_t)board->rules->size;
-    struct rect room = {0, 0, MAX(board->width - size, stuck.x) + 1,
-                        MAX(board->height - size, stuck.y) + 1};
-    struct escape escape = {board, stuck, room, .crossable = terrains_under(board, stuck)};
-    for (uint32_t terrain = 0; terrain < board->rules->terrain_count; terrain++)
-        if (board->rules->costs[terrain].straight)
+bool unstick(const struct graph *graph, struct point stuck, struct points *freed, int64_t *budget) {
+    int32_t size = (int32_t)graph->rules->size;
+    struct rect room = {0, 0, MAX(graph->width - size, stuck.x) + 1,
+                        MAX(graph->height - size, stuck.y) + 1};
+    struct escape escape = {graph, stuck, room, .crossable = terrains_under(graph, stuck)};
+    for (uint32_t terrain = 0; terrain < graph->rules->terrain_count; terrain++)
+        if (graph->rules->costs[terrain].straight)
             escape.crossable |= UINT64_C(1) << terrain;
     enqueue(&escape, stuck);
     size_t next = 0;
@@ -66,7 +66,7 @@ bool unstick(const struct board *board, struct point stuck, struct points *freed
         while (next < end)
             spread(&escape, escape.queue[next++]);
         for (size_t i = end; i < escape.queued; i++)
-            if (board_is_open(board, escape.queue[i]) && !ARRAY_PUSH(freed, escape.queue[i]))
+            if (graph_is_open(graph, escape.queue[i]) && !ARRAY_PUSH(freed, escape.queue[i]))
                 return false;
     }
     *budget -= (int64_t)escape.queued * size;

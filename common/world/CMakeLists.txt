@@ -1,1 +1,1 @@
-wend_module(wend_world SOURCES gate.c scene.c view.c world.c LINKS wend_map)
+wend_module(wend_world SOURCES query_setup.c world.c LINKS wend_map)

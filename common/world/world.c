@@ -1,18 +1,12 @@
 #include "common/world/world.h"
 
-#include <pthread.h>
-#include <string.h>
-
-#include "common/world/view.h"
-
-enum { REMEMBERED_VIEWS = 12 };
+#include "common/map/derived.h"
 
 // What all versions of a world share.
 struct lineage {
     refcount owners;
     struct map *map;
-    pthread_mutex_t lock;                 // guards `views`
-    struct view *views[REMEMBERED_VIEWS]; // the most recently built first; NULL after the last
+    struct cache_set sets[CACHE_KIND_COUNT];
 };
 
 struct world {
@@ -44,7 +38,8 @@ struct world *world_new(struct map *map, struct quota *quota, struct problem *pr
         return NULL;
     }
     lineage->map = map_retain(map);
-    pthread_mutex_init(&lineage->lock, NULL);
+    for (enum cache_kind kind = 0; kind < CACHE_KIND_COUNT; kind++)
+        cache_set_init(&lineage->sets[kind], map_derived(map)->layers.cache, kind);
     return world;
 }
 
@@ -66,9 +61,8 @@ void world_release(struct world *world) {
     quota_free(world);
     if (!refcount_release(&lineage->owners))
         return;
-    for (int i = 0; i < REMEMBERED_VIEWS; i++)
-        view_release(lineage->views[i]);
-    pthread_mutex_destroy(&lineage->lock);
+    for (enum cache_kind kind = 0; kind < CACHE_KIND_COUNT; kind++)
+        cache_set_destroy(&lineage->sets[kind]);
     map_release(lineage->map);
     quota_free(lineage);
 }
@@ -81,35 +75,6 @@ struct grid *world_grid(const struct world *world) {
     return world->grid;
 }
 
-static bool looks_through(const struct view *view, const struct lens *lens,
-                          const struct landmarks *landmarks) {
-    return view && view->landmarks == landmarks &&
-           memcmp(&view->layer->lens, lens, sizeof *lens) == 0;
-}
-
-struct view *world_recall_view(const struct world *world, const struct lens *lens,
-                               const struct landmarks *landmarks) {
-    struct lineage *lineage = world->lineage;
-    struct view *view = NULL;
-    pthread_mutex_lock(&lineage->lock);
-    for (int i = 0; i < REMEMBERED_VIEWS && !view; i++)
-        if (looks_through(lineage->views[i], lens, landmarks))
-            view = view_retain(lineage->views[i]);
-    pthread_mutex_unlock(&lineage->lock);
-    return view;
-}
-
-void world_remember_view(const struct world *world, struct view *view) {
-    struct lineage *lineage = world->lineage;
-    pthread_mutex_lock(&lineage->lock);
-    int place = 0;
-    while (place < REMEMBERED_VIEWS - 1 &&
-           !looks_through(lineage->views[place], &view->layer->lens, view->landmarks))
-        place++;
-    struct view *replaced = lineage->views[place];
-    for (; place > 0; place--)
-        lineage->views[place] = lineage->views[place - 1];
-    lineage->views[0] = view_retain(view);
-    pthread_mutex_unlock(&lineage->lock);
-    view_release(replaced);
+struct cache_set *world_cache_set(const struct world *world, enum cache_kind kind) {
+    return &world->lineage->sets[kind];
 }

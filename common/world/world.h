@@ -3,16 +3,14 @@
 // call these. A query on a bare map runs on a world with no edits.
 #pragma once
 
+#include "common/cache/table_cache.h"
 #include "common/grid/grid.h"
 #include "common/map/map.h"
 
-struct landmarks;
-struct lens;
-struct view;
 struct world;
 
-// Retains the map. The edits of this version and its successors, and what search derives from
-// them, count against `quota`, which may be NULL.
+// Retains the map. The edits of this version and its successors count
+// against `quota`, which may be NULL.
 struct world *world_new(struct map *map, struct quota *quota, struct problem *problem);
 struct world *world_retain(struct world *world);
 void world_release(struct world *world);
@@ -24,8 +22,5 @@ struct world *world_edit(const struct world *world, const struct edit *edits, si
 struct map *world_map(const struct world *world);
 struct grid *world_grid(const struct world *world);
 
-// The versions of a world share the latest view through each of a few lenses, to derive the next
-// from. This gives the caller a reference to one, of whichever version, or NULL.
-struct view *world_recall_view(const struct world *world, const struct lens *lens,
-                               const struct landmarks *landmarks);
-void world_remember_view(const struct world *world, struct view *view);
+// What search has derived from some of the world's versions. They all share it.
+struct cache_set *world_cache_set(const struct world *world, enum cache_kind kind);

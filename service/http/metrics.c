@@ -73,7 +73,8 @@ static void print_clients(FILE *out, const struct service_stats *stats) {
     print_gauge(out, "worlds", stats->worlds, "Worlds that exist.");
     print_gauge(out, "world_bytes", stats->world_bytes, "Memory of worlds.");
     print_gauge(out, "uploads", stats->uploads, "Uploaded maps.");
-    print_gauge(out, "profile_bytes", stats->profile_bytes, "Memory of profiles with no index.");
+    print_gauge(out, "profile_bytes", stats->profile_bytes,
+                "Memory of the regions of worlds and of profiles with no index.");
 }
 
 static void print_maps(FILE *out, const struct catalog_stats *stats) {
@@ -81,6 +82,16 @@ static void print_maps(FILE *out, const struct catalog_stats *stats) {
     print_gauge(out, "uploads_compiling", stats->compiling, "Uploads that are not compiled yet.");
     print_gauge(out, "maps", stats->maps, "Maps from files.");
     print_gauge(out, "map_bytes", stats->map_bytes, "Size of their images.");
+    const struct table_stats *tables = &stats->tables;
+    print_gauge(out, "table_bytes", tables->bytes,
+                "Memory of search tables that were earned by use.");
+    print_gauge(out, "table_limit_bytes", tables->limit_bytes, "The limit on that memory.");
+    print_counter(out, "table_builds_total", tables->events[TABLE_BUILD],
+                  "Times that landmarks were measured afresh.");
+    print_counter(out, "table_repairs_total", tables->events[TABLE_REPAIR],
+                  "Times that landmarks were repaired after edits.");
+    print_counter(out, "table_evictions_total", tables->events[TABLE_EVICTION],
+                  "Tables and regions that were dropped to make room.");
     print_counter(out, "reloads_total", stats->reloads, "Reloads that have finished.");
     print_counter(out, "reload_errors_total", stats->reload_errors,
                   "Files and folders that a reload could not read.");

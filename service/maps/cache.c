@@ -113,7 +113,7 @@ static bool is_trusted(const struct cache *cache, const struct stat *file) {
 }
 
 static struct served_map *map_file(const struct cache *cache, int file, const char *path,
-                                   struct hash key, struct layer_pool *layers,
+                                   struct hash key, struct table_cache *tables,
                                    struct problem *problem) {
     struct stat status;
     if (fstat(file, &status) != 0 || !is_trusted(cache, &status)) {
@@ -130,7 +130,7 @@ static struct served_map *map_file(const struct cache *cache, int file, const ch
         flag_file_has_magic(image.bytes, image.size)
             ? served_flags_new(flag_file_open(image.bytes, image.size, problem), strdup(path),
                                problem)
-            : served_map_new(map_open(image, layers, problem), strdup(path), problem);
+            : served_map_new(map_open(image, tables, problem), strdup(path), problem);
     if (!served || hash_equal(served_map_key(served), key))
         return served;
     problem_set(problem, PROBLEM_INVALID, "it is the image of another map");
@@ -138,7 +138,7 @@ static struct served_map *map_file(const struct cache *cache, int file, const ch
     return NULL;
 }
 
-struct served_map *cache_find(struct cache *cache, struct hash key, struct layer_pool *layers) {
+struct served_map *cache_find(struct cache *cache, struct hash key, struct table_cache *tables) {
     if (!cache)
         return NULL;
     char path[PATH_SIZE];
@@ -153,7 +153,7 @@ struct served_map *cache_find(struct cache *cache, struct hash key, struct layer
     } else {
         flock(file, LOCK_SH | LOCK_NB);
         futimens(file, NULL);
-        served = map_file(cache, file, path, key, layers, &problem);
+        served = map_file(cache, file, path, key, tables, &problem);
         close(file);
     }
     if (served)

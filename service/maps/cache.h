@@ -14,7 +14,7 @@ struct cache *cache_open(const struct settings *settings, struct log *log);
 void cache_close(struct cache *cache);
 
 // The map with that served_map_key(), or NULL. An image that is not sound is deleted.
-struct served_map *cache_find(struct cache *cache, struct hash key, struct layer_pool *layers);
+struct served_map *cache_find(struct cache *cache, struct hash key, struct table_cache *tables);
 
 // Whether the cache now has an image for the key: this one, or that of a service that was quicker.
 bool cache_store(struct cache *cache, struct hash key, struct image image);

@@ -2,13 +2,12 @@
 
 #include <pthread.h>
 
-#include "common/map/layer_cache.h"
+#include "common/cache/table_cache.h"
 #include "service/maps/loading.h"
 #include "service/maps/uploads.h"
 
 struct catalog {
     struct loader loader;
-    struct layer_pool layers;
     struct uploads *uploads;
     _Atomic uint64_t reloads, reload_errors;
     pthread_mutex_t lock; // guards the table; the loading thread, its only writer, reads it freely
@@ -20,14 +19,12 @@ struct catalog *catalog_new(const struct settings *settings, struct log *log,
     struct catalog *catalog = malloc(sizeof *catalog);
     if (catalog) {
         struct compiler *compiler = compiler_new(settings, log);
-        *catalog = (struct catalog){.loader = {.settings = settings,
-                                               .log = log,
-                                               .compiler = compiler,
-                                               .layers = &catalog->layers},
-                                    .uploads = uploads_new(settings, compiler, &catalog->layers),
-                                    .lock = PTHREAD_MUTEX_INITIALIZER};
-        layer_pool_init(&catalog->layers);
-        if (compiler && catalog->uploads)
+        struct table_cache *tables = table_cache_new((size_t)settings_table_bytes(settings));
+        *catalog = (struct catalog){
+            .loader = {.settings = settings, .log = log, .compiler = compiler, .tables = tables},
+            .uploads = uploads_new(settings, compiler, tables),
+            .lock = PTHREAD_MUTEX_INITIALIZER};
+        if (compiler && tables && catalog->uploads)
             return catalog;
     }
     catalog_free(catalog);
@@ -40,7 +37,7 @@ void catalog_free(struct catalog *catalog) {
         return;
     uploads_free(catalog->uploads);
     map_table_free(&catalog->table);
-    layer_pool_destroy(&catalog->layers);
+    table_cache_free(catalog->loader.tables);
     compiler_free(catalog->loader.compiler);
     pthread_mutex_destroy(&catalog->lock);
     free(catalog);
@@ -126,7 +123,8 @@ struct catalog_stats catalog_stats(struct catalog *catalog) {
     struct catalog_stats stats = {.upload_bytes = uploads_memory(catalog->uploads),
                                   .compiling = uploads_unfinished(catalog->uploads),
                                   .reloads = catalog->reloads,
-                                  .reload_errors = catalog->reload_errors};
+                                  .reload_errors = catalog->reload_errors,
+                                  .tables = table_cache_stats(catalog->loader.tables)};
     catalog_each(catalog, count_map, &stats);
     return stats;
 }

@@ -1,6 +1,7 @@
 // The maps that every connection can name: those in the files and folders of the settings.
 #pragma once
 
+#include "common/cache/table_cache.h"
 #include "service/log.h"
 #include "service/maps/served_map.h"
 #include "service/settings/settings.h"
@@ -42,6 +43,7 @@ struct catalog_stats {
     uint64_t upload_bytes;           // with identical uploads counted once
     uint64_t compiling;              // uploads that are being compiled, or wait for it
     uint64_t reloads, reload_errors; // since the start
+    struct table_stats tables;
 };
 
 struct catalog_stats catalog_stats(struct catalog *catalog);

@@ -30,10 +30,10 @@ static struct served_map *compile_and_cache(const struct loader *loader, const c
     if (!compiler_run(loader->compiler, input, name, &loader->stopped, &image, problem))
         return NULL;
     struct served_map *shared = cache_store(loader->cache, key, image)
-                                    ? cache_find(loader->cache, key, loader->layers)
+                                    ? cache_find(loader->cache, key, loader->tables)
                                     : NULL;
     if (!shared)
-        return served_map_new(map_open(image, loader->layers, problem), NULL, problem);
+        return served_map_new(map_open(image, loader->tables, problem), NULL, problem);
     munmap(image.bytes, image.size);
     return shared;
 }
@@ -50,7 +50,7 @@ static struct served_map *serve_tiles(const struct load *load, const struct name
     int64_t began = now_ns();
     served = map_table_find_key(load->table, key);
     if (!served)
-        served = cache_find(loader->cache, key, loader->layers);
+        served = cache_find(loader->cache, key, loader->tables);
     const char *how = served ? "opened" : "compiled";
     if (!served)
         served = compile_and_cache(loader, map->name, &input, key, load->problem);

@@ -9,7 +9,7 @@ struct loader {
     const struct settings *settings;
     struct log *log;
     struct compiler *compiler;
-    struct layer_pool *layers;
+    struct table_cache *tables;
     struct cache *cache;
     atomic_bool stopped; // any thread may set it
 };

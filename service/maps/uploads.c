@@ -52,9 +52,9 @@ struct size_class {
 };
 
 struct uploads {
-    struct indexed_profiles default_index;
+    bool builds_tables;
     struct compiler *compiler;
-    struct layer_pool *layers;
+    struct table_cache *tables;
     struct quota *quota;
 
     pthread_mutex_t lock; // guards the rest, each upload's state and each content's users
@@ -146,7 +146,7 @@ static struct content *compile_content(struct upload *upload, const struct compi
                       problem))
         return NULL;
     struct served_map *compiled =
-        served_map_new(map_open(image, uploads->layers, problem), NULL, problem);
+        served_map_new(map_open(image, uploads->tables, problem), NULL, problem);
     struct content *content = compiled ? malloc(sizeof *content) : NULL;
     if (!content) {
         if (compiled)
@@ -269,7 +269,8 @@ bool upload_submit(struct upload *upload, const struct indexed_profiles *index,
                    struct problem *problem) {
     struct uploads *uploads = upload->uploads;
     assert(upload->state == UPLOAD_FILLING);
-    upload->index = index ? *index : uploads->default_index;
+    if (index && uploads->builds_tables)
+        upload->index = *index;
     size_t work = tiles_count(&upload->tiles) * MAX(upload->index.count, 1);
     struct size_class *size_class = upload->size_class = &uploads->classes[class_of(work)];
     int64_t *used = &upload->uploader->used[class_of(work)];
@@ -327,7 +328,7 @@ void upload_free(struct upload *upload) {
 // All of them.
 
 struct uploads *uploads_new(const struct settings *settings, struct compiler *compiler,
-                            struct layer_pool *layers) {
+                            struct table_cache *tables) {
     struct uploads *uploads = malloc(sizeof *uploads);
     struct quota *quota =
         quota_new_shared((size_t)settings->upload_bytes, "uploaded maps (--upload-memory)");
@@ -336,10 +337,10 @@ struct uploads *uploads_new(const struct settings *settings, struct compiler *co
         quota_release(quota);
         return NULL;
     }
-    *uploads = (struct uploads){.default_index = settings_indexed_profiles(settings),
+    *uploads = (struct uploads){.builds_tables = settings_indexed_profiles(settings).count > 0,
                                 .compiler = compiler,
                                 .quota = quota,
-                                .layers = layers,
+                                .tables = tables,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .work_due = PTHREAD_COND_INITIALIZER};
     for (int i = 0; i < UPLOAD_SIZE_CLASSES; i++) {

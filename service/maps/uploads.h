@@ -29,7 +29,8 @@ struct upload *upload_new(struct uploads *uploads, struct uploader *uploader, st
                           const struct terrain_table *terrains, struct problem *problem);
 struct tiles *upload_tiles(struct upload *upload);
 
-// A NULL `index` means that of the settings. Its profiles outlive the uploads.
+// With a NULL `index` it precomputes nothing, and earns its tables by use. The profiles of one
+// outlive the uploads.
 bool upload_submit(struct upload *upload, const struct indexed_profiles *index,
                    struct problem *problem);
 
@@ -45,7 +46,7 @@ void upload_free(struct upload *upload);
 // For the catalog, which owns them.
 
 struct uploads *uploads_new(const struct settings *settings, struct compiler *compiler,
-                            struct layer_pool *layers);
+                            struct table_cache *tables);
 void uploads_free(struct uploads *uploads);
 size_t uploads_memory(const struct uploads *uploads);
 size_t uploads_unfinished(struct uploads *uploads);

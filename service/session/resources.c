@@ -17,8 +17,7 @@ bool resources_init(struct resources *resources, const struct settings *settings
         .started_ns = now_ns(),
         .max_connections = settings->connections,
         .world_quota = quota_new_shared((size_t)settings->world_bytes, "all worlds"),
-        .profile_quota =
-            quota_new_shared((size_t)settings->profile_bytes, "all profiles without an index"),
+        .profile_quota = quota_new_shared((size_t)settings->profile_bytes, "all regions"),
         .unread_quota = quota_new(SIZE_MAX, "unread replies", NULL),
         .workspaces = workspace_pool_new((size_t)settings_search_bytes(settings)),
         .counters = calloc(count_threads(settings), sizeof(struct counters))};

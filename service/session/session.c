@@ -82,9 +82,8 @@ bool session_init(struct session *session, struct resources *resources, bool is_
         .is_local = is_local,
         .world_quota = quota_new((size_t)settings->world_bytes_per_connection,
                                  "one connection's worlds", resources->world_quota),
-        .profile_quota =
-            quota_new((size_t)settings->profile_bytes_per_connection,
-                      "one connection's profiles without an index", resources->profile_quota),
+        .profile_quota = quota_new((size_t)settings->profile_bytes_per_connection,
+                                   "one connection's regions", resources->profile_quota),
         .uploader = {.quota = quota_new((size_t)settings->upload_bytes_per_connection,
                                         "one connection's uploads", NULL),
                      .on_done = on_upload,

@@ -42,7 +42,8 @@ enum { MAX_WORKERS = 1024, LEAST_MEMORY_MIB = 64, UNSET = -1 };
 const struct setting SETTINGS[] = {
     OTHER(PATHS, "maps", "PATH", maps, "A map file or a folder of them, as after the flags."),
     OTHER(NAMES, "index", "PROFILE[,PROFILE]", index,
-          "Profiles to precompute for, or none. Changes speed, never a cost. By default, walker."),
+          "Profiles to precompute for; others earn their tables by use. With none, there are no "
+          "tables at all. Changes speed, never an answer. By default, walker."),
     OTHER(PATH, "cache", "DIR", cache,
           "Where compiled maps are kept and shared, or none. By default, $XDG_CACHE_HOME/wend or "
           "~/.cache/wend."),
@@ -102,9 +103,11 @@ const struct setting SETTINGS[] = {
     SHARE("connection-upload-memory", upload_bytes_per_connection, 8, 0, TIB,
           "Memory of one connection's compiled uploads."),
     SHARE("profile-memory", profile_bytes, 32, 0, TIB,
-          "Memory of the regions of inline profiles and others that are not indexed."),
+          "Memory for keeping the regions of edited worlds, and of profiles that are not indexed."),
     SHARE("connection-profile-memory", profile_bytes_per_connection, 64, 0, TIB,
           "Memory of those that one connection was the first to use."),
+    SHARE("table-memory", table_bytes, 8, 0, TIB,
+          "Memory of the search tables that worlds and profiles earn by use."),
 
     CHOICE("log-level", "debug|info|warning|error", log_level, "info",
            "The least serious events to log."),

@@ -46,6 +46,7 @@ struct settings {
     int64_t uploads, uploads_per_connection;
     int64_t upload_bytes, upload_bytes_per_connection;
     int64_t profile_bytes, profile_bytes_per_connection;
+    int64_t table_bytes; // see settings_table_bytes()
 
     int64_t log_level; // an enum log_level
     int64_t drain_ms, stop_ms;
@@ -101,6 +102,11 @@ struct indexed_profiles {
 
 // What --index names. Only after settings_finish().
 struct indexed_profiles settings_indexed_profiles(const struct settings *settings);
+
+// For the tables that are earned by use. With `--index none` there are none.
+static inline int64_t settings_table_bytes(const struct settings *settings) {
+    return settings_indexed_profiles(settings).count ? settings->table_bytes : 0;
+}
 
 // The table, for the flag parser and its help.
 

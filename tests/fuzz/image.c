@@ -1,10 +1,12 @@
 // The image loader. Random bytes would never pass the checksum, so the input is a list of changes
-// to a sound image, three bytes each, which is then sealed again. Whatever opens is searched.
+// to a sound image, three bytes each, which is then sealed again. Opening must stay inside the
+// image. What its tables say is trusted, so they are not searched.
 #include <string.h>
 #include <sys/mman.h>
 
+#include "common/cache/table_cache.h"
 #include "common/map/image.h"
-#include "common/search/solver.h"
+#include "common/map/map.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct profile *const PROFILES[] = {&BUILT_IN_PROFILES[0], &BUILT_IN_PROFILES[2]};
@@ -15,7 +17,7 @@ static struct image sound_image(void) {
         return image;
     struct problem problem;
     struct tiles tiles;
-    if (!tiles_init(&tiles, (struct rect){0, 0, 70, 7}, NULL, &problem))
+    if (!tiles_init(&tiles, (struct rect){0, 0, 70, 2}, NULL, &problem))
         abort();
     for (size_t i = 0; i < tiles_count(&tiles); i += 13)
         tiles.cells[i] = (uint8_t)tile_from_letter("@=r~"[i % 4]);
@@ -34,28 +36,6 @@ static void seal(struct image image) {
     header->checksum = image_checksum(header, image.size);
 }
 
-static void search(struct map *map) {
-    struct problem problem;
-    struct rect bounds = map_tiles(map)->bounds;
-    struct world *world = world_new(map, NULL, &problem);
-    struct edit breach = {
-        {bounds.x, bounds.y, MIN(bounds.width, 3), 1}, TERRAIN_ROAD, OBSTACLE_NONE};
-    struct world *edited = world_edit(world, &breach, 1, &problem);
-    struct solver *solver = solver_new();
-    for (int i = 0; i < 8; i++) {
-        struct query query = {.profile = PROFILES[i % 2], .explosives = i & 2, .has_to = true};
-        query.from = (struct point){bounds.x, bounds.y};
-        query.to = (struct point){bounds.x + (bounds.width - 1), bounds.y + (bounds.height - 1)};
-        query.unstick = query.nearest = true;
-        solver_begin(solver, &query, i & 4 ? edited : world);
-        if (solver_run(solver, INT64_MAX)->outcome == OUTCOME_ERROR)
-            abort();
-    }
-    solver_free(solver);
-    world_release(edited);
-    world_release(world);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct image sound = sound_image(), image = sound;
     image.bytes =
@@ -66,9 +46,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (; size >= 3; data += 3, size -= 3)
         bytes[(data[0] | data[1] << 8) % image.size] = data[2];
     seal(image);
-    struct map *map = map_open(image, NULL, &(struct problem){0});
-    if (map)
-        search(map);
-    map_release(map);
+    struct table_cache *cache = table_cache_new(0);
+    map_release(map_open(image, cache, &(struct problem){0}));
+    table_cache_free(cache);
     return 0;
 }

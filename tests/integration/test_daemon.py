@@ -6,11 +6,11 @@ import socket
 import subprocess
 
 import pytest
-from harness import PATIENCE, SANITIZED, WENDD, trip, wait_for, write_map
+from harness import PATIENCE, SANITIZED, WENDD, random_rows, trip, wait_for, write_map
 from web import HTTP, ask, port_of, read_metrics
 
 SLOWLY = ("--cpu-limit", 5)
-ENDLESS = ["." * 1500] * 1500  # compiles for far longer than a test runs
+ENDLESS = random_rows(1, 1500, 100) * 15  # compiles for far longer than a test runs
 
 
 def run(*arguments):
@@ -96,7 +96,7 @@ def test_a_long_reload_and_a_long_upload_hold_up_nothing(serve, tmp_path):
     write_map(maps / "huge.map", ENDLESS)
     service.process.send_signal(signal.SIGHUP)
     leaver, client = service.connect(), service.connect()
-    leaver.send("map.put", map="mine", rows=ENDLESS)
+    leaver.send("map.put", map="mine", rows=ENDLESS, index=["walker"])
     wait_for(lambda: read_metrics(port)["wend_uploads_compiling"] == 1)
 
     client.must("find", map="small", **trip((0, 0), (2, 0)))

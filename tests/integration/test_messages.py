@@ -314,18 +314,17 @@ def memory_of_a_profile(serve, rows):
     return client.must("stats")["profile_bytes"]
 
 
-def test_one_connections_profiles_leave_room_for_anothers(serve):
+def test_a_connections_regions_keep_to_its_limit_and_never_fail_a_query(serve):
     rows = ["." * 256] * 256
-    service = serve("--connection-profile-memory", memory_of_a_profile(serve, rows) * 5 // 2)
-    greedy, modest = service.connect(), service.connect()
-    for client in (greedy, modest):
+    one = memory_of_a_profile(serve, rows)
+    for limit in (0, one * 5 // 2):
+        client = serve("--connection-profile-memory", limit).connect()
         client.must("map.put", map="m", rows=rows, index=[])
         client.must("world.create", world="w", map="m", edits=[WALL | {"rect": [99, 99, 1, 1]}])
-    assert all(ask_with_size(greedy, size, map="m")["status"] == "ok" for size in range(1, 9))
-    replies = [ask_with_size(greedy, size, world="w") for size in (1, 2, 3)]  # a world holds them
-    assert [reply.get("code") for reply in replies] == [None, None, "too_large"]
-    assert "one connection's profiles" in replies[2]["message"]
-    assert ask_with_size(modest, 3, world="w")["status"] == "ok"
+        for subject in ({"map": "m"}, {"world": "w"}):
+            for size in range(1, 9):
+                assert ask_with_size(client, size, **subject)["cost"] == size * size
+                assert limit // 3 <= client.must("stats")["profile_bytes"] <= limit
 
 
 def test_one_maps_unused_profiles_make_room_for_anothers(serve):

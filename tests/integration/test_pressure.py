@@ -21,14 +21,15 @@ SHORT = {"op": "find", **trip([0, 0], [4, 0], map="m")}
 BULKY = {"op": "map.tiles", "map": "m", "first_row": 0, "row_count": SIDE}  # 256 KiB
 
 
-def floods(count):
-    """A query that floods the map so many times."""
-    corners = [[0, 0], [SIDE - 1, 0], [0, SIDE - 1], [SIDE - 1, SIDE - 1]]
-    sources = [[i % SIDE, i // SIDE] for i in range(count)]
-    return {"op": "costs", "map": "m", "profile": "robot", "sources": sources, "targets": corners}
+def slow_costs(count):
+    """A query of four searches for each of so many sources. Its prices need the slowest engine."""
+    profile = {"size": 5, "costs": {"open": 60000, "road": 50000, "water": 65535}}
+    corners = [[0, 0], [SIDE // 4, 0], [0, SIDE // 4], [SIDE // 4, SIDE // 4]]
+    sources = [[i % 32, i // 32] for i in range(count)]
+    return {"op": "costs", "map": "m", "profile": profile, "sources": sources, "targets": corners}
 
 
-ENDLESS = floods(1024)
+ENDLESS = slow_costs(1024)
 REACH = {"op": "reach", "from": [0, 0], "profile": "robot", "max_cost": 10000}  # several slices
 
 
@@ -107,7 +108,7 @@ def test_connections_may_leave_in_the_middle_of_anything(serve, rough):
     choices = [
         SHORT | on_world,
         REACH | on_world | {"key": 1},
-        floods(2) | on_world | {"deadline_ms": 5},
+        slow_costs(2) | on_world | {"deadline_ms": 5},
         ENDLESS | on_world | {"priority": "low"},
         {"op": "world.edit", "world": "w", "edits": paving},
         {"op": "world.create", "world": "v", "map": "u"},
@@ -241,8 +242,9 @@ def test_replies_that_wait_for_their_frame_count_as_unread(serve, rough, limit):
     wait_for(lambda: watcher.must("stats")["expelled"], "the connection to be ended")
 
 
-def test_compiling_and_searching_share_the_cpu_limit(serve, rough):
-    service = serve("--workers", 2, "--cpu-limit", 10, *rough)
+def test_compiling_and_searching_share_the_cpu_limit(serve, tmp_path):
+    small = write_map(tmp_path / "m.map", random_rows(1, SIDE // 3, SIDE // 3, ".=~"))
+    service = serve("--workers", 2, "--cpu-limit", 10, small)
     client = service.connect()
     start_endless(client)
     client.send("map.put", map="u", rows=random_rows(2, SIDE, SIDE) * 2, index=["robot"])
@@ -276,7 +278,7 @@ def test_an_idle_service_sleeps(serve, rough):
 
 
 @pytest.mark.parametrize(
-    "query, stop_ms, status", [(floods(1), 100000, "ok"), (ENDLESS, 0, "busy")]
+    "query, stop_ms, status", [(slow_costs(1), 100000, "ok"), (ENDLESS, 0, "busy")]
 )
 def test_sigterm_answers_what_is_in_flight(serve, rough, query, stop_ms, status):
     service = serve("--workers", 1, "--stop-ms", stop_ms, *rough)

@@ -171,7 +171,7 @@ def test_a_long_animation_stays_small(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "example, line", [("click_to_move", "the onlooker sees it on 11,3"), ("squad", "blasts 7,1")]
+    "example, line", [("click_to_move", "the onlooker sees it on 12,2"), ("squad", "blasts 7,1")]
 )
 def test_examples(example, line):
     done = run(BUILD / "client/examples" / example)

@@ -371,7 +371,7 @@ struct wend_map {
     struct wend_point origin; // of the top-left tile
     const struct wend_letter *legend;
     size_t legend_count;
-    const char *const *index; // profiles to precompute for. NULL: the service's choice
+    const char *const *index; // profiles to precompute for. NULL: tables are earned by use
     size_t index_count;
 };
 

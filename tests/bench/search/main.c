@@ -1,93 +1,78 @@
 // bench_search: Wend's speed on any maps, as ratios measured in one run.
-#include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "tests/bench/search/course.h"
+#include "common/cmdline/cmdline.h"
+#include "tests/bench/search/workload.h"
 
-static const char USAGE[] = "usage: bench_search [OPTIONS] MAP_OR_FOLDER...\n"
-                            "Times Wend beside a plain A* and libtcod, and checks its costs.\n"
-                            "  --profile NAME  a built-in profile (walker)\n"
-                            "  --explosives    breakable obstacles don't block\n"
-                            "  --no-index      compile no tables\n"
-                            "  --trips N       trips to time on each map (200)\n"
-                            "  --within N      trips of at most N tiles\n"
-                            "  --build N       first put N obstacles of 2x2 on open ground\n"
-                            "  --breach N      first open N holes of 3x3 in walls\n"
-                            "  --no-libtcod    leave out the slowest contestant\n"
-                            "In place of that:\n"
-                            "  --goals         range, next_to and nearest beside a plain find\n"
-                            "  --sizes         the map repeated to 1024x1024 and to 4096x4096\n"
-                            "  --workers       two workers beside one";
-
-static int32_t number(const char *text) {
+static bool read_count(const struct option_row *option, const char *text, struct problem *problem) {
     char *end;
     long value = strtol(text, &end, 10);
-    if (*end || value < 1 || value > 100000)
-        give_up("a count is from 1 to 100000");
-    return (int32_t)value;
+    *(int32_t *)option->value = (int32_t)value;
+    return (!*end && value >= 1 && value <= 100000) ||
+           FAIL(problem, PROBLEM_INVALID, "a count is from 1 to 100000");
 }
 
-int main(int argc, char **argv) {
-    static const struct option FLAGS[] = {
-        {"profile", 1, NULL, 'p'}, {"explosives", 0, NULL, 'x'}, {"no-index", 0, NULL, 'i'},
-        {"trips", 1, NULL, 't'},   {"within", 1, NULL, 'w'},     {"build", 1, NULL, 'b'},
-        {"breach", 1, NULL, 'B'},  {"no-libtcod", 0, NULL, 'l'}, {"goals", 0, NULL, 'G'},
-        {"sizes", 0, NULL, 'S'},   {"workers", 0, NULL, 'W'},    {0}};
-    struct course_options options = {
-        .profile = &BUILT_IN_PROFILES[0], .indexed = true, .trips = 200};
-    void (*benchmark)(const struct paths *, const struct course_options *) = compare_maps;
-    for (int flag; (flag = getopt_long(argc, argv, "", FLAGS, NULL)) != -1;) {
-        switch (flag) {
-        case 'p':
-            options.profile = profile_find(NULL, 0, optarg, strlen(optarg));
-            break;
-        case 'x':
-            options.explosives = true;
-            break;
-        case 'i':
-            options.indexed = false;
-            break;
-        case 't':
-            options.trips = number(optarg);
-            break;
-        case 'w':
-            options.within = number(optarg);
-            break;
-        case 'b':
-            options.built = number(optarg);
-            break;
-        case 'B':
-            options.breached = number(optarg);
-            break;
-        case 'l':
-            options.skip_libtcod = true;
-            break;
-        case 'G':
-            benchmark = compare_goals;
-            break;
-        case 'S':
-            benchmark = compare_sizes;
-            break;
-        case 'W':
-            benchmark = compare_workers;
-            break;
-        default:
-            give_up(USAGE);
-        }
-    }
-    if (optind == argc || !options.profile)
-        give_up(USAGE);
+static bool read_profile(const struct option_row *option, const char *text,
+                         struct problem *problem) {
+    return (*(const struct profile **)option->value = profile_find(NULL, 0, text, strlen(text))) ||
+           FAIL(problem, PROBLEM_INVALID, "it is not a built-in profile");
+}
 
-    struct paths maps = {0};
+static bool read_maps(const struct option_row *option, const char *text, struct problem *problem) {
     struct diagnostics skipped = {0};
-    struct problem problem;
-    for (int i = optind; i < argc; i++)
-        if (!map_files_list(argv[i], &(struct map_options){0}, &maps, &skipped, &problem))
-            give_up(problem.message);
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    benchmark(&maps, &options);
-    paths_free(&maps);
+    bool is_listed =
+        map_files_list(text, &(struct map_options){0}, option->value, &skipped, problem);
     diagnostics_free(&skipped);
+    return is_listed;
+}
+
+#define OPTION_COUNT(name, pointer, help) OPTION(name, "N", read_count, int32_t, pointer, help)
+
+int main(int argc, char **argv) {
+    struct workload_options options = {.profile = &BUILT_IN_PROFILES[0], .trips = 200, .worlds = 1};
+    struct paths maps = {0};
+    bool earned = false, none = false, goals = false, many = false, sizes = false, workers = false;
+    const struct option_row table[] = {
+        OPTION("[MAP_OR_FOLDER]...", NULL, read_maps, struct paths, &maps,
+               "where to time Wend beside a plain A*, and check its costs"),
+        OPTION("--profile", "NAME", read_profile, const struct profile *, &options.profile,
+               "a built-in profile (walker)"),
+        OPTION_SWITCH("--explosives", &options.explosives, "breakable obstacles don't block"),
+        OPTION_SWITCH("--earned", &earned, "precompute nothing, so that tables are earned by use"),
+        OPTION_SWITCH("--no-index", &none, "use no tables"),
+        OPTION_SWITCH("--portable", &options.is_portable, "use no AVX2 to search"),
+        OPTION_SWITCH("--libtcod", &options.with_libtcod, "time libtcod's A* too"),
+        OPTION_COUNT("--trips", &options.trips, "trips to time on each map (200)"),
+        OPTION_COUNT("--within", &options.within, "trips of at most N tiles"),
+        OPTION_COUNT("--build", &options.built, "first put N obstacles of 2x2 on open ground"),
+        OPTION_COUNT("--breach", &options.breached, "first open N holes of 3x3 in walls"),
+        OPTION_COUNT("--age", &options.age, "first make N edits of a match: those two, and roads"),
+        OPTION_COUNT("--edit-every", &options.period,
+                     "make one more such edit every N trips, and count its time"),
+        OPTION_COUNT("--worlds", &options.worlds, "ask N copies of the world in turn"),
+        OPTION_HEADING("In place of plain finds"),
+        OPTION_SWITCH("--goals", &goals, "other goals and options beside a plain find"),
+        OPTION_SWITCH("--many", &many, "flow fields and tables of costs"),
+        OPTION_SWITCH("--sizes", &sizes, "the map repeated to 1024x1024 and to 4096x4096"),
+        OPTION_SWITCH("--workers", &workers, "two workers beside one"),
+        {0},
+    };
+    struct problem problem;
+    enum cmdline_outcome outcome =
+        cmdline_read("bench_search", table, (size_t)argc - 1, argv + 1, &problem);
+    if (outcome == CMDLINE_REFUSED)
+        give_up(problem.message);
+    options.tables = none ? TABLES_NONE : earned ? TABLES_EARNED : TABLES_INDEXED;
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    if (outcome == CMDLINE_WANTS_HELP || !maps.count)
+        cmdline_print_help(stdout, table, 22, 100);
+    else
+        (goals     ? compare_goals
+         : many    ? compare_many
+         : sizes   ? compare_sizes
+         : workers ? compare_workers
+                   : compare_maps)(&maps, &options);
+    paths_free(&maps);
     return 0;
 }

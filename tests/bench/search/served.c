@@ -8,7 +8,7 @@
 #include <wend/embed.h>
 
 #include "common/base/clock.h"
-#include "tests/bench/search/course.h"
+#include "tests/bench/search/workload.h"
 #include "tests/support/scratch.h"
 
 enum { TICK = 256, PATIENCE_MS = 600000 }; // a tick's trips are sent as one frame
@@ -24,16 +24,16 @@ static uint64_t take_results(struct wend_client *client) {
     return total_cost;
 }
 
-static uint64_t ask(const struct course *course, struct wend_client *client,
+static uint64_t ask(const struct workload *workload, struct wend_client *client,
                     struct wend_world *world, size_t first, size_t end) {
     uint64_t total_cost = 0;
     for (size_t i = first; i < end; i++) {
-        struct trip trip = course->trips.items[i];
+        struct trip trip = workload->trips.items[i];
         struct wend_query query = {sizeof query,
-                                   .map = world ? NULL : course->source.name,
+                                   .map = world ? NULL : workload->source.name,
                                    .world = world,
-                                   .profile = course->options.profile->name,
-                                   .explosives = course->options.explosives,
+                                   .profile = workload->options.profile->name,
+                                   .explosives = workload->options.explosives,
                                    .from = {trip.from.x, trip.from.y},
                                    .to = {trip.to.x, trip.to.y}};
         wend_submit(client, &query);
@@ -43,13 +43,13 @@ static uint64_t ask(const struct course *course, struct wend_client *client,
     return total_cost;
 }
 
-// NULL if the course has no edits.
-static struct wend_world *open_world(const struct course *course, struct wend_client *client) {
-    if (!course->edits.count)
+// NULL if the workload has no edits.
+static struct wend_world *open_world(const struct workload *workload, struct wend_client *client) {
+    if (!workload->edits.count)
         return NULL;
-    struct wend_world *world = wend_world_open(client, course->source.name, 0, NULL);
-    for (size_t i = 0; i < course->edits.count; i++) {
-        struct edit made = course->edits.items[i];
+    struct wend_world *world = wend_world_open(client, workload->source.name, 0, NULL);
+    for (size_t i = 0; i < workload->edits.count; i++) {
+        struct edit made = workload->edits.items[i];
         struct wend_edit edit = {{made.rect.x, made.rect.y, made.rect.width, made.rect.height},
                                  made.terrain == EDIT_KEEP ? NULL : TERRAIN_NAMES[made.terrain],
                                  WEND_OBSTACLE_NONE + made.obstacle};
@@ -59,17 +59,29 @@ static struct wend_world *open_world(const struct course *course, struct wend_cl
     return world;
 }
 
-static const char *index_of(const struct course *course) {
-    return course->options.indexed ? course->options.profile->name : "none";
+static const char *index_of(const struct workload *workload) {
+    const struct profile *profile = workload->options.profile;
+    if (workload->options.tables == TABLES_EARNED) // any other will do
+        return BUILT_IN_PROFILES[profile == BUILT_IN_PROFILES].name;
+    return workload->options.tables == TABLES_INDEXED ? profile->name : "none";
 }
 
-struct lap run_service(const struct course *course) {
+struct lap run_service(const struct workload *workload) {
     char endpoint[256];
     snprintf(endpoint, sizeof endpoint, "ipc://%s", scratch_path("socket"));
-    const char *words[] = {
-        WENDD,       "--listen",   endpoint,  "--cache",        scratch_path("cache"),
-        "--workers", "1",          "--index", index_of(course), "--log-level",
-        "error",     course->path, NULL};
+    const char *words[] = {WENDD,
+                           "--listen",
+                           endpoint,
+                           "--cache",
+                           scratch_path("cache"),
+                           "--workers",
+                           "1",
+                           "--index",
+                           index_of(workload),
+                           "--log-level",
+                           "error",
+                           workload->path,
+                           NULL};
     pid_t service;
     clockid_t clock;
     if (posix_spawn(&service, WENDD, NULL, NULL, (char **)words, environ) != 0 ||
@@ -78,10 +90,10 @@ struct lap run_service(const struct course *course) {
     struct wend_options options = {sizeof options, endpoint, .timeout_ms = PATIENCE_MS,
                                    .silence_ms = PATIENCE_MS};
     struct wend_client *client = wend_client_new(&options, NULL);
-    struct wend_world *world = open_world(course, client);
-    ask(course, client, world, course->timed, course->trips.count);
+    struct wend_world *world = open_world(workload, client);
+    ask(workload, client, world, workload->timed, workload->trips.count);
     int64_t started = clock_ns(clock);
-    struct lap lap = {.total_cost = ask(course, client, world, 0, course->timed)};
+    struct lap lap = {.total_cost = ask(workload, client, world, 0, workload->timed)};
     lap.seconds = (double)(clock_ns(clock) - started) / NS_PER_S;
     wend_client_free(client);
     kill(service, SIGTERM);
@@ -90,21 +102,21 @@ struct lap run_service(const struct course *course) {
 }
 
 // The better of two rounds, by the wall clock.
-static double seconds_with_workers(const struct course *course, size_t workers) {
-    const char *flags[] = {"--index", index_of(course)};
+static double seconds_with_workers(const struct workload *workload, size_t workers) {
+    const char *flags[] = {"--index", index_of(workload)};
     struct wend_service_options options = {
-        sizeof options,     &course->path,  1,
-        .workers = workers, .flags = flags, .flag_count = COUNT_OF(flags)};
+        sizeof options,     &workload->path, 1,
+        .workers = workers, .flags = flags,  .flag_count = COUNT_OF(flags)};
     struct wend_error error;
     struct wend_service *service = wend_service_start(&options, &error);
     if (!service)
         give_up(error.message);
     struct wend_client *client = wend_service_connect(service, NULL, NULL);
-    struct wend_world *world = open_world(course, client);
+    struct wend_world *world = open_world(workload, client);
     int64_t best = INT64_MAX;
     for (int round = 0; round < 2; round++) {
         int64_t started = now_ns();
-        ask(course, client, world, 0, course->trips.count);
+        ask(workload, client, world, 0, workload->trips.count);
         int64_t spent = now_ns() - started;
         best = MIN(best, spent);
     }
@@ -113,19 +125,19 @@ static double seconds_with_workers(const struct course *course, size_t workers) 
     return (double)best / NS_PER_S;
 }
 
-void compare_workers(const struct paths *maps, const struct course_options *options) {
+void compare_workers(const struct paths *maps, const struct workload_options *options) {
     printf("%-26s %14s %14s %8s\n", "map", "1 worker, us", "2 workers, us", "gain");
     for (size_t i = 0; i < maps->count; i++) {
-        struct course course;
-        course_open(&course, maps->items[i], options);
-        double each = 1e6 / (double)course.trips.count;
+        struct workload workload;
+        workload_open(&workload, maps->items[i], options);
+        double each = 1e6 / (double)workload.trips.count;
         double one = INFINITY, two = INFINITY;
         for (int round = 0; round < 4; round++) { // in turn, as a shared host's speed drifts
-            one = fmin(one, seconds_with_workers(&course, 1));
-            two = fmin(two, seconds_with_workers(&course, 2));
+            one = fmin(one, seconds_with_workers(&workload, 1));
+            two = fmin(two, seconds_with_workers(&workload, 2));
         }
-        printf("%-26s %14.1f %14.1f %7.2fx\n", course.source.name, one * each, two * each,
+        printf("%-26s %14.1f %14.1f %7.2fx\n", workload.source.name, one * each, two * each,
                one / two);
-        course_close(&course);
+        workload_close(&workload);
     }
 }

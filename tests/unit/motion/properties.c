@@ -18,6 +18,7 @@ struct trial {
     struct arena *arena;
     struct world *world;
     struct solver *solver;
+    struct table_cache *cache;
     enum shape shape;
     size_t count;
     struct {
@@ -75,7 +76,8 @@ static void open_map(struct trial *trial) {
     struct image image;
     assert_true(compile_map(&(struct compile_input){.tiles = &trial->arena->tiles}, NULL, &image,
                             &problem));
-    struct map *map = map_open(image, NULL, &problem);
+    trial->cache = table_cache_new(0);
+    struct map *map = map_open(image, trial->cache, &problem);
     trial->world = world_new(map, NULL, &problem);
     map_release(map);
 }
@@ -170,6 +172,7 @@ static size_t run_trials(uint64_t count, bool with_bodies) {
             add_unit(&trial, i, with_bodies && i % 4);
         arrived += run_trial(&trial);
         world_release(trial.world);
+        table_cache_free(trial.cache);
         arena_free(trial.arena);
     }
     solver_free(solver);

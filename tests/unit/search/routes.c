@@ -1,50 +1,47 @@
 // Plain routes against Dijkstra's algorithm, on seeded random maps and worlds.
 #include <string.h>
 
-#include "common/search/nodes.h"
-#include "common/world/scene.h"
-#include "tests/unit/search/yard.h"
+#include "tests/unit/search/fixture.h"
 
-static void judge(const struct model *model, const struct query *query, const struct answer *answer,
-                  const uint64_t *least) {
-    uint64_t cost = least[model_index(model, query->to)];
-    enum reason reason = !model_stands(model, query->from) ? REASON_BLOCKED_START
-                         : !model_stands(model, query->to) ? REASON_BLOCKED_GOAL
-                         : cost == NO_ROUTE                ? REASON_UNREACHABLE
-                                                           : REASON_NONE;
+static void judge(const struct reference *reference, const struct query *query,
+                  const struct answer *answer, const uint64_t *least) {
+    uint64_t cost = least[reference_index(reference, query->to)];
+    enum reason reason = !reference_stands(reference, query->from) ? REASON_BLOCKED_START
+                         : !reference_stands(reference, query->to) ? REASON_BLOCKED_GOAL
+                         : cost == NO_ROUTE                        ? REASON_UNREACHABLE
+                                                                   : REASON_NONE;
     assert_int_equal(answer->reason, reason);
     assert_int_equal(answer->outcome, reason ? OUTCOME_NO_PATH : OUTCOME_OK);
     if (reason) {
         assert_int_equal(answer->stage, STAGE_REGION);
-        assert_int_equal(answer->work, 0);
         return;
     }
-    int64_t steps = assert_walkable(model, answer, query->from);
+    int64_t steps = assert_walkable(reference, answer, query->from);
     assert_true(point_equal(last_of(&answer->path), query->to));
     assert_int_equal(answer->cost, cost);
     if (query->shape == SHAPE_TILES)
         assert_int_equal(answer->path.count, steps + 1);
     if (answer->stage == STAGE_DIRECT)
-        assert_true(model_line_is_clear(model, query->from, query->to));
+        assert_true(reference_line_is_clear(reference, query->from, query->to));
 }
 
-static void compare(struct yard *yard, uint64_t *seed, const struct profile *profile,
+static void compare(struct fixture *fixture, uint64_t *seed, const struct profile *profile,
                     bool explosives, int starts) {
-    struct model model;
-    model_init(&model, &yard->tiles, profile, explosives);
+    struct reference reference;
+    reference_init(&reference, &fixture->tiles, profile, explosives);
     for (int start = 0; start < starts; start++) {
-        struct point from = random_position(seed, &model);
-        uint64_t *least = model_costs(&model, &from, 1, false);
+        struct point from = random_position(seed, &reference);
+        uint64_t *least = reference_costs(&reference, &from, 1, false);
         for (int goal = 0; goal < 24; goal++) {
-            struct query query = trip(from, random_position(seed, &model), profile);
+            struct query query = trip(from, random_position(seed, &reference), profile);
             query.explosives = explosives;
             query.shape = goal % 4 ? SHAPE_CORNERS : SHAPE_TILES;
             query.direct = goal % 3 ? DIRECT_CHEAPEST : DIRECT_NEVER;
-            judge(&model, &query, yard_ask(yard, &query), least);
+            judge(&reference, &query, fixture_ask(fixture, &query), least);
         }
         free(least);
     }
-    model_free(&model);
+    reference_free(&reference);
 }
 
 static void routes_are_cheapest_on_maps(void **state) {
@@ -58,14 +55,14 @@ static void routes_are_cheapest_on_maps(void **state) {
     uint64_t seed = 1;
     for (size_t map = 0; map < COUNT_OF(MAPS); map++) {
         for (size_t profile = 0; profile < TEST_PROFILE_COUNT; profile++) {
-            struct yard yard;
-            yard_open(&yard,
-                      random_tiles(&seed, MAPS[map].width, MAPS[map].height, MAPS[map].letters,
-                                   MAPS[map].sparseness),
-                      (map + profile) % 3 ? test_profile(profile) : NULL);
-            compare(&yard, &seed, test_profile(profile), false, 2);
-            compare(&yard, &seed, test_profile(profile), true, 2);
-            yard_close(&yard);
+            struct fixture fixture;
+            fixture_open(&fixture,
+                         random_tiles(&seed, MAPS[map].width, MAPS[map].height, MAPS[map].letters,
+                                      MAPS[map].sparseness),
+                         (map + profile) % 3 ? test_profile(profile) : NULL);
+            compare(&fixture, &seed, test_profile(profile), false, 2);
+            compare(&fixture, &seed, test_profile(profile), true, 2);
+            fixture_close(&fixture);
         }
     }
 }
@@ -74,18 +71,19 @@ static void routes_are_cheapest_after_edits(void **state) {
     (void)state;
     uint64_t seed = 2;
     for (size_t profile = 0; profile < TEST_PROFILE_COUNT; profile++) {
-        struct yard yard;
-        yard_open(&yard, random_tiles(&seed, 134, 70, profile % 4 ? "@@@==~r" : "@@r", 32),
-                  test_profile(profile));
+        struct fixture fixture;
+        fixture_open(&fixture, random_tiles(&seed, 134, 70, profile % 4 ? "@@@==~r" : "@@r", 32),
+                     test_profile(profile));
         for (int edit = 0; edit < (profile < BUILT_IN_PROFILE_COUNT ? 40 : 10); edit++) {
-            yard_edit(&yard, random_edit(&seed, &yard.tiles));
-            compare(&yard, &seed, test_profile(profile), edit % 3 == 0, 1);
+            fixture_edit(&fixture, random_edit(&seed, &fixture.tiles));
+            compare(&fixture, &seed, test_profile(profile), edit % 3 == 0, 1);
         }
-        yard_close(&yard);
+        fixture_close(&fixture);
     }
 }
 
-// Long walls with holes made in them: the tables overrate nearly every route, but for the gates.
+// Long walls with holes made in them: until they are repaired, the landmarks overrate nearly every
+// route.
 static void routes_take_breaches(void **state) {
     (void)state;
     uint64_t seed = 3;
@@ -93,26 +91,26 @@ static void routes_take_breaches(void **state) {
         struct tiles tiles = random_tiles(&seed, 520, 400, "=", 900);
         for (int32_t y = 20; y < 400; y += 40)
             memset(&tiles.cells[y * 520 + (y % 80 == 20 ? 0 : 4)], TERRAIN_WALL, 516);
-        struct yard yard;
-        yard_open(&yard, tiles, test_profile(profile));
-        for (int holes = 1; holes <= 240; holes++) { // by the end there are more gates than count
+        struct fixture fixture;
+        fixture_open(&fixture, tiles, test_profile(profile));
+        for (int holes = 1; holes <= 240; holes++) {
             struct rect hole = {random_between(&seed, 0, 517), 0, 3, 1};
             hole.y = 20 + 40 * random_between(&seed, 0, 9);
-            yard_edit(&yard, (struct edit){hole, TERRAIN_OPEN, EDIT_KEEP});
+            fixture_edit(&fixture, (struct edit){hole, TERRAIN_OPEN, EDIT_KEEP});
             if (holes == 2 || holes == 12 || holes == 240)
-                compare(&yard, &seed, test_profile(profile), false, 1);
+                compare(&fixture, &seed, test_profile(profile), false, 1);
         }
-        yard_close(&yard);
+        fixture_close(&fixture);
     }
 }
 
 static void jumps_cross_wide_open_ground(void **state) {
     (void)state;
     uint64_t seed = 4;
-    struct yard yard;
-    yard_open(&yard, random_tiles(&seed, 2560, 80, "@", 9000), NULL);
-    compare(&yard, &seed, WALKER, false, 2);
-    yard_close(&yard);
+    struct fixture fixture;
+    fixture_open(&fixture, random_tiles(&seed, 2560, 80, "@", 9000), NULL);
+    compare(&fixture, &seed, WALKER, false, 2);
+    fixture_close(&fixture);
 }
 
 // One world gets its tiles by a long history with queries between, and the other in one go. The
@@ -121,26 +119,26 @@ static void answers_depend_on_tiles_alone(void **state) {
     (void)state;
     uint64_t seed = 5;
     for (size_t profile = 0; profile < BUILT_IN_PROFILE_COUNT; profile++) {
-        struct yard yard;
-        yard_open(&yard, random_tiles(&seed, 140, 100, "@@==~r", 35), test_profile(profile));
+        struct fixture fixture;
+        fixture_open(&fixture, random_tiles(&seed, 140, 100, "@@==~r", 35), test_profile(profile));
         struct query query = trip(AT(0, 0), AT(139, 99), test_profile(profile));
         for (int edit = 0; edit < 30; edit++) {
-            yard_edit(&yard, random_edit(&seed, &yard.tiles));
-            yard_ask(&yard, &query);
+            fixture_edit(&fixture, random_edit(&seed, &fixture.tiles));
+            fixture_ask(&fixture, &query);
         }
         struct problem problem;
         struct edits edits = {0};
-        assert_true(grid_differences(world_grid(yard.world), &edits));
-        struct world *bare = world_new(yard.map, NULL, &problem);
+        assert_true(grid_differences(world_grid(fixture.world), &edits));
+        struct world *bare = world_new(fixture.map, NULL, &problem);
         struct world *twin = world_edit(bare, edits.items, edits.count, &problem);
         struct solver *other = solver_new();
-        solver_use_portable_code(other);
-        struct model model;
-        model_init(&model, &yard.tiles, query.profile, true);
+        solver_configure(other, (struct solver_options){.is_portable = true});
+        struct reference reference;
+        reference_init(&reference, &fixture.tiles, query.profile, true);
         for (int i = 0; i < 240; i++) {
             query = (struct query){.profile = query.profile, .explosives = i % 2};
-            query.from = random_position(&seed, &model);
-            struct rect place = rect_of_point(random_position(&seed, &model));
+            query.from = random_position(&seed, &reference);
+            struct rect place = rect_of_point(random_position(&seed, &reference));
             query.kind = i % 12 < QUERY_FIELD + 1 ? (enum query_kind)(i % 12) : QUERY_FIND;
             query.has_to = query.kind == QUERY_LINE;
             query.targets = query.sources = query.threats = (struct places){&place, 1};
@@ -155,47 +153,15 @@ static void answers_depend_on_tiles_alone(void **state) {
             for (solver_begin(other, &query, twin); !sliced;)
                 sliced = solver_run(other, 1);
             assert_int_not_equal(sliced->outcome, OUTCOME_ERROR);
-            assert_same_answer(sliced, yard_ask(&yard, &query));
+            assert_same_answer(sliced, fixture_ask(&fixture, &query));
         }
-        model_free(&model);
+        reference_free(&reference);
         solver_free(other);
         world_release(twin);
         world_release(bare);
         ARRAY_FREE(&edits);
-        yard_close(&yard);
+        fixture_close(&fixture);
     }
-}
-
-// One chunk is edited and one area is the goal, so that most of the table holds, but not all.
-static void the_jump_table_lists_what_jumping_finds(void **state) {
-    (void)state;
-    uint64_t seed = 8;
-    struct yard yard;
-    yard_open(&yard, random_tiles(&seed, 200, 150, "@", 160), WALKER);
-    yard_edit(&yard, (struct edit){{130, 70, 3, 3}, EDIT_KEEP, OBSTACLE_SOLID});
-    struct scene scene = {0};
-    struct problem problem;
-    assert_true(scene_begin(&scene, yard.world, WALKER, false, NULL, 0, &problem));
-    assert_int_equal(scene_prepare(&scene, &(int64_t){INT64_MAX}, &problem), PROGRESS_DONE);
-    struct stops goal = {{40, 40, 5, 5}, 1, {{40, 40, 5, 5}}};
-    size_t recalled = 0;
-    for (int32_t i = 0; i < 200 * 150 * DIRECTION_COUNT; i++) {
-        struct point from = {i / DIRECTION_COUNT % 200, i / DIRECTION_COUNT / 200};
-        struct successor stored[MAX_SUCCESSORS], found[MAX_SUCCESSORS];
-        struct successor *end = jump_table_recall(scene.jump_table, &scene.board, &goal, from,
-                                                  i % DIRECTION_COUNT, stored);
-        if (!end)
-            continue;
-        struct jumper jumper = {&scene.board, &goal, found, NULL, true};
-        jump_from(&jumper, from, i % DIRECTION_COUNT);
-        assert_int_equal(end - stored, jumper.end - found);
-        assert_memory_equal(stored, found, (size_t)(end - stored) * sizeof *stored);
-        recalled++;
-    }
-    assert_true(recalled > 500);
-    scene_end(&scene);
-    scene_trim(&scene);
-    yard_close(&yard);
 }
 
 static void open_ground_takes_one_turn_at_most(void **state) {
@@ -205,102 +171,102 @@ static void open_ground_takes_one_turn_at_most(void **state) {
         struct step_cost open = test_profile(profile)->built_in[TERRAIN_OPEN];
         if (open.diagonal < open.straight)
             continue; // there a zig-zag really is cheaper
-        struct yard yard;
-        yard_open(&yard, random_tiles(&seed, 90, 90, ".", 1000),
-                  profile % 2 ? NULL : test_profile(profile));
+        struct fixture fixture;
+        fixture_open(&fixture, random_tiles(&seed, 90, 90, ".", 1000),
+                     profile % 2 ? NULL : test_profile(profile));
         for (int i = 0; i < 60; i++) {
             struct query query =
                 trip(AT(i, 70 - i), AT(i * 37 % 71, i * 53 % 73), test_profile(profile));
             query.direct = i % 4 ? DIRECT_NEVER : DIRECT_CHEAPEST;
-            assert_in_range(yard_ask(&yard, &query)->path.count, 1, 3);
+            assert_in_range(fixture_ask(&fixture, &query)->path.count, 1, 3);
         }
-        yard_close(&yard);
+        fixture_close(&fixture);
     }
 }
 
-static void assert_tidy(const struct model *model, const struct points *path) {
+static void assert_no_needless_turn(const struct reference *reference, const struct points *path) {
     for (const struct point *at = path->items; at + 3 < path->items + path->count; at++) {
         struct point early = {at[0].x + at[2].x - at[1].x, at[0].y + at[2].y - at[1].y};
         struct point late = {at[1].x + at[3].x - at[2].x, at[1].y + at[3].y - at[2].y};
         if (direction_toward(at[0], at[1]) != direction_toward(at[2], at[3]))
             continue;
-        assert_false(model_line_is_clear(model, at[0], early) &&
-                     model_line_is_clear(model, early, at[3]));
-        assert_false(model_line_is_clear(model, at[0], late) &&
-                     model_line_is_clear(model, late, at[3]));
+        assert_false(reference_line_is_clear(reference, at[0], early) &&
+                     reference_line_is_clear(reference, early, at[3]));
+        assert_false(reference_line_is_clear(reference, at[0], late) &&
+                     reference_line_is_clear(reference, late, at[3]));
     }
 }
 
-static void no_three_legs_could_be_two(void **state) {
+static void no_three_segments_could_be_two(void **state) {
     (void)state;
     uint64_t seed = 8;
-    struct yard yard;
-    yard_open(&yard, random_tiles(&seed, 120, 120, "@", 40), WALKER);
+    struct fixture fixture;
+    fixture_open(&fixture, random_tiles(&seed, 120, 120, "@", 40), WALKER);
     static const struct profile KING = {.size = 1, .moves = 8, .built_in = {{1, 1}}};
     const struct profile *profiles[] = {WALKER, WESTWARD, &KING};
     for (size_t kind = 0; kind < COUNT_OF(profiles); kind++) {
         const struct profile *profile = profiles[kind];
-        struct model model;
-        model_init(&model, &yard.tiles, profile, false);
+        struct reference reference;
+        reference_init(&reference, &fixture.tiles, profile, false);
         for (int i = 0; i < 1000; i++) {
-            struct point from = random_position(&seed, &model);
-            struct query query = trip(from, random_position(&seed, &model), profile);
-            const struct answer *answer = yard_ask(&yard, &query);
+            struct point from = random_position(&seed, &reference);
+            struct query query = trip(from, random_position(&seed, &reference), profile);
+            const struct answer *answer = fixture_ask(&fixture, &query);
             if (answer->outcome == OUTCOME_OK)
-                assert_tidy(&model, &answer->path);
+                assert_no_needless_turn(&reference, &answer->path);
         }
-        model_free(&model);
+        reference_free(&reference);
     }
-    yard_close(&yard);
+    fixture_close(&fixture);
 }
 
 static void a_limit_that_is_met_changes_no_route(void **state) {
     (void)state;
     static const struct profile DEAR = {.size = 1, .moves = 8, .built_in = {{65535, 65535}}};
     uint64_t seed = 9;
-    struct yard yard;
-    yard_open(&yard, random_tiles(&seed, 40, 40, "@", 40), NULL);
+    struct fixture fixture;
+    fixture_open(&fixture, random_tiles(&seed, 40, 40, "@", 40), NULL);
     for (int i = 0; i < 1600; i++) {
         struct query query = trip(AT(i % 40, i / 40), AT(i * 7 % 40, i * 13 % 39), &DEAR);
         query.has_range = true;
         query.range = 3;
-        const struct answer *answer = yard_ask(&yard, &query);
+        const struct answer *answer = fixture_ask(&fixture, &query);
         if (answer->outcome != OUTCOME_OK)
             continue;
         struct point end = last_of(&answer->path);
         query.has_max_steps = true;
         query.max_steps = (int64_t)answer->cost / 65535;
-        assert_true(point_equal(last_of(&yard_ask(&yard, &query)->path), end));
+        assert_true(point_equal(last_of(&fixture_ask(&fixture, &query)->path), end));
     }
-    yard_close(&yard);
+    fixture_close(&fixture);
 }
 
 static void a_clear_line_on_uniform_ground_needs_no_search(void **state) {
     (void)state;
     uint64_t seed = 7;
-    struct yard yard;
-    yard_open(&yard, random_tiles(&seed, 80, 80, "@", 150), NULL);
+    struct fixture fixture;
+    fixture_open(&fixture, random_tiles(&seed, 80, 80, "@", 150), NULL);
     for (int i = 0; i < 600; i++) {
-        struct model model;
-        model_init(&model, &yard.tiles, i % 2 ? WALKER : WESTWARD, false);
+        struct reference reference;
+        reference_init(&reference, &fixture.tiles, i % 2 ? WALKER : WESTWARD, false);
         struct query query =
-            trip(random_position(&seed, &model), AT(0, 0), i % 2 ? WALKER : WESTWARD);
-        query.to = random_position(&seed, &model);
-        bool clear = model_line_is_clear(&model, query.from, query.to);
-        assert_int_equal(yard_ask(&yard, &query)->stage == STAGE_DIRECT, clear);
+            trip(random_position(&seed, &reference), AT(0, 0), i % 2 ? WALKER : WESTWARD);
+        query.to = random_position(&seed, &reference);
+        bool clear = reference_line_is_clear(&reference, query.from, query.to);
+        assert_int_equal(fixture_ask(&fixture, &query)->stage == STAGE_DIRECT, clear);
         query.direct = DIRECT_ALWAYS;
         if (clear) {
-            assert_in_range(yard_ask(&yard, &query)->path.count, 1, 2);
+            assert_in_range(fixture_ask(&fixture, &query)->path.count, 1, 2);
             query.shape = SHAPE_TILES;
-            const struct answer *answer = yard_ask(&yard, &query);
-            assert_walkable(&model, answer, query.from);
+            const struct answer *answer = fixture_ask(&fixture, &query);
+            assert_walkable(&reference, answer, query.from);
             assert_true(point_equal(last_of(&answer->path), query.to));
         }
         query.kind = QUERY_LINE;
-        assert_int_equal(yard_ask(&yard, &query)->clear, clear);
-        model_free(&model);
+        assert_int_equal(fixture_ask(&fixture, &query)->clear, clear);
+        reference_free(&reference);
     }
-    yard_close(&yard);
+    fixture_close(&fixture);
 }
 
 // Games in lockstep count on this. A change that fails here raises ROUTES_REVISION.
@@ -309,40 +275,22 @@ static void routes_are_those_of_this_revision(void **state) {
     uint64_t seed = 11;
     struct hash hash = {0};
     for (size_t profile = 0; profile < BUILT_IN_PROFILE_COUNT; profile++) {
-        struct yard yard;
-        yard_open(&yard, random_tiles(&seed, 150, 100, "@@==~r", 40), test_profile(profile));
+        struct fixture fixture;
+        fixture_open(&fixture, random_tiles(&seed, 150, 100, "@@==~r", 40), test_profile(profile));
         for (int i = 0; i < 200; i++) {
             if (i % 50 == 49)
-                yard_edit(&yard, random_edit(&seed, &yard.tiles));
+                fixture_edit(&fixture, random_edit(&seed, &fixture.tiles));
             struct query query = trip(AT(i % 150, i * 7 % 100), AT(i * 31 % 150, i * 17 % 100),
                                       test_profile(profile));
             query.unstick = query.nearest = true;
             query.shape = i % 3 ? SHAPE_CORNERS : SHAPE_SMOOTH;
-            const struct points *path = &yard_ask(&yard, &query)->path;
+            const struct points *path = &fixture_ask(&fixture, &query)->path;
             hash = hash_extend(hash, path->items, path->count * sizeof *path->items);
         }
-        yard_close(&yard);
+        fixture_close(&fixture);
     }
-    assert_int_equal(ROUTES_REVISION, 1);
-    assert_int_equal(hash.low, 0xf7dc848801543533U);
-}
-
-static void node_numbers_start_again_before_they_run_out(void **state) {
-    (void)state;
-    struct tiles tiles = tiles_of("..../..../");
-    struct nodes nodes = {0};
-    assert_true(nodes_reset(&nodes, &tiles));
-    nodes.first = UINT32_MAX - 100;
-    for (int search = 0; search < 100; search++) {
-        assert_true(nodes_reset(&nodes, &tiles));
-        for (uint32_t x = 0; x < 3; x++) {
-            assert_true(nodes_find(&nodes, AT((int32_t)x, 0)) >= nodes.count);
-            assert_int_equal(nodes_add(&nodes, AT((int32_t)x, 0)), x);
-            assert_true(nodes_find(&nodes, AT(3, 1)) >= nodes.count);
-        }
-    }
-    nodes_free(&nodes);
-    tiles_free(&tiles);
+    assert_int_equal(ROUTES_REVISION, 2);
+    assert_int_equal(hash.low, 0x234dd0e3e00d29a9U);
 }
 
 int main(void) {
@@ -352,13 +300,11 @@ int main(void) {
         cmocka_unit_test(routes_take_breaches),
         cmocka_unit_test(jumps_cross_wide_open_ground),
         cmocka_unit_test(answers_depend_on_tiles_alone),
-        cmocka_unit_test(the_jump_table_lists_what_jumping_finds),
         cmocka_unit_test(open_ground_takes_one_turn_at_most),
-        cmocka_unit_test(no_three_legs_could_be_two),
+        cmocka_unit_test(no_three_segments_could_be_two),
         cmocka_unit_test(a_limit_that_is_met_changes_no_route),
         cmocka_unit_test(a_clear_line_on_uniform_ground_needs_no_search),
         cmocka_unit_test(routes_are_those_of_this_revision),
-        cmocka_unit_test(node_numbers_start_again_before_they_run_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,7 +70,9 @@ static struct upload *start_as(struct uploader *uploader, int32_t side, uint64_t
         upload_new(catalog_uploads(catalog), uploader, tiles.bounds, &tiles.terrains, &problem);
     if (upload) {
         memcpy(upload_tiles(upload)->cells, tiles.cells, tiles_count(&tiles));
-        assert_true(upload_submit(upload, NULL, &problem));
+        assert_true(upload_submit(
+            upload, &(struct indexed_profiles){.items = {BUILT_IN_PROFILES}, .count = 1},
+            &problem));
     }
     tiles_free(&tiles);
     return upload;

@@ -1,0 +1,50 @@
+// A* whose nodes are blocks, for ground of any costs. It is Block A* (Yap, Burch, Holte and
+// Schaeffer, 2011), with weighted blocks that share their sides, and with each block's distances
+// either swept on the spot or taken from a table that was built for it, and not from a database.
+#pragma once
+
+#include "common/base/index_set.h"
+#include "common/blocks/block_index.h"
+
+struct block_node {
+    struct block_sides sides; // each the same as in the node across it, if there is one
+    uint64_t pending;         // lanes that have fallen since the last expansion
+    uint64_t sources;         // lanes that its table was applied to
+    const struct block_table *table;
+    struct point block;
+    uint32_t plane; // 1 + an index in `planes` once it has been swept, and then it always is
+    uint32_t key;   // UINT32_MAX unless it is open
+    enum axis axis; // of the side that gave it that key
+};
+
+struct block_search {
+    struct block_costs costs; // of the block `loaded`
+    struct point loaded;
+    struct engine engine;
+    const struct block_kernels *kernels;
+    struct block_index *index; // or NULL
+    struct block_heuristic heuristic;
+    int32_t expansions_to_landmarks; // counts down; negative if they are in use or there are none
+    bool watches;                    // the destination: its block is swept, to give its cost
+    int32_t traced_cost;             // at the end of the route so far
+    int traced_rank;                 // of the step that led there
+
+    struct index_set blocks; // numbers the nodes
+    struct {
+        ARRAY_OF(struct block_node);
+    } nodes;
+    struct {
+        ARRAY_OF(struct block_plane);
+    } planes;
+    struct open_list open;
+};
+
+extern const struct engine_ops BLOCK_ENGINE;
+
+// For a task with no destination: makes running go on until this position's cost is known. It may
+// be called again for another. False when memory is short.
+bool block_search_watch(struct block_search *search, struct point at);
+
+// After a backward flood without tables: lowers the ranks of the positions of the task's area, row
+// by row, to those of their first steps inside one node. False if the flood overflowed there.
+bool block_search_rank_steps(struct block_search *search, size_t node, uint8_t *ranks);

@@ -1,0 +1,575 @@
+// The kernels of block.h. This file is compiled once for each instruction set.
+//
+// Sweeping is Bellman-Ford in the order of the fast sweeping method (Zhao, 2005), a row to a few
+// registers: one pass carries costs along every route that keeps heading south, or north, and then
+// the block is transposed for those that head east or west. Three or four passes are usual.
+#include "common/base/vector.h"
+#include "common/blocks/block.h"
+
+enum {
+    ROW_VECTORS = BLOCK_WIDTH / INT_LANES,
+    PLANE_VECTORS = BLOCK_POSITIONS / INT_LANES,
+    LANE_SHORTS = LANE_COUNT / SHORT_LANES, // vectors that hold a short for each lane
+};
+
+#define INFINITE_INTS ints_of(INFINITE_COST)
+
+ALWAYS_INLINE ints *row_of(const int32_t *rows, int y) {
+    return (ints *)&rows[y * BLOCK_WIDTH];
+}
+
+// For each lane of a row's vector `i`, the less of its two neighbours in the row.
+ALWAYS_INLINE ints least_beside(const ints row[ROW_VECTORS], int i) {
+    return ints_min(ints_before(i ? row[i - 1] : INFINITE_INTS, row[i]),
+                    ints_after(row[i], i + 1 < ROW_VECTORS ? row[i + 1] : INFINITE_INTS));
+}
+
+static void transpose(const struct block_plane *restrict from, struct block_plane *restrict to) {
+    UNROLLED_FOR(int x = 0; x < BLOCK_WIDTH; x += 4) {
+        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+            ints square[4];
+            UNROLLED_FOR(int y = 0; y < 4; y++)
+                square[y] = ints_gather_fours(
+                    &from->positions[(i * INT_LANES + y) * BLOCK_WIDTH + x], 4 * BLOCK_WIDTH);
+            ints_transpose_fours(square);
+            UNROLLED_FOR(int y = 0; y < 4; y++)
+                row_of(to->positions, x + y)[i] = square[y];
+        }
+    }
+}
+
+// ---- Loading
+
+static void read_open_rows(uint16_t rows[BLOCK_WIDTH], const struct graph *graph, struct rect area,
+                           struct point origin) {
+    uint64_t columns = bits_between(area.x - origin.x, area.x + area.width - 1 - origin.x);
+    int shift = within_chunk(origin.x);
+    bool straddles =
+        shift > CHUNK_SIDE - BLOCK_WIDTH && origin.x - shift + CHUNK_SIDE < graph->width;
+    memset(rows, 0, BLOCK_WIDTH * sizeof *rows);
+    int32_t bottom = MIN(origin.y + BLOCK_WIDTH, area.y + area.height);
+    for (int32_t y = MAX(origin.y, area.y); y < bottom;) {
+        const struct chunk *const *chunks =
+            &graph->chunks[graph_chunk_index(graph, (struct point){origin.x, y})];
+        const struct chunk *left = chunks[0], *right = chunks[straddles];
+        uint64_t from_right = straddles ? UINT64_MAX : 0;
+        for (int32_t end = MIN((y | (CHUNK_SIDE - 1)) + 1, bottom); y < end; y++) {
+            uint64_t row = chunk_row(left, within_chunk(y)) >> shift |
+                           (chunk_row(right, within_chunk(y)) & from_right) << (-shift & 63);
+            rows[y - origin.y] = (uint16_t)(row & columns);
+        }
+    }
+}
+
+// Prices `side` rows of `side` tiles each, into rows that are `width` apart.
+ALWAYS_INLINE void price_tiles(const struct graph *graph, struct point origin, int side, int width,
+                               int32_t *restrict straight, int32_t *restrict diagonal) {
+    tile_window window;
+    size_t stride;
+    const uint8_t *tiles =
+        graph_read_tiles(graph, (struct rect){origin.x, origin.y, side, side}, window, &stride);
+    const struct step_cost *prices = graph->rules->costs;
+    for (int y = 0; y < side; y++, tiles += stride) {
+        UNROLLED_FOR(int x = 0; x < side; x++) {
+            straight[y * width + x] = (int32_t)prices[tile_terrain(tiles[x])].straight;
+            diagonal[y * width + x] = (int32_t)prices[tile_terrain(tiles[x])].diagonal;
+        }
+    }
+}
+
+enum { TILES_WIDTH = BLOCK_WIDTH + MAX_FOOTPRINT };
+
+static void sum_footprints(struct block_plane *sums, const int32_t *tiles, int size) {
+    ints across[TILES_WIDTH][ROW_VECTORS] = {0};
+    for (int y = 0; y < BLOCK_PITCH + size; y++)
+        for (int x = 0; x < size; x++)
+            UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
+                across[y][i] += ((const ints *)&tiles[y * TILES_WIDTH + x])[i];
+    for (int y = 0; y < BLOCK_WIDTH; y++) {
+        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+            ints sum = {0};
+            for (int below = 0; below < size; below++)
+                sum += across[y + below][i];
+            row_of(sums->positions, y)[i] = sum;
+        }
+    }
+}
+
+static void price_positions(struct block_costs *costs, const struct graph *graph,
+                            struct point origin) {
+    int size = (int)graph->rules->size;
+    if (graph->uniform) {
+        for (int i = 0; i < PLANE_VECTORS; i++) {
+            ((ints *)costs->straight[ROWS].positions)[i] =
+                ints_of((int32_t)graph->cheapest.straight);
+            ((ints *)costs->diagonal[ROWS].positions)[i] =
+                ints_of((int32_t)graph->cheapest.diagonal);
+        }
+    } else if (size == 1) {
+        price_tiles(graph, origin, BLOCK_WIDTH, BLOCK_WIDTH, costs->straight[ROWS].positions,
+                    costs->diagonal[ROWS].positions);
+    } else {
+        int32_t straight[TILES_WIDTH * TILES_WIDTH], diagonal[TILES_WIDTH * TILES_WIDTH];
+        price_tiles(graph, origin, BLOCK_PITCH + size, TILES_WIDTH, straight, diagonal);
+        sum_footprints(&costs->straight[ROWS], straight, size);
+        if (costs->has_diagonals)
+            sum_footprints(&costs->diagonal[ROWS], diagonal, size);
+    }
+}
+
+static void block_out(struct block_plane planes[2], const uint16_t open[BLOCK_WIDTH]) {
+    for (int y = 0; y < BLOCK_WIDTH; y++) {
+        ints *row = row_of(planes[ROWS].positions, y);
+        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
+            row[i] = ints_select(ints_from_bits(open[y] >> i * INT_LANES), row[i], INFINITE_INTS);
+    }
+    transpose(&planes[ROWS], &planes[COLUMNS]);
+}
+
+static void load(struct block_costs *costs, const struct graph *graph, struct rect area,
+                 struct point block) {
+    uint16_t open[BLOCK_WIDTH];
+    read_open_rows(open, graph, area, block_origin(block));
+    costs->has_diagonals = graph->rules->moves == 8;
+    costs->has_usual_diagonals = graph->has_usual_diagonals;
+    price_positions(costs, graph, block_origin(block));
+    block_out(costs->straight, open);
+    if (costs->has_diagonals)
+        block_out(costs->diagonal, open);
+}
+
+// ---- Sweeping
+
+// One axis of a block's costs and of its plane.
+struct lines {
+    const int32_t *straight, *diagonal;
+    int32_t *plane;
+};
+
+// Lowers line `to` by the steps from line `from`, whose costs are in `row` and are replaced by the
+// new ones. A diagonal step needs both of its columns open in both lines.
+ALWAYS_INLINE void relax_line(struct lines lines, ints row[ROW_VECTORS], int from, int to,
+                              enum flow flow, bool has_diagonals, ints *changes) {
+    int entered = flow == FORWARD ? to : from;
+    ints blocked[ROW_VECTORS], leaving[ROW_VECTORS], arriving[ROW_VECTORS];
+    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+        blocked[i] =
+            (row_of(lines.straight, from)[i] | row_of(lines.straight, to)[i]) & INFINITE_COST;
+        leaving[i] = arriving[i] = blocked[i];
+        if (has_diagonals) // the step's price is added on the side that it enters
+            (flow == FORWARD ? arriving : leaving)[i] |= row_of(lines.diagonal, entered)[i];
+        leaving[i] += row[i];
+    }
+    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+        ints before = row_of(lines.plane, to)[i];
+        row[i] = ints_min(before, row[i] + (blocked[i] | row_of(lines.straight, entered)[i]));
+        if (has_diagonals)
+            row[i] = ints_min(row[i], least_beside(leaving, i) + arriving[i]);
+        row_of(lines.plane, to)[i] = row[i];
+        *changes |= row[i] ^ before;
+    }
+}
+
+// Sweeps both ways at once, since each line must wait for the one before.
+ALWAYS_INLINE bool sweep_lines(struct lines lines, enum flow flow, bool has_diagonals) {
+    ints changes = {0}, down[ROW_VECTORS], up[ROW_VECTORS];
+    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+        down[i] = row_of(lines.plane, 0)[i];
+        up[i] = row_of(lines.plane, BLOCK_PITCH)[i];
+    }
+    for (int y = 0; y < BLOCK_PITCH; y++) {
+        relax_line(lines, down, y, y + 1, flow, has_diagonals, &changes);
+        relax_line(lines, up, BLOCK_PITCH - y, BLOCK_PITCH - y - 1, flow, has_diagonals, &changes);
+    }
+    return ints_any(changes);
+}
+
+static bool sweep_axis(const struct block_costs *costs, struct block_plane *plane, enum axis axis,
+                       enum flow flow) {
+    struct lines lines = {costs->straight[axis].positions, costs->diagonal[axis].positions,
+                          plane->positions};
+    if (costs->has_diagonals)
+        return flow == FORWARD ? sweep_lines(lines, FORWARD, true)
+                               : sweep_lines(lines, BACKWARD, true);
+    return flow == FORWARD ? sweep_lines(lines, FORWARD, false)
+                           : sweep_lines(lines, BACKWARD, false);
+}
+
+// Returns the lanes that it lowered.
+ALWAYS_INLINE unsigned lower_row(ints *row, const ints *offered) {
+    unsigned lowered = 0;
+    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+        lowered |= ints_to_bits(offered[i] < row[i]) << i * INT_LANES;
+        row[i] = ints_min(row[i], offered[i]);
+    }
+    return lowered;
+}
+
+ALWAYS_INLINE ints *side_in(struct block_plane *const planes[2], int side) {
+    return row_of(planes[side / 2]->positions, side % 2 * BLOCK_PITCH);
+}
+
+// A pass that changes nothing has checked every step but the straight ones of the other axis. The
+// pass before may have left one of those unchecked only where it follows a diagonal step back the
+// other way, and with usual diagonals one straight step beats those two.
+static uint64_t sweep(const struct block_costs *costs, struct block_plane *plane,
+                      struct block_sides *sides, enum flow flow, enum axis first) {
+    struct block_plane transposed, *const planes[2] = {plane, &transposed};
+    int enough = costs->has_usual_diagonals ? 1 : 2;
+    if (first == COLUMNS)
+        transpose(plane, &transposed);
+    for (int pass = 0, axis = first, quiet = 0;; pass++, axis = !axis) {
+        bool changed = false;
+        for (int side = 2 * axis; pass < 2 && side < 2 * axis + 2; side++)
+            changed |= lower_row(side_in(planes, side), row_of(sides->lanes, side));
+        changed |= sweep_axis(costs, planes[axis], axis, flow);
+        quiet = changed ? 0 : quiet + 1;
+        if (pass > 0 && quiet >= enough)
+            break;
+        transpose(planes[axis], planes[!axis]);
+    }
+    uint64_t lowered = 0;
+    UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
+        lowered |= (uint64_t)lower_row(row_of(sides->lanes, side), side_in(planes, side))
+                   << side * BLOCK_WIDTH;
+    return lowered;
+}
+
+static int32_t rank_steps(const struct block_costs *costs, const struct block_plane *plane,
+                          uint8_t ranks[BLOCK_POSITIONS]) {
+    // What it costs to go by way of each position, with a margin all round.
+    enum { WIDTH = BLOCK_WIDTH + 2, FIRST = WIDTH + 1 };
+    int32_t straight[WIDTH * WIDTH], diagonal[WIDTH * WIDTH], best[BLOCK_POSITIONS];
+    fill_infinite(straight, COUNT_OF(straight));
+    fill_infinite(diagonal, COUNT_OF(diagonal));
+    for (int y = 0; y < BLOCK_WIDTH; y++) {
+        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+            ints cost = row_of(plane->positions, y)[i];
+            ((ints *)&straight[FIRST + y * WIDTH])[i] =
+                cost + row_of(costs->straight[ROWS].positions, y)[i];
+            if (costs->has_diagonals)
+                ((ints *)&diagonal[FIRST + y * WIDTH])[i] =
+                    cost + row_of(costs->diagonal[ROWS].positions, y)[i];
+        }
+    }
+    ints greatest = {0};
+    for (int y = 0; y < BLOCK_WIDTH; y++) {
+        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+            int here = FIRST + y * WIDTH + i * INT_LANES;
+            ints cost = row_of(plane->positions, y)[i], is_reached = cost < INFINITE_COST;
+            ints rank = ints_of(NO_STEP);
+            UNROLLED_FOR(int candidate = DIRECTION_COUNT - 1; candidate >= 0; candidate--) {
+                int direction = STEP_ORDER[candidate];
+                int dx = STEPS[direction].x, dy = STEPS[direction].y * WIDTH;
+                ints is_cheapest =
+                    *(ints *)&(direction % 2 ? diagonal : straight)[here + dy + dx] == cost;
+                if (direction % 2) // beside a reached position, one is open if it is reached
+                    is_cheapest &= (*(ints *)&straight[here + dx] | *(ints *)&straight[here + dy]) <
+                                   INFINITE_COST;
+                rank = ints_select(is_cheapest & is_reached, ints_of(candidate), rank);
+            }
+            row_of(best, y)[i] = ints_select(cost == 0, ints_of(AT_SOURCE), rank);
+            greatest = ints_max(greatest, cost & is_reached);
+        }
+    }
+    for (int position = 0; position < BLOCK_POSITIONS; position++)
+        ranks[position] = (uint8_t)best[position];
+    return ints_greatest(greatest);
+}
+
+// ---- Tables
+
+// Drops the lanes whose cost a step along their side matches: that neighbour's ways cover theirs.
+static uint64_t undominated(const struct block_table *table, int shift,
+                            const struct block_sides *sides, uint64_t lanes) {
+    uint64_t kept = 0;
+    for (uint64_t left = lanes; left;) {
+        int side = lowest_bit(left) / BLOCK_WIDTH;
+        left &= ~(UINT64_C(0xFFFF) << side * BLOCK_WIDTH);
+        const ints *costs = row_of(sides->lanes, side);
+        ints onward[ROW_VECTORS];
+        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+            ints price = ints_widen(&table->lane_prices[side * BLOCK_WIDTH + i * INT_LANES]);
+            onward[i] = ints_select(price == NO_PRICE, INFINITE_INTS, costs[i] + (price << shift));
+        }
+        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
+            kept |=
+                (uint64_t)ints_to_bits(costs[i] < ints_min(least_beside(onward, i), INFINITE_INTS))
+                << (side * BLOCK_WIDTH + i * INT_LANES);
+    }
+    return lanes & kept;
+}
+
+// Sums are in 16 bits, above the cost `base`. Both of these return the lanes that were too far
+// above it, and leave the sum for each lane in `sums`.
+ALWAYS_INLINE uint64_t sum_backward(const struct block_table *table, int shift,
+                                    const int32_t *costs, int32_t base, uint64_t lanes,
+                                    uint16_t sums[LANE_COUNT]) {
+    shorts least[LANE_SHORTS];
+    UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
+        least[i] = shorts_of(NO_PRICE);
+    uint64_t rest = 0;
+    for (; lanes; lanes &= lanes - 1) {
+        int32_t above = (costs[lowest_bit(lanes)] - base) >> shift;
+        if (above > table->headroom) {
+            rest |= lanes & -lanes;
+            continue;
+        }
+        const shorts *ways = (const shorts *)block_ways_to(table, lowest_bit(lanes))->costs;
+        UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
+            least[i] = shorts_min(least[i], shorts_add(ways[i], shorts_of((uint16_t)above)));
+    }
+    UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
+        ((shorts *)sums)[i] = least[i];
+    return rest;
+}
+
+static uint64_t sum_forward(const struct block_table *table, int shift, const int32_t *costs,
+                            int32_t base, uint64_t lanes, uint16_t sums[LANE_COUNT]) {
+    uint16_t sources[LANE_COUNT];
+    memset(sources, UINT8_MAX, sizeof sources);
+    memset(sums, UINT8_MAX, LANE_COUNT * sizeof *sums);
+    uint64_t rest = 0;
+    for (; lanes; lanes &= lanes - 1) {
+        int32_t above = (costs[lowest_bit(lanes)] - base) >> shift;
+        if (above > table->headroom)
+            rest |= lanes & -lanes;
+        else
+            sources[lowest_bit(lanes)] = (uint16_t)above;
+    }
+    const struct block_ways *ways = table->ways;
+    for (uint64_t open = table->open_lanes; open; open &= open - 1, ways++) {
+        shorts least = shorts_of(NO_PRICE);
+        UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
+            least = shorts_min(
+                least, shorts_add(((const shorts *)ways->costs)[i], ((shorts *)sources)[i]));
+        sums[lowest_bit(open)] = shorts_least(least);
+    }
+    return rest;
+}
+
+static uint64_t min_plus(const struct block_table *table, int shift, struct block_sides *sides,
+                         enum flow flow, uint64_t *sources) {
+    uint64_t lanes = *sources & table->open_lanes, lowered = 0;
+    if (flow == BACKWARD)
+        *sources = lanes = undominated(table, shift, sides, lanes);
+    while (lanes) {
+        int32_t base = INFINITE_COST;
+        for (uint64_t left = lanes; left; left &= left - 1)
+            base = MIN(base, sides->lanes[lowest_bit(left)]);
+        if (base == INFINITE_COST)
+            break;
+        uint16_t sums[LANE_COUNT];
+        lanes = flow == BACKWARD ? sum_backward(table, shift, sides->lanes, base, lanes, sums)
+                                 : sum_forward(table, shift, sides->lanes, base, lanes, sums);
+        ints *costs = (ints *)sides->lanes;
+        UNROLLED_FOR(int i = 0; i < LANE_COUNT / INT_LANES; i++) {
+            ints sum = ints_widen(&sums[i * INT_LANES]);
+            ints cost = ((sum << shift) + base) | ((sum == NO_PRICE) & INFINITE_COST);
+            lowered |= (uint64_t)ints_to_bits(cost < costs[i]) << i * INT_LANES;
+            costs[i] = ints_min(costs[i], cost);
+        }
+    }
+    return lowered;
+}
+
+// The costs from every position to all 64 lanes at once, a lane to each lane of the vectors.
+struct all_ways {
+    shorts costs[BLOCK_POSITIONS][LANE_SHORTS];
+    uint8_t moves[BLOCK_POSITIONS]; // a bit for each rank whose step is legal
+};
+
+ALWAYS_INLINE int step_offset(int rank) {
+    return STEPS[STEP_ORDER[rank]].y * BLOCK_WIDTH + STEPS[STEP_ORDER[rank]].x;
+}
+
+ALWAYS_INLINE shorts step_price(const struct block_prices *prices, int position, int rank) {
+    return shorts_of(
+        (STEP_ORDER[rank] % 2 ? prices->diagonal : prices->straight)[position + step_offset(rank)]);
+}
+
+static void find_moves(uint8_t moves[BLOCK_POSITIONS], const struct block_prices *prices) {
+    unsigned open[BLOCK_WIDTH + 2] = {0}; // with a margin all round
+    for (int position = 0; position < BLOCK_POSITIONS; position++)
+        open[1 + position / BLOCK_WIDTH] |= (unsigned)(prices->straight[position] != NO_PRICE)
+                                            << (1 + position % BLOCK_WIDTH);
+    for (int position = 0; position < BLOCK_POSITIONS; position++) {
+        int x = 1 + position % BLOCK_WIDTH, y = 1 + position / BLOCK_WIDTH;
+        unsigned legal = 0;
+        UNROLLED_FOR(int rank = 0; rank < DIRECTION_COUNT; rank++) {
+            struct point step = STEPS[STEP_ORDER[rank]];
+            unsigned columns = open[y] & open[y + step.y];
+            legal |= (columns >> x & columns >> (x + step.x) & 1) << rank;
+        }
+        moves[position] = (uint8_t)(prices->diagonal[position] == NO_PRICE ? legal & 0xF : legal);
+    }
+}
+
+static bool relax_position(struct all_ways *ways, const struct block_prices *prices, int position) {
+    shorts least[LANE_SHORTS], changes = {0};
+    UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
+        least[i] = ways->costs[position][i];
+    UNROLLED_FOR(int rank = 0; rank < DIRECTION_COUNT; rank++) {
+        if (!has_bit(ways->moves[position], rank))
+            continue;
+        const shorts *onward = ways->costs[position + step_offset(rank)];
+        UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
+            least[i] =
+                shorts_min(least[i], shorts_add(onward[i], step_price(prices, position, rank)));
+    }
+    UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++) {
+        changes |= least[i] ^ ways->costs[position][i];
+        ways->costs[position][i] = least[i];
+    }
+    return ints_any((ints)changes);
+}
+
+// Passes over the positions forward and backward in turn, as a chamfer transform does.
+static void find_all_ways(struct all_ways *ways, const struct block_prices *prices) {
+    enum { MARGIN = BLOCK_WIDTH + 1 };
+    bool is_stale[MARGIN + BLOCK_POSITIONS + MARGIN];
+    memset(is_stale, true, sizeof is_stale);
+    for (bool changed = true, backward = false; changed; backward = !backward) {
+        changed = false;
+        for (int i = 0; i < BLOCK_POSITIONS; i++) {
+            int position = backward ? BLOCK_POSITIONS - 1 - i : i;
+            if (!is_stale[MARGIN + position] || !ways->moves[position])
+                continue;
+            is_stale[MARGIN + position] = false;
+            if (!relax_position(ways, prices, position))
+                continue;
+            changed = true;
+            UNROLLED_FOR(int rank = 0; rank < DIRECTION_COUNT; rank++)
+                is_stale[MARGIN + position + step_offset(rank)] = true;
+        }
+    }
+}
+
+ALWAYS_INLINE shorts first_steps(const struct all_ways *ways, const struct block_prices *prices,
+                                 int position, int i) {
+    shorts ranks = shorts_of(DIRECTION_COUNT - 1);
+    UNROLLED_FOR(int rank = 0; rank < DIRECTION_COUNT - 1; rank++) {
+        if (!has_bit(ways->moves[position], rank))
+            continue;
+        shorts cost = shorts_add(ways->costs[position + step_offset(rank)][i],
+                                 step_price(prices, position, rank));
+        ranks = shorts_min(ranks, (shorts)(cost != ways->costs[position][i]) | (uint16_t)rank);
+    }
+    return ranks;
+}
+
+// No step costs over MAX_PRICE, so a sum that saturated has left a finite cost over MAX_TABLE_COST.
+static uint16_t greatest_cost(const struct all_ways *ways) {
+    shorts least = shorts_of(NO_PRICE);
+    for (int position = 0; position < BLOCK_POSITIONS; position++)
+        UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
+            least = shorts_min(least, (NO_PRICE - 1) - ways->costs[position][i]);
+    return (uint16_t)(NO_PRICE - 1 - MIN(shorts_least(least), NO_PRICE - 1));
+}
+
+static bool build_table(union block_table_buffer *buffer) {
+    struct block_table *table = &buffer->table;
+    const struct block_prices *prices = &table->prices;
+    memset(buffer->bytes + sizeof *prices, 0, sizeof *table - sizeof *prices);
+    struct all_ways ways;
+    memset(ways.costs, UINT8_MAX, sizeof ways.costs);
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        table->ways_of_lane[lane] = (uint8_t)count_bits(table->open_lanes);
+        table->lane_prices[lane] = prices->straight[position_of_lane(lane)];
+        if (table->lane_prices[lane] == NO_PRICE)
+            continue;
+        table->open_lanes |= UINT64_C(1) << lane;
+        ((uint16_t *)ways.costs[position_of_lane(lane)])[lane] = 0;
+    }
+    find_moves(ways.moves, prices);
+    find_all_ways(&ways, prices);
+    uint16_t greatest = greatest_cost(&ways);
+    if (greatest > MAX_TABLE_COST)
+        return false;
+    table->headroom = (uint16_t)(NO_PRICE - 1 - greatest);
+
+    uint16_t steps[BLOCK_POSITIONS / 2][LANE_COUNT], costs[LANE_COUNT][LANE_COUNT];
+    for (int pair = 0; pair < BLOCK_POSITIONS / 2; pair++)
+        UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
+            ((shorts *)steps[pair])[i] = first_steps(&ways, prices, 2 * pair, i) |
+                                         first_steps(&ways, prices, 2 * pair + 1, i) << 4;
+    for (int from = 0; from < LANE_COUNT; from++)
+        memcpy(costs[from], ways.costs[position_of_lane(from)], sizeof costs[from]);
+    struct block_ways *to = table->ways;
+    for (uint64_t open = table->open_lanes; open; open &= open - 1, to++) {
+        for (int from = 0; from < LANE_COUNT; from++)
+            to->costs[from] = costs[from][lowest_bit(open)];
+        for (int pair = 0; pair < BLOCK_POSITIONS / 2; pair++)
+            to->first_steps[pair] = (uint8_t)steps[pair][lowest_bit(open)];
+    }
+    return true;
+}
+
+// ---- The heuristic
+
+// Negates the lanes in which the mask is set.
+ALWAYS_INLINE ints negate_where(ints mask, ints a) {
+    return (a ^ mask) - mask;
+}
+
+// A distance from a landmark bounds by how much it exceeds the destination's, and a distance to one
+// by how much it falls short.
+static uint32_t best_columns(const struct block_heuristic *heuristic, const int32_t *record) {
+    ints bounds[MAX_LANDMARK_COLUMNS / INT_LANES], best = {0}, is_to = -(INT_LANE_NUMBERS & 1);
+    for (int i = 0; i < heuristic->columns / INT_LANES; i++) {
+        bounds[i] = negate_where(is_to, ((const ints *)record)[i] -
+                                            ((const ints *)heuristic->at_destination)[i]);
+        best = ints_max(best, bounds[i]);
+    }
+    int32_t enough = ints_greatest(best) - heuristic->slack;
+    uint32_t columns = 0;
+    for (int i = 0; i < heuristic->columns / INT_LANES; i++)
+        columns |= ints_to_bits(bounds[i] > enough) << i * INT_LANES;
+    return columns;
+}
+
+static int32_t least_key(const struct block_heuristic *heuristic, const int32_t *record,
+                         struct point block, int side, const struct block_sides *sides,
+                         unsigned lanes) {
+    struct point gap = {block.x * BLOCK_PITCH - heuristic->destination.x,
+                        block.y * BLOCK_PITCH - heuristic->destination.y};
+    int32_t first = side / 2 == ROWS ? gap.x : gap.y;
+    ints across = ints_of(abs((side / 2 == ROWS ? gap.y : gap.x) + side % 2 * BLOCK_PITCH));
+    ints bounds[ROW_VECTORS];
+    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
+        ints along = ints_abs(INT_LANE_NUMBERS + (first + i * INT_LANES));
+        bounds[i] = ints_max(along, across) * heuristic->straight +
+                    ints_min(along, across) * (heuristic->diagonal - heuristic->straight);
+    }
+    for (uint32_t left = heuristic->columns ? best_columns(heuristic, record) : 0; left;
+         left &= left - 1) {
+        int column = lowest_bit(left);
+        const ints *distances = (const ints *)&record[column_offset(heuristic->columns, column)];
+        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
+            bounds[i] =
+                ints_max(bounds[i], negate_where(ints_of(-(column % 2)),
+                                                 distances[i] - heuristic->at_destination[column]));
+    }
+    ints least = ints_of(INT32_MAX);
+    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
+        least = ints_min(least, (row_of(sides->lanes, side)[i] + bounds[i]) |
+                                    (~ints_from_bits(lanes >> i * INT_LANES) & INT32_MAX));
+    return ints_least(least);
+}
+
+static void measure(int32_t *distances, int columns, const int32_t *const records[SIDE_COUNT],
+                    const struct block_sides ways[2]) {
+    for (int column = 0; column < columns; column++) {
+        const struct block_sides *way = &ways[column % 2 == FORWARD ? BACKWARD : FORWARD];
+        ints least = INFINITE_INTS;
+        UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
+            UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
+                least = ints_min(
+                    least, row_of(way->lanes, side)[i] +
+                               ((const ints *)&records[side][column_offset(columns, column)])[i]);
+        distances[column] = ints_least(least);
+    }
+}
+
+const struct block_kernels KERNELS(BLOCK_KERNELS) = {load,      sweep,   min_plus,  build_table,
+                                                     least_key, measure, rank_steps};

@@ -1,0 +1,81 @@
+// 64x64 positions as one kind of unit sees them: where it can stand, where a jump stops, and which
+// positions are connected. Plain data, stored as it is in map images.
+#pragma once
+
+#include "common/base/bits.h"
+#include "common/grid/grid.h"
+#include "common/grid/profile.h"
+
+// The part of a profile that chunks depend on. Profiles that differ only in their prices share it.
+struct layer_key {
+    uint32_t size, explosives;
+    uint64_t terrains; // a bit for each that is passable
+};
+
+struct layer_key layer_key_of(const struct rules *rules);
+
+enum axis { ROWS, COLUMNS };
+
+// Bitmaps have a word for each row, or for each column.
+struct chunk {
+    // Where the unit can stand, with the line before the chunk and the line after it.
+    uint64_t open[2][1 + CHUNK_SIDE + 1];
+
+    // Where a straight jump stops, by direction / 2: at a blocked position, or at one with a forced
+    // neighbour. Those of east and west are rows, and the others columns.
+    uint64_t stops[4][CHUNK_SIDE];
+
+    uint16_t first_run[CHUNK_SIDE]; // by row: an index in `labels`
+    uint16_t open_count, corner_count, run_count, label_count;
+    uint32_t border_label_count; // labels below this lead into a neighbouring chunk
+    bool open_beyond[2][2];      // the positions diagonally beyond its corners, by [south][east]
+    uint16_t labels[];           // for each run of open positions, row by row: its component
+};
+
+_Static_assert(offsetof(struct chunk, labels) == sizeof(struct chunk), "bytes are compared");
+
+enum { MAX_CHUNK_RUNS = CHUNK_SIDE * CHUNK_SIDE / 2 };
+
+// Room for any chunk.
+union chunk_buffer {
+    struct chunk chunk;
+    uint8_t bytes[sizeof(struct chunk) + MAX_CHUNK_RUNS * sizeof(uint16_t)];
+};
+
+enum { CHUNK_WORK = 100 }; // of either function below
+
+void chunk_build(union chunk_buffer *buffer, const struct grid *grid, const struct layer_key *key,
+                 uint32_t index);
+
+// Makes a copy of the chunk at `area` in which some positions are blocked too.
+void chunk_block(union chunk_buffer *buffer, const struct chunk *chunk, struct rect area,
+                 struct places blocked);
+
+// In bytes.
+static inline size_t chunk_size(const struct chunk *chunk) {
+    return sizeof *chunk + chunk->run_count * sizeof *chunk->labels;
+}
+
+// `y` is from -1 to CHUNK_SIDE.
+static inline uint64_t chunk_row(const struct chunk *chunk, int32_t y) {
+    return chunk->open[ROWS][1 + y];
+}
+
+// A corner is an open position diagonally beside a blocked one, with both between them open.
+// Cheapest routes over uniform ground need bend round nothing else.
+static inline uint64_t chunk_corners(const struct chunk *chunk, int32_t y) {
+    return (chunk->stops[EAST / 2][y] | chunk->stops[WEST / 2][y]) & chunk_row(chunk, y);
+}
+
+// Of an open position, counted from the chunk's top left.
+static inline uint16_t chunk_label(const struct chunk *chunk, int32_t x, int32_t y) {
+    uint64_t runs_so_far = run_starts(chunk_row(chunk, y)) << (63 - x);
+    return chunk->labels[chunk->first_run[y] + count_bits(runs_so_far) - 1];
+}
+
+// The positions at which a footprint overlaps these tiles.
+static inline struct rect positions_over(uint32_t size, struct rect tiles) {
+    int32_t overhang = (int32_t)size - 1;
+    return (struct rect){tiles.x - overhang, tiles.y - overhang, tiles.width + overhang,
+                         tiles.height + overhang};
+}

@@ -1,0 +1,183 @@
+#include "common/graph/graph.h"
+
+#include "common/grid/sweep.h"
+
+// Two diagonal steps can stand in for two straight ones, and two straight ones for a diagonal.
+static struct step_cost least_steps(struct step_cost cheapest, uint32_t moves) {
+    uint32_t two_straight = 2 * MIN(cheapest.straight, UINT32_MAX / 2);
+    if (moves == 4)
+        return (struct step_cost){cheapest.straight, two_straight};
+    return (struct step_cost){MIN(cheapest.straight, cheapest.diagonal),
+                              MIN(cheapest.diagonal, two_straight)};
+}
+
+void graph_init(struct graph *graph, struct layer *layer, const struct rules *rules) {
+    assert(layer->is_built && layer->key.size == rules->size);
+    struct step_cost low = {MAX_SCALED_COST, MAX_SCALED_COST}, high = {1, 1};
+    bool has_usual_diagonals = true;
+    for (uint64_t left = layer->terrains & layer->key.terrains; left; left &= left - 1) {
+        struct step_cost cost = rules->costs[lowest_bit(left)];
+        if (rules->moves == 4)
+            cost.diagonal = cost.straight;
+        else
+            has_usual_diagonals &=
+                cost.straight < cost.diagonal && cost.diagonal < 2 * cost.straight;
+        low =
+            (struct step_cost){MIN(low.straight, cost.straight), MIN(low.diagonal, cost.diagonal)};
+        high = (struct step_cost){MAX(high.straight, cost.straight),
+                                  MAX(high.diagonal, cost.diagonal)};
+    }
+    uint32_t footprint = rules->size * rules->size;
+    struct step_cost cheapest = {low.straight * footprint, low.diagonal * footprint};
+    const struct tiles *base = layer->grid->base;
+    *graph = (struct graph){
+        .base = base,
+        .rules = rules,
+        .layer = layer,
+        .width = base->bounds.width,
+        .height = base->bounds.height,
+        .chunks_across = chunks_over(base->bounds.width),
+        .chunks = layer->chunks,
+        .patches = layer->patches,
+        .uniform = step_cost_equal(low, high),
+        .has_usual_diagonals = has_usual_diagonals,
+        .cheapest = cheapest,
+        .least = least_steps(cheapest, rules->moves),
+        .dearest = MAX(high.straight, high.diagonal) * footprint,
+        .unavoided = graph,
+    };
+}
+
+static bool is_edited(const struct graph *graph, struct rect area) {
+    bool is_edited = false;
+    for (int32_t y = area.y & -PAGE_SIDE; graph->patches && y < area.y + area.height;
+         y += PAGE_SIDE) {
+        for (struct point at = {area.x & -PAGE_SIDE, y}; at.x < area.x + area.width;
+             at.x += PAGE_SIDE) {
+            const struct patch *patch = graph->patches[graph_chunk_index(graph, at)];
+            is_edited |= patch_tile(patch, graph->base, at) != patch_tile(NULL, graph->base, at);
+        }
+    }
+    return is_edited;
+}
+
+const uint8_t *graph_read_tiles(const struct graph *graph, struct rect square, tile_window window,
+                                size_t *stride) {
+    struct rect area = rect_overlap(square, tiles_local_bounds(graph->base));
+    bool is_whole = area.width == square.width && area.height == square.height;
+    if (is_whole && !is_edited(graph, area)) {
+        *stride = (size_t)graph->width;
+        return patch_tile(NULL, graph->base, (struct point){square.x, square.y});
+    }
+    if (!is_whole)
+        memset(window, 0, sizeof(tile_window));
+    int32_t left = area.x & -PAGE_SIDE, bottom = area.y + area.height;
+    for (int32_t top = area.y, next; top < bottom; top = next) {
+        next = MIN((top | (PAGE_SIDE - 1)) + 1, bottom);
+        for (struct point at = {left, top}; at.x < area.x + area.width; at.x += PAGE_SIDE) {
+            const uint8_t *row = graph_tile_address(graph, at);
+            size_t step =
+                row == patch_tile(NULL, graph->base, at) ? (size_t)graph->width : PAGE_SIDE;
+            size_t width = (size_t)(graph->width - at.x);
+            for (int32_t y = top; y < next; y++) {
+                uint8_t *copy = &window[y - area.y][at.x - left];
+                if (width >= PAGE_SIDE) // a constant size makes it one instruction
+                    memcpy(copy, row + (size_t)(y - top) * step, PAGE_SIDE);
+                else
+                    memcpy(copy, row + (size_t)(y - top) * step, width);
+            }
+        }
+    }
+    *stride = sizeof *window;
+    return &window[0][area.x - left];
+}
+
+// Of a span in row `line`, or in that column.
+static bool span_is_open(const struct graph *graph, struct span span, int32_t line, bool vertical) {
+    for (int32_t start = span.first & -CHUNK_SIDE; start <= span.last; start += CHUNK_SIDE) {
+        struct point at = vertical ? (struct point){line, start} : (struct point){start, line};
+        if (~graph_chunk(graph, at)->open[vertical][1 + within_chunk(line)] &
+            bits_between(span.first - start, span.last - start))
+            return false;
+    }
+    return true;
+}
+
+bool graph_line_is_clear(const struct graph *graph, struct point from, struct point to) {
+    for (int32_t y = from.y;; y += sign_of(to.y - from.y)) {
+        if (!span_is_open(graph, sweep_row(from, to, y), y, false))
+            return false;
+        if (y == to.y)
+            return true;
+    }
+}
+
+// Each step needs a square of four positions: two bits in each of two rows.
+static bool diagonal_is_clear(const struct graph *graph, struct point top, struct point bottom) {
+    int32_t slope = sign_of(bottom.x - top.x);
+    struct point square = {top.x - (slope < 0), top.y};
+    while (square.y < bottom.y) {
+        int32_t x = within_chunk(square.x), y = within_chunk(square.y);
+        const struct chunk *chunk = graph_chunk(graph, square);
+        int32_t steps = 1;
+        if (x == CHUNK_SIDE - 1) { // the square straddles two chunks
+            const struct chunk *right = graph_chunk(graph, (struct point){square.x + 1, square.y});
+            if (!((chunk_row(chunk, y) & chunk_row(chunk, y + 1)) >> x & chunk_row(right, y) &
+                  chunk_row(right, y + 1)))
+                return false;
+        } else {
+            int32_t room = slope > 0 ? CHUNK_SIDE - 1 - x : x + 1;
+            steps = MIN(MIN(room, CHUNK_SIDE - y), bottom.y - square.y);
+            for (int32_t end = y + steps; y < end; y++, x += slope)
+                if (((chunk_row(chunk, y) & chunk_row(chunk, y + 1)) >> x & 3) != 3)
+                    return false;
+        }
+        square = (struct point){square.x + slope * steps, square.y + steps};
+    }
+    return true;
+}
+
+bool graph_segment_is_clear(const struct graph *graph, struct point from, struct point to) {
+    if (from.y == to.y)
+        return span_is_open(graph, (struct span){MIN(from.x, to.x), MAX(from.x, to.x)}, to.y,
+                            false);
+    if (from.x == to.x)
+        return span_is_open(graph, (struct span){MIN(from.y, to.y), MAX(from.y, to.y)}, to.x, true);
+    return from.y < to.y ? diagonal_is_clear(graph, from, to) : diagonal_is_clear(graph, to, from);
+}
+
+uint64_t graph_segment_cost(const struct graph *graph, struct point from, struct point to) {
+    int direction = direction_toward(from, to);
+    int32_t steps = steps_between(from, to);
+    if (graph->uniform)
+        return (uint64_t)steps * cost_toward(graph->cheapest, direction);
+    uint64_t cost = 0;
+    for (int32_t step = 1; step <= steps; step++)
+        cost += cost_toward(graph_cost(graph, point_along(from, direction, step)), direction);
+    return cost;
+}
+
+uint64_t graph_row_within(const struct graph *graph, struct point at, uint64_t wanted,
+                          struct region_set set) {
+    uint32_t index = graph_chunk_index(graph, at);
+    const struct chunk *chunk = graph->chunks[index];
+    const uint16_t *label = &chunk->labels[chunk->first_run[within_chunk(at.y)]];
+    uint64_t within = 0;
+    for (uint64_t left = chunk_row(chunk, within_chunk(at.y)); left & wanted; label++) {
+        uint64_t run = lowest_run(left);
+        if (run & wanted &&
+            region_set_has(set, region_of_label(graph->layer->regions, index, chunk, *label)))
+            within |= run;
+        left ^= run;
+    }
+    return within & wanted;
+}
+
+bool graph_chunk_meets(const struct graph *graph, struct point at, struct region_set set) {
+    uint32_t index = graph_chunk_index(graph, at);
+    const struct chunk *chunk = graph->chunks[index];
+    for (uint32_t label = 0; label < chunk->label_count; label++)
+        if (region_set_has(set, region_of_label(graph->layer->regions, index, chunk, label)))
+            return true;
+    return false;
+}

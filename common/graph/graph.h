@@ -1,0 +1,220 @@
+// The graph that a query searches: a node for each position where the unit can stand, and an edge
+// for each legal step. Coordinates are local. A graph only borrows.
+//
+// Of the equally cheap routes to a goal, one is canonical. From the start, it always takes the
+// first step in STEP_ORDER that lies on a cheapest route. That depends on the graph alone, and
+// every engine gives it, so tables can change the speed of a search but never its route.
+#pragma once
+
+#include <assert.h>
+
+#include "common/graph/layer.h"
+
+// Straight steps come first, which makes it the route that jump point search finds from the goal.
+// A step's place in this order is its rank.
+static const uint8_t STEP_ORDER[DIRECTION_COUNT] = {EAST,       SOUTH,      WEST,       NORTH,
+                                                    SOUTH_EAST, SOUTH_WEST, NORTH_WEST, NORTH_EAST};
+
+enum { AT_SOURCE = DIRECTION_COUNT, NO_STEP = UINT8_MAX }; // in place of a rank
+
+// STEP_ORDER[rank], in a form that loops can be vectorized with.
+static inline uint8_t direction_of_rank(uint8_t rank) {
+    return (uint8_t)(2 * rank - (rank < 4 ? 0 : 7));
+}
+
+static inline int rank_of(int direction) {
+    return direction / 2 + direction % 2 * 4;
+}
+
+static inline int opposite_of(int direction) {
+    return (direction + DIRECTION_COUNT / 2) % DIRECTION_COUNT;
+}
+
+struct graph {
+    const struct tiles *base;
+    const struct rules *rules;
+    struct layer *layer;
+    int32_t width, height, chunks_across;
+    const struct chunk *const *chunks;
+    const struct patch *const *patches; // by chunk, NULL where unedited; NULL if all are
+
+    // These follow from the terrains that occur.
+    bool uniform;              // every position costs `cheapest`
+    bool has_usual_diagonals;  // each costs strictly between one and two straight steps, if any
+    struct step_cost cheapest; // no position costs less, for a straight step or for a diagonal one
+    struct step_cost least;    // what it takes at least to move by one along an axis, or along both
+    uint32_t dearest;          // no step costs more
+
+    // With a query's `avoid`: the positions that it blocks, and the graph without that.
+    struct places avoided;
+    const struct graph *unavoided; // this graph, if nothing is avoided
+};
+
+// The layer is built.
+void graph_init(struct graph *graph, struct layer *layer, const struct rules *rules);
+
+// Whether `avoid` blocks any of these positions.
+static inline bool graph_avoids(const struct graph *graph, struct rect positions) {
+    for (size_t i = 0; i < graph->avoided.count; i++)
+        if (rects_meet(graph->avoided.items[i], positions))
+            return true;
+    return false;
+}
+
+// Room for a square of up to 32x32 tiles, and the rest of the pages that it meets.
+typedef uint8_t tile_window[3 * PAGE_SIDE][3 * PAGE_SIDE];
+
+// Points at such a square's first tile, on the map or in `window`. Those off the map mean nothing.
+const uint8_t *graph_read_tiles(const struct graph *graph, struct rect square, tile_window window,
+                                size_t *stride);
+
+// Whether the footprint can slide from one position to the other.
+bool graph_line_is_clear(const struct graph *graph, struct point from, struct point to);
+
+// The same, and quicker, for a segment along a row, a column or a diagonal.
+bool graph_segment_is_clear(const struct graph *graph, struct point from, struct point to);
+
+// Of a clear segment.
+uint64_t graph_segment_cost(const struct graph *graph, struct point from, struct point to);
+
+// Regions, to ask whether a position is in any of them.
+struct region_set {
+    const uint32_t *regions;
+    size_t count;
+};
+
+#define EVERY_REGION ((struct region_set){NULL, 0})
+
+static inline bool region_set_has(struct region_set set, uint32_t region) {
+    for (size_t i = 0; i < set.count; i++)
+        if (set.regions[i] == region)
+            return true;
+    return !set.regions;
+}
+
+// Of the positions `wanted` in the row of a chunk that holds `at`, those in the regions.
+uint64_t graph_row_within(const struct graph *graph, struct point at, uint64_t wanted,
+                          struct region_set set);
+
+// Whether the chunk that holds `at` has any position in the regions.
+bool graph_chunk_meets(const struct graph *graph, struct point at, struct region_set set);
+
+// Unless they say otherwise, these take positions on the map.
+
+ALWAYS_INLINE uint32_t graph_chunk_index(const struct graph *graph, struct point at) {
+    return (uint32_t)((at.y >> CHUNK_SHIFT) * graph->chunks_across + (at.x >> CHUNK_SHIFT));
+}
+
+ALWAYS_INLINE const struct chunk *graph_chunk(const struct graph *graph, struct point at) {
+    return graph->chunks[graph_chunk_index(graph, at)];
+}
+
+ALWAYS_INLINE int32_t within_chunk(int32_t coordinate) {
+    return coordinate & (CHUNK_SIDE - 1);
+}
+
+ALWAYS_INLINE bool graph_contains(const struct graph *graph, struct point at) {
+    return (uint32_t)at.x < (uint32_t)graph->width && (uint32_t)at.y < (uint32_t)graph->height;
+}
+
+// False off the map.
+ALWAYS_INLINE bool graph_is_open(const struct graph *graph, struct point at) {
+    return graph_contains(graph, at) &&
+           has_bit(chunk_row(graph_chunk(graph, at), within_chunk(at.y)), within_chunk(at.x));
+}
+
+ALWAYS_INLINE bool graph_is_corner(const struct graph *graph, struct point at) {
+    return has_bit(chunk_corners(graph_chunk(graph, at), within_chunk(at.y)), within_chunk(at.x));
+}
+
+// Whether a jump in the straight direction 2 * `heading` stops there.
+static inline bool graph_stops_jump(const struct graph *graph, struct point at, int heading) {
+    int32_t x = within_chunk(at.x), y = within_chunk(at.y);
+    return has_bit(graph_chunk(graph, at)->stops[heading][heading % 2 ? x : y],
+                   heading % 2 ? y : x);
+}
+
+// Of an open position.
+static inline uint32_t graph_region(const struct graph *graph, struct point at) {
+    const struct chunk *chunk = graph_chunk(graph, at);
+    return region_of_label(graph->layer->regions, graph_chunk_index(graph, at), chunk,
+                           chunk_label(chunk, within_chunk(at.x), within_chunk(at.y)));
+}
+
+ALWAYS_INLINE const uint8_t *graph_tile_address(const struct graph *graph, struct point at) {
+    const struct patch *patch =
+        graph->patches ? graph->patches[graph_chunk_index(graph, at)] : NULL;
+    return patch_tile(patch, graph->base, at);
+}
+
+ALWAYS_INLINE uint8_t graph_tile(const struct graph *graph, struct point at) {
+    return *graph_tile_address(graph, at);
+}
+
+// Of a step into an open position.
+ALWAYS_INLINE struct step_cost graph_cost(const struct graph *graph, struct point at) {
+    if (graph->uniform)
+        return graph->cheapest;
+    const struct rules *rules = graph->rules;
+    if (rules->size == 1)
+        return rules->costs[tile_terrain(graph_tile(graph, at))];
+    struct step_cost sum = {0, 0};
+    for (int32_t y = at.y; y < at.y + (int32_t)rules->size; y++) {
+        for (int32_t x = at.x; x < at.x + (int32_t)rules->size; x++) {
+            struct step_cost tile =
+                rules->costs[tile_terrain(graph_tile(graph, (struct point){x, y}))];
+            sum.straight += tile.straight;
+            sum.diagonal += tile.diagonal;
+        }
+    }
+    return sum;
+}
+
+ALWAYS_INLINE uint32_t cost_toward(struct step_cost cost, int direction) {
+    return direction % 2 ? cost.diagonal : cost.straight;
+}
+
+// Of covering these x and y distances with as many diagonal steps as fit.
+ALWAYS_INLINE uint64_t cost_across(struct step_cost cost, struct point gap) {
+    uint64_t diagonal = (uint32_t)MIN(gap.x, gap.y), steps = (uint32_t)MAX(gap.x, gap.y);
+    return diagonal * cost.diagonal + (steps - diagonal) * cost.straight;
+}
+
+// The octile distance: no route between two rectangles costs less.
+ALWAYS_INLINE uint64_t graph_lower_bound(const struct graph *graph, struct rect a, struct rect b) {
+    return cost_across(graph->least, rect_gap(a, b));
+}
+
+// Sets of directions have a bit for each.
+enum { STRAIGHT_DIRECTIONS = 0x55, ALL_DIRECTIONS = 0xFF };
+
+// The set turned clockwise by 0 to 8 eighths.
+ALWAYS_INLINE unsigned directions_turned(unsigned directions, int eighths) {
+    return (directions * 0x101 << eighths >> 8) & ALL_DIRECTIONS;
+}
+
+// The directions in which the next position is open.
+ALWAYS_INLINE unsigned graph_open_around(const struct graph *graph, struct point at) {
+    int32_t x = within_chunk(at.x);
+    if (x == 0 || x == CHUNK_SIDE - 1) {
+        unsigned open = 0;
+        for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+            open |= (unsigned)graph_is_open(graph, point_along(at, direction, 1)) << direction;
+        return open;
+    }
+    const uint64_t *rows = &graph_chunk(graph, at)->open[ROWS][within_chunk(at.y)];
+    unsigned above = rows[0] >> (x - 1) & 7, level = rows[1] >> (x - 1) & 7;
+    unsigned below = rows[2] >> (x - 1) & 7;
+    unsigned mirrored = 0x73516240U >> 4 * below & 7; // clockwise runs leftward along the bottom
+    return level >> 2 | mirrored << SOUTH_EAST | (level & 1) << WEST | above << NORTH_WEST;
+}
+
+// The steps that may be taken, given the open directions: no diagonal cuts a corner.
+ALWAYS_INLINE unsigned legal_moves(unsigned open) {
+    return open & (STRAIGHT_DIRECTIONS | (directions_turned(open, 1) & directions_turned(open, 7)));
+}
+
+ALWAYS_INLINE unsigned graph_moves(const struct graph *graph, struct point at) {
+    return legal_moves(graph_open_around(graph, at)) &
+           (graph->rules->moves == 8 ? ALL_DIRECTIONS : STRAIGHT_DIRECTIONS);
+}

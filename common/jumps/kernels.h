@@ -1,0 +1,65 @@
+// The vector kernels of the jump search, which work on corners' distances to landmarks.
+#pragma once
+
+#include "common/jumps/scan.h"
+
+enum { CORNER_LANDMARKS = 32 };
+
+// INFINITE_COST for a landmark that doesn't reach the corner.
+struct corner_distances {
+    int32_t to[CORNER_LANDMARKS];
+};
+
+// Some jumps from one position. Those with a slot have their distances in `distances`, by chunk.
+struct jumps_from {
+    struct point from;
+    struct step_cost step;
+    const struct jump *jumps;
+    size_t count;
+    struct corner_distances *const *distances; // NULL to go without landmarks
+};
+
+// A jump that the search may take. Its key is the cost plus the heuristic, and then the cost.
+struct candidate {
+    uint64_t key;
+    struct jump jump;
+};
+
+static inline uint64_t candidate_key(uint32_t cost, uint32_t heuristic) {
+    return (uint64_t)(cost + heuristic) << 32 | cost;
+}
+
+struct jump_heuristic {
+    struct corner_distances at_destination;
+    struct point destination;
+};
+
+struct jump_kernels {
+    // Makes candidates of the jumps from a position of this cost, but for those whose cost plus
+    // heuristic is over `bound`. Returns how many.
+    size_t (*rate)(const struct jumps_from *jumps, const struct jump_heuristic *heuristic,
+                   uint32_t cost, uint32_t bound, struct candidate *candidates);
+
+    // What the landmarks say that it costs at least between two positions.
+    int32_t (*bound)(const struct corner_distances *a, const struct corner_distances *b);
+
+    // A position's distances by way of the jumps from it.
+    void (*measure)(const struct jumps_from *jumps, struct corner_distances *distances);
+
+    // For each jump, the most by which a position's distances would lower those of its corner.
+    void (*find_gains)(const struct jumps_from *jumps, const struct corner_distances *distances,
+                       int32_t *gains);
+    void (*lower)(struct corner_distances *distances, const struct corner_distances *by_way_of,
+                  int32_t cost);
+};
+
+extern const struct jump_kernels JUMP_KERNELS_PORTABLE, JUMP_KERNELS_AVX2;
+
+static inline const struct jump_kernels *jump_kernels_for(enum instruction_set instructions) {
+#ifdef __x86_64__
+    if (instructions == INSTRUCTIONS_AVX2)
+        return &JUMP_KERNELS_AVX2;
+#endif
+    (void)instructions;
+    return &JUMP_KERNELS_PORTABLE;
+}

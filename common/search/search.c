@@ -1,0 +1,266 @@
+#include "common/search/search.h"
+
+enum { PIECE_SIDE = 16, AREAS_PER_WORK = 4 };
+
+static const struct engine_ops *const ENGINES[ENGINE_KIND_COUNT] = {&JUMP_ENGINE, &BLOCK_ENGINE,
+                                                                    &TILE_ENGINE};
+static const struct index_ops *const INDEXES[ENGINE_KIND_COUNT] = {&CORNER_INDEX, &BLOCK_INDEX};
+
+static struct engine *engine_of(struct search *search, enum engine_kind kind) {
+    struct engine *const engines[] = {&search->jumps.engine, &search->blocks.engine,
+                                      &search->tiles.engine};
+    return engines[kind];
+}
+
+static bool suits(const struct search *search, enum engine_kind kind) {
+    const struct graph *graph = search->task.graph;
+    if (kind == ENGINE_JUMPS)
+        return search->task.has_destination && goal_is_plain(search->goal) && jumps_suit(graph);
+    return kind == ENGINE_TILES || graph_fits_32_bits(graph);
+}
+
+void search_end(struct search *search) {
+    index_lease_end(&search->lease, search->work);
+    search->engine = NULL;
+}
+
+// Starts afresh on the first engine from `kind` on that suits.
+static void choose_engine(struct search *search, enum engine_kind kind) {
+    search_end(search);
+    while (!suits(search, kind))
+        kind++;
+    search->kind = kind;
+    search->work = 0;
+    search->has_sources = search->is_watching = false;
+    if (INDEXES[kind] && search->uses_tables)
+        index_lease_begin(&search->lease, INDEXES[kind], search->task.graph->unavoided,
+                          search->place);
+}
+
+void search_begin_route(struct search *search, const struct goal *goal, struct point start,
+                        const uint32_t *region, uint64_t cost_limit) {
+    search->task = (struct engine_task){goal->graph, tiles_local_bounds(goal->graph->base),
+                                        BACKWARD,    true,
+                                        start,       .cost_limit = cost_limit};
+    search->goal = goal;
+    search->regions = (struct region_set){region, 1};
+    search->uses_tables = true;
+    choose_engine(search, search->options.first_engine);
+}
+
+void search_begin_flood(struct search *search, const struct goal *goal, struct rect area,
+                        enum flow flow, bool uses_tables) {
+    search->task = (struct engine_task){goal->graph, area, flow, .cost_limit = NO_COST};
+    search->goal = goal;
+    search->regions = EVERY_REGION;
+    search->uses_tables = uses_tables;
+    choose_engine(search, uses_tables ? ENGINE_BLOCKS : search->options.first_engine);
+}
+
+// ---- Sources
+//
+// They are handed to the engine only when their lower bound comes up, and a large area is halved
+// until its pieces are small. So a goal costs by how much of it lies near, and not by its size.
+
+static uint64_t lower_bound(const struct search *search, struct rect positions) {
+    const struct engine_task *task = &search->task;
+    return task->has_destination
+               ? graph_lower_bound(task->graph, positions, rect_of_point(task->destination))
+               : 0;
+}
+
+static bool queue_areas(struct search *search, int64_t *budget) {
+    const struct goal_areas *areas = &search->goal->areas;
+    if (!ARRAY_RESERVE(&search->waiting, areas->count))
+        return false;
+    for (uint32_t i = 0; i < areas->count; i++)
+        search->waiting.items[i] =
+            (struct open_entry){lower_bound(search, areas->items[i].positions), i};
+    search->waiting.count = areas->count;
+    search->pieces.count = 0;
+    open_list_heapify(&search->waiting);
+    *budget -= (int64_t)areas->count / AREAS_PER_WORK;
+    return true;
+}
+
+// A route from outside an area ends on its border.
+static bool matters(const struct search *search, struct goal_piece piece) {
+    struct rect inside = rect_grown(search->goal->areas.items[piece.area].positions, -1);
+    return !search->task.has_destination || !goal_is_plain(search->goal) || rect_is_empty(inside) ||
+           !rect_encloses(inside, piece.positions) ||
+           rect_contains(piece.positions, search->task.destination);
+}
+
+static bool queue_piece(struct search *search, struct goal_piece piece) {
+    uint32_t item = (uint32_t)(search->goal->areas.count + search->pieces.count);
+    return !matters(search, piece) ||
+           (ARRAY_PUSH(&search->pieces, piece) &&
+            open_list_push(&search->waiting, lower_bound(search, piece.positions), item));
+}
+
+static bool queue_halves(struct search *search, struct goal_piece piece) {
+    struct goal_piece rest = piece;
+    if (piece.positions.width >= piece.positions.height) {
+        rest.positions.x += piece.positions.width /= 2;
+        rest.positions.width -= piece.positions.width;
+    } else {
+        rest.positions.y += piece.positions.height /= 2;
+        rest.positions.height -= piece.positions.height;
+    }
+    return queue_piece(search, piece) && queue_piece(search, rest);
+}
+
+static bool add_sources(struct search *search, struct goal_piece piece, int64_t *budget) {
+    const struct goal *goal = search->goal;
+    const struct goal_area *area = &goal->areas.items[piece.area];
+    struct region_scan scan;
+    region_scan_begin(&scan, goal->graph, piece.positions, search->regions);
+    for (struct region_row row; region_scan_next(&scan, goal->graph, &row);) {
+        goal_drop_threatened(goal, &row, budget);
+        for (; row.positions; row.positions &= row.positions - 1) {
+            struct point at = region_row_first(row);
+            if (!goal_is_in_sight(goal, area, at, budget))
+                continue;
+            search->has_sources = true;
+            if (!ENGINES[search->kind]->add_source(search->engine, at, area->positions))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool take_waiting(struct search *search, int64_t *budget) {
+    const struct goal_areas *areas = &search->goal->areas;
+    uint32_t item = open_list_pop(&search->waiting).item;
+    struct goal_piece piece = item < areas->count
+                                  ? (struct goal_piece){areas->items[item].positions, item}
+                                  : search->pieces.items[item - areas->count];
+    piece.positions = rect_overlap(piece.positions, search->task.area);
+    --*budget;
+    if (rect_is_empty(piece.positions) ||
+        goal_is_all_threatened(search->goal, piece.positions, budget))
+        return true;
+    return MAX(piece.positions.width, piece.positions.height) > PIECE_SIDE
+               ? queue_halves(search, piece)
+               : add_sources(search, piece, budget);
+}
+
+// ---- Running
+
+static enum engine_status begin_engine(struct search *search, int64_t *budget) {
+    bool is_leased = search->lease.ops;
+    if (is_leased && !index_lease_acquire(&search->lease, budget))
+        return ENGINE_PAUSED;
+    struct engine *engine = search->engine = engine_of(search, search->kind);
+    *engine = (struct engine){search->task, NO_COST};
+    engine->task.tables = is_leased ? search->lease.tables : NULL;
+    engine->task.has_landmarks = is_leased && search->lease.has_landmarks;
+    engine->task.instructions =
+        search->options.is_portable ? INSTRUCTIONS_PORTABLE : cpu_instruction_set();
+    return ENGINES[search->kind]->begin(engine) && queue_areas(search, budget) ? ENGINE_DONE
+                                                                               : ENGINE_NO_MEMORY;
+}
+
+static enum engine_status run_with_sources(struct search *search, int64_t *budget) {
+    for (;;) {
+        uint64_t next = open_list_least(&search->waiting);
+        enum engine_status status = ENGINES[search->kind]->run(search->engine, next, budget);
+        if (status != ENGINE_DONE || !search->waiting.count || next > engine_bound(search->engine))
+            return status;
+        if (*budget <= 0)
+            return ENGINE_PAUSED;
+        if (!take_waiting(search, budget))
+            return ENGINE_NO_MEMORY;
+    }
+}
+
+static enum engine_status run_engine(struct search *search, int64_t *budget) {
+    int64_t before = *budget;
+    enum engine_status status = run_with_sources(search, budget);
+    search->work += before - *budget;
+    return status;
+}
+
+static enum progress progress_of(enum engine_status status) {
+    assert(status != ENGINE_GAVE_UP);
+    return status == ENGINE_PAUSED ? PROGRESS_PAUSED : PROGRESS_IF(status == ENGINE_DONE);
+}
+
+// Its sources are in the destination's region, so if it didn't arrive, the cost was over a limit.
+static bool has_overflowed(const struct search *search) {
+    return search->kind != ENGINE_TILES && search->task.has_destination && search->has_sources &&
+           search->engine->cost == NO_COST && search->task.cost_limit >= INFINITE_COST;
+}
+
+enum progress search_run(struct search *search, int64_t *budget) {
+    for (;; choose_engine(search, search->kind + 1)) {
+        enum engine_status status = search->engine ? ENGINE_DONE : begin_engine(search, budget);
+        if (status == ENGINE_DONE)
+            status = run_engine(search, budget);
+        if (status != ENGINE_GAVE_UP && !(status == ENGINE_DONE && has_overflowed(search)))
+            return progress_of(status);
+    }
+}
+
+enum progress search_trace(struct search *search, struct points *route, int64_t *budget) {
+    assert(search_cost(search) != NO_COST && route->count);
+    return progress_of(ENGINES[search->kind]->trace(search->engine, route, budget));
+}
+
+enum progress search_flood_to(struct search *search, struct point at, uint64_t *cost,
+                              int64_t *budget) {
+    assert(search->kind == ENGINE_BLOCKS);
+    enum engine_status status = search->engine ? ENGINE_DONE : begin_engine(search, budget);
+    if (status != ENGINE_DONE)
+        return progress_of(status);
+    if (!search->is_watching && !block_search_watch(&search->blocks, at))
+        return PROGRESS_FAILED;
+    status = run_engine(search, budget);
+    search->is_watching = status == ENGINE_PAUSED;
+    *cost = search_cost(search);
+    return progress_of(status);
+}
+
+static enum progress rank_by_tiles(struct search *search, uint8_t *ranks, size_t *cursor,
+                                   int64_t *budget) {
+    struct rect area = search->task.area;
+    for (; *cursor < (size_t)area.width * (size_t)area.height; ++*cursor, --*budget) {
+        if (*budget <= 0)
+            return PROGRESS_PAUSED;
+        struct point at = {area.x + (int32_t)*cursor % area.width,
+                           area.y + (int32_t)*cursor / area.width};
+        ranks[*cursor] = (uint8_t)tile_search_first_step(&search->tiles, at);
+    }
+    return PROGRESS_DONE;
+}
+
+enum progress search_rank_steps(struct search *search, uint8_t *ranks, size_t *cursor,
+                                int64_t *budget) {
+    enum progress progress = search_run(search, budget);
+    if (progress != PROGRESS_DONE || search->kind == ENGINE_TILES)
+        return progress == PROGRESS_DONE ? rank_by_tiles(search, ranks, cursor, budget) : progress;
+    for (; *cursor < search->blocks.nodes.count; ++*cursor, *budget -= SWEEP_WORK) {
+        if (*budget <= 0)
+            return PROGRESS_PAUSED;
+        if (!block_search_rank_steps(&search->blocks, *cursor, ranks)) {
+            choose_engine(search, ENGINE_TILES);
+            *cursor = 0;
+            return PROGRESS_PAUSED;
+        }
+    }
+    return PROGRESS_DONE;
+}
+
+size_t search_memory(const struct search *search) {
+    size_t bytes = ARRAY_BYTES(&search->waiting) + ARRAY_BYTES(&search->pieces);
+    for (enum engine_kind kind = 0; kind < ENGINE_KIND_COUNT; kind++)
+        bytes += ENGINES[kind]->memory(engine_of((struct search *)search, kind));
+    return bytes;
+}
+
+void search_trim(struct search *search) {
+    ARRAY_FREE(&search->waiting);
+    ARRAY_FREE(&search->pieces);
+    for (enum engine_kind kind = 0; kind < ENGINE_KIND_COUNT; kind++)
+        ENGINES[kind]->trim(engine_of(search, kind));
+}

@@ -1,0 +1,163 @@
+#include "common/search/tile_search.h"
+
+#include "common/graph/segments.h"
+
+static struct tile_search *search_of(const struct engine *engine) {
+    return CONTAINER_OF(engine, struct tile_search, engine);
+}
+
+static uint64_t page_key(struct point at) {
+    return (uint64_t)(at.y / PAGE_SIDE) << 16 | (uint64_t)(at.x / PAGE_SIDE);
+}
+
+static bool turn_to_page(struct tile_search *search, uint64_t key) {
+    if (!ARRAY_RESERVE(&search->pages, search->pages.count + 1))
+        return false;
+    uint32_t number = index_set_add(&search->page_numbers, key);
+    if (number == NOT_IN_SET)
+        return false;
+    if (number == search->pages.count)
+        memset(&search->pages.items[search->pages.count++], UINT8_MAX, sizeof(struct cost_page));
+    search->last_key = key;
+    search->last_page = number;
+    return true;
+}
+
+// It lasts until the next call. NULL when memory is short.
+ALWAYS_INLINE uint64_t *cost_slot(struct tile_search *search, struct point at) {
+    if (page_key(at) != search->last_key && !turn_to_page(search, page_key(at)))
+        return NULL;
+    return &search->pages.items[search->last_page]
+                .costs[(uint32_t)at.y % PAGE_SIDE][(uint32_t)at.x % PAGE_SIDE];
+}
+
+static uint64_t cost_at(struct tile_search *search, struct point at) {
+    if (page_key(at) != search->last_key) {
+        uint32_t number = index_set_find(&search->page_numbers, page_key(at));
+        if (number == NOT_IN_SET)
+            return NO_COST;
+        search->last_key = page_key(at);
+        search->last_page = number;
+    }
+    return search->pages.items[search->last_page].costs[at.y % PAGE_SIDE][at.x % PAGE_SIDE];
+}
+
+ALWAYS_INLINE uint64_t heuristic(const struct engine_task *task, struct point at) {
+    return task->has_destination
+               ? graph_lower_bound(task->graph, rect_of_point(at), rect_of_point(task->destination))
+               : 0;
+}
+
+ALWAYS_INLINE bool offer(struct tile_search *search, struct point at, uint64_t cost) {
+    uint64_t *slot = cost_slot(search, at);
+    if (!slot || cost >= *slot)
+        return slot;
+    *slot = cost;
+    bucket_queue_push(&search->open, cost + heuristic(&search->engine.task, at),
+                      (uint32_t)(at.y << 16 | at.x));
+    return !search->open.failed;
+}
+
+static bool begin(struct engine *engine) {
+    struct tile_search *search = search_of(engine);
+    bucket_queue_clear(&search->open);
+    search->pages.count = 0;
+    search->last_key = UINT64_MAX;
+    return index_set_clear(&search->page_numbers);
+}
+
+static bool add_source(struct engine *engine, struct point at, struct rect group) {
+    (void)group;
+    return offer(search_of(engine), at, 0);
+}
+
+static bool expand(struct tile_search *search, struct point at, uint64_t cost) {
+    const struct engine_task *task = &search->engine.task;
+    struct step_cost own = graph_cost(task->graph, at);
+    for (unsigned moves = graph_moves(task->graph, at); moves; moves &= moves - 1) {
+        int direction = lowest_bit(moves);
+        struct point next = point_along(at, direction, 1);
+        struct step_cost entered = task->flow == FORWARD ? graph_cost(task->graph, next) : own;
+        if (rect_contains(task->area, next) &&
+            !offer(search, next, cost + cost_toward(entered, direction)))
+            return false;
+    }
+    return true;
+}
+
+enum engine_status tile_search_settle(struct tile_search *search, uint64_t until, struct point *at,
+                                      uint64_t *cost, int64_t *budget) {
+    struct engine *engine = &search->engine;
+    for (uint64_t key;
+         (key = bucket_queue_least(&search->open)) < until && key <= engine_bound(engine);) {
+        if (*budget <= 0)
+            return ENGINE_PAUSED;
+        uint32_t item = 0;
+        bucket_queue_pop(&search->open, &item);
+        *at = (struct point){(int32_t)(item & 0xFFFF), (int32_t)(item >> 16)};
+        *cost = cost_at(search, *at);
+        if (*cost + heuristic(&engine->task, *at) != key)
+            continue; // it has been reached more cheaply since
+        *budget -= engine->task.graph->rules->size;
+        if (engine->task.has_destination && point_equal(*at, engine->task.destination))
+            engine->cost = *cost;
+        return expand(search, *at, *cost) ? ENGINE_DONE : ENGINE_NO_MEMORY;
+    }
+    *cost = NO_COST;
+    return ENGINE_DONE;
+}
+
+static enum engine_status run(struct engine *engine, uint64_t until, int64_t *budget) {
+    enum engine_status status;
+    uint64_t cost;
+    do
+        status = tile_search_settle(search_of(engine), until, &(struct point){0}, &cost, budget);
+    while (status == ENGINE_DONE && cost != NO_COST);
+    return status;
+}
+
+int tile_search_first_step(struct tile_search *search, struct point at) {
+    const struct graph *graph = search->engine.task.graph;
+    uint64_t cost = cost_at(search, at);
+    if (cost == 0 || cost == NO_COST)
+        return cost ? NO_STEP : AT_SOURCE;
+    unsigned moves = graph_moves(graph, at);
+    for (int rank = 0;; rank++) {
+        assert(rank < DIRECTION_COUNT);
+        int direction = STEP_ORDER[rank];
+        if (!has_bit(moves, direction))
+            continue;
+        struct point next = point_along(at, direction, 1);
+        uint64_t onward = cost_at(search, next);
+        if (onward < cost && cost - onward == cost_toward(graph_cost(graph, next), direction))
+            return rank;
+    }
+}
+
+static enum engine_status trace(struct engine *engine, struct points *route, int64_t *budget) {
+    for (; *budget > 0; *budget -= engine->task.graph->rules->size) {
+        struct point at = route->items[route->count - 1];
+        int rank = tile_search_first_step(search_of(engine), at);
+        if (rank == AT_SOURCE)
+            return ENGINE_DONE;
+        assert(rank != NO_STEP);
+        if (!segments_extend(route, point_along(at, STEP_ORDER[rank], 1)))
+            return ENGINE_NO_MEMORY;
+    }
+    return ENGINE_PAUSED;
+}
+
+static size_t memory(const struct engine *engine) {
+    const struct tile_search *search = search_of(engine);
+    return index_set_memory(&search->page_numbers) + ARRAY_BYTES(&search->pages) +
+           bucket_queue_memory(&search->open);
+}
+
+static void trim(struct engine *engine) {
+    struct tile_search *search = search_of(engine);
+    index_set_free(&search->page_numbers);
+    ARRAY_FREE(&search->pages);
+    bucket_queue_free(&search->open);
+}
+
+const struct engine_ops TILE_ENGINE = {begin, add_source, run, trace, memory, trim};

@@ -1,0 +1,178 @@
+#include "tests/unit/search/fixture.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are initializers in braces
+#define COSTS(open, road, water)                                                                   \
+    .built_in = {[TERRAIN_OPEN] = open, [TERRAIN_ROAD] = road, [TERRAIN_WATER] = water}
+// NOLINTEND(bugprone-macro-parentheses)
+#define PAIR(straight, diagonal)                                                                   \
+    { straight, diagonal }
+
+const struct profile *test_profile(size_t index) {
+    static const struct profile INLINE[TEST_PROFILE_COUNT - BUILT_IN_PROFILE_COUNT] = {
+        {.size = 1, .moves = 4, COSTS(PAIR(9, 13), PAIR(2, 3), PAIR(50, 71))},
+        {.size = 3, .moves = 8, COSTS(PAIR(6, 8), PAIR(1, 4), PAIR(11, 11))},
+        {.size = 1, .moves = 8, COSTS(PAIR(65535, 92680), PAIR(1, 1), PAIR(700, 900))},
+        {.size = 1, .moves = 8, COSTS(PAIR(4, 4), PAIR(4, 4), PAIR(4, 4))},
+        {.size = 1, .moves = 8, COSTS(PAIR(10, 3), PAIR(5, 10), PAIR(8, 20))},
+        {.size = 2, .moves = 8, COSTS(PAIR(3, 4), PAIR(2, 3), PAIR(3, 5))},
+        {.size = 1, .moves = 8, COSTS(PAIR(2, 3), PAIR(1, 1), PAIR(3, 4))},
+        {.size = 2, .moves = 8, COSTS(PAIR(5, 7), PAIR(5, 7), PAIR(0, 0))},
+        {.size = 1, .moves = 8, COSTS(PAIR(1501, 2123), PAIR(901, 1274), PAIR(0, 0))},
+        {.size = 5, .moves = 8, COSTS(PAIR(65535, 92680), PAIR(65535, 92680), PAIR(0, 0))},
+        {.size = 16,
+         .moves = 8,
+         .built_in = {[TERRAIN_OPEN] = {60000, 65535},
+                      [TERRAIN_ROAD] = {20, 30},
+                      [TERRAIN_WATER] = {65535, 65535},
+                      [TERRAIN_WALL] = {65535, 92680}}},
+    };
+    return index < BUILT_IN_PROFILE_COUNT ? &BUILT_IN_PROFILES[index]
+                                          : &INLINE[index - BUILT_IN_PROFILE_COUNT];
+}
+
+static struct tiles open_ground(int32_t width, int32_t height) {
+    struct tiles tiles;
+    assert_true(tiles_init(&tiles, (struct rect){0, 0, width, height}, NULL, &(struct problem){0}));
+    return tiles;
+}
+
+struct tiles tiles_of(const char *rows) {
+    int32_t width = (int32_t)strcspn(rows, "/");
+    struct tiles tiles = open_ground(width, (int32_t)strlen(rows) / (width + 1));
+    for (uint8_t *cell = tiles.cells; *rows; rows++)
+        if (*rows != '/')
+            *cell++ = (uint8_t)tile_from_letter(*rows);
+    return tiles;
+}
+
+static void paint(struct tiles *tiles, struct edit edit) {
+    struct rect rect =
+        rect_overlap(tiles_rect_to_local(tiles, edit.rect), tiles_local_bounds(tiles));
+    for (int32_t y = rect.y; y < rect.y + rect.height; y++) {
+        for (int32_t x = rect.x; x < rect.x + rect.width; x++) {
+            uint8_t *cell = &tiles->cells[y * tiles->bounds.width + x];
+            *cell = tile_make(edit.terrain == EDIT_KEEP ? tile_terrain(*cell) : edit.terrain,
+                              edit.obstacle == EDIT_KEEP ? tile_obstacle(*cell) : edit.obstacle);
+        }
+    }
+}
+
+struct tiles random_tiles(uint64_t *seed, int32_t width, int32_t height, const char *letters,
+                          int32_t sparseness) {
+    struct tiles tiles = open_ground(width, height);
+    for (int32_t i = 0; i < width * height / sparseness; i++) {
+        int32_t length = random_between(seed, 1, 14), thickness = random_between(seed, 1, 3);
+        struct rect rect = {.width = i % 2 ? length : thickness,
+                            .height = i % 2 ? thickness : length};
+        rect.x = random_between(seed, -2, width - 1);
+        rect.y = random_between(seed, -2, height - 1);
+        uint8_t tile = (uint8_t)tile_from_letter(letters[random_next(seed) % strlen(letters)]);
+        paint(&tiles,
+              (struct edit){rect, (int16_t)tile_terrain(tile), (int16_t)tile_obstacle(tile)});
+    }
+    return tiles;
+}
+
+void fixture_open(struct fixture *fixture, struct tiles tiles, const struct profile *index) {
+    fixture_open_with(fixture, tiles, index, table_cache_new(SIZE_MAX));
+}
+
+void fixture_open_with(struct fixture *fixture, struct tiles tiles, const struct profile *index,
+                       struct table_cache *cache) {
+    struct problem problem;
+    struct image image;
+    *fixture = (struct fixture){.tiles = tiles, .cache = cache, .solver = solver_new()};
+    struct compile_input input = {&fixture->tiles, &index, index ? 1 : 0};
+    assert_true(compile_map(&input, NULL, &image, &problem));
+    fixture->map = map_open(image, cache, &problem);
+    assert_non_null(fixture->map);
+    fixture->world = world_new(fixture->map, NULL, &problem);
+}
+
+void fixture_close(struct fixture *fixture) {
+    solver_free(fixture->solver);
+    world_release(fixture->world);
+    map_release(fixture->map);
+    table_cache_free(fixture->cache);
+    tiles_free(&fixture->tiles);
+}
+
+void fixture_edit(struct fixture *fixture, struct edit edit) {
+    solver_end(fixture->solver);
+    struct world *next = world_edit(fixture->world, &edit, 1, &(struct problem){0});
+    assert_non_null(next);
+    world_release(fixture->world);
+    fixture->world = next;
+    paint(&fixture->tiles, edit);
+}
+
+struct edit random_edit(uint64_t *seed, const struct tiles *tiles) {
+    static const int16_t TERRAINS[] = {TERRAIN_OPEN, TERRAIN_OPEN, TERRAIN_ROAD, TERRAIN_WATER,
+                                       TERRAIN_WALL};
+    struct rect map = tiles->bounds;
+    const struct point sizes[] = {{1, 1}, {1, 1}, {2, 2},          {3, 3},
+                                  {7, 2}, {2, 7}, {1, map.height}, {map.width, 1}};
+    struct point size = sizes[random_next(seed) % COUNT_OF(sizes)];
+    struct edit edit = {
+        {0, 0, MIN(size.x, map.width), MIN(size.y, map.height)}, EDIT_KEEP, EDIT_KEEP};
+    edit.rect.x = map.x + random_between(seed, 0, map.width - edit.rect.width);
+    edit.rect.y = map.y + random_between(seed, 0, map.height - edit.rect.height);
+    if (random_next(seed) % 2)
+        edit.terrain = TERRAINS[random_next(seed) % COUNT_OF(TERRAINS)];
+    else
+        edit.obstacle = (int16_t)random_between(seed, 0, OBSTACLE_COUNT - 1);
+    return edit;
+}
+
+const struct answer *fixture_ask(struct fixture *fixture, const struct query *query) {
+    solver_begin(fixture->solver, query, fixture->world);
+    return solver_run(fixture->solver, INT64_MAX);
+}
+
+struct point random_position(uint64_t *seed, const struct reference *reference) {
+    struct point at;
+    int tries = random_next(seed) % 10 ? 30 : 1;
+    do
+        at = reference_point(reference, random_next(seed) % reference_area(reference));
+    while (--tries && !reference_stands(reference, at));
+    return at;
+}
+
+void assert_points(const struct points *points, const char *expected) {
+    char text[1024] = "";
+    size_t used = 0;
+    for (size_t i = 0; i < points->count && used < sizeof text; i++)
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s%d,%d", i ? " " : "",
+                                 points->items[i].x, points->items[i].y);
+    assert_string_equal(text, expected);
+}
+
+#define assert_same_items(a, b)                                                                    \
+    do {                                                                                           \
+        assert_int_equal((a).count, (b).count);                                                    \
+        assert_memory_equal((a).items, (b).items, (a).count * sizeof *(a).items);                  \
+    } while (0)
+
+void assert_same_answer(const struct answer *a, const struct answer *b) {
+    assert_int_equal(a->outcome, b->outcome);
+    assert_int_equal(a->reason, b->reason);
+    assert_int_equal(a->stage, b->stage);
+    assert_int_equal(a->cost, b->cost);
+    assert_int_equal(a->target, b->target);
+    assert_same_items(a->path, b->path);
+    assert_same_items(a->obstacles, b->obstacles);
+    assert_same_items(a->reached, b->reached);
+    assert_same_items(a->costs, b->costs);
+    assert_same_items(a->directions, b->directions);
+}
+
+int64_t assert_walkable(const struct reference *reference, const struct answer *answer,
+                        struct point from) {
+    int64_t steps;
+    assert_true(answer->path.count && point_equal(answer->path.items[0], from));
+    assert_int_equal(reference_walk(reference, &answer->path, &steps), answer->cost);
+    return steps;
+}
