@@ -178,9 +178,8 @@ static bool unpack(struct workspace *workspace, const struct request *request,
         problem_locate(problem, "a request, but for its edits, zones or rows");
         return false;
     }
-    // Only a query keeps them past this slice.
-    return request->op->kind != OP_QUERY ||
-           workspace_count_zone(workspace, unpacker.values * sizeof *value, problem);
+    workspace->zone_bytes = unpacker.values * sizeof *value;
+    return true;
 }
 
 static enum request_state unpack_and_run(struct worker_context *context, struct request *request,
@@ -222,7 +221,6 @@ enum request_state request_resume(struct worker_context *context, const struct r
     if (!answer)
         return REQUEST_SEARCHING;
     if (answer->outcome == OUTCOME_ERROR) {
-        context->workspace->was_refused |= answer->problem.code == PROBLEM_BUSY;
         refuse(context, request, request->snapshot, &answer->problem);
     } else {
         struct record reply = open_reply(context, request);
@@ -231,6 +229,14 @@ enum request_state request_resume(struct worker_context *context, const struct r
     }
     workspace_clear(context->workspace);
     return REQUEST_ANSWERED;
+}
+
+enum request_state request_pause(struct worker_context *context, const struct request *request) {
+    struct problem problem;
+    if (workspace_count_memory(context->workspace, &problem))
+        return REQUEST_SEARCHING;
+    workspace_clear(context->workspace);
+    return refuse(context, request, request->snapshot, &problem);
 }
 
 void worker_context_clear(struct worker_context *context) {

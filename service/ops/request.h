@@ -76,6 +76,9 @@ enum request_state request_begin(struct worker_context *context, struct request 
 enum request_state request_resume(struct worker_context *context, const struct request *request,
                                   int64_t budget);
 
+// Before a search is kept for a later slice. It is answered if there is no memory for that.
+enum request_state request_pause(struct worker_context *context, const struct request *request);
+
 // Answers an OP_IMMEDIATE. Returns whether the query `cancelled_id` is then to be cancelled.
 bool request_answer_at_once(struct worker_context *context, const struct request *request,
                             const struct message *message, uint64_t *cancelled_id);

@@ -30,8 +30,9 @@ struct job *job_new(const struct request *request, struct request_frame *frame,
     return job;
 }
 
-static bool return_workspace(void *workspace, int64_t *budget) {
-    *budget -= (int64_t)(workspace_memory(workspace) / BYTES_FREED_PER_WORK);
+static bool return_workspace(void *item, int64_t *budget) {
+    struct workspace *workspace = item;
+    *budget -= (int64_t)(workspace->counted_bytes / BYTES_FREED_PER_WORK);
     workspace_pool_put(workspace, now_ns());
     return true;
 }

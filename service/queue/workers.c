@@ -42,7 +42,20 @@ static bool has_time(const struct run *run) {
     return run->now - run->slice->began_ns < SLICE_NS;
 }
 
-// A search that pauses takes the workspace with it.
+// The search takes the workspace with it. If it is refused, that goes back at once, to be freed.
+static enum request_state pause_search(struct run *run, struct job *job) {
+    struct worker_context *context = &run->context;
+    enum request_state state = request_pause(context, &job->request);
+    if (state == REQUEST_SEARCHING) {
+        run->slice->search_bytes = context->workspace->counted_bytes;
+        job->workspace = context->workspace;
+    } else {
+        workspace_pool_put(context->workspace, run->now);
+    }
+    context->workspace = NULL;
+    return state;
+}
+
 static enum request_state run_query(struct run *run, struct job *job) {
     struct worker_context *context = &run->context;
     enum slice_kind kind = run->slice->kind;
@@ -60,16 +73,13 @@ static enum request_state run_query(struct run *run, struct job *job) {
     job->ran_ns += run->now - began;
     if (state == REQUEST_ANSWERED) {
         histogram_add(&context->counters->search_time, job->ran_ns);
-    } else if (kind == SLICE_PROBE) {
-        workspace_clear(context->workspace);
-        counter_add(&context->counters->restarts, 1);
-        state = REQUEST_BOUND;
-    } else {
-        run->slice->search_bytes = workspace_memory(context->workspace);
-        job->workspace = context->workspace;
-        context->workspace = NULL;
+        return state;
     }
-    return state;
+    if (kind != SLICE_PROBE)
+        return pause_search(run, job);
+    workspace_clear(context->workspace);
+    counter_add(&context->counters->restarts, 1);
+    return REQUEST_BOUND;
 }
 
 static enum request_state run_job(struct run *run, struct job *job) {

@@ -3,16 +3,18 @@
 #include <pthread.h>
 
 #include "common/base/clock.h"
+#include "common/base/quota.h"
 
 enum {
-    SPARE_SHARE = 4, // spare workspaces hold at most a quarter of the limit
+    SPARE_SHARE = 4,      // spare workspaces hold at most a quarter of the limit
+    INHERITED_SHARE = 64, // more than this from earlier searches may be why one is refused
     UNUSED_S = 10,
     SMALL_BYTES = 16 << 20, // the last one used is kept for good, if it is no larger than this
 };
 
 struct workspace_pool {
     struct quota *quota;
-    size_t most_spare_bytes;
+    size_t limit_bytes;
 
     pthread_mutex_t lock; // guards the rest
     struct list spares;   // the last one used is first
@@ -23,7 +25,7 @@ static void workspace_free(struct workspace *workspace) {
     flag_answer_free(&workspace->flag_answer);
     solver_free(workspace->solver);
     msgpack_zone_free(workspace->zone);
-    quota_release(workspace->quota);
+    quota_give(workspace->pool->quota, workspace->counted_bytes);
     free(workspace);
 }
 
@@ -32,34 +34,18 @@ static struct workspace *workspace_new(struct workspace_pool *pool) {
     if (!workspace)
         return NULL;
     workspace->pool = pool;
-    workspace->quota = quota_new(SIZE_MAX, "one search", pool->quota);
     workspace->zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
     workspace->solver = solver_new();
-    if (workspace->quota && workspace->zone && workspace->solver)
+    if (workspace->zone && workspace->solver)
         return workspace;
     workspace_free(workspace);
     return NULL;
 }
 
-bool workspace_count_zone(struct workspace *workspace, size_t bytes, struct problem *problem) {
-    if (bytes <= MSGPACK_ZONE_CHUNK_SIZE) // which it has in any case
-        return true;
-    if (!quota_take(workspace->quota, bytes, problem))
-        return false;
-    workspace->zone_bytes += bytes;
-    return true;
-}
-
 void workspace_clear(struct workspace *workspace) {
     solver_end(workspace->solver);
     msgpack_zone_clear(workspace->zone);
-    if (workspace->zone_bytes)
-        quota_give(workspace->quota, workspace->zone_bytes);
     workspace->zone_bytes = 0;
-}
-
-size_t workspace_memory(const struct workspace *workspace) {
-    return sizeof *workspace + workspace->zone_bytes + solver_memory(workspace->solver);
 }
 
 struct workspace_pool *workspace_pool_new(size_t limit_bytes) {
@@ -70,9 +56,8 @@ struct workspace_pool *workspace_pool_new(size_t limit_bytes) {
         quota_release(quota);
         return NULL;
     }
-    *pool = (struct workspace_pool){.quota = quota,
-                                    .most_spare_bytes = limit_bytes / SPARE_SHARE,
-                                    .lock = PTHREAD_MUTEX_INITIALIZER};
+    *pool = (struct workspace_pool){
+        .quota = quota, .limit_bytes = limit_bytes, .lock = PTHREAD_MUTEX_INITIALIZER};
     list_init(&pool->spares);
     return pool;
 }
@@ -85,7 +70,7 @@ static struct workspace *workspace_of(struct list_node *node) {
 static struct workspace *take_out(struct workspace_pool *pool, struct workspace *spare) {
     if (spare) {
         list_remove(&spare->node);
-        pool->spare_bytes -= spare->spare_bytes;
+        pool->spare_bytes -= spare->counted_bytes;
     }
     return spare;
 }
@@ -116,25 +101,47 @@ struct workspace *workspace_pool_take(struct workspace_pool *pool) {
     return spare ? spare : workspace_new(pool);
 }
 
-void workspace_pool_put(struct workspace *workspace, int64_t now) {
-    if (!workspace)
-        return;
-    struct workspace_pool *pool = workspace->pool;
-    workspace->spare_bytes = workspace_memory(workspace);
+static bool recount(struct workspace *workspace, struct problem *problem) {
+    struct quota *quota = workspace->pool->quota;
+    size_t before = workspace->counted_bytes;
+    size_t now = sizeof *workspace + workspace->zone_bytes + solver_memory(workspace->solver);
+    if (now < before)
+        quota_give(quota, before - now);
+    else if (now > before && !quota_take_for(quota, now - before, now, problem))
+        return false;
+    workspace->counted_bytes = now;
+    return true;
+}
+
+bool workspace_count_memory(struct workspace *workspace, struct problem *problem) {
+    if (recount(workspace, problem))
+        return true;
+    free_spares(workspace->pool);
+    workspace->was_refused = !recount(workspace, problem);
+    if (workspace->was_refused &&
+        workspace->inherited_bytes > workspace->pool->limit_bytes / INHERITED_SHARE)
+        problem->code = PROBLEM_BUSY;
+    return !workspace->was_refused;
+}
+
+static bool add_spare(struct workspace_pool *pool, struct workspace *workspace, int64_t now) {
+    workspace->inherited_bytes = workspace->counted_bytes;
     workspace->used_ns = now;
     pthread_mutex_lock(&pool->lock);
-    bool is_kept = !workspace->was_refused &&
-                   pool->spare_bytes + workspace->spare_bytes <= pool->most_spare_bytes;
-    if (is_kept) {
+    bool has_room = pool->spare_bytes + workspace->counted_bytes <= pool->limit_bytes / SPARE_SHARE;
+    if (has_room) {
         list_prepend(&pool->spares, &workspace->node);
-        pool->spare_bytes += workspace->spare_bytes;
+        pool->spare_bytes += workspace->counted_bytes;
     }
     pthread_mutex_unlock(&pool->lock);
-    if (is_kept)
-        return;
-    if (workspace->was_refused)
-        free_spares(pool);
-    workspace_free(workspace);
+    return has_room;
+}
+
+void workspace_pool_put(struct workspace *workspace, int64_t now) {
+    struct problem ignored;
+    if (workspace && (workspace->was_refused || !recount(workspace, &ignored) ||
+                      !add_spare(workspace->pool, workspace, now)))
+        workspace_free(workspace);
 }
 
 // Under the lock: when the one that has gone unused for longest is to be freed.

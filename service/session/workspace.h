@@ -5,34 +5,33 @@
 #include <msgpack.h>
 
 #include "common/base/list.h"
-#include "common/base/quota.h"
 #include "common/flags/answer.h"
 #include "common/search/solver.h"
 
 struct workspace {
-    struct quota *quota; // inside --search-memory. The solver's memory counts against it.
-    msgpack_zone *zone;  // the unpacked request, and whatever else lasts as long as it does
-    size_t zone_bytes;   // as far as they are counted
+    msgpack_zone *zone; // the unpacked request, and whatever else lasts as long as it does
+    size_t zone_bytes;  // of the unpacked request
     struct solver *solver;
     struct query query;
     struct profile profile; // the query's, if that came inline
     struct flag_answer flag_answer;
-    bool was_refused; // memory that others hold
 
     // The pool's.
     struct workspace_pool *pool;
     struct list_node node;
-    size_t spare_bytes;
+    size_t counted_bytes;   // against the pool's limit
+    size_t inherited_bytes; // that it had when it was last put back
+    bool was_refused;
     int64_t used_ns;
 };
-
-// Counts what has been put in the zone against the quota, until workspace_clear().
-bool workspace_count_zone(struct workspace *workspace, size_t bytes, struct problem *problem);
 
 // Lets go of the request.
 void workspace_clear(struct workspace *workspace);
 
-size_t workspace_memory(const struct workspace *workspace);
+// For a search that is to be paused: counts all that the workspace has now against its pool's
+// limit. So a search passes that by no more than it allocates in one slice. After a refusal the
+// search must be given up, and the workspace put back.
+bool workspace_count_memory(struct workspace *workspace, struct problem *problem);
 
 // The workspaces that are not in use. Any thread may call these.
 struct workspace_pool;

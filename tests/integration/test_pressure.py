@@ -162,6 +162,21 @@ def test_a_world_stays_usable_while_others_fill_the_memory(serve, rough):
     assert quiet.must("stats")["world_bytes"] <= 8 << 20
 
 
+def test_what_avoid_takes_counts_as_search_memory(serve, tmp_path):
+    side = 8192
+    wide = write_map(tmp_path / "m.map", ["." * side] * side)
+    service = serve("--workers", 1, "--index", "none", "--search-memory", "64M", wide)
+    watcher, clients = service.connect(), [service.connect() for _ in range(4)]
+    walls = [[x, 0, 1, side - 2] for x in range(8, side, 16)]
+    for client in clients:
+        client.send("find", **trip([1, 1], [side - 1, 1], map="m", avoid=walls))
+    most = 0
+    while not all(client.socket.poll(0) for client in clients):
+        most = max(most, watcher.must("stats")["paused_bytes"])
+    assert most <= 64 << 20
+    assert "busy" in [client.wait(1)["status"] for client in clients]
+
+
 def grid_edit(n, adds):
     return {"rect": [n % 32 * 16, n // 32 * 16, 1, 1], "obstacle": "solid" if adds else "none"}
 

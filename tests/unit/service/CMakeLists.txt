@@ -3,5 +3,6 @@ wend_test(settings SOURCES test_settings.c LINKS wend_daemon_flags test_scratch)
 wend_test(http_address SOURCES test_http_address.c LINKS wend_http)
 wend_test(uploads SOURCES test_uploads.c LINKS wend_maps LABELS threads)
 wend_test(queue SOURCES test_queue.c LINKS test_service_fixture test_scratch)
-target_link_options(test_queue PRIVATE LINKER:--wrap=solver_begin,--wrap=solver_run)
+target_link_options(test_queue
+                    PRIVATE LINKER:--wrap=solver_begin,--wrap=solver_run,--wrap=solver_memory)
 wend_test(in_process SOURCES test_in_process.c LINKS test_service_fixture test_scratch LABELS threads)

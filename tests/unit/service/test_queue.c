@@ -18,7 +18,6 @@ enum {
     MEDIUM = 6 * MS,
     LONG = 50 * MS,
     ENDLESS = 100000 * MS,
-    OUT_OF_ROOM = 1, // a search that others leave no memory for
 };
 
 static struct service_fixture fixture;
@@ -39,8 +38,9 @@ static int sent, answered;
 
 static struct fake_search {
     const struct solver *solver;
-    int64_t work_left;
+    int64_t work_left, work_done;
 } searches[4 * PLAYERS];
+static size_t bytes_per_work; // that a search takes
 
 static struct fake_search *search_of(const struct solver *solver) {
     struct fake_search *search = searches;
@@ -53,22 +53,25 @@ static struct fake_search *search_of(const struct solver *solver) {
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 __typeof__(solver_begin) __wrap_solver_begin;
 __typeof__(solver_run) __wrap_solver_run;
+__typeof__(solver_memory) __wrap_solver_memory;
 
 void __wrap_solver_begin(struct solver *solver, const struct query *query, struct world *world) {
     (void)world;
-    search_of(solver)->work_left = (int64_t)query->max_cost;
+    *search_of(solver) = (struct fake_search){solver, (int64_t)query->max_cost, 0};
 }
 
 const struct answer *__wrap_solver_run(struct solver *solver, int64_t budget) {
     static const struct answer FOUND = {.outcome = OUTCOME_OK};
-    static const struct answer REFUSED = {.outcome = OUTCOME_ERROR, .problem = {PROBLEM_BUSY, ""}};
     struct fake_search *search = search_of(solver);
-    if (search->work_left == OUT_OF_ROOM)
-        return &REFUSED;
     int64_t work = MIN(budget, search->work_left);
     search->work_left -= work;
+    search->work_done += work;
     now += work * NS_PER_WORK;
     return search->work_left ? NULL : &FOUND;
+}
+
+size_t __wrap_solver_memory(const struct solver *solver) {
+    return (size_t)search_of(solver)->work_done * bytes_per_work;
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
@@ -97,6 +100,7 @@ static void open_queue(const char *name, const char *value) {
     sent = answered = 0;
     now = NS_PER_S;
     ns_per_reading = 0;
+    bytes_per_work = 0;
 }
 
 static struct service_stats stats_now(void) {
@@ -621,12 +625,26 @@ static void a_running_search_ends_by_cancel_key_or_deadline(void **state) {
                 replies[late].status == STATUS_EXPIRED && replies[newer].status == STATUS_OK);
 }
 
-static void a_search_that_others_leave_no_memory_for_is_busy(void **state) {
+static void searches_keep_to_their_memory(void **state) {
     (void)state;
-    open_queue(NULL, NULL);
-    int refused = ASK(0, OUT_OF_ROOM), next = ASK(0);
-    run_all();
-    assert_true(replies[refused].status == STATUS_BUSY && replies[next].status == STATUS_OK);
+    open_queue("search-memory", "64M");
+    bytes_per_work = (40 << 20) / LONG;
+    int too_large = ASK(0, 2 * LONG);
+    finish(too_large);
+    assert_int_equal(replies[too_large].status, STATUS_ERROR);
+
+    for (int player = 1; player <= 16; player++)
+        ASK(player, LONG);
+    int small = 0;
+    for (int slice = 0; run_slice(); slice++) {
+        assert_true(stats_now().paused_bytes <= 64 << 20);
+        if (slice % 50 == 0)
+            small += ASK(0, MS) > 0;
+    }
+    assert_in_range(count_of(STATUS_BUSY), 1, 15);
+    assert_int_equal(count_of(STATUS_OK) + count_of(STATUS_BUSY), 16 + small);
+    for (int id = sent - small; id < sent; id++)
+        assert_int_equal(replies[id].status, STATUS_OK);
 }
 
 static void a_congested_connection_finishes_its_search_and_begins_no_other(void **state) {
@@ -706,7 +724,7 @@ int main(void) {
         TEST(the_queue_is_bounded_in_bytes),
         TEST(only_its_own_commands_make_a_command_busy),
         TEST(a_running_search_ends_by_cancel_key_or_deadline),
-        TEST(a_search_that_others_leave_no_memory_for_is_busy),
+        TEST(searches_keep_to_their_memory),
         TEST(a_congested_connection_finishes_its_search_and_begins_no_other),
         TEST(every_request_ends_once_on_its_own_version),
     };
