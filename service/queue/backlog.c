@@ -150,6 +150,11 @@ bool backlog_has_work(const struct backlog *backlog) {
     return session_is_due(backlog) || priority_due(backlog) >= 0;
 }
 
+bool backlog_has_paused_search(const struct backlog *backlog) {
+    int priority = priority_due(backlog);
+    return priority >= 0 && !list_is_empty(&backlog->levels[priority].paused);
+}
+
 // Under overload the oldest always is about to expire, and serving those would finish none of them.
 static bool is_half_late(const struct priority_level *level, int64_t now) {
     const struct job *oldest = job_of(list_first(&level->ready));

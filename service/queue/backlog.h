@@ -43,6 +43,7 @@ void backlog_remove(struct backlog *backlog, struct job *job);
 void backlog_add_unwanted(struct backlog *backlog, struct list *jobs);
 
 bool backlog_has_work(const struct backlog *backlog);
+bool backlog_has_paused_search(const struct backlog *backlog); // of the priority that is due
 
 // If it has work: chooses the slice's kind and jobs, by its `began_ns`.
 void backlog_take(struct backlog *backlog, struct slice *slice);

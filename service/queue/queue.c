@@ -18,6 +18,15 @@ enum {
     ASSURED_COMMAND_BYTES = 1 << 20,
     ASSURED_LARGE_COMMAND_BYTES = 8 << 20,
 
+    // How far a connection may run ahead of its share while it is in a search. Else a crowd would
+    // hold as many searches half done, and each would resume in cold memory, at half the speed.
+    SEARCH_LEAD_NS = 2 * NS_PER_MS,
+
+    // And for its first slice after being idle, less what it used when it was last busy. That puts
+    // a
+    // quiet game before busy and bursty ones, much as FQ-CoDel favours sparse flows.
+    WAKING_LEAD_NS = 8 * NS_PER_MS,
+
     // The most that the queue holds while it is light.
     LIGHT_JOBS = 256,
     LIGHT_BYTES = 256 << 10,
@@ -43,7 +52,10 @@ struct connection_queue {
     // The rest is under the queue's lock.
     struct backlog backlog;
     struct usage queries, commands;
-    int64_t used_ns; // of the workers' time, on the queue's virtual clock
+    int64_t used_ns;    // of the workers' time, on the queue's virtual clock
+    int64_t woke_at_ns; // what that was when it last stopped being idle
+    int64_t waking_lead_ns;
+    bool is_idle;
     struct heap_node by_use, by_weight;
     bool peer_is_congested;
 
@@ -73,7 +85,7 @@ struct queue {
     struct heap by_use;              // connections with work to do, the least served first
     struct heap by_weight;           // connections with queries, the heaviest first
     struct heap by_deadline;         // jobs
-    int64_t virtual_ns;              // the `used_ns` of the connections that are being served
+    int64_t virtual_ns;              // the place of the connections that are being served
     int64_t resume_ns;               // under a CPU limit, no slice begins before this time
 
     struct list completed; // connections
@@ -136,6 +148,23 @@ static void validate(const struct connection_queue *connection) {
     (void)connection;
 }
 
+static void stop_being_idle(struct connection_queue *connection) {
+    int64_t last_busy_ns = connection->used_ns - connection->woke_at_ns;
+    connection->waking_lead_ns = MAX(WAKING_LEAD_NS - last_busy_ns, 0);
+    connection->used_ns = MAX(connection->used_ns, connection->queue->virtual_ns);
+    connection->woke_at_ns = connection->used_ns;
+}
+
+// Its key in `by_use`.
+static int64_t place_of(const struct connection_queue *connection) {
+    int64_t used_ns = connection->used_ns, virtual_ns = connection->queue->virtual_ns;
+    if (used_ns - connection->woke_at_ns < SLICE_NS)
+        return used_ns - connection->waking_lead_ns;
+    if (backlog_has_paused_search(&connection->backlog))
+        return MIN(used_ns, MAX(used_ns - SEARCH_LEAD_NS, virtual_ns - 1));
+    return used_ns;
+}
+
 // Call it after any change to a connection.
 static void refresh(struct connection_queue *connection) {
     struct queue *queue = connection->queue;
@@ -144,13 +173,13 @@ static void refresh(struct connection_queue *connection) {
     backlog->is_congested = connection->peer_is_congested ||
                             connection->reply_bytes > congestion_bytes(queue->settings) / 2;
     if (backlog_has_work(backlog)) {
-        // Idle time is not saved up, but for one slice.
-        if (!connection->by_use.place)
-            connection->used_ns = MAX(connection->used_ns, queue->virtual_ns - SLICE_NS);
-        heap_set(&queue->by_use, &connection->by_use, connection->used_ns);
+        if (connection->is_idle)
+            stop_being_idle(connection);
+        heap_set(&queue->by_use, &connection->by_use, place_of(connection));
     } else {
         heap_remove(&queue->by_use, &connection->by_use);
     }
+    connection->is_idle = !connection->by_use.place && backlog->slices == 0;
     if (connection->queries.count)
         heap_set(&queue->by_weight, &connection->by_weight, -weight_of(queue, connection->queries));
     else
@@ -397,7 +426,7 @@ struct connection_queue *queue_open(struct queue *queue, void *owner, bool is_lo
     struct connection_queue *connection = malloc(sizeof *connection);
     if (!connection)
         return NULL;
-    *connection = (struct connection_queue){.queue = queue, .owner = owner};
+    *connection = (struct connection_queue){.queue = queue, .owner = owner, .is_idle = true};
     backlog_init(&connection->backlog);
     list_init(&connection->frames);
     list_init(&connection->ended);
@@ -503,7 +532,7 @@ bool queue_begin_slice(struct queue *queue, struct slice *slice, enum slice_choi
         queue->taken_jobs += slice->jobs[i]->connection != NULL;
     queue->slices++;
 
-    queue->virtual_ns = MAX(queue->virtual_ns, connection->used_ns);
+    queue->virtual_ns = MAX(queue->virtual_ns, queue->by_use.items[0].key);
     connection->used_ns += SLICE_NS;
     refresh(connection);
     slice->leaves_work = has_work_for_a_worker(queue);
@@ -572,6 +601,8 @@ bool queue_end_slice(struct slice *slice, struct replies *replies) {
     charge(connection, slice);
     queue->slices--;
     refresh(connection);
+    if (queue->by_use.count + queue->slices == 0) // a lead that nobody waited for is no debt
+        queue->virtual_ns = MAX(queue->virtual_ns, connection->used_ns);
     if (slice->is_session_empty) {
         assert(slice->is_last && connection->queries.count + connection->commands.count == 0);
         heap_remove(&queue->by_use, &connection->by_use);

@@ -21,10 +21,10 @@ def write_map(path):
 
 
 class Bench:
-    def __init__(self, build, folder, seconds):
+    def __init__(self, build, folder, seconds, index):
         self.wend, self.seconds, self.endpoint = build / "bin/wend", seconds, f"ipc://{folder}/s"
         write_map(folder / "patches.map")
-        flags = ["--listen", self.endpoint, "--cache=none", "--workers=1", "--index=walker,robot"]
+        flags = ["--listen", self.endpoint, "--cache=none", "--workers=1", f"--index={index}"]
         self.service = subprocess.Popen(
             [build / "bin/wendd", *flags, folder / "patches.map"], stderr=subprocess.PIPE
         )
@@ -79,14 +79,18 @@ def main():
     parser.add_argument("build", type=Path, help="the folder of a Release build")
     parser.add_argument("--seconds", type=float, default=3, help="at each rate (default: 3)")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.build, Path(folder), arguments.seconds)
-        try:
-            print(f"{'':22}{'sent/s':>10}{'answers/s':>11}{'MiB':>8}")
-            print("", overload(bench), crowd(bench), sep="\n")
-        finally:
-            bench.service.terminate()
-            bench.service.wait()
+    print(f"{'':22}{'sent/s':>10}{'answers/s':>11}{'MiB':>8}")
+    verdicts = []
+    # Without tables the peak is low enough for the tester to send ten times as much.
+    for measure, index in ((overload, "none"), (crowd, "walker")):
+        with tempfile.TemporaryDirectory() as folder:
+            bench = Bench(arguments.build, Path(folder), arguments.seconds, index)
+            try:
+                verdicts.append(measure(bench))
+            finally:
+                bench.service.terminate()
+                bench.service.wait()
+    print("", *verdicts, sep="\n")
 
 
 if __name__ == "__main__":

@@ -320,7 +320,7 @@ static void a_search_gets_its_share_beside_any_number(void **state) {
     open_queue(NULL, NULL);
     for (int others = 0; others < PLAYERS - 1; others += 33) {
         int64_t fair_ns = (int64_t)(others + 1) * MEDIUM * NS_PER_WORK;
-        assert_in_range(wait_ns(ASK(0, MEDIUM)), fair_ns * 8 / 10, fair_ns * 11 / 10);
+        assert_in_range(wait_ns(ASK(0, MEDIUM)), fair_ns / 4, fair_ns * 11 / 10);
         for (int player = others + 1; player <= others + 33 && player < PLAYERS; player++)
             ASK_MANY(3, player, ENDLESS);
         run_for(200);
@@ -330,13 +330,38 @@ static void a_search_gets_its_share_beside_any_number(void **state) {
 static void a_quiet_connection_stays_ahead_of_a_crowd(void **state) {
     (void)state;
     open_queue(NULL, NULL);
+    for (int tick = 0; tick < 1000; tick++) // so it is the one that has had the most
+        finish(ASK(0, 6 * SHORT));
     for (int player = 1; player < PLAYERS; player++)
         ASK(player, ENDLESS);
-    run_for(100);
-    for (int tick = 0; tick < 20; tick++) {
-        assert_int_equal(wait_ns(ASK(0)), SHORT * NS_PER_WORK);
+    run_for(60);
+    for (int tick = 0; tick < 200; tick++) {
+        assert_int_equal(wait_ns(ASK(0, 6 * SHORT)), 6 * SHORT * NS_PER_WORK);
         run_for(16);
     }
+}
+
+static void a_quiet_connection_goes_before_a_crowds_bursts(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int burst = 0; burst < 4; burst++) {
+        for (int player = 1; player < PLAYERS; player++)
+            ASK_MANY(2, player, MS);
+        int64_t waited_ns = wait_ns(ASK(0));
+        assert_true(burst == 0 || waited_ns == SHORT * NS_PER_WORK); // at first all look alike
+        run_all();
+    }
+}
+
+static void a_crowd_does_not_leave_its_searches_half_done(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    for (int player = 0; player < PLAYERS; player++)
+        ASK_MANY(5, player, MS);
+    while (answered < 3 * PLAYERS) // until their first slices are behind them
+        run_slice();
+    while (run_slice())
+        assert_true(stats_now().paused <= 1);
 }
 
 static void connections_share_by_time_and_not_by_count(void **state) {
@@ -344,7 +369,7 @@ static void connections_share_by_time_and_not_by_count(void **state) {
     open_queue(NULL, NULL);
     ASK_MANY(2000, 0, MS / 10);
     finish(ASK(1, LONG));
-    assert_in_range(answered, 490, 510);
+    assert_in_range(answered, 470, 530);
 }
 
 static void idle_time_is_not_saved_up(void **state) {
@@ -352,7 +377,16 @@ static void idle_time_is_not_saved_up(void **state) {
     open_queue(NULL, NULL);
     ASK(0, ENDLESS);
     run_for(1000);
-    assert_in_range(wait_ns(ASK(1, LONG)), 99 * NS_PER_MS, 101 * NS_PER_MS);
+    assert_in_range(wait_ns(ASK(1, LONG)), 95 * NS_PER_MS, 103 * NS_PER_MS);
+}
+
+static void going_idle_between_requests_gains_nothing(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    int search = ASK(1, 4 * LONG);
+    while (replies[search].status == NO_REPLY)
+        finish(ASK(0, MS / 5));
+    assert_in_range(wait_ns(search), 390 * NS_PER_MS, 410 * NS_PER_MS);
 }
 
 static void the_cpu_limit_spaces_the_slices(void **state) {
@@ -704,8 +738,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_search_gets_its_share_beside_any_number),
         TEST(a_quiet_connection_stays_ahead_of_a_crowd),
+        TEST(a_quiet_connection_goes_before_a_crowds_bursts),
+        TEST(a_crowd_does_not_leave_its_searches_half_done),
         TEST(connections_share_by_time_and_not_by_count),
         TEST(idle_time_is_not_saved_up),
+        TEST(going_idle_between_requests_gains_nothing),
         TEST(the_cpu_limit_spaces_the_slices),
         TEST(the_front_end_stands_in_only_while_the_queue_is_light),
         TEST(long_commands_take_many_slices_and_are_seen_whole),
