@@ -1,12 +1,12 @@
-# wend_kernels(MODULE FILE): compiles the file into the module once for each instruction set. In it,
-# KERNELS(NAME) is NAME_PORTABLE or NAME_AVX2.
-function(wend_kernels module file)
+# wend_kernels(MODULE FILE...): compiles the files into the module once for each instruction set. In
+# them, KERNELS(NAME) is NAME_PORTABLE or NAME_AVX2.
+function(wend_kernels module)
     set(builds PORTABLE)
     if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
         list(APPEND builds AVX2)
     endif()
     foreach(build IN LISTS builds)
-        add_library(${module}_${build} OBJECT ${file})
+        add_library(${module}_${build} OBJECT ${ARGN})
         target_compile_definitions(${module}_${build} PRIVATE INSTRUCTION_SET=${build})
         target_compile_options(${module}_${build} PRIVATE
                                "$<$<STREQUAL:${build},AVX2>:-mavx2;-mbmi;-mbmi2>")

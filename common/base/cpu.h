@@ -11,3 +11,16 @@ static inline enum instruction_set cpu_instruction_set(void) {
 #endif
     return INSTRUCTIONS_PORTABLE;
 }
+
+// The address of NAME_PORTABLE or of NAME_AVX2: see wend_kernels() in common/CMakeLists.txt.
+#ifdef __x86_64__
+#define KERNELS_FOR(name, instructions)                                                            \
+    ((instructions) == INSTRUCTIONS_AVX2 ? &name##_AVX2 : &name##_PORTABLE)
+#else
+#define KERNELS_FOR(name, instructions) (&name##_PORTABLE)
+#endif
+
+// In a file that is compiled for each instruction set: the name of this build's kernels.
+#define KERNELS(name) KERNELS_EXPANDED(name, INSTRUCTION_SET)
+#define KERNELS_EXPANDED(name, set) KERNELS_JOINED(name, set)
+#define KERNELS_JOINED(name, set) name##_##set

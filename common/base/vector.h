@@ -13,11 +13,6 @@
 #define VECTOR_BYTES 16
 #endif
 
-// The name of this build's table of kernels: see wend_kernels() in common/CMakeLists.txt.
-#define KERNELS(name) KERNELS_FOR(name, INSTRUCTION_SET)
-#define KERNELS_FOR(name, set) KERNELS_JOINED(name, set)
-#define KERNELS_JOINED(name, set) name##_##set
-
 // Pointers to these may alias arrays of their lanes' type, at any alignment.
 typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
 typedef uint16_t shorts __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
@@ -51,6 +46,15 @@ ALWAYS_INLINE ints ints_max(ints a, ints b) {
 
 ALWAYS_INLINE ints ints_abs(ints a) {
     return (ints)_mm256_abs_epi32((__m256i)a);
+}
+
+ALWAYS_INLINE ints ints_times_sign(ints a, ints signs) {
+    return (ints)_mm256_sign_epi32((__m256i)a, (__m256i)signs);
+}
+
+ALWAYS_INLINE ints ints_look_up(ints table, const uint8_t *indices) {
+    __m256i wide = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)indices));
+    return (ints)_mm256_permutevar8x32_epi32((__m256i)table, wide);
 }
 
 ALWAYS_INLINE bool ints_any(ints a) {
@@ -131,6 +135,17 @@ ALWAYS_INLINE ints ints_max(ints a, ints b) {
 
 ALWAYS_INLINE ints ints_abs(ints a) {
     return (a ^ a >> 31) - (a >> 31);
+}
+
+// Each sign is 1 or -1.
+ALWAYS_INLINE ints ints_times_sign(ints a, ints signs) {
+    return (a ^ signs >> 31) - (signs >> 31);
+}
+
+// The lanes of `table` that some bytes name, modulo the number of lanes.
+ALWAYS_INLINE ints ints_look_up(ints table, const uint8_t *indices) {
+    return (ints){table[indices[0] % 4], table[indices[1] % 4], table[indices[2] % 4],
+                  table[indices[3] % 4]};
 }
 
 // Whether any lane is not 0.

@@ -82,8 +82,8 @@ struct block_prices {
     uint16_t straight[BLOCK_POSITIONS], diagonal[BLOCK_POSITIONS];
 };
 
-// The cheapest ways to one lane that stay inside the block.
-struct block_ways {
+// Of the cheapest ways to one lane that stay inside the block.
+union block_row {
     uint16_t costs[LANE_COUNT];               // from each lane, or NO_PRICE
     uint8_t first_steps[BLOCK_POSITIONS / 2]; // from each position: the least rank, in four bits
 };
@@ -92,23 +92,28 @@ struct block_ways {
 struct block_table {
     struct block_prices prices;
     uint64_t open_lanes;
+    uint16_t open_count;
     uint16_t headroom; // what can be added to any of its costs without reaching NO_PRICE
-    alignas(64) uint8_t ways_of_lane[LANE_COUNT];
+    alignas(64) uint8_t row_of_lane[LANE_COUNT];
     uint16_t lane_prices[LANE_COUNT]; // of a straight step
-    struct block_ways ways[];         // for each open lane
+    union block_row rows[];           // the costs for each open lane, and then the first steps
 };
 
 union block_table_buffer {
     struct block_table table;
-    uint8_t bytes[sizeof(struct block_table) + LANE_COUNT * sizeof(struct block_ways)];
+    uint8_t bytes[sizeof(struct block_table) + 2 * LANE_COUNT * sizeof(union block_row)];
 };
 
 static inline size_t block_table_size(const struct block_table *table) {
-    return sizeof *table + (size_t)count_bits(table->open_lanes) * sizeof *table->ways;
+    return sizeof *table + 2 * table->open_count * sizeof *table->rows;
 }
 
-static inline const struct block_ways *block_ways_to(const struct block_table *table, int lane) {
-    return &table->ways[table->ways_of_lane[lane]];
+static inline const uint16_t *costs_to_lane(const struct block_table *table, int lane) {
+    return table->rows[table->row_of_lane[lane]].costs;
+}
+
+static inline const uint8_t *first_steps_to_lane(const struct block_table *table, int lane) {
+    return table->rows[table->open_count + table->row_of_lane[lane]].first_steps;
 }
 
 // ---- Landmarks
@@ -155,10 +160,10 @@ struct block_kernels {
     // Fills in a table from its prices. False if a way in it costs too much.
     bool (*build_table)(union block_table_buffer *buffer);
 
-    // The least cost plus heuristic among some lanes of a side. `record` is the side's landmarks.
-    int32_t (*least_key)(const struct block_heuristic *heuristic, const int32_t *record,
-                         struct point block, int side, const struct block_sides *sides,
-                         unsigned lanes);
+    // For each side, the least cost plus heuristic among some lanes. `records` are the sides'.
+    void (*least_keys)(const struct block_heuristic *heuristic,
+                       const int32_t *const records[SIDE_COUNT], struct point block,
+                       const struct block_sides *sides, uint64_t lanes, int32_t keys[SIDE_COUNT]);
 
     // A position's distance in each column, from its costs to or from the sides, by flow.
     void (*measure)(int32_t *distances, int columns, const int32_t *const records[SIDE_COUNT],
@@ -171,15 +176,6 @@ struct block_kernels {
 };
 
 extern const struct block_kernels BLOCK_KERNELS_PORTABLE, BLOCK_KERNELS_AVX2;
-
-static inline const struct block_kernels *block_kernels_for(enum instruction_set instructions) {
-#ifdef __x86_64__
-    if (instructions == INSTRUCTIONS_AVX2)
-        return &BLOCK_KERNELS_AVX2;
-#endif
-    (void)instructions;
-    return &BLOCK_KERNELS_PORTABLE;
-}
 
 static inline void fill_infinite(int32_t *costs, size_t count) {
     for (size_t i = 0; i < count; i++)

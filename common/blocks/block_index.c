@@ -162,7 +162,7 @@ static struct index_tables *create(struct table_cache *cache, const struct graph
         return NULL;
     *index = (struct block_index){.tables = {.cache = cache},
                                   .parent = parent,
-                                  .kernels = block_kernels_for(cpu_instruction_set()),
+                                  .kernels = KERNELS_FOR(BLOCK_KERNELS, cpu_instruction_set()),
                                   .slots_across = slots_over(graph->width),
                                   .slot_count = slots_in(graph->base),
                                   .columns = columns_for(graph->base),
@@ -228,8 +228,9 @@ static bool store_side(struct block_index *index, struct point block, int side, 
         return false;
     memcpy(&record[column_offset(index->columns, column)], &sides->lanes[side * BLOCK_WIDTH],
            BLOCK_WIDTH * sizeof *record);
-    int32_t least =
-        index->kernels->least_key(&(struct block_heuristic){0}, NULL, block, side, sides, lowered);
+    int32_t least = INFINITE_COST;
+    for (; lowered; lowered &= lowered - 1)
+        least = MIN(least, sides->lanes[side * BLOCK_WIDTH + lowest_bit(lowered)]);
     record[column] = MIN(record[column], least);
     struct point next = block_across(block, side);
     return next.x < 0 || next.y < 0 ||

@@ -57,6 +57,17 @@ static inline int32_t *side_record(struct block_index *index, struct point block
 const struct block_table *block_index_earn(struct block_index *index, const struct graph *graph,
                                            struct point block, uint16_t uses, int64_t *budget);
 
+// Asks the processor for what relaxing the block from a side reads first.
+static inline void block_index_prefetch(struct block_index *index, struct point block, int side) {
+    const struct block_table *table =
+        atomic_load_explicit(&block_slot_of(index, block)->table, memory_order_relaxed);
+    if (!table)
+        return;
+    __builtin_prefetch(&table->open_lanes);
+    __builtin_prefetch(table->row_of_lane);
+    __builtin_prefetch(&table->lane_prices[side * BLOCK_WIDTH]);
+}
+
 // The same for one use, and quicker where the table is there.
 static inline const struct block_table *block_index_use(struct block_index *index,
                                                         const struct graph *graph,

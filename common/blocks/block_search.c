@@ -5,21 +5,16 @@ enum {
     // steps than this gets that many more to end without them.
     SHORT_TRIP_STEPS = 24,
     SHORT_TRIP_EXPANSIONS = 8,
-    SLACK_STEPS = 12, // see block_heuristic
-    TRACED_STEPS_PER_WORK = 4,
+    SLACK_STEPS = 10, // see block_heuristic
 };
 
 static struct block_search *search_of(const struct engine *engine) {
     return CONTAINER_OF(engine, struct block_search, engine);
 }
 
-static uint64_t key_of_block(struct point block) {
-    return (uint64_t)block.y << 16 | (uint64_t)block.x;
-}
-
 // Nodes move when one is added. NULL when memory is short.
-static struct block_node *reach_node(struct block_search *search, struct point block) {
-    uint32_t number = index_set_add(&search->blocks, key_of_block(block));
+ALWAYS_INLINE struct block_node *reach_node(struct block_search *search, struct point block) {
+    uint32_t number = index_set_add(&search->blocks, block_key(block));
     if (number < search->nodes.count)
         return &search->nodes.items[number];
     if (number == NOT_IN_SET || !ARRAY_RESERVE(&search->nodes, number + 1))
@@ -34,11 +29,6 @@ static struct block_node *reach_node(struct block_search *search, struct point b
     return node;
 }
 
-static struct block_plane *plane_of(const struct block_search *search,
-                                    const struct block_node *node) {
-    return node->plane ? &search->planes.items[node->plane - 1] : NULL;
-}
-
 // Makes the node one that is swept. NULL when memory is short.
 static struct block_plane *give_plane(struct block_search *search, struct block_node *node) {
     if (!node->plane) {
@@ -50,8 +40,8 @@ static struct block_plane *give_plane(struct block_search *search, struct block_
     return plane_of(search, node);
 }
 
-static bool open_node(struct block_search *search, struct block_node *node, uint32_t key,
-                      enum axis axis) {
+ALWAYS_INLINE bool open_node(struct block_search *search, struct block_node *node, uint32_t key,
+                             enum axis axis) {
     if (key >= node->key)
         return true;
     node->key = key;
@@ -59,19 +49,21 @@ static bool open_node(struct block_search *search, struct block_node *node, uint
     return open_list_push(&search->open, key, (uint32_t)(node - search->nodes.items));
 }
 
+// The destination's block stays loaded, since it is swept more than once.
 static const struct block_costs *costs_of(struct block_search *search, struct point block) {
     const struct engine_task *task = &search->engine.task;
-    if (!point_equal(search->loaded, block))
-        search->kernels->load(&search->costs, task->graph, task->area, block);
-    search->loaded = block;
-    return &search->costs;
+    int which = point_equal(block, block_at(task->destination));
+    if (!point_equal(search->loaded[which], block))
+        search->kernels->load(&search->costs[which], task->graph, task->area, block);
+    search->loaded[which] = block;
+    return &search->costs[which];
 }
 
 static bool begin(struct engine *engine) {
     struct block_search *search = search_of(engine);
     const struct engine_task *task = &engine->task;
     assert(graph_fits_32_bits(task->graph));
-    search->kernels = block_kernels_for(task->instructions);
+    search->kernels = KERNELS_FOR(BLOCK_KERNELS, task->instructions);
     search->index = (struct block_index *)task->tables;
     struct step_cost least = task->has_destination ? task->graph->least : (struct step_cost){0};
     search->heuristic.destination = task->destination;
@@ -82,8 +74,8 @@ static bool begin(struct engine *engine) {
         task->has_destination && task->has_landmarks ? SHORT_TRIP_EXPANSIONS : -1;
     search->watches = task->has_destination;
     search->nodes.count = search->planes.count = search->open.count = 0;
-    search->loaded = (struct point){-1, -1};
-    search->traced_cost = -1;
+    search->loaded[0] = search->loaded[1] = (struct point){-1, -1};
+    search->tracer.has_begun = false;
     return index_set_clear(&search->blocks);
 }
 
@@ -105,15 +97,19 @@ static bool add_source(struct engine *engine, struct point at, struct rect group
 static void use_landmarks(struct block_search *search, int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
     struct point block = block_at(task->destination);
-    struct block_costs costs;
-    search->kernels->load(&costs, task->graph->unavoided, task->area, block);
+    struct block_costs unavoided;
+    const struct block_costs *costs = &unavoided;
+    if (graph_avoids(task->graph, block_area(block)))
+        search->kernels->load(&unavoided, task->graph->unavoided, task->area, block);
+    else
+        costs = costs_of(search, block);
     struct block_sides ways[2];
     for (enum flow flow = FORWARD; flow <= BACKWARD; flow++) {
         struct block_plane plane;
         fill_infinite(plane.positions, BLOCK_POSITIONS);
         fill_infinite(ways[flow].lanes, LANE_COUNT);
         plane.positions[position_in(block, task->destination)] = 0;
-        search->kernels->sweep(&costs, &plane, &ways[flow], flow, ROWS);
+        search->kernels->sweep(costs, &plane, &ways[flow], flow, ROWS);
     }
     const int32_t *records[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++)
@@ -121,27 +117,26 @@ static void use_landmarks(struct block_search *search, int64_t *budget) {
     struct block_heuristic *heuristic = &search->heuristic;
     heuristic->columns = search->index->columns;
     heuristic->slack =
-        (int32_t)MIN((uint64_t)task->graph->dearest * SLACK_STEPS * 5 / 7, INFINITE_COST);
+        (int32_t)MIN((uint64_t)task->graph->cheapest.straight * SLACK_STEPS, INFINITE_COST);
     search->kernels->measure(heuristic->at_destination, heuristic->columns, records, ways);
     *budget -= 2 * SWEEP_WORK;
 }
 
 // Passes a side's lowered lanes on to the block across it.
-static bool offer_side(struct block_search *search, uint32_t number, int side, unsigned lowered) {
+ALWAYS_INLINE bool offer_side(struct block_search *search, uint32_t number, int side,
+                              unsigned lowered, int32_t key) {
     struct point next = block_across(search->nodes.items[number].block, side);
     if (next.x < 0 || next.y < 0)
         return true;
     struct block_node *neighbour = reach_node(search, next);
     if (!neighbour)
         return false;
-    const struct block_node *node = &search->nodes.items[number];
     memcpy(&neighbour->sides.lanes[(side ^ 1) * BLOCK_WIDTH],
-           &node->sides.lanes[side * BLOCK_WIDTH], BLOCK_WIDTH * sizeof *node->sides.lanes);
+           &search->nodes.items[number].sides.lanes[side * BLOCK_WIDTH],
+           BLOCK_WIDTH * sizeof *neighbour->sides.lanes);
     neighbour->pending |= (uint64_t)lowered << (side ^ 1) * BLOCK_WIDTH;
-    const int32_t *record =
-        search->heuristic.columns ? side_record(search->index, node->block, side) : NULL;
-    int32_t key = search->kernels->least_key(&search->heuristic, record, node->block, side,
-                                             &node->sides, lowered);
+    if (search->index)
+        block_index_prefetch(search->index, next, side ^ 1);
     return open_node(search, neighbour, (uint32_t)key, side / 2);
 }
 
@@ -159,6 +154,13 @@ static void read_destination(struct block_search *search, const struct block_nod
 static bool expand(struct block_search *search, uint32_t number, int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
     struct block_node *node = &search->nodes.items[number];
+    const int32_t *records[SIDE_COUNT] = {0};
+    if (search->heuristic.columns) {
+        UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++) {
+            __builtin_prefetch(records[side] = side_record(search->index, node->block, side));
+            __builtin_prefetch(records[side] + MAX_LANDMARK_COLUMNS / 2);
+        }
+    }
     if (!node->plane && !node->table && search->index &&
         !graph_avoids(task->graph, block_area(node->block)))
         node->table = block_index_use(search->index, task->graph, node->block, budget);
@@ -180,9 +182,12 @@ static bool expand(struct block_search *search, uint32_t number, int64_t *budget
     }
     node->pending = 0;
     node->key = UINT32_MAX;
+    int32_t keys[SIDE_COUNT];
+    search->kernels->least_keys(&search->heuristic, records, node->block, &node->sides, lowered,
+                                keys);
     while (lowered) {
         int side = lowest_bit(lowered) / BLOCK_WIDTH;
-        if (!offer_side(search, number, side, lanes_on_side(lowered, side)))
+        if (!offer_side(search, number, side, lanes_on_side(lowered, side), keys[side]))
             return false;
         lowered &= ~(UINT64_C(0xFFFF) << side * BLOCK_WIDTH);
     }
@@ -235,155 +240,8 @@ bool block_search_rank_steps(struct block_search *search, size_t number, uint8_t
     return greatest < INFINITE_COST - (int32_t)task->graph->dearest;
 }
 
-// ---- Tracing the canonical route
-//
-// A position on a side is in two or four blocks, and its first step is the least that any of them
-// gives. From there the route stays in that block until it meets a side again.
-
-// A first step, and the block that gave it.
-struct lead {
-    int rank; // NO_STEP if there is none
-    const struct block_node *node;
-    uint64_t lanes; // by table: the sources to which cheapest routes begin with this step
-};
-
-static bool is_on_side(int position) {
-    return (unsigned)(position % BLOCK_WIDTH - 1) >= BLOCK_WIDTH - 2 ||
-           (unsigned)(position / BLOCK_WIDTH - 1) >= BLOCK_WIDTH - 2;
-}
-
-static int lane_at(int position) {
-    int x = position % BLOCK_WIDTH, y = position / BLOCK_WIDTH;
-    return y % BLOCK_PITCH == 0 ? y / BLOCK_PITCH * BLOCK_WIDTH + x
-                                : (WEST_SIDE + x / BLOCK_PITCH) * BLOCK_WIDTH + y;
-}
-
-static int step_by_plane(const struct block_search *search, const struct block_node *node,
-                         struct point at, int32_t cost) {
-    const struct graph *graph = search->engine.task.graph;
-    const int32_t *costs = plane_of(search, node)->positions;
-    for (int rank = 0; rank < (int)graph->rules->moves; rank++) {
-        int direction = STEP_ORDER[rank];
-        struct point next = point_along(at, direction, 1);
-        if (!rect_contains(block_area(node->block), next))
-            continue;
-        int32_t saved = cost - costs[position_in(node->block, next)];
-        if (saved >= (int32_t)cost_toward(graph->cheapest, direction) &&
-            saved == (int32_t)cost_toward(graph_cost(graph, next), direction) &&
-            (direction % 2 == 0 || has_bit(graph_moves(graph, at), direction)))
-            return rank;
-    }
-    return NO_STEP;
-}
-
-ALWAYS_INLINE int step_toward(const struct block_ways *ways, int position) {
-    return ways->first_steps[position / 2] >> position % 2 * 4 & 7;
-}
-
-// The least first step toward any of the lanes. Those that take another are dropped.
-ALWAYS_INLINE int step_by_table(const struct block_table *table, int position, uint64_t *lanes) {
-    int least = NO_STEP;
-    uint64_t agreeing = 0;
-    for (uint64_t left = *lanes; left; left &= left - 1) {
-        int rank = step_toward(block_ways_to(table, lowest_bit(left)), position);
-        agreeing =
-            (agreeing & -(uint64_t)(rank >= least)) | (left & -left & -(uint64_t)(rank <= least));
-        least = MIN(least, rank);
-    }
-    *lanes = agreeing;
-    return least;
-}
-
-// The sources that a cheapest route from a position on a side can lead to.
-static uint64_t cheapest_sources(const struct block_search *search, const struct block_node *node,
-                                 int position, int32_t cost) {
-    int from = lane_at(position), shift = search->index->shift;
-    uint64_t lanes = 0;
-    for (uint64_t left = node->sources; left; left &= left - 1) {
-        int32_t way = block_ways_to(node->table, lowest_bit(left))->costs[from];
-        bool is_cheapest = (way << shift == cost - node->sides.lanes[lowest_bit(left)]) &
-                           (way != 0) & (way != NO_PRICE);
-        lanes |= left & -left & -(uint64_t)is_cheapest;
-    }
-    return lanes;
-}
-
-static struct lead find_lead(const struct block_search *search, struct point at, int32_t cost) {
-    struct lead best = {.rank = NO_STEP};
-    struct point last = block_at(at),
-                 first = block_at((struct point){MAX(at.x - 1, 0), MAX(at.y - 1, 0)});
-    for (struct point block = first; block.y <= last.y; block.y++) {
-        for (block.x = first.x; block.x <= last.x; block.x++) {
-            uint32_t number = index_set_find(&search->blocks, key_of_block(block));
-            if (number == NOT_IN_SET)
-                continue;
-            struct lead lead = {NO_STEP, &search->nodes.items[number], 0};
-            if (lead.node->plane) {
-                lead.rank = step_by_plane(search, lead.node, at, cost);
-            } else if (lead.node->sources) {
-                lead.lanes = cheapest_sources(search, lead.node, position_in(block, at), cost);
-                lead.rank = step_by_table(lead.node->table, position_in(block, at), &lead.lanes);
-            }
-            if (lead.rank < best.rank)
-                best = lead;
-        }
-    }
-    assert(best.node);
-    return best;
-}
-
-// The end of a route that is being traced, with room for more turning points after it.
-struct pen {
-    struct point *end;
-    int rank; // of the step that led there
-};
-
-ALWAYS_INLINE void take_step(struct pen *pen, struct point *at, int rank) {
-    *at = point_along(*at, STEP_ORDER[rank], 1);
-    pen->end += rank != pen->rank;
-    *pen->end = *at;
-    pen->rank = rank;
-}
-
-// Follows a lead to a side or a source, and returns the cost there.
-static int32_t follow(const struct block_search *search, struct lead lead, struct pen *pen) {
-    const struct block_node *node = lead.node;
-    for (struct point at = *pen->end;;) {
-        take_step(pen, &at, lead.rank);
-        int position = position_in(node->block, at);
-        if (node->plane) {
-            int32_t cost = plane_of(search, node)->positions[position];
-            if (!cost || is_on_side(position))
-                return cost;
-            lead.rank = step_by_plane(search, node, at, cost);
-        } else {
-            if (is_on_side(position))
-                return node->sides.lanes[lane_at(position)];
-            lead.rank = step_by_table(node->table, position, &lead.lanes);
-        }
-        assert(lead.rank != NO_STEP);
-    }
-}
-
 static enum engine_status trace(struct engine *engine, struct points *route, int64_t *budget) {
-    struct block_search *search = search_of(engine);
-    if (search->traced_cost < 0) {
-        search->traced_cost = (int32_t)engine->cost;
-        search->traced_rank = NO_STEP;
-    }
-    while (search->traced_cost > 0) {
-        if (*budget <= 0)
-            return ENGINE_PAUSED;
-        if (!ARRAY_RESERVE(route, route->count + BLOCK_POSITIONS))
-            return ENGINE_NO_MEMORY;
-        struct pen pen = {&route->items[route->count - 1], search->traced_rank};
-        struct point from = *pen.end;
-        search->traced_cost = follow(search, find_lead(search, from, search->traced_cost), &pen);
-        search->traced_rank = pen.rank;
-        route->count = (size_t)(pen.end - route->items) + 1;
-        *budget -= 1 + steps_between(from, *pen.end) / TRACED_STEPS_PER_WORK;
-    }
-    return ENGINE_DONE;
+    return block_search_trace(search_of(engine), route, budget);
 }
 
 static size_t memory(const struct engine *engine) {

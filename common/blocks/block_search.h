@@ -17,17 +17,32 @@ struct block_node {
     enum axis axis; // of the side that gave it that key
 };
 
+// A first step that one block gives.
+struct lead {
+    const struct block_node *node;
+    uint64_t lanes; // by table: the sources to which cheapest routes begin with this step
+    int rank;       // NO_STEP if there is none
+};
+
+// Where tracing has come to.
+struct block_tracer {
+    bool has_begun;
+    int32_t cost;
+    int rank;             // of the step that led there
+    struct lead leads[2]; // that gave that step, and so still hold
+    size_t lead_count;
+};
+
 struct block_search {
-    struct block_costs costs; // of the block `loaded`
-    struct point loaded;
+    struct block_costs costs[2]; // of the blocks `loaded`
+    struct point loaded[2];
     struct engine engine;
     const struct block_kernels *kernels;
     struct block_index *index; // or NULL
     struct block_heuristic heuristic;
     int32_t expansions_to_landmarks; // counts down; negative if they are in use or there are none
     bool watches;                    // the destination: its block is swept, to give its cost
-    int32_t traced_cost;             // at the end of the route so far
-    int traced_rank;                 // of the step that led there
+    struct block_tracer tracer;
 
     struct index_set blocks; // numbers the nodes
     struct {
@@ -40,6 +55,19 @@ struct block_search {
 };
 
 extern const struct engine_ops BLOCK_ENGINE;
+
+static inline uint64_t block_key(struct point block) {
+    return (uint64_t)block.y << 16 | (uint64_t)block.x;
+}
+
+static inline struct block_plane *plane_of(const struct block_search *search,
+                                           const struct block_node *node) {
+    return node->plane ? &search->planes.items[node->plane - 1] : NULL;
+}
+
+// The engine's `trace`, in block_trace.c.
+enum engine_status block_search_trace(struct block_search *search, struct points *route,
+                                      int64_t *budget);
 
 // For a task with no destination: makes running go on until this position's cost is known. It may
 // be called again for another. False when memory is short.

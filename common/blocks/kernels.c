@@ -69,6 +69,21 @@ ALWAYS_INLINE void price_tiles(const struct graph *graph, struct point origin, i
     const uint8_t *tiles =
         graph_read_tiles(graph, (struct rect){origin.x, origin.y, side, side}, window, &stride);
     const struct step_cost *prices = graph->rules->costs;
+    if (graph->layer->terrains >> INT_LANES == 0) { // a vector holds every price
+        ints straights = {0}, diagonals = {0};
+        for (uint32_t i = 0; i < MIN(graph->rules->terrain_count, INT_LANES); i++) {
+            straights[i] = (int32_t)prices[i].straight;
+            diagonals[i] = (int32_t)prices[i].diagonal;
+        }
+        for (int y = 0; y < side; y++, tiles += stride) {
+            for (int next = 0; next < side; next += INT_LANES) {
+                int x = MIN(next, side - INT_LANES);
+                *(ints *)&straight[y * width + x] = ints_look_up(straights, &tiles[x]);
+                *(ints *)&diagonal[y * width + x] = ints_look_up(diagonals, &tiles[x]);
+            }
+        }
+        return;
+    }
     for (int y = 0; y < side; y++, tiles += stride) {
         UNROLLED_FOR(int x = 0; x < side; x++) {
             straight[y * width + x] = (int32_t)prices[tile_terrain(tiles[x])].straight;
@@ -315,7 +330,7 @@ ALWAYS_INLINE uint64_t sum_backward(const struct block_table *table, int shift,
             rest |= lanes & -lanes;
             continue;
         }
-        const shorts *ways = (const shorts *)block_ways_to(table, lowest_bit(lanes))->costs;
+        const shorts *ways = (const shorts *)costs_to_lane(table, lowest_bit(lanes));
         UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
             least[i] = shorts_min(least[i], shorts_add(ways[i], shorts_of((uint16_t)above)));
     }
@@ -337,7 +352,7 @@ static uint64_t sum_forward(const struct block_table *table, int shift, const in
         else
             sources[lowest_bit(lanes)] = (uint16_t)above;
     }
-    const struct block_ways *ways = table->ways;
+    const union block_row *ways = table->rows;
     for (uint64_t open = table->open_lanes; open; open &= open - 1, ways++) {
         shorts least = shorts_of(NO_PRICE);
         UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
@@ -474,11 +489,12 @@ static bool build_table(union block_table_buffer *buffer) {
     struct all_ways ways;
     memset(ways.costs, UINT8_MAX, sizeof ways.costs);
     for (int lane = 0; lane < LANE_COUNT; lane++) {
-        table->ways_of_lane[lane] = (uint8_t)count_bits(table->open_lanes);
+        table->row_of_lane[lane] = (uint8_t)table->open_count;
         table->lane_prices[lane] = prices->straight[position_of_lane(lane)];
         if (table->lane_prices[lane] == NO_PRICE)
             continue;
         table->open_lanes |= UINT64_C(1) << lane;
+        table->open_count++;
         ((uint16_t *)ways.costs[position_of_lane(lane)])[lane] = 0;
     }
     find_moves(ways.moves, prices);
@@ -495,44 +511,42 @@ static bool build_table(union block_table_buffer *buffer) {
                                          first_steps(&ways, prices, 2 * pair + 1, i) << 4;
     for (int from = 0; from < LANE_COUNT; from++)
         memcpy(costs[from], ways.costs[position_of_lane(from)], sizeof costs[from]);
-    struct block_ways *to = table->ways;
+    union block_row *to = table->rows;
     for (uint64_t open = table->open_lanes; open; open &= open - 1, to++) {
         for (int from = 0; from < LANE_COUNT; from++)
             to->costs[from] = costs[from][lowest_bit(open)];
         for (int pair = 0; pair < BLOCK_POSITIONS / 2; pair++)
-            to->first_steps[pair] = (uint8_t)steps[pair][lowest_bit(open)];
+            to[table->open_count].first_steps[pair] = (uint8_t)steps[pair][lowest_bit(open)];
     }
     return true;
 }
 
 // ---- The heuristic
 
-// Negates the lanes in which the mask is set.
-ALWAYS_INLINE ints negate_where(ints mask, ints a) {
-    return (a ^ mask) - mask;
-}
+#define FOUR_SIGNS 1, -1, 1, -1
+static const int32_t SIGNS[MAX_LANDMARK_COLUMNS] = {FOUR_SIGNS, FOUR_SIGNS, FOUR_SIGNS, FOUR_SIGNS,
+                                                    FOUR_SIGNS, FOUR_SIGNS, FOUR_SIGNS, FOUR_SIGNS};
 
 // A distance from a landmark bounds by how much it exceeds the destination's, and a distance to one
 // by how much it falls short.
-static uint32_t best_columns(const struct block_heuristic *heuristic, const int32_t *record) {
-    ints bounds[MAX_LANDMARK_COLUMNS / INT_LANES], best = {0}, is_to = -(INT_LANE_NUMBERS & 1);
-    for (int i = 0; i < heuristic->columns / INT_LANES; i++) {
-        bounds[i] = negate_where(is_to, ((const ints *)record)[i] -
-                                            ((const ints *)heuristic->at_destination)[i]);
+ALWAYS_INLINE uint32_t best_columns(const struct block_heuristic *heuristic, const int32_t *record,
+                                    int columns) {
+    ints bounds[MAX_LANDMARK_COLUMNS / INT_LANES] = {0}, best = {0}, signs = *(const ints *)SIGNS;
+    UNROLLED_FOR(int i = 0; i < columns / INT_LANES; i++) {
+        bounds[i] = ints_times_sign(
+            ((const ints *)record)[i] - ((const ints *)heuristic->at_destination)[i], signs);
         best = ints_max(best, bounds[i]);
     }
     int32_t enough = ints_greatest(best) - heuristic->slack;
-    uint32_t columns = 0;
-    for (int i = 0; i < heuristic->columns / INT_LANES; i++)
-        columns |= ints_to_bits(bounds[i] > enough) << i * INT_LANES;
-    return columns;
+    uint32_t chosen = 0;
+    UNROLLED_FOR(int i = 0; i < columns / INT_LANES; i++)
+        chosen |= ints_to_bits(bounds[i] > enough) << i * INT_LANES;
+    return chosen;
 }
 
-static int32_t least_key(const struct block_heuristic *heuristic, const int32_t *record,
-                         struct point block, int side, const struct block_sides *sides,
-                         unsigned lanes) {
-    struct point gap = {block.x * BLOCK_PITCH - heuristic->destination.x,
-                        block.y * BLOCK_PITCH - heuristic->destination.y};
+ALWAYS_INLINE int32_t least_key(const struct block_heuristic *heuristic, const int32_t *record,
+                                uint32_t columns, struct point gap, int side, const ints *costs,
+                                unsigned lanes) {
     int32_t first = side / 2 == ROWS ? gap.x : gap.y;
     ints across = ints_of(abs((side / 2 == ROWS ? gap.y : gap.x) + side % 2 * BLOCK_PITCH));
     ints bounds[ROW_VECTORS];
@@ -541,20 +555,40 @@ static int32_t least_key(const struct block_heuristic *heuristic, const int32_t 
         bounds[i] = ints_max(along, across) * heuristic->straight +
                     ints_min(along, across) * (heuristic->diagonal - heuristic->straight);
     }
-    for (uint32_t left = heuristic->columns ? best_columns(heuristic, record) : 0; left;
-         left &= left - 1) {
-        int column = lowest_bit(left);
-        const ints *distances = (const ints *)&record[column_offset(heuristic->columns, column)];
+    for (; columns; columns &= columns - 1) {
+        size_t column = (size_t)lowest_bit(columns);
+        const ints *distances =
+            (const ints *)&record[column_offset(heuristic->columns, (int)column)];
         UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
-            bounds[i] =
-                ints_max(bounds[i], negate_where(ints_of(-(column % 2)),
-                                                 distances[i] - heuristic->at_destination[column]));
+            bounds[i] = ints_max(bounds[i],
+                                 ints_times_sign(distances[i] - heuristic->at_destination[column],
+                                                 ints_of(SIGNS[column])));
     }
     ints least = ints_of(INT32_MAX);
     UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
-        least = ints_min(least, (row_of(sides->lanes, side)[i] + bounds[i]) |
+        least = ints_min(least, (costs[i] + bounds[i]) |
                                     (~ints_from_bits(lanes >> i * INT_LANES) & INT32_MAX));
     return ints_least(least);
+}
+
+// It chooses for every side before it reads any column, so that their cache misses overlap.
+static void least_keys(const struct block_heuristic *heuristic,
+                       const int32_t *const records[SIDE_COUNT], struct point block,
+                       const struct block_sides *sides, uint64_t lanes, int32_t keys[SIDE_COUNT]) {
+    struct point gap = {block.x * BLOCK_PITCH - heuristic->destination.x,
+                        block.y * BLOCK_PITCH - heuristic->destination.y};
+    uint32_t columns[SIDE_COUNT] = {0};
+    if (heuristic->columns == MAX_LANDMARK_COLUMNS) {
+        UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
+            columns[side] = best_columns(heuristic, records[side], MAX_LANDMARK_COLUMNS);
+    } else if (heuristic->columns) {
+        for (int side = 0; side < SIDE_COUNT; side++)
+            columns[side] = best_columns(heuristic, records[side], heuristic->columns);
+    }
+    UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
+        keys[side] =
+            least_key(heuristic, records[side], lanes_on_side(lanes, side) ? columns[side] : 0, gap,
+                      side, row_of(sides->lanes, side), lanes_on_side(lanes, side));
 }
 
 static void measure(int32_t *distances, int columns, const int32_t *const records[SIDE_COUNT],
@@ -571,5 +605,5 @@ static void measure(int32_t *distances, int columns, const int32_t *const record
     }
 }
 
-const struct block_kernels KERNELS(BLOCK_KERNELS) = {load,      sweep,   min_plus,  build_table,
-                                                     least_key, measure, rank_steps};
+const struct block_kernels KERNELS(BLOCK_KERNELS) = {load,       sweep,   min_plus,  build_table,
+                                                     least_keys, measure, rank_steps};

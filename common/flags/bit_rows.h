@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "common/base/bits.h"
-// Inlined and unrolled, offsets become constants, and the code takes its caller's instruction set.
 
 enum {
     WINDOW_SIDE = 128,

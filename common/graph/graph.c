@@ -146,14 +146,45 @@ bool graph_segment_is_clear(const struct graph *graph, struct point from, struct
     return from.y < to.y ? diagonal_is_clear(graph, from, to) : diagonal_is_clear(graph, to, from);
 }
 
+// The steps from a coordinate to the last one of its page, in the direction of `sign`.
+static int32_t steps_within_page(int32_t coordinate, int sign) {
+    return !sign ? INT32_MAX - 1 : (sign > 0 ? ~coordinate : coordinate) & (PAGE_SIDE - 1);
+}
+
+// Of entering some tiles in a line, the first at `at`.
+static uint64_t line_of_tiles_cost(const struct graph *graph, struct point at, int direction,
+                                   int32_t count) {
+    const struct step_cost *prices = graph->rules->costs;
+    struct point step = STEPS[direction];
+    uint64_t straight = 0, diagonal = 0;
+    for (int32_t run; count; count -= run, at = point_along(at, direction, run)) {
+        const uint8_t *tile = graph_tile_address(graph, at);
+        ptrdiff_t width = graph->width;
+        run = count;
+        if (graph->patches) {
+            run =
+                MIN(run, 1 + MIN(steps_within_page(at.x, step.x), steps_within_page(at.y, step.y)));
+            width = tile == patch_tile(NULL, graph->base, at) ? width : PAGE_SIDE;
+        }
+        for (int32_t i = 0; i < run; i++) {
+            struct step_cost price = prices[tile_terrain(tile[i * (step.y * width + step.x)])];
+            straight += price.straight;
+            diagonal += price.diagonal;
+        }
+    }
+    return direction % 2 ? diagonal : straight;
+}
+
 uint64_t graph_segment_cost(const struct graph *graph, struct point from, struct point to) {
     int direction = direction_toward(from, to);
-    int32_t steps = steps_between(from, to);
+    int32_t steps = steps_between(from, to), size = (int32_t)graph->rules->size;
     if (graph->uniform)
         return (uint64_t)steps * cost_toward(graph->cheapest, direction);
+    struct point first = point_along(from, direction, 1);
     uint64_t cost = 0;
-    for (int32_t step = 1; step <= steps; step++)
-        cost += cost_toward(graph_cost(graph, point_along(from, direction, step)), direction);
+    for (struct point tile = first; tile.y < first.y + size; tile.y++)
+        for (tile.x = first.x; tile.x < first.x + size; tile.x++)
+            cost += line_of_tiles_cost(graph, tile, direction, steps);
     return cost;
 }
 

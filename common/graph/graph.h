@@ -170,6 +170,12 @@ ALWAYS_INLINE struct step_cost graph_cost(const struct graph *graph, struct poin
     return sum;
 }
 
+// Whether some step into an open position costs as little as any step of its kind.
+static inline bool graph_is_cheapest(const struct graph *graph, struct point at) {
+    struct step_cost cost = graph_cost(graph, at);
+    return cost.straight == graph->cheapest.straight || cost.diagonal == graph->cheapest.diagonal;
+}
+
 ALWAYS_INLINE uint32_t cost_toward(struct step_cost cost, int direction) {
     return direction % 2 ? cost.diagonal : cost.straight;
 }

@@ -18,23 +18,33 @@ static size_t index_size(uint32_t chunk_count) {
 }
 
 static size_t page_size(uint32_t slot_count) {
-    return sizeof(struct corner_page) + slot_count * sizeof(struct corner);
-}
-
-static size_t list_size(size_t count) {
-    return sizeof(struct jump_list) + count * sizeof(struct jump);
+    return slot_count * (sizeof(struct corner) + sizeof(struct corner_details) +
+                         sizeof(struct corner_position)) +
+           CHUNK_SIDE * sizeof(uint16_t);
 }
 
 static uint32_t slots_in(const struct corner_index *index, uint32_t chunk) {
-    return index->chunks[chunk].page ? index->chunks[chunk].page->slot_count : 0;
+    return index->chunks[chunk].slot_count;
 }
 
-static struct jump corner_in_slot(const struct corner_index *index, const struct graph *graph,
-                                  uint32_t chunk, uint32_t slot) {
-    const struct corner *corner = &index->chunks[chunk].page->corners[slot];
+static struct corner_position *positions_in(const struct corner_index *index, uint32_t chunk) {
+    return page_positions(index->chunks[chunk].page, slots_in(index, chunk));
+}
+
+// It names the corner, but lacks its position.
+static struct jump in_slot(uint32_t chunk, uint32_t slot) {
+    return (struct jump){.chunk = (uint16_t)chunk, .slot = slot & NO_SLOT};
+}
+
+static struct jump corner_of_node(const struct corner_index *index, const struct graph *graph,
+                                  uint32_t node) {
+    uint32_t chunk = index->chunk_of_node[node];
+    struct jump corner = in_slot(chunk, node - index->chunks[chunk].first_node);
+    struct corner_position position = positions_in(index, chunk)[corner.slot];
     struct rect area = chunk_rect(graph->base, chunk);
-    return (struct jump){(uint16_t)(area.x + corner->x), (uint16_t)(area.y + corner->y),
-                         (uint16_t)chunk, slot & NO_SLOT, 0};
+    corner.x = (uint16_t)(area.x + position.x);
+    corner.y = (uint16_t)(area.y + position.y);
+    return corner;
 }
 
 static void fill_unreached(struct corner_distances *distances) {
@@ -44,16 +54,25 @@ static void fill_unreached(struct corner_distances *distances) {
 
 // ---- Pages and lists
 
-static void drop_list(struct corner_index *index, uint32_t chunk, uint32_t slot, int list) {
-    struct jump place = {.chunk = (uint16_t)chunk, .slot = slot & NO_SLOT};
-    struct corner *corner = corner_of(index, place);
-    if (has_bit(corner->own_lists, list)) {
-        struct jump_list *jumps = (struct jump_list *)corner_list(index, place, list);
-        table_free(index->tables.cache, jumps, list_size(jumps->count));
+static int64_t list_place_of(uintptr_t page, uintptr_t jumps, size_t count) {
+    return (int64_t)(jumps - page) * LIST_OFFSET_UNIT + (int64_t)count + 1;
+}
+
+static bool is_in_room(const struct corner_index *index, struct jump corner,
+                       struct jump_list list) {
+    return (uintptr_t)list.jumps - (uintptr_t)corner_of(index, corner)->room <=
+           sizeof corner_of(index, corner)->room;
+}
+
+static void drop_list(struct corner_index *index, struct jump corner, int list) {
+    struct corner_details *details = details_of(index, corner);
+    if (has_bit(details->own_lists, list)) {
+        struct jump_list own = corner_list(index, corner, list);
+        table_free(index->tables.cache, (void *)own.jumps, own.count * sizeof *own.jumps);
     }
-    atomic_store_explicit(&corner->lists[list], 0, memory_order_relaxed);
-    corner->boxes[list] = EMPTY_BOX;
-    corner->own_lists &= ~(1U << list);
+    atomic_store_explicit(place_of_list(index, corner, list), 0, memory_order_relaxed);
+    details->boxes[list] = EMPTY_BOX;
+    details->own_lists &= ~(1U << list);
 }
 
 // Gives the index its own copy of a chunk's distances, for this many slots.
@@ -76,37 +95,55 @@ static bool own_distances(struct corner_index *index, uint32_t chunk) {
            copy_distances(index, chunk, slots_in(index, chunk));
 }
 
+// Fills a new page from a chunk's present one, whose lists it points to where they aren't in a
+// room.
+static void copy_page(const struct corner_index *index, uint32_t number, struct corner *page,
+                      uint32_t slot_count) {
+    const struct corner_chunk *chunk = &index->chunks[number];
+    struct corner_details *details = page_details(page, slot_count);
+    struct corner_position *positions = page_positions(page, slot_count);
+    memset(page, 0, page_size(slot_count));
+    if (chunk->page) {
+        memcpy(page, chunk->page, chunk->slot_count * sizeof *page);
+        memcpy(details, details_of(index, in_slot(number, 0)), chunk->slot_count * sizeof *details);
+        memcpy(page_rows(page, slot_count), page_rows(chunk->page, chunk->slot_count),
+               CHUNK_SIDE * sizeof(uint16_t) + chunk->slot_count * sizeof *positions);
+    }
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
+        details[slot].own_lists = chunk->owns_page ? details[slot].own_lists : 0;
+        positions[slot].x = slot < chunk->slot_count ? positions[slot].x : NO_CORNER;
+        for (int list = 0; list < LISTS_PER_CORNER; list++) {
+            struct jump_list jumps = slot < chunk->slot_count
+                                         ? corner_list(index, in_slot(number, slot), list)
+                                         : (struct jump_list){0};
+            if (!jumps.jumps)
+                details[slot].boxes[list] = EMPTY_BOX;
+            else if (!is_in_room(index, in_slot(number, slot), jumps))
+                atomic_init(list == SUBGOAL_LIST ? &details[slot].subgoals
+                                                 : &page[slot].successors[list],
+                            list_place_of((uintptr_t)page, (uintptr_t)jumps.jumps, jumps.count));
+        }
+    }
+}
+
 // Makes the page the index's own, with at least this many slots.
 static bool own_page(struct corner_index *index, uint32_t number, uint32_t slot_count) {
     struct corner_chunk *chunk = &index->chunks[number];
-    uint32_t before = slots_in(index, number);
-    if (chunk->owns_page && slot_count <= before)
+    if (chunk->owns_page && slot_count <= chunk->slot_count)
         return true;
-    slot_count = MAX(slot_count, before);
-    struct corner_page *page = table_alloc(index->tables.cache, page_size(slot_count));
-    if (!page || (slot_count > before && !copy_distances(index, number, slot_count))) {
+    slot_count = MAX(slot_count, chunk->slot_count);
+    struct corner *page = table_alloc(index->tables.cache, page_size(slot_count));
+    if (!page || (slot_count > chunk->slot_count && !copy_distances(index, number, slot_count))) {
         table_free(index->tables.cache, page, page_size(slot_count));
         return false;
     }
-    memset(page, 0, page_size(slot_count));
-    if (chunk->page)
-        memcpy(page, chunk->page, page_size(before));
-    page->slot_count = slot_count;
-    int64_t moved = (int64_t)((uintptr_t)chunk->page - (uintptr_t)page);
-    for (uint32_t slot = 0; slot < slot_count; slot++) {
-        struct corner *corner = &page->corners[slot];
-        corner->own_lists = chunk->owns_page ? corner->own_lists : 0;
-        for (int list = 0; list < LISTS_PER_CORNER; list++) {
-            int64_t offset = atomic_load_explicit(&corner->lists[list], memory_order_relaxed);
-            atomic_init(&corner->lists[list], offset ? offset + moved : 0);
-            corner->boxes[list] = offset ? corner->boxes[list] : EMPTY_BOX;
-        }
-        if (slot >= before)
-            fill_unreached(&index->distances[number][slot]);
-    }
+    copy_page(index, number, page, slot_count);
+    for (uint32_t slot = chunk->slot_count; slot < slot_count; slot++)
+        fill_unreached(&index->distances[number][slot]);
     if (chunk->owns_page)
-        table_free(index->tables.cache, chunk->page, page_size(before));
+        table_free(index->tables.cache, chunk->page, page_size(chunk->slot_count));
     chunk->page = page;
+    chunk->slot_count = (uint16_t)slot_count;
     chunk->owns_page = true;
     return true;
 }
@@ -116,42 +153,54 @@ void corner_index_resolve(const struct corner_index *index, struct jump_scan *sc
         jump->slot = corner_slot_at(index, jump->chunk, jump_point(*jump)) & NO_SLOT;
 }
 
-bool corner_index_add_list(struct corner_index *index, struct jump at, int list,
-                           const struct jump_scan *scan) {
-    struct corner_chunk *chunk = &index->chunks[at.chunk];
-    assert(chunk->owns_page);
-    struct jump_list *jumps = table_alloc(index->tables.cache, list_size(scan->count));
-    if (!jumps)
-        return false;
-    jumps->count = scan->count;
-    memcpy(jumps->jumps, scan->items, scan->count * sizeof *scan->items);
-    struct corner *corner = corner_of(index, at);
-    pthread_mutex_lock(&index->adding_lock);
-    bool is_first = !corner_list(index, at, list);
-    if (is_first) {
-        corner->boxes[list] = scan->box;
-        corner->own_lists |= 1U << list;
-        chunk->reach = box_around(chunk->reach, scan->box);
-        atomic_store_explicit(&corner->lists[list],
-                              (int64_t)((uintptr_t)jumps - (uintptr_t)chunk->page),
-                              memory_order_release);
+// Where a list of successors would fit in its corner's room, after the others there; or NULL.
+static struct jump *find_room(const struct corner_index *index, struct jump corner, size_t count) {
+    struct jump *room = corner_of(index, corner)->room;
+    size_t used = 0;
+    for (int list = 0; list < SUBGOAL_LIST; list++) {
+        struct jump_list other = corner_list(index, corner, list);
+        if (is_in_room(index, corner, other))
+            used = MAX(used, (size_t)(other.jumps - room) + other.count);
     }
-    pthread_mutex_unlock(&index->adding_lock);
-    if (!is_first)
-        table_free(index->tables.cache, jumps, list_size(scan->count));
-    return true;
+    return count <= ROOM_IN_CORNER - used ? room + (count ? used : 0) : NULL;
 }
 
-// As the writer. NULL if it is missing and can't be made.
-static const struct jump_list *need_list(struct corner_index *index, const struct graph *graph,
-                                         struct jump corner, int list, int64_t *budget) {
-    if (!corner_list(index, corner, list)) {
+// It allocates under the lock, which is safe: an eviction frees only indexes that nobody reads.
+bool corner_index_add_list(struct corner_index *index, struct jump corner, int list,
+                           const struct jump_scan *scan) {
+    struct corner_chunk *chunk = &index->chunks[corner.chunk];
+    assert(chunk->owns_page);
+    pthread_mutex_lock(&index->adding_lock);
+    if (!corner_list(index, corner, list).jumps && scan->count < LIST_OFFSET_UNIT - 1) {
+        struct jump *room = list == SUBGOAL_LIST ? NULL : find_room(index, corner, scan->count);
+        struct jump *jumps =
+            room ? room : table_alloc(index->tables.cache, scan->count * sizeof *jumps);
+        if (jumps) {
+            memcpy(jumps, scan->items, scan->count * sizeof *jumps);
+            details_of(index, corner)->boxes[list] = scan->box;
+            details_of(index, corner)->own_lists |= (unsigned)!room << list;
+            chunk->reach = box_around(chunk->reach, scan->box);
+            atomic_store_explicit(
+                place_of_list(index, corner, list),
+                list_place_of((uintptr_t)chunk->page, (uintptr_t)jumps, scan->count),
+                memory_order_release);
+        }
+    }
+    pthread_mutex_unlock(&index->adding_lock);
+    return corner_list(index, corner, list).jumps;
+}
+
+// As the writer. It stays missing if it can't be made.
+static struct jump_list need_list(struct corner_index *index, const struct graph *graph,
+                                  struct jump corner, int list, int64_t *budget) {
+    if (!corner_list(index, corner, list).jumps) {
         struct point at = jump_point(corner);
         enum engine_status status =
             list == SUBGOAL_LIST
-                ? scan_subgoals(&index->scan, graph, at, MAX_SCAN_WORK, budget)
-                : scan_successors(&index->scan, graph, at, directions_after_jump(graph, at, list),
-                                  MAX_SCAN_WORK, budget);
+                ? index->scans->subgoals(&index->scan, graph, at, MAX_SCAN_WORK, budget)
+                : index->scans->successors(&index->scan, graph, at,
+                                           directions_after_jump(graph, at, list), MAX_SCAN_WORK,
+                                           budget);
         corner_index_resolve(index, &index->scan);
         *budget -= 2 + (int64_t)index->scan.count / JUMPS_PER_WORK;
         if (status == ENGINE_DONE)
@@ -166,11 +215,11 @@ static bool drop_lists_over(struct corner_index *index, uint32_t chunk, struct r
     struct box reach = EMPTY_BOX;
     for (uint32_t slot = 0; slot < slots_in(index, chunk); slot++) {
         for (int list = 0; list < LISTS_PER_CORNER; list++) {
-            struct box box = index->chunks[chunk].page->corners[slot].boxes[list];
+            struct box box = details_of(index, in_slot(chunk, slot))->boxes[list];
             if (!box_meets(box, positions))
                 reach = box_around(reach, box);
             else if (own_page(index, chunk, 0))
-                drop_list(index, chunk, slot, list);
+                drop_list(index, in_slot(chunk, slot), list);
             else
                 return false;
         }
@@ -179,50 +228,55 @@ static bool drop_lists_over(struct corner_index *index, uint32_t chunk, struct r
     return true;
 }
 
-// Makes the page have the chunk's corners. Those that go have lost their lists already, and those
-// that come start with none, and with no distances.
+// Takes the corners that a page has and that still exist out of `missing`. Returns how many it has
+// that don't.
+static uint32_t strike_present(const struct corner_index *index, uint32_t chunk,
+                               uint64_t missing[CHUNK_SIDE]) {
+    uint32_t gone = 0;
+    for (uint32_t slot = 0; slot < slots_in(index, chunk); slot++) {
+        struct corner_position at = positions_in(index, chunk)[slot];
+        if (at.x == NO_CORNER)
+            continue;
+        gone += !has_bit(missing[at.y], at.x);
+        missing[at.y] &= ~(UINT64_C(1) << at.x);
+    }
+    return gone;
+}
+
+// Makes the page have the chunk's corners. New ones start with no lists and no distances.
 static bool match_corners(struct corner_index *index, const struct graph *graph, uint32_t number) {
     const struct chunk *chunk = graph->chunks[number];
-    uint64_t missing[CHUNK_SIDE];
+    uint64_t missing[CHUNK_SIDE], any_missing = 0;
     for (int32_t y = 0; y < CHUNK_SIDE; y++)
         missing[y] = chunk_corners(chunk, y);
-    uint32_t kept = 0, existing = 0;
-    for (uint32_t slot = 0; slot < slots_in(index, number); slot++) {
-        const struct corner *corner = &index->chunks[number].page->corners[slot];
-        existing += corner->exists;
-        kept += corner->exists && has_bit(missing[corner->y], corner->x);
-    }
-    if (kept == existing && kept == chunk->corner_count)
+    uint32_t gone = strike_present(index, number, missing), slot_count = slots_in(index, number);
+    for (int32_t y = 0; y < CHUNK_SIDE; y++)
+        any_missing |= missing[y];
+    if (!gone && !any_missing)
         return true;
-    uint32_t slot_count = slots_in(index, number);
     if (chunk->corner_count > slot_count) // with some to spare, once it has had to grow
         slot_count = MIN(chunk->corner_count + (slot_count ? 8U : 0), MAX_SLOTS);
     if (!own_page(index, number, slot_count) || !own_distances(index, number))
         return false;
 
-    struct corner_page *page = index->chunks[number].page;
-    for (struct corner *corner = page->corners; corner < page->corners + slot_count; corner++) {
-        corner->exists &= has_bit(missing[corner->y], corner->x);
-        missing[corner->y] &= ~((uint64_t)corner->exists << corner->x);
-    }
-    memset(page->first_in_row, 0, sizeof page->first_in_row);
+    uint16_t *rows =
+        memset(page_rows(index->chunks[number].page, slot_count), 0, CHUNK_SIDE * sizeof *rows);
     for (uint32_t slot = 0, y = 0; slot < slot_count; slot++) {
-        struct corner *corner = &page->corners[slot];
-        while (y < CHUNK_SIDE && !missing[y])
-            y++;
-        if (!corner->exists) {
+        struct corner_position *at = &positions_in(index, number)[slot];
+        if (at->x == NO_CORNER || !has_bit(chunk_corners(chunk, at->y), at->x)) {
             for (int list = 0; list < LISTS_PER_CORNER; list++)
-                drop_list(index, number, slot, list);
+                drop_list(index, in_slot(number, slot), list);
+            while (y < CHUNK_SIDE && !missing[y])
+                y++;
+            at->x = NO_CORNER;
             if (y == CHUNK_SIDE)
                 continue;
-            corner->x = (uint8_t)lowest_bit(missing[y]);
-            corner->y = (uint8_t)y;
-            corner->exists = true;
+            *at = (struct corner_position){(uint8_t)lowest_bit(missing[y]), (uint8_t)y, 0};
             missing[y] &= missing[y] - 1;
             fill_unreached(&index->distances[number][slot]);
         }
-        corner->next_in_row = page->first_in_row[corner->y];
-        page->first_in_row[corner->y] = (uint16_t)(slot + 1);
+        at->next_in_row = rows[at->y];
+        rows[at->y] = (uint16_t)(slot + 1);
     }
     return true;
 }
@@ -258,7 +312,7 @@ static struct jumps_from jumps_of_scan(const struct corner_index *index, const s
 enum engine_status corner_index_measure(const struct corner_index *index, const struct graph *graph,
                                         struct point at, struct jump_scan *scan, int64_t most_work,
                                         struct corner_distances *distances, int64_t *budget) {
-    enum engine_status status = scan_subgoals(scan, graph, at, most_work, budget);
+    enum engine_status status = index->scans->subgoals(scan, graph, at, most_work, budget);
     if (status != ENGINE_DONE)
         return status;
     corner_index_resolve(index, scan);
@@ -302,14 +356,13 @@ static enum progress flood(struct corner_index *index, const struct graph *graph
     for (uint32_t node; *budget > 0;) {
         if (!flood_queue_pop(&index->flood, &node))
             return PROGRESS_DONE;
-        uint32_t chunk = index->chunk_of_node[node];
-        struct jump corner =
-            corner_in_slot(index, graph, chunk, node - index->chunks[chunk].first_node);
-        const struct jump_list *list = need_list(index, graph, corner, SUBGOAL_LIST, budget);
-        if (!list)
+        struct jump corner = corner_of_node(index, graph, node);
+        struct jump_list list = need_list(index, graph, corner, SUBGOAL_LIST, budget);
+        if (!list.jumps)
             return PROGRESS_FAILED;
-        struct corner_distances distances = index->distances[chunk][corner.slot]; // which may move
-        struct jumps_from subgoals = {jump_point(corner), graph->cheapest, list->jumps, list->count,
+        struct corner_distances distances =
+            index->distances[corner.chunk][corner.slot]; // which may move
+        struct jumps_from subgoals = {jump_point(corner), graph->cheapest, list.jumps, list.count,
                                       index->distances};
         if (!pass_on(index, &subgoals, &distances, budget))
             return PROGRESS_FAILED;
@@ -400,15 +453,14 @@ static enum progress complete_corners(struct corner_index *index, const struct g
     for (; index->next < index->flood.node_count; index->next++, --*budget) {
         if (*budget <= 0)
             return PROGRESS_PAUSED;
-        uint32_t node = index->next, chunk = index->chunk_of_node[node];
-        struct jump corner =
-            corner_in_slot(index, graph, chunk, node - index->chunks[chunk].first_node);
-        if (!corner_of(index, corner)->exists)
+        uint32_t node = index->next;
+        struct jump corner = corner_of_node(index, graph, node);
+        if (positions_in(index, corner.chunk)[corner.slot].x == NO_CORNER)
             continue;
         struct point at = jump_point(corner);
         for (int list = 0; list < LISTS_PER_CORNER; list++)
             if ((list == SUBGOAL_LIST || graph_stops_jump(graph, at, list)) &&
-                !need_list(index, graph, corner, list, budget))
+                !need_list(index, graph, corner, list, budget).jumps)
                 return PROGRESS_FAILED;
         if (node % stride == 0 &&
             !landmark_picker_add(&index->picker, node, graph_region(graph, at)))
@@ -504,13 +556,15 @@ static struct index_tables *create(struct table_cache *cache, const struct graph
     if (!index)
         return NULL;
     *index = (struct corner_index){.tables = {.cache = cache},
-                                   .kernels = jump_kernels_for(cpu_instruction_set()),
+                                   .scans = KERNELS_FOR(SCAN_KERNELS, cpu_instruction_set()),
+                                   .kernels = KERNELS_FOR(JUMP_KERNELS, cpu_instruction_set()),
                                    .distances = (struct corner_distances **)&index->chunks[count],
                                    .chunk_count = count};
     pthread_mutex_init(&index->adding_lock, NULL);
     for (uint32_t i = 0; i < count; i++) {
         index->chunks[i] =
             (struct corner_chunk){.page = parent ? parent->chunks[i].page : NULL,
+                                  .slot_count = parent ? parent->chunks[i].slot_count : 0,
                                   .reach = parent ? parent->chunks[i].reach : EMPTY_BOX};
         index->distances[i] = parent ? parent->distances[i] : NULL;
     }
@@ -528,7 +582,7 @@ static void free_index(struct index_tables *tables) {
             continue;
         for (uint32_t slot = 0; slot < slots_in(index, i); slot++)
             for (int list = 0; list < LISTS_PER_CORNER; list++)
-                drop_list(index, i, slot, list);
+                drop_list(index, in_slot(i, slot), list);
         table_free(tables->cache, index->chunks[i].page, page_size(slots_in(index, i)));
     }
     pthread_mutex_destroy(&index->adding_lock);
@@ -539,6 +593,7 @@ static void free_index(struct index_tables *tables) {
 
 struct stored_chunk {
     uint64_t page, distances; // offsets; 0 if it has no corner
+    uint64_t slot_count;
     struct box reach;
 };
 
@@ -546,23 +601,24 @@ static struct index_tables *create_for_image(struct table_cache *cache, const st
     return create(cache, graph, NULL);
 }
 
-// A page's lists follow it closely, with no alignment but their own.
+// The lists that aren't in a room follow their page closely, first those that searches read.
 static uint64_t write_page(const struct corner_index *index, uint32_t chunk,
                            struct image_writer *writer) {
-    const struct corner_page *page = index->chunks[chunk].page;
-    uint64_t offset = image_append(writer, page, page_size(page->slot_count));
-    for (uint32_t slot = 0; slot < page->slot_count; slot++) {
-        for (int list = 0; list < LISTS_PER_CORNER; list++) {
-            const struct jump_list *jumps = corner_list(
-                index, (struct jump){.chunk = (uint16_t)chunk, .slot = slot & NO_SLOT}, list);
-            if (!jumps)
+    const struct corner *page = index->chunks[chunk].page;
+    uint64_t offset = image_append(writer, page, page_size(slots_in(index, chunk)));
+    writer->size = image_append(writer, NULL, 0);
+    for (int list = 0; list < LISTS_PER_CORNER; list++) {
+        for (uint32_t slot = 0; slot < slots_in(index, chunk); slot++) {
+            struct jump corner = in_slot(chunk, slot);
+            struct jump_list jumps = corner_list(index, corner, list);
+            if (!jumps.jumps || is_in_room(index, corner, jumps))
                 continue;
-            int64_t from_page = (int64_t)(writer->size - offset);
-            uint64_t field =
-                (uint64_t)((const char *)&page->corners[slot].lists[list] - (const char *)page);
-            image_write_at(writer, offset + field, &from_page, sizeof from_page);
-            image_write_at(writer, writer->size, jumps, list_size(jumps->count));
-            writer->size += list_size(jumps->count);
+            int64_t place = list_place_of(offset, writer->size, jumps.count);
+            image_write_at(
+                writer, offset + ((uintptr_t)place_of_list(index, corner, list) - (uintptr_t)page),
+                &place, sizeof place);
+            image_write_at(writer, writer->size, jumps.jumps, jumps.count * sizeof *jumps.jumps);
+            writer->size += jumps.count * sizeof *jumps.jumps;
         }
     }
     return offset;
@@ -572,7 +628,8 @@ static uint64_t write_index(const struct index_tables *tables, struct image_writ
     const struct corner_index *index = corner_index_of(tables);
     uint64_t offset = image_append(writer, NULL, index->chunk_count * sizeof(struct stored_chunk));
     for (uint32_t i = 0; i < index->chunk_count; i++) {
-        struct stored_chunk stored = {.reach = index->chunks[i].reach};
+        struct stored_chunk stored = {.slot_count = slots_in(index, i),
+                                      .reach = index->chunks[i].reach};
         if (index->chunks[i].page) {
             stored.page = write_page(index, i, writer);
             stored.distances = image_append(writer, index->distances[i],
@@ -589,12 +646,14 @@ static bool point_into_image(struct corner_index *index, struct image image, uin
     for (uint32_t i = 0; stored && i < index->chunk_count; i++) {
         if (!stored[i].page)
             continue;
-        struct corner_page *page = image_part(image, stored[i].page, sizeof *page);
-        if (!page || !image_part(image, stored[i].page, page_size(page->slot_count)) ||
-            !(index->distances[i] = image_part(image, stored[i].distances,
-                                               page->slot_count * sizeof **index->distances)))
+        uint16_t slot_count = (uint16_t)stored[i].slot_count;
+        index->chunks[i] =
+            (struct corner_chunk){image_part(image, stored[i].page, page_size(slot_count)),
+                                  stored[i].reach, .slot_count = slot_count};
+        index->distances[i] =
+            image_part(image, stored[i].distances, slot_count * sizeof **index->distances);
+        if (!index->chunks[i].page || !index->distances[i])
             return false;
-        index->chunks[i] = (struct corner_chunk){.page = page, .reach = stored[i].reach};
     }
     return stored;
 }

@@ -12,36 +12,56 @@ extern const struct index_ops CORNER_INDEX;
 enum { SUBGOAL_LIST = 4, LISTS_PER_CORNER };
 
 struct jump_list {
-    uint64_t count;
-    struct jump jumps[];
+    const struct jump *jumps; // NULL if the list is missing
+    size_t count;
 };
 
+// Where a list lies: its offset in bytes from the start of its corner's page, so that both can lie
+// in an image, times LIST_OFFSET_UNIT, plus one more than its count. 0 if it is missing.
+typedef _Atomic int64_t list_place;
+enum { LIST_OFFSET_UNIT = 1 << 16, ROOM_IN_CORNER = 12 };
+
+// What a search reads of a corner. Most lists fit here, and so need no further cache miss.
 struct corner {
-    // In bytes from the start of the page, so that both can lie in an image; 0 if there is none.
-    // Readers add lists, each after its box.
-    _Atomic int64_t lists[LISTS_PER_CORNER];
+    list_place successors[SUBGOAL_LIST]; // readers add lists, each after its box
+    struct jump room[ROOM_IN_CORNER];
+};
+
+struct corner_details {
+    list_place subgoals;
     struct box boxes[LISTS_PER_CORNER];
-    uint8_t x, y;         // within the chunk
+    uint8_t own_lists; // a bit for each that the index has allocated
+};
+
+struct corner_position {
+    uint8_t x, y;         // within the chunk; x is NO_CORNER in a free slot
     uint16_t next_in_row; // 1 + a slot, or 0
-    bool exists;          // else the slot is free
-    uint8_t own_lists;    // a bit for each that isn't borrowed
 };
 
-// The corners of a chunk. Each keeps its slot for as long as it exists, since lists name it by
-// that.
-struct corner_page {
-    uint32_t slot_count;
-    uint16_t first_in_row[CHUNK_SIDE];
-    struct corner corners[];
-};
+enum { NO_CORNER = UINT8_MAX };
 
-// A list is missing only from pages that the index owns.
+// A page has the corners of a chunk, then their details, then 1 + the first slot of each row, and
+// then their positions. A corner keeps its slot for as long as it exists, since lists name it by
+// that. A list is missing only from pages that the index owns.
 struct corner_chunk {
-    struct corner_page *page; // NULL if it never had a corner
-    struct box reach;         // round the boxes of its lists
-    uint32_t first_node;      // in a flood
+    struct corner *page; // NULL if it never had a corner
+    struct box reach;    // round the boxes of its lists
+    uint32_t first_node; // in a flood
+    uint16_t slot_count;
     bool owns_page, owns_distances;
 };
+
+static inline struct corner_details *page_details(struct corner *page, uint32_t slot_count) {
+    return (struct corner_details *)&page[slot_count];
+}
+
+static inline uint16_t *page_rows(struct corner *page, uint32_t slot_count) {
+    return (uint16_t *)&page_details(page, slot_count)[slot_count];
+}
+
+static inline struct corner_position *page_positions(struct corner *page, uint32_t slot_count) {
+    return (struct corner_position *)&page_rows(page, slot_count)[CHUNK_SIDE];
+}
 
 struct corner_change {
     struct rect positions;
@@ -50,6 +70,7 @@ struct corner_change {
 
 struct corner_index {
     struct index_tables tables;
+    const struct scan_kernels *scans;
     const struct jump_kernels *kernels;
     pthread_mutex_t adding_lock;         // of readers that add a list
     struct corner_distances **distances; // by chunk, and then by slot
@@ -74,25 +95,41 @@ struct corner_index {
 // NO_SLOT if the position is no corner.
 static inline uint16_t corner_slot_at(const struct corner_index *index, uint32_t chunk,
                                       struct point at) {
-    const struct corner_page *page = index->chunks[chunk].page;
-    uint16_t next = page ? page->first_in_row[within_chunk(at.y)] : 0;
-    while (next && page->corners[next - 1].x != within_chunk(at.x))
-        next = page->corners[next - 1].next_in_row;
+    struct corner *page = index->chunks[chunk].page;
+    if (!page)
+        return NO_SLOT;
+    const struct corner_position *positions = page_positions(page, index->chunks[chunk].slot_count);
+    uint16_t next = page_rows(page, index->chunks[chunk].slot_count)[within_chunk(at.y)];
+    while (next && positions[next - 1].x != within_chunk(at.x))
+        next = positions[next - 1].next_in_row;
     return next ? next - 1 : NO_SLOT;
 }
 
 static inline struct corner *corner_of(const struct corner_index *index, struct jump jump) {
-    return &index->chunks[jump.chunk].page->corners[jump.slot];
+    return &index->chunks[jump.chunk].page[jump.slot];
 }
 
-// NULL if it is missing.
-static inline const struct jump_list *corner_list(const struct corner_index *index,
-                                                  struct jump corner, int list) {
-    int64_t offset =
-        atomic_load_explicit(&corner_of(index, corner)->lists[list], memory_order_acquire);
-    uintptr_t page = (uintptr_t)index->chunks[corner.chunk].page;
+static inline struct corner_details *details_of(const struct corner_index *index,
+                                                struct jump jump) {
+    const struct corner_chunk *chunk = &index->chunks[jump.chunk];
+    return &page_details(chunk->page, chunk->slot_count)[jump.slot];
+}
+
+static inline list_place *place_of_list(const struct corner_index *index, struct jump corner,
+                                        int list) {
+    return list == SUBGOAL_LIST ? &details_of(index, corner)->subgoals
+                                : &corner_of(index, corner)->successors[list];
+}
+
+static inline struct jump_list corner_list(const struct corner_index *index, struct jump corner,
+                                           int list) {
+    int64_t place = atomic_load_explicit(place_of_list(index, corner, list), memory_order_acquire);
+    int64_t tail = place & (LIST_OFFSET_UNIT - 1);
+    uintptr_t address = (uintptr_t)index->chunks[corner.chunk].page +
+                        (uintptr_t)((place - tail) / LIST_OFFSET_UNIT);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the list may lie in another allocation
-    return offset ? (const struct jump_list *)(page + (uintptr_t)offset) : NULL;
+    return place ? (struct jump_list){(const struct jump *)address, (size_t)tail - 1}
+                 : (struct jump_list){0};
 }
 
 // Fills in the slots of what a scan found.

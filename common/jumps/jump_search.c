@@ -38,7 +38,8 @@ static bool begin(struct engine *engine) {
     struct jump_search *search = search_of(engine);
     const struct engine_task *task = &engine->task;
     assert(task->has_destination && task->flow == BACKWARD);
-    search->kernels = jump_kernels_for(task->instructions);
+    search->scans = KERNELS_FOR(SCAN_KERNELS, task->instructions);
+    search->kernels = KERNELS_FOR(JUMP_KERNELS, task->instructions);
     search->index = (struct corner_index *)task->tables;
     search->is_measured = false;
     search->heuristic.destination = task->destination;
@@ -134,22 +135,27 @@ static enum engine_status find_successors(struct jump_search *search, const stru
     const struct graph *graph = search->engine.task.graph;
     struct jump jump = node->jump;
     bool is_indexed = jump.slot < MEASURED_SLOT;
-    const struct jump_list *list =
-        is_indexed ? corner_list(search->index, jump, jump.heading) : NULL;
-    if (list &&
+    struct jump_list list =
+        is_indexed ? corner_list(search->index, jump, jump.heading) : (struct jump_list){0};
+    if (list.jumps &&
         !(graph->avoided.count &&
-          graph_avoids(graph, box_rect(corner_of(search->index, jump)->boxes[jump.heading])))) {
-        successors->jumps = list->jumps;
-        successors->count = list->count;
+          graph_avoids(graph, box_rect(details_of(search->index, jump)->boxes[jump.heading])))) {
+        successors->jumps = list.jumps;
+        successors->count = list.count;
+        for (size_t i = 0; i < MIN(list.count, ROOM_IN_CORNER); i++) { // one of them is likely next
+            __builtin_prefetch(corner_of(search->index, list.jumps[i]));
+            __builtin_prefetch(&corner_of(search->index, list.jumps[i])->room[ROOM_IN_CORNER - 1]);
+        }
         return ENGINE_DONE;
     }
     struct jump_scan *scan = &search->scan;
     enum engine_status status =
-        scan_successors(scan, graph, jump_point(jump), directions_of(search, node),
-                        scan_allowance(search, node->cost + node->heuristic), budget);
+        search->scans->successors(scan, graph, jump_point(jump), directions_of(search, node),
+                                  scan_allowance(search, node->cost + node->heuristic), budget);
     if (status == ENGINE_DONE && search->index)
         corner_index_resolve(search->index, scan);
-    if (status == ENGINE_DONE && is_indexed && !list && !graph_avoids(graph, box_rect(scan->box)))
+    if (status == ENGINE_DONE && is_indexed && !list.jumps &&
+        !graph_avoids(graph, box_rect(scan->box)))
         corner_index_add_list(search->index, jump, jump.heading, scan);
     successors->jumps = scan->items;
     successors->count = scan->count;

@@ -23,6 +23,7 @@ struct jump_node {
 
 struct jump_search {
     struct engine engine;
+    const struct scan_kernels *scans;
     const struct jump_kernels *kernels;
     struct corner_index *index; // or NULL
     bool is_measured;           // the heuristic has the destination's distances

@@ -54,12 +54,3 @@ struct jump_kernels {
 };
 
 extern const struct jump_kernels JUMP_KERNELS_PORTABLE, JUMP_KERNELS_AVX2;
-
-static inline const struct jump_kernels *jump_kernels_for(enum instruction_set instructions) {
-#ifdef __x86_64__
-    if (instructions == INSTRUCTIONS_AVX2)
-        return &JUMP_KERNELS_AVX2;
-#endif
-    (void)instructions;
-    return &JUMP_KERNELS_PORTABLE;
-}

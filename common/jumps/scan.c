@@ -1,6 +1,8 @@
 // Successors are those of jump point search without corner cutting (Harabor and Grastien, 2012),
 // with no nodes on the diagonals. Subgoals are found by clearance (Uras, Koenig and Hernández,
 // 2013).
+//
+// This file is compiled once for each instruction set, for the sake of quicker shifts.
 #include "common/jumps/scan.h"
 
 enum { WORDS_PER_WORK = 16 };
@@ -8,10 +10,37 @@ enum { WORDS_PER_WORK = 16 };
 struct scanner {
     const struct graph *graph;
     struct jump_scan *scan;
+    struct jump *end;    // of what it has found
     bool seeks_subgoals; // and so stops at every corner
     int32_t left, top, right, bottom;
     int64_t words_left;
 };
+
+// A chunk beyond the edge of the map.
+static const struct chunk NOWHERE;
+
+// Looks along lines in one straight direction, from positions of one chunk.
+struct lookout {
+    const struct chunk *here, *next;
+};
+
+ALWAYS_INLINE struct lookout lookout_at(const struct graph *graph, struct point at, int direction) {
+    struct point next =
+        point_along((struct point){at.x & -CHUNK_SIDE, at.y & -CHUNK_SIDE}, direction, CHUNK_SIDE);
+    return (struct lookout){graph_chunk(graph, at),
+                            graph_contains(graph, next) ? graph_chunk(graph, next) : &NOWHERE};
+}
+
+ALWAYS_INLINE bool is_forward(int direction) {
+    return direction == EAST || direction == SOUTH;
+}
+
+// The 64 bits of two chunks' words that come after place `within` of the first. The nearest is the
+// lowest going forward, and else the highest.
+ALWAYS_INLINE uint64_t bits_ahead(uint64_t here, uint64_t next, int32_t within, int direction) {
+    return is_forward(direction) ? here >> 1 >> within | next << (63 - within)
+                                 : here << 1 << (63 - within) | next >> within;
+}
 
 ALWAYS_INLINE uint64_t stops_in(const struct chunk *chunk, int32_t line, int direction,
                                 bool seeks_subgoals) {
@@ -19,24 +48,29 @@ ALWAYS_INLINE uint64_t stops_in(const struct chunk *chunk, int32_t line, int dir
     return seeks_subgoals ? stops | chunk->stops[opposite_of(direction) / 2][line] : stops;
 }
 
-// The steps to the next stop in a straight direction, or to just off the map.
-ALWAYS_INLINE int32_t steps_to_stop(const struct graph *graph, struct point from, int direction,
-                                    bool seeks_subgoals) {
-    bool vertical = STEPS[direction].y, forward = STEPS[direction].x + STEPS[direction].y > 0;
-    int32_t along = vertical ? from.y : from.x, line = within_chunk(vertical ? from.x : from.y);
-    int32_t within = within_chunk(along), stride = vertical ? graph->chunks_across : 1;
-    int32_t to_edge = forward ? (vertical ? graph->height : graph->width) - along : along + 1;
-    const struct chunk *const *chunk = &graph->chunks[graph_chunk_index(graph, from)];
-    uint64_t word = stops_in(*chunk, line, direction, seeks_subgoals);
-    word &= forward ? ~UINT64_C(1) << within : (UINT64_C(1) << within) - 1;
-    int32_t passed = forward ? -within : within - (CHUNK_SIDE - 1); // steps to the word's first
-    while (!word) {
-        if ((passed += CHUNK_SIDE) >= to_edge)
-            return to_edge;
-        chunk += forward ? stride : -stride;
-        word = stops_in(*chunk, line, direction, seeks_subgoals);
-    }
-    return passed + (forward ? lowest_bit(word) : CHUNK_SIDE - 1 - highest_bit(word));
+// What lies within 64 steps in a straight direction.
+struct sighting {
+    int32_t steps; // to the first stop; 0 if there is none
+    bool is_open;  // at that stop
+    bool can_step; // the first step is legal
+};
+
+ALWAYS_INLINE struct sighting look(struct lookout lookout, struct point from, int direction,
+                                   bool seeks_subgoals) {
+    enum axis axis = STEPS[direction].y ? COLUMNS : ROWS;
+    int32_t within = within_chunk(axis == ROWS ? from.x : from.y),
+            line = within_chunk(axis == ROWS ? from.y : from.x);
+    uint64_t open = bits_ahead(lookout.here->open[axis][1 + line],
+                               lookout.next->open[axis][1 + line], within, direction);
+    uint64_t stops = ~open | bits_ahead(stops_in(lookout.here, line, direction, seeks_subgoals),
+                                        stops_in(lookout.next, line, direction, seeks_subgoals),
+                                        within, direction);
+    bool can_step = has_bit(open, is_forward(direction) ? 0 : 63);
+    if (!stops)
+        return (struct sighting){0, false, can_step};
+    int bit = is_forward(direction) ? lowest_bit(stops) : highest_bit(stops);
+    return (struct sighting){is_forward(direction) ? bit + 1 : CHUNK_SIDE - bit, has_bit(open, bit),
+                             can_step};
 }
 
 // Widens the box on the side that lies in a straight direction.
@@ -52,57 +86,83 @@ ALWAYS_INLINE void cover(struct scanner *scanner, struct point at, int direction
 }
 
 // There is room for it.
-ALWAYS_INLINE void add_jump_if(struct scanner *scanner, bool is_wanted, struct point at,
-                               int direction) {
-    struct jump_scan *scan = scanner->scan;
-    scan->items[scan->count] =
-        (struct jump){(uint16_t)at.x, (uint16_t)at.y, 0, NO_SLOT, direction / 2 & 3};
-    scan->count += is_wanted;
+ALWAYS_INLINE void add_jump(struct scanner *scanner, struct point at, int direction) {
+    *scanner->end++ =
+        (struct jump){(uint16_t)at.x, (uint16_t)at.y,
+                      (uint16_t)graph_chunk_index(scanner->graph, at), NO_SLOT, direction / 2 & 3};
 }
 
-// Adds the stop in a straight direction if it is open and within `reach` steps. Returns the steps
-// to it, and leaves in `*can_step` whether the first of them is legal.
-ALWAYS_INLINE int32_t scan_line(struct scanner *scanner, struct point from, int direction,
-                                int32_t reach, bool *can_step) {
-    int32_t steps = steps_to_stop(scanner->graph, from, direction, scanner->seeks_subgoals);
-    struct point stop = point_along(from, direction, steps);
-    bool is_open = graph_is_open(scanner->graph, stop);
-    add_jump_if(scanner, is_open & (steps <= reach), stop, direction);
-    cover(scanner, point_along(from, direction, MIN(steps, reach)), direction);
-    scanner->words_left -= 2 + steps / CHUNK_SIDE;
-    *can_step = is_open | (steps > 1);
-    return steps;
+// Adds the stop in a straight direction if it is open and within `*reach` steps. For subgoals, the
+// next line then reaches only as far as this one was clear. Returns whether the first step is
+// legal.
+ALWAYS_INLINE bool scan_line(struct scanner *scanner, struct lookout lookout, struct point from,
+                             int direction, int32_t *reach) {
+    bool seeks_subgoals = scanner->seeks_subgoals;
+    struct sighting first = look(lookout, from, direction, seeks_subgoals), last = first;
+    int32_t passed = 0;
+    while (!last.steps && (!seeks_subgoals || passed + CHUNK_SIDE < *reach)) {
+        struct point at = point_along(from, direction, passed += CHUNK_SIDE);
+        last = look(lookout_at(scanner->graph, at, direction), at, direction, seeks_subgoals);
+        scanner->words_left -= 2;
+    }
+    int32_t steps = last.steps ? passed + last.steps : *reach + 1;
+    if (last.is_open && (!seeks_subgoals || steps <= *reach))
+        add_jump(scanner, point_along(from, direction, steps), direction);
+    cover(scanner, point_along(from, direction, seeks_subgoals ? MIN(steps, *reach) : steps),
+          direction);
+    *reach = seeks_subgoals ? MIN(*reach, steps - 1) : *reach;
+    return first.can_step;
 }
 
-// Goes along a diagonal, and scans both lines ahead from each of its positions. A subgoal counts
-// only if the lines before, of which the first reached `steps`, were clear beyond it.
+// Makes room for the jumps of a diagonal that crosses one chunk.
+static bool make_room(struct jump_scan *scan, struct jump **end) {
+    scan->count = scan->items ? (size_t)(*end - scan->items) : 0;
+    bool has_room = ARRAY_RESERVE(scan, scan->count + 2 * CHUNK_SIDE + 4);
+    *end = has_room ? scan->items + scan->count : *end;
+    return has_room;
+}
+
+// The steps that it takes at most to leave the chunk in a straight direction.
+ALWAYS_INLINE int32_t steps_out_of_chunk(struct point at, int direction) {
+    int32_t within = within_chunk(STEPS[direction].y ? at.y : at.x);
+    return is_forward(direction) ? CHUNK_SIDE - within : within + 1;
+}
+
+// Goes along a diagonal, and scans both lines ahead from each of its positions. `reaches` are by
+// direction / 2.
 ALWAYS_INLINE enum engine_status scan_diagonal(struct scanner *scanner, struct point at,
-                                               int direction, const int32_t steps[4]) {
+                                               int direction, const int32_t reaches[4]) {
     const struct graph *graph = scanner->graph;
-    const int lines[2] = {direction - 1, (direction + 1) % DIRECTION_COUNT};
-    int32_t reach[2];
-    bool can_step[2];
-    for (int i = 0; i < 2; i++) {
-        reach[i] = scanner->seeks_subgoals ? steps[lines[i] / 2] - 1 : INT32_MAX;
-        can_step[i] = graph_is_open(graph, point_along(at, lines[i], 1));
-    }
-    while (can_step[0] & can_step[1] && graph_is_open(graph, point_along(at, direction, 1))) {
-        if (scanner->words_left < 0)
-            return ENGINE_GAVE_UP;
-        if (!ARRAY_RESERVE(scanner->scan, scanner->scan->count + 2))
-            return ENGINE_NO_MEMORY;
-        at = point_along(at, direction, 1);
-        if (scanner->seeks_subgoals && graph_is_corner(graph, at)) {
-            add_jump_if(scanner, true, at, EAST);
-            break;
+    const int left = direction - 1, right = (direction + 1) % DIRECTION_COUNT;
+    int32_t left_reach = reaches[left / 2], right_reach = reaches[right / 2];
+    bool can_step = graph_is_open(graph, point_along(at, left, 1)) &&
+                    graph_is_open(graph, point_along(at, right, 1));
+    while (can_step) {
+        struct jump *end = scanner->end;
+        if (scanner->words_left < 0 || !make_room(scanner->scan, &end))
+            return scanner->words_left < 0 ? ENGINE_GAVE_UP : ENGINE_NO_MEMORY;
+        scanner->end = end;
+        struct point first = point_along(at, direction, 1);
+        struct lookout on_left = lookout_at(graph, first, left),
+                       on_right = lookout_at(graph, first, right);
+        int32_t room = MIN(steps_out_of_chunk(first, left), steps_out_of_chunk(first, right)),
+                steps = 0;
+        for (; can_step && steps < room; steps++) {
+            at = point_along(at, direction, 1);
+            int32_t x = within_chunk(at.x), y = within_chunk(at.y);
+            bool is_corner = scanner->seeks_subgoals && has_bit(chunk_corners(on_left.here, y), x);
+            if (is_corner)
+                add_jump(scanner, at, EAST);
+            can_step = !is_corner && has_bit(chunk_row(on_left.here, y), x);
+            if (can_step) {
+                can_step = scan_line(scanner, on_left, at, left, &left_reach);
+                can_step &= scan_line(scanner, on_right, at, right, &right_reach);
+            }
         }
-        UNROLLED_FOR(int i = 0; i < 2; i++) {
-            int32_t clear = scan_line(scanner, at, lines[i], reach[i], &can_step[i]) - 1;
-            reach[i] = scanner->seeks_subgoals ? MIN(reach[i], clear) : INT32_MAX;
-        }
+        scanner->words_left -= 2 * steps;
     }
-    cover(scanner, at, lines[0]);
-    cover(scanner, at, lines[1]);
+    cover(scanner, at, left);
+    cover(scanner, at, right);
     return ENGINE_DONE;
 }
 
@@ -110,21 +170,22 @@ ALWAYS_INLINE enum engine_status scan_around(struct jump_scan *scan, const struc
                                              struct point from, unsigned directions,
                                              bool seeks_subgoals, int64_t most_work,
                                              int64_t *budget) {
-    scan->count = 0;
-    if (!ARRAY_RESERVE(scan, 4))
+    struct jump *end = scan->items;
+    if (!make_room(scan, &end))
         return ENGINE_NO_MEMORY;
     int64_t words = MIN(most_work, MAX_SCAN_WORK) * WORDS_PER_WORK;
-    struct scanner scanner = {graph, scan, seeks_subgoals, from.x, from.y, from.x, from.y, words};
-    int32_t steps[4] = {0};
+    struct scanner scanner = {graph,  scan,   end,    seeks_subgoals, from.x,
+                              from.y, from.x, from.y, words};
+    int32_t reaches[4] = {MAX_MAP_SIDE, MAX_MAP_SIDE, MAX_MAP_SIDE, MAX_MAP_SIDE};
     UNROLLED_FOR(int direction = 0; direction < DIRECTION_COUNT; direction += 2)
         if (has_bit(directions, direction))
-            steps[direction / 2] = scan_line(&scanner, from, direction, INT32_MAX, &(bool){false});
+            scan_line(&scanner, lookout_at(graph, from, direction), from, direction,
+                      &reaches[direction / 2]);
     enum engine_status status = ENGINE_DONE;
     UNROLLED_FOR(int direction = 1; direction < DIRECTION_COUNT; direction += 2)
         if (has_bit(directions, direction) && status == ENGINE_DONE)
-            status = scan_diagonal(&scanner, from, direction, steps);
-    for (size_t i = 0; i < scan->count; i++)
-        scan->items[i].chunk = (uint16_t)graph_chunk_index(graph, jump_point(scan->items[i]));
+            status = scan_diagonal(&scanner, from, direction, reaches);
+    scan->count = (size_t)(scanner.end - scan->items);
     // Whether a scan stops or steps on depends on the positions around.
     scan->box = (struct box){(int16_t)(scanner.left - 1), (int16_t)(scanner.top - 1),
                              (int16_t)(scanner.right + 1), (int16_t)(scanner.bottom + 1)};
@@ -132,24 +193,15 @@ ALWAYS_INLINE enum engine_status scan_around(struct jump_scan *scan, const struc
     return status;
 }
 
-unsigned directions_after_jump(const struct graph *graph, struct point at, int heading) {
-    int ahead = 2 * heading;
-    unsigned open = directions_turned(graph_open_around(graph, at), DIRECTION_COUNT - ahead);
-    unsigned directions = 1 << EAST; // as if that were the heading
-    if (has_bit(open, SOUTH) && !has_bit(open, SOUTH_WEST))
-        directions |= 1 << SOUTH | 1 << SOUTH_EAST;
-    if (has_bit(open, NORTH) && !has_bit(open, NORTH_WEST))
-        directions |= 1 << NORTH | 1 << NORTH_EAST;
-    return directions_turned(directions, ahead);
-}
-
-enum engine_status scan_successors(struct jump_scan *scan, const struct graph *graph,
-                                   struct point from, unsigned directions, int64_t most_work,
-                                   int64_t *budget) {
+static enum engine_status successors(struct jump_scan *scan, const struct graph *graph,
+                                     struct point from, unsigned directions, int64_t most_work,
+                                     int64_t *budget) {
     return scan_around(scan, graph, from, directions, false, most_work, budget);
 }
 
-enum engine_status scan_subgoals(struct jump_scan *scan, const struct graph *graph,
-                                 struct point from, int64_t most_work, int64_t *budget) {
+static enum engine_status subgoals(struct jump_scan *scan, const struct graph *graph,
+                                   struct point from, int64_t most_work, int64_t *budget) {
     return scan_around(scan, graph, from, ALL_DIRECTIONS, true, most_work, budget);
 }
+
+const struct scan_kernels KERNELS(SCAN_KERNELS) = {successors, subgoals};

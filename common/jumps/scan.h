@@ -53,14 +53,29 @@ struct jump_scan {
 
 // The directions in which a route may go on from a jump point: ahead, and round each corner that
 // forces a neighbour.
-unsigned directions_after_jump(const struct graph *graph, struct point at, int heading);
+static inline unsigned directions_after_jump(const struct graph *graph, struct point at,
+                                             int heading) {
+    int ahead = 2 * heading;
+    unsigned open = directions_turned(graph_open_around(graph, at), DIRECTION_COUNT - ahead);
+    unsigned directions = 1 << EAST; // as if that were the heading
+    if (has_bit(open, SOUTH) && !has_bit(open, SOUTH_WEST))
+        directions |= 1 << SOUTH | 1 << SOUTH_EAST;
+    if (has_bit(open, NORTH) && !has_bit(open, NORTH_WEST))
+        directions |= 1 << NORTH | 1 << NORTH_EAST;
+    return directions_turned(directions, ahead);
+}
 
-// The jump points that follow in some directions. It gives up after `most_work`.
-enum engine_status scan_successors(struct jump_scan *scan, const struct graph *graph,
-                                   struct point from, unsigned directions, int64_t most_work,
-                                   int64_t *budget);
+// Both give up after `most_work`.
+struct scan_kernels {
+    // The jump points that follow in some directions.
+    enum engine_status (*successors)(struct jump_scan *scan, const struct graph *graph,
+                                     struct point from, unsigned directions, int64_t most_work,
+                                     int64_t *budget);
 
-// The corners to which the cheapest route is as cheap as on open ground and passes no other corner.
-// They are the position's edges in a simple subgoal graph, and have no heading.
-enum engine_status scan_subgoals(struct jump_scan *scan, const struct graph *graph,
-                                 struct point from, int64_t most_work, int64_t *budget);
+    // The corners to which the cheapest route is as cheap as on open ground and passes no other
+    // corner. They are the position's edges in a simple subgoal graph, and have no heading.
+    enum engine_status (*subgoals)(struct jump_scan *scan, const struct graph *graph,
+                                   struct point from, int64_t most_work, int64_t *budget);
+};
+
+extern const struct scan_kernels SCAN_KERNELS_PORTABLE, SCAN_KERNELS_AVX2;

@@ -109,7 +109,9 @@ static enum progress try_direct_line(struct solver *solver) {
     solver->answer.stage = STAGE_DIRECT;
     if (is_bounded(query) && steps_between(from, to) > query->max_steps)
         return no_path(solver, REASON_TOO_FAR);
-    if (!graph_line_is_clear(graph, from, to))
+    bool could_be_cheapest = point_equal(from, to) || graph_is_cheapest(graph, to);
+    if (!(could_be_cheapest || line_always_wins(solver, from, to)) ||
+        !graph_line_is_clear(graph, from, to))
         return PROGRESS_DONE;
 
     uint64_t least = graph_lower_bound(graph, rect_of_point(from), area);

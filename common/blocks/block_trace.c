@@ -1,0 +1,199 @@
+// Reads the canonical route off a finished block search.
+//
+// A position on a side is in two or four blocks, and its first step is the least that any of them
+// gives. From there the route stays in that block until it meets a side again. A swept block gives
+// its step by the costs of its positions. A block with a table gives the least step toward any of
+// the lanes that a cheapest route can leave by, and those narrow down as the route goes on.
+#include "common/blocks/block_search.h"
+
+enum { STEPS_PER_WORK = 4 };
+
+// By rank.
+static const int8_t POSITION_STEPS[DIRECTION_COUNT] = {1,
+                                                       BLOCK_WIDTH,
+                                                       -1,
+                                                       -BLOCK_WIDTH,
+                                                       BLOCK_WIDTH + 1,
+                                                       BLOCK_WIDTH - 1,
+                                                       -BLOCK_WIDTH - 1,
+                                                       -BLOCK_WIDTH + 1};
+
+static bool is_on_side(unsigned position) {
+    return ((position + 1) & (BLOCK_WIDTH - 2)) == 0 ||
+           position - BLOCK_WIDTH >= BLOCK_POSITIONS - 2 * BLOCK_WIDTH;
+}
+
+static unsigned lane_at(unsigned position) {
+    unsigned x = position % BLOCK_WIDTH, y = position / BLOCK_WIDTH;
+    bool is_on_row = y == 0 || y == BLOCK_PITCH;
+    return is_on_row ? y % 2 * BLOCK_WIDTH + x : (WEST_SIDE + x % 2) * BLOCK_WIDTH + y;
+}
+
+static struct point point_of(const struct block_node *node, unsigned position) {
+    struct point origin = block_origin(node->block);
+    return (struct point){origin.x + (int32_t)(position % BLOCK_WIDTH),
+                          origin.y + (int32_t)(position / BLOCK_WIDTH)};
+}
+
+static int step_by_plane(const struct block_search *search, const struct block_node *node,
+                         unsigned position, int32_t cost) {
+    const struct graph *graph = search->engine.task.graph;
+    const int32_t *costs = plane_of(search, node)->positions;
+    struct point at = point_of(node, position);
+    for (int rank = 0; rank < (int)graph->rules->moves; rank++) {
+        int direction = STEP_ORDER[rank];
+        if ((position % BLOCK_WIDTH + (unsigned)STEPS[direction].x) >= BLOCK_WIDTH ||
+            (position / BLOCK_WIDTH + (unsigned)STEPS[direction].y) >= BLOCK_WIDTH)
+            continue;
+        int32_t saved = cost - costs[(int)position + POSITION_STEPS[rank]];
+        if (saved >= (int32_t)cost_toward(graph->cheapest, direction) &&
+            saved ==
+                (int32_t)cost_toward(graph_cost(graph, point_along(at, direction, 1)), direction) &&
+            (direction % 2 == 0 || has_bit(graph_moves(graph, at), direction)))
+            return rank;
+    }
+    return NO_STEP;
+}
+
+ALWAYS_INLINE int step_toward(const uint8_t *first_steps, unsigned position) {
+    return first_steps[position / 2] >> position % 2 * 4 & 7;
+}
+
+// The least first step toward any of the lanes. Those that take another are dropped.
+ALWAYS_INLINE int step_by_table(const struct block_table *table, unsigned position,
+                                uint64_t *lanes) {
+    uint64_t agreeing = 0;
+    int least = NO_STEP;
+    for (uint64_t left = *lanes; left; left &= left - 1) {
+        const uint8_t *first_steps = first_steps_to_lane(table, lowest_bit(left));
+        __builtin_prefetch(&first_steps[(position / 2) ^ 64]); // the row's other cache line
+        int rank = step_toward(first_steps, position);
+        agreeing =
+            (agreeing & -(uint64_t)(rank >= least)) | (left & -left & -(uint64_t)(rank <= least));
+        least = MIN(least, rank);
+    }
+    *lanes = agreeing;
+    return least;
+}
+
+// Those of some lanes that a cheapest route from a position on a side can lead to.
+static uint64_t cheapest_lanes(const struct block_search *search, const struct block_node *node,
+                               uint64_t lanes, unsigned position, int32_t cost) {
+    unsigned from = lane_at(position);
+    int shift = search->index->shift;
+    uint64_t cheapest = 0;
+    for (; lanes; lanes &= lanes - 1) {
+        int32_t way = costs_to_lane(node->table, lowest_bit(lanes))[from];
+        bool is_cheapest = (way << shift == cost - node->sides.lanes[lowest_bit(lanes)]) &
+                           ((uint16_t)(way - 1) < NO_PRICE - 1);
+        cheapest |= lanes & -lanes & -(uint64_t)is_cheapest;
+    }
+    return cheapest;
+}
+
+static struct lead lead_of(const struct block_search *search, const struct block_node *node,
+                           struct point at) {
+    const struct block_tracer *tracer = &search->tracer;
+    unsigned position = (unsigned)position_in(node->block, at);
+    if (node->plane)
+        return (struct lead){node, 0, step_by_plane(search, node, position, tracer->cost)};
+    struct lead lead = {node, node->sources, NO_STEP};
+    for (size_t i = 0; i < tracer->lead_count; i++)
+        lead.lanes = tracer->leads[i].node == node ? tracer->leads[i].lanes : lead.lanes;
+    if (lead.lanes &&
+        (lead.lanes = cheapest_lanes(search, node, lead.lanes, position, tracer->cost)))
+        lead.rank = step_by_table(node->table, position, &lead.lanes);
+    return lead;
+}
+
+// Leaves the tracer with the leads of the least rank. There are two only for a step along a side.
+static void find_leads(struct block_search *search, struct point at) {
+    struct lead best[COUNT_OF(search->tracer.leads)] = {{.rank = NO_STEP}};
+    size_t count = 0;
+    struct point first = block_at((struct point){MAX(at.x - 1, 0), MAX(at.y - 1, 0)}),
+                 last = block_at(at);
+    for (struct point block = first; block.y <= last.y; block.y++) {
+        for (block.x = first.x; block.x <= last.x; block.x++) {
+            uint32_t number = index_set_find(&search->blocks, block_key(block));
+            if (number == NOT_IN_SET)
+                continue;
+            struct lead lead = lead_of(search, &search->nodes.items[number], at);
+            count = lead.rank < best[0].rank ? 0 : count;
+            if (lead.rank <= best[0].rank && lead.rank != NO_STEP) {
+                assert(count < COUNT_OF(best));
+                best[count++] = lead;
+            }
+        }
+    }
+    assert(count);
+    memcpy(search->tracer.leads, best, sizeof best);
+    search->tracer.lead_count = count;
+}
+
+// The part of a route that lies in one block, as the positions at which its runs end.
+struct runs {
+    uint8_t ends[BLOCK_POSITIONS];
+    size_t last;
+    int rank;
+};
+
+ALWAYS_INLINE unsigned take_step(struct runs *runs, unsigned position, int rank) {
+    assert(rank < DIRECTION_COUNT);
+    position += (unsigned)POSITION_STEPS[rank];
+    runs->last += rank != runs->rank;
+    runs->ends[runs->last] = (uint8_t)position;
+    runs->rank = rank;
+    return position;
+}
+
+// These follow a lead to a side or a source, and return the cost there.
+
+static int32_t follow_plane(const struct block_search *search, struct lead lead, unsigned position,
+                            struct runs *runs) {
+    for (;;) {
+        position = take_step(runs, position, lead.rank);
+        int32_t cost = plane_of(search, lead.node)->positions[position];
+        if (!cost || is_on_side(position))
+            return cost;
+        lead.rank = step_by_plane(search, lead.node, position, cost);
+    }
+}
+
+static int32_t follow_table(struct lead *lead, unsigned position, struct runs *restrict runs) {
+    const struct block_table *table = lead->node->table;
+    position = take_step(runs, position, lead->rank);
+    while (lead->lanes & (lead->lanes - 1) && !is_on_side(position))
+        position = take_step(runs, position, step_by_table(table, position, &lead->lanes));
+    const uint8_t *first_steps = first_steps_to_lane(table, lowest_bit(lead->lanes));
+    while (!is_on_side(position))
+        position = take_step(runs, position, step_toward(first_steps, position));
+    return lead->node->sides.lanes[lane_at(position)];
+}
+
+enum engine_status block_search_trace(struct block_search *search, struct points *route,
+                                      int64_t *budget) {
+    struct block_tracer *tracer = &search->tracer;
+    if (!tracer->has_begun)
+        *tracer = (struct block_tracer){true, (int32_t)search->engine.cost, .rank = NO_STEP};
+    while (tracer->cost > 0) {
+        if (*budget <= 0)
+            return ENGINE_PAUSED;
+        if (!ARRAY_RESERVE(route, route->count + BLOCK_POSITIONS))
+            return ENGINE_NO_MEMORY;
+        struct point from = route->items[route->count - 1];
+        find_leads(search, from);
+        struct lead *lead = &tracer->leads[0];
+        unsigned position = (unsigned)position_in(lead->node->block, from);
+        struct runs runs;
+        runs.ends[runs.last = 0] = (uint8_t)position;
+        runs.rank = tracer->rank;
+        tracer->cost = lead->node->plane ? follow_plane(search, *lead, position, &runs)
+                                         : follow_table(lead, position, &runs);
+        tracer->rank = runs.rank;
+        route->count--;
+        for (size_t i = 0; i <= runs.last; i++)
+            route->items[route->count++] = point_of(lead->node, runs.ends[i]);
+        *budget -= 1 + steps_between(from, route->items[route->count - 1]) / STEPS_PER_WORK;
+    }
+    return ENGINE_DONE;
+}
