@@ -8,6 +8,7 @@
 
 enum {
     CACHE_LINE_PAIR = 128,
+    SLICES_PER_TRIM = 1024, // so that a worker which never sleeps also frees unused workspaces
 
     // Reading the thread's CPU time is a system call, so a slice shorter than this is charged by
     // the wall's clock. A longer one is not, or it would pay for time that the host gave to others.
@@ -205,7 +206,7 @@ void worker_free(struct worker *worker) {
 static void *work(void *context) {
     struct worker *worker = context;
     while (queue_wait(worker->queue, workspace_pool_trim(worker->workspaces, now_ns())))
-        while (worker_run_slice(worker, TAKE_ANY))
+        for (int i = 0; i < SLICES_PER_TRIM && worker_run_slice(worker, TAKE_ANY); i++)
             continue;
     return NULL;
 }
