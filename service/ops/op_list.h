@@ -1,4 +1,4 @@
-// Every op. To add one, write its handler, a line here, and its schema.
+// Every op. docs/architecture.md has the steps to add one.
 #pragma once
 
 // X(name, handler, kind, subject, type of world, lists...): see struct op.
