@@ -55,7 +55,7 @@ static void compare(struct comparison *comparison, const struct wend_result *res
 }
 
 static bool compare_all(struct comparison *comparison, struct backend *backend,
-                        const struct unit *unit, struct problem *problem) {
+                        const struct unit_kind *unit, struct problem *problem) {
     const struct trips *trips = &comparison->trips;
     struct wend_query query = unit_query(unit);
     query.map = backend->map;
@@ -123,7 +123,7 @@ static json_t *to_json(const struct comparison *comparison) {
 }
 
 static bool run_file(struct comparison *comparison, const struct source *source, const char *path,
-                     const struct unit *unit, struct problem *problem) {
+                     const struct unit_kind *unit, struct problem *problem) {
     // Tables are for a named profile, so only one that was chosen gets them.
     const char *const flags[] = {"--index", unit->name ? unit->name : "none", NULL};
     struct backend backend;
@@ -140,13 +140,13 @@ static bool run_file(struct comparison *comparison, const struct source *source,
 
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
     struct source source = {0};
-    struct unit unit = {0};
+    struct unit_kind unit = {0};
     const char *path = NULL;
     bool json = false;
     const struct option_row options[] = {
         MAP_OPERAND(&source),
         OPTION_TEXT("FILE", NULL, &path, "the scenario, as in the Moving AI benchmarks"),
-        OPTION("--profile", "P", option_read_profile, struct unit, &unit,
+        OPTION("--profile", "P", option_read_profile, struct unit_kind, &unit,
                "as for 'wend find'. Default: a walker whose diagonal costs the root of 2"),
         OPTION_SWITCH("--json", &json, "print the comparison as JSON"),
         SOURCE_OPTIONS(&source),

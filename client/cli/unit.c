@@ -55,13 +55,13 @@ static bool read_json(struct profile *profile, const char *text, struct problem 
     return good;
 }
 
-static void add_cost(struct unit *unit, const char *terrain, struct step_cost cost) {
+static void add_cost(struct unit_kind *unit, const char *terrain, struct step_cost cost) {
     if (cost.straight)
         unit->costs[unit->profile.cost_count++] =
             (struct wend_cost){terrain, cost.straight, cost.diagonal};
 }
 
-bool unit_set_profile(struct unit *unit, const char *text, struct problem *problem) {
+bool unit_set_profile(struct unit_kind *unit, const char *text, struct problem *problem) {
     bool is_json = strchr(text, '{') != NULL, is_inline = is_json || strchr(text, '=');
     unit->name = is_inline ? NULL : text;
     unit->inline_profile = is_inline ? &unit->profile : NULL;
@@ -88,7 +88,7 @@ bool option_read_profile(const struct option_row *option, const char *text,
     return unit_set_profile(option->value, text, problem);
 }
 
-const struct wend_view *unit_view(const struct unit *unit, struct wend_world *world,
+const struct wend_view *unit_view(const struct unit_kind *unit, struct wend_world *world,
                                   struct problem *problem) {
     struct wend_error error;
     const struct wend_view *view =

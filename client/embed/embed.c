@@ -15,7 +15,7 @@ struct wend_service {
     struct service *service;
 };
 
-struct words {
+struct borrowed_words {
     ARRAY_OF(const char *);
 };
 
@@ -40,7 +40,7 @@ static bool read_config(const struct wend_service_options *options, struct setti
     return true;
 }
 
-static bool add_words(struct words *words, const char *const *more, size_t count) {
+static bool add_words(struct borrowed_words *words, const char *const *more, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (!ARRAY_PUSH(words, more[i]))
             return false;
@@ -53,8 +53,8 @@ static bool read_flags(const struct wend_service_options *options, struct settin
     char workers[40];
     snprintf(workers, sizeof workers, "--workers=%zu", options->workers);
     const char *first[] = {"wendd", "--cache=none", "--log-level=warning", workers};
-    struct words words = {0};
-    enum action action = ACTION_SERVE;
+    struct borrowed_words words = {0};
+    enum daemon_action action = ACTION_SERVE;
     bool parsed =
         (add_words(&words, first, COUNT_OF(first) - !options->workers) &&
          add_words(&words, options->flags, options->flag_count) && ARRAY_PUSH(&words, "--") &&

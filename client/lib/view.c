@@ -137,9 +137,9 @@ size_t wend_route_walkable(const struct wend_view *view, const struct wend_point
                 : 0;
 }
 
-// What is wrong with a leg, or NULL. Adds its steps to `steps`. `from` is on the map.
-static const char *fault_of_leg(const struct wend_view *view, struct wend_point from,
-                                struct wend_point to, enum wend_shape shape, uint64_t *steps) {
+// What is wrong with a segment, or NULL. Adds its steps to `steps`. `from` is on the map.
+static const char *fault_of_segment(const struct wend_view *view, struct wend_point from,
+                                    struct wend_point to, enum wend_shape shape, uint64_t *steps) {
     if (!wend_line_is_clear(view, from, to))
         return "the way to it is blocked";
     int32_t across = abs(to.x - from.x), down = abs(to.y - from.y);
@@ -163,7 +163,7 @@ static bool verify(const struct wend_view *view, const struct wend_point *path, 
         return false;
     uint64_t steps = 0;
     for (size_t i = 0; i < count; i++) {
-        const char *fault = i > 0 ? fault_of_leg(view, path[i - 1], path[i], shape, &steps)
+        const char *fault = i > 0 ? fault_of_segment(view, path[i - 1], path[i], shape, &steps)
                             : wend_can_stand(view, path[0]) ? NULL
                                                             : "the unit can't stand there";
         if (fault)

@@ -54,19 +54,19 @@ static int64_t radius_along(const struct rigid_body *body, struct vector directi
 }
 
 // One body's side of a push.
-struct side {
+struct push_side {
     const struct rigid_body *body;
     struct vector away; // from the other, a little shorter than ONE
     int64_t radius, weight;
 };
 
-static struct side side_of(const struct rigid_body *body, struct vector away, int64_t radius) {
+static struct push_side side_of(const struct rigid_body *body, struct vector away, int64_t radius) {
     int64_t side_on = ONE - fixed_abs(vector_dot(body->forward, away));
-    return (struct side){body, away, radius, fixed_mul(body->weight, ONE + 5 * side_on)};
+    return (struct push_side){body, away, radius, fixed_mul(body->weight, ONE + 5 * side_on)};
 }
 
-static struct vector push_on(const struct side *side, const struct side *other, int64_t depth,
-                             bool overlap) {
+static struct vector push_on(const struct push_side *side, const struct push_side *other,
+                             int64_t depth, bool overlap) {
     int64_t weights = side->weight + other->weight + ONE;
     int64_t yield = CLAMP(ONE - fixed_div(side->weight, weights), ONE / 100, ONE * 99 / 100);
     if (overlap)
@@ -101,8 +101,8 @@ bool bodies_push(const struct rigid_body *a, const struct rigid_body *b, bool ov
         spacing = (radius_a * radius_a + radius_b * radius_b) / spacing;
     distance += WORLD_UNIT / 10;
     int64_t depth = MAX(spacing - distance, WORLD_UNIT);
-    struct side side_a = side_of(a, vector_scale(offset, ONE, distance), radius_a);
-    struct side side_b = side_of(b, vector_scale(offset, -ONE, distance), radius_b);
+    struct push_side side_a = side_of(a, vector_scale(offset, ONE, distance), radius_a);
+    struct push_side side_b = side_of(b, vector_scale(offset, -ONE, distance), radius_b);
     *push_on_a = push_on(&side_a, &side_b, depth, overlap);
     *push_on_b = push_on(&side_b, &side_a, depth, overlap);
     return true;

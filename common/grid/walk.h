@@ -12,7 +12,7 @@ bool walk_can_stand(const struct grid *grid, const struct rules *rules, struct p
 bool walk_line_is_clear(const struct grid *grid, const struct rules *rules, struct point from,
                         struct point to);
 
-// How many of a path's waypoints can be reached in turn, by legs at any angle. That is `count` if
-// the whole path can be walked, and else the index of the first waypoint that can't be reached.
+// How many of a path's waypoints can be reached in turn, by segments at any angle. That is `count`
+// if the whole path can be walked, and else the index of the first waypoint that can't be reached.
 size_t walk_reachable_waypoints(const struct grid *grid, const struct rules *rules,
                                 const struct point *path, size_t count);

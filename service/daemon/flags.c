@@ -129,7 +129,7 @@ static bool apply(const struct command_line *line, struct settings *settings,
     return settings_finish(settings, problem);
 }
 
-bool flags_parse(int argc, char **argv, struct settings *settings, enum action *action,
+bool flags_parse(int argc, char **argv, struct settings *settings, enum daemon_action *action,
                  struct problem *problem) {
     struct command_line line = {0};
     struct flag_table table = {0};

@@ -41,7 +41,7 @@ static int serve(const struct settings *settings, struct log *log) {
     return outcome;
 }
 
-static int act(enum action action, const struct settings *settings) {
+static int act(enum daemon_action action, const struct settings *settings) {
     if (action == ACTION_HELP || action == ACTION_VERSION) {
         if (action == ACTION_HELP)
             flags_print_help(stdout);
@@ -58,7 +58,7 @@ static int act(enum action action, const struct settings *settings) {
 int main(int argc, char **argv) {
     struct settings settings;
     struct problem problem;
-    enum action action;
+    enum daemon_action action;
     int status = DAEMON_BAD_INPUT;
     settings_init(&settings);
     if (flags_parse(argc, argv, &settings, &action, &problem))

@@ -350,14 +350,14 @@ static void on_departure(struct receiver *receiver, struct peer *peer) {
 // Reading.
 
 // One connection's part in a round of reading.
-struct reader {
+struct connection_reader {
     struct connection *connection;
     struct worker_context context;
     struct list jobs; // read, and not yet admitted
     int64_t budget;
 };
 
-static enum progress walk_message(struct reader *reader, struct pending_frame *pending,
+static enum progress walk_message(struct connection_reader *reader, struct pending_frame *pending,
                                   struct message *message, struct problem *problem) {
     if (pending->reader.is_paused)
         *message = *pending->paused;
@@ -370,9 +370,9 @@ static enum progress walk_message(struct reader *reader, struct pending_frame *p
     return PROGRESS_PAUSED;
 }
 
-static bool read_request(const struct reader *reader, const struct pending_frame *pending,
-                         const struct message *message, bool is_well_formed,
-                         struct request *request, struct problem *problem) {
+static bool read_request(const struct connection_reader *reader,
+                         const struct pending_frame *pending, const struct message *message,
+                         bool is_well_formed, struct request *request, struct problem *problem) {
     int64_t most_bytes = reader->connection->connections->settings->queue_bytes / 4;
     bool is_good = request_read(message, is_well_formed, request, problem);
     if (pending->arrival.fault)
@@ -383,7 +383,7 @@ static bool read_request(const struct reader *reader, const struct pending_frame
             FAIL(problem, PROBLEM_TOO_LARGE, "a query may have %" PRId64 " bytes", most_bytes));
 }
 
-static void answer_at_once(struct reader *reader, const struct request *request,
+static void answer_at_once(struct connection_reader *reader, const struct request *request,
                            const struct message *message) {
     uint64_t cancelled_id;
     if (!request_answer_at_once(&reader->context, request, message, &cancelled_id))
@@ -392,7 +392,7 @@ static void answer_at_once(struct reader *reader, const struct request *request,
     queue_cancel(reader->connection->queue, cancelled_id);
 }
 
-static void take_request(struct reader *reader, struct pending_frame *pending) {
+static void take_request(struct connection_reader *reader, struct pending_frame *pending) {
     struct replies *replies = &reader->connection->connections->replies;
     struct message message;
     struct request request;
@@ -423,7 +423,7 @@ static void take_request(struct reader *reader, struct pending_frame *pending) {
 }
 
 static void read_on(struct connection *connection, int64_t budget) {
-    struct reader reader = {
+    struct connection_reader reader = {
         .connection = connection, .context = own_context(connection), .budget = budget};
     list_init(&reader.jobs);
     for (struct list_node *node; (node = list_take(&connection->frames));) {

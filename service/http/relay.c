@@ -24,7 +24,7 @@ struct relay {
     void *socket;         // a REQ, which gets all of a batch's replies in one frame
 };
 
-struct replies {
+struct relayed_replies {
     msgpack_unpacked batch;
     int64_t round_trip_ns;
 };
@@ -108,7 +108,7 @@ static json_t *wrap_in_world(json_t *query) {
 }
 
 static void print_replies(FILE *out, const void *subject) {
-    const struct replies *replies = subject;
+    const struct relayed_replies *replies = subject;
     fprintf(out, "{\"time_us\": %" PRId64 ", \"replies\": ", replies->round_trip_ns / NS_PER_US);
     print_as_json(out, &replies->batch.data);
     fputs("}\n", out);
@@ -116,7 +116,7 @@ static void print_replies(FILE *out, const void *subject) {
 
 static bool relay_batch(struct relay *relay, const struct exchange *exchange, json_t *batch) {
     struct packer request = {0};
-    struct replies replies;
+    struct relayed_replies replies;
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     msgpack_unpacked_init(&replies.batch);

@@ -17,7 +17,7 @@ struct compiler {
     atomic_int running; // compilations, which share the CPU limit equally
 };
 
-struct compilation {
+struct paced_compilation {
     struct compiler *compiler;
     const char *name;
     const atomic_bool *abandoned;
@@ -78,7 +78,7 @@ static bool borrow_thread(struct compiler *compiler) {
 
 static void run_tasks(void *context, size_t count, void (*task)(void *argument, size_t index),
                       void *argument) {
-    struct compiler *compiler = ((struct compilation *)context)->compiler;
+    struct compiler *compiler = ((struct paced_compilation *)context)->compiler;
     struct tasks tasks = {task, argument, count, 0};
     pthread_t *helpers = calloc(count + 1, sizeof *helpers);
     size_t helper_count = 0;
@@ -98,7 +98,7 @@ static void run_tasks(void *context, size_t count, void (*task)(void *argument, 
 }
 
 // Accounts for this thread's work since its last call, and returns when it may go on.
-static int64_t pay_for_work(struct compilation *compilation) {
+static int64_t pay_for_work(struct paced_compilation *compilation) {
     const struct compiler *compiler = compilation->compiler;
     int64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID) - thread_cpu_paid;
     int64_t began = now_ns() - used, before = compilation->paid_until, after;
@@ -111,7 +111,7 @@ static int64_t pay_for_work(struct compilation *compilation) {
 }
 
 static bool report(void *context, double done) {
-    struct compilation *compilation = context;
+    struct paced_compilation *compilation = context;
     struct compiler *compiler = compilation->compiler;
     int64_t now = now_ns(), due = compilation->next_progress;
     if (now >= due && atomic_compare_exchange_strong(&compilation->next_progress, &due,
@@ -126,8 +126,8 @@ static bool report(void *context, double done) {
 
 bool compiler_run(struct compiler *compiler, const struct compile_input *input, const char *name,
                   const atomic_bool *abandoned, struct image *image, struct problem *problem) {
-    struct compilation compilation = {compiler, name, abandoned, now_ns() + PROGRESS_INTERVAL_NS,
-                                      0};
+    struct paced_compilation compilation = {compiler, name, abandoned,
+                                            now_ns() + PROGRESS_INTERVAL_NS, 0};
     thread_cpu_paid = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     compiler->running++;
     bool compiled =

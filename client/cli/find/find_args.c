@@ -57,13 +57,13 @@ static bool read_options(struct find_args *args, struct other_options *given,
     struct option_row options[COUNT_OF(first) + COUNT_OF(kinds) + COUNT_OF(output) +
                               COUNT_OF(last) + HEADINGS + QUERY_ROW_COUNT];
     struct option_row *end = mempcpy(options, first, sizeof first);
-    end = query_options_add(end, SECTION_UNIT, &args->values);
+    end = query_options_add(end, HELP_UNIT, &args->values);
     *end++ = (struct option_row)OPTION_HEADING("The goal");
-    end = query_options_add(end, SECTION_GOAL, &args->values);
+    end = query_options_add(end, HELP_GOAL, &args->values);
     *end++ = (struct option_row)OPTION_HEADING("The route");
-    end = query_options_add(end, SECTION_ROUTE, &args->values);
-    end = query_options_add(mempcpy(end, kinds, sizeof kinds), SECTION_OTHER, &args->values);
-    end = query_options_add(mempcpy(end, output, sizeof output), SECTION_OUTPUT, &args->values);
+    end = query_options_add(end, HELP_ROUTE, &args->values);
+    end = query_options_add(mempcpy(end, kinds, sizeof kinds), HELP_OTHER, &args->values);
+    end = query_options_add(mempcpy(end, output, sizeof output), HELP_OUTPUT, &args->values);
     memcpy(end, last, sizeof last);
     return options_read(arguments, options, problem);
 }

@@ -7,7 +7,7 @@
 
 struct find_args {
     struct source source;
-    struct unit unit;
+    struct unit_kind unit;
     struct picture_options picture;
     bool json;
     struct {

@@ -11,13 +11,13 @@ _Static_assert(sizeof(struct rect) == sizeof(struct wend_rect), "rectangles are 
 struct query_flag {
     const char *name; // NULL if the field has none
     const char *placeholder, *help;
-    enum section section;
+    enum help_section section;
     int least; // of a number, where libwend would take a smaller one for none
 };
 
 #define NO_FLAG .name = NULL
 #define FLAG(where, word, value, ...)                                                              \
-    .section = SECTION_##where, .name = (word), .placeholder = (value), .help = __VA_ARGS__
+    .section = HELP_##where, .name = (word), .placeholder = (value), .help = __VA_ARGS__
 #define AS_FLAG(name, type, takes, needs, flag) {flag},
 static const struct query_flag FLAGS[QUERY_ROW_COUNT] = {QUERY_TABLE(AS_FLAG)};
 
@@ -49,7 +49,7 @@ static struct option_row option_of(enum query_row row, struct query_value *value
     }
 }
 
-struct option_row *query_options_add(struct option_row *options, enum section section,
+struct option_row *query_options_add(struct option_row *options, enum help_section section,
                                      struct query_values *values) {
     for (int row = 0; row < QUERY_ROW_COUNT; row++) {
         const struct query_flag *flag = &FLAGS[row];

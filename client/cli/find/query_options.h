@@ -7,7 +7,7 @@
 #include "common/search/query_spec.h"
 
 // Where in the help a flag stands.
-enum section { SECTION_UNIT, SECTION_GOAL, SECTION_ROUTE, SECTION_OTHER, SECTION_OUTPUT };
+enum help_section { HELP_UNIT, HELP_GOAL, HELP_ROUTE, HELP_OTHER, HELP_OUTPUT };
 
 // What the flags said of one field. Its type decides which member is used.
 struct query_value {
@@ -26,7 +26,7 @@ struct query_values {
 };
 
 // Writes the options of a section, which will fill `values`, and returns their end.
-struct option_row *query_options_add(struct option_row *options, enum section section,
+struct option_row *query_options_add(struct option_row *options, enum help_section section,
                                      struct query_values *values);
 
 // Sets the member of every row. The query borrows the lists.

@@ -10,7 +10,7 @@ enum { WIDTH = 800, HEIGHT = 620, LEFT = 76, RIGHT = 690 };
 #define FAINT_COLOUR "#6b7280"
 
 // Values from `least` to `most` lie from pixel `start` to pixel `end`.
-struct axis {
+struct chart_axis {
     double least, most, start, end;
 };
 
@@ -31,20 +31,20 @@ static double value_of(const struct series *series, const struct load_run *run) 
     return (double)durations_percentile(&run->results.latency, series->share) / NS_PER_MS;
 }
 
-static void axis_cover(struct axis *axis, double value) {
+static void axis_cover(struct chart_axis *axis, double value) {
     if (value > 0) {
         axis->least = axis->most > 0 ? MIN(axis->least, value / 1.5) : value / 1.5;
         axis->most = MAX(axis->most, value * 1.5);
     }
 }
 
-static double pixel_of(const struct axis *axis, double value) {
+static double pixel_of(const struct chart_axis *axis, double value) {
     return axis->start +
            (axis->end - axis->start) * log(value / axis->least) / log(axis->most / axis->least);
 }
 
 // The tick after `value`: 1, 2, 5, 10 and so on, or powers of ten alone on a long axis.
-static double next_tick(const struct axis *axis, double value) {
+static double next_tick(const struct chart_axis *axis, double value) {
     double power = pow(10, floor(log10(value) + 1e-9)), digit = value / power + 1e-9;
     if (axis->most / axis->least > 3000)
         return power * 10;
@@ -65,7 +65,8 @@ static void write_line(FILE *file, double x1, double y1, double x2, double y2, b
             is_dashed ? "'" FAINT_COLOUR "' stroke-dasharray='5 4'" : "'" GRID_COLOUR "'");
 }
 
-static void write_grid(FILE *file, const struct axis *x, const struct axis *y, const char *title) {
+static void write_grid(FILE *file, const struct chart_axis *x, const struct chart_axis *y,
+                       const char *title) {
     double tick = x->least;
     while ((tick = next_tick(x, tick)) <= x->most) {
         write_line(file, pixel_of(x, tick), y->start, pixel_of(x, tick), y->end, false);
@@ -84,7 +85,7 @@ static void write_grid(FILE *file, const struct axis *x, const struct axis *y, c
 }
 
 static void write_series(FILE *file, const struct sweep *sweep, const struct series *series,
-                         const struct axis *x, const struct axis *y, double label_y) {
+                         const struct chart_axis *x, const struct chart_axis *y, double label_y) {
     fprintf(file, "<g fill='%s'>\n", series->colour);
     double last_x = 0, last_y = 0;
     for (size_t i = 0; i < sweep->runs.count; i++) {
@@ -106,7 +107,8 @@ static void write_series(FILE *file, const struct sweep *sweep, const struct ser
 }
 
 static void write_panel(FILE *file, const struct sweep *sweep, const struct series *series,
-                        size_t count, const struct axis *x, struct axis *y, const char *title) {
+                        size_t count, const struct chart_axis *x, struct chart_axis *y,
+                        const char *title) {
     for (size_t i = 0; i < sweep->runs.count * count; i++)
         axis_cover(y, value_of(&series[i % count], &sweep->runs.items[i / count]));
     if (y->most == 0)
@@ -132,8 +134,8 @@ static void write_title(FILE *file, const char *map, size_t instances) {
 }
 
 void chart_write(FILE *file, const struct sweep *sweep, const char *map, size_t instances) {
-    struct axis load = {.start = LEFT, .end = RIGHT};
-    struct axis latency = {.start = 360, .end = 64}, answers = {.start = 566, .end = 400};
+    struct chart_axis load = {.start = LEFT, .end = RIGHT};
+    struct chart_axis latency = {.start = 360, .end = 64}, answers = {.start = 566, .end = 400};
     for (size_t i = 0; i < sweep->runs.count; i++)
         axis_cover(&load, sweep->runs.items[i].rate);
     axis_cover(&latency, sweep->most_p99_ms);

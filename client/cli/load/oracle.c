@@ -73,11 +73,11 @@ static bool find_least_cost(struct oracle *oracle, const struct reference_grid *
     return good;
 }
 
-static bool walk_leg(const struct reference_grid *grid, struct point from, struct point to,
-                     uint64_t *cost, struct problem *problem) {
+static bool walk_segment(const struct reference_grid *grid, struct point from, struct point to,
+                         uint64_t *cost, struct problem *problem) {
     if (!rect_contains(grid->tiles.bounds, to) || point_equal(from, to) ||
         !point_equal(to, point_along(from, direction_toward(from, to), steps_between(from, to))))
-        return FAIL(problem, PROBLEM_INVALID, "the leg from %d,%d to %d,%d is no run of steps",
+        return FAIL(problem, PROBLEM_INVALID, "the segment from %d,%d to %d,%d is no run of steps",
                     from.x, from.y, to.x, to.y);
     int direction = direction_toward(from, to);
     for (struct point at = from; !point_equal(at, to); at = point_along(at, direction, 1)) {
@@ -96,7 +96,7 @@ static bool check_route(const struct reference_grid *grid, const struct checked_
         return FAIL(problem, PROBLEM_INVALID, "the path does not join the start and the goal");
     uint64_t cost = 0;
     for (size_t i = 1; i < answer->path_count; i++)
-        if (!walk_leg(grid, answer->path[i - 1], answer->path[i], &cost, problem))
+        if (!walk_segment(grid, answer->path[i - 1], answer->path[i], &cost, problem))
             return false;
     if (cost != answer->cost)
         return FAIL(problem, PROBLEM_INVALID,

@@ -16,7 +16,7 @@ struct plan {
 
     int64_t instances, batch, edit_every, seed, threads;
     double rate, seconds;
-    struct unit unit;
+    struct unit_kind unit;
     struct mix mix;
     const char *scenario; // in place of the mix, unless NULL
     int64_t deadline_ms, timeout_ms;

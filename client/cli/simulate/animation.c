@@ -104,7 +104,7 @@ static bool describe_cast(json_t *script, struct simulation *simulation) {
     for (size_t i = 0; done && i < simulation->actors.count; i++)
         done = append(script, "actors", describe_actor(simulation, &simulation->actors.items[i]));
     for (size_t i = 0; done && i < simulation->pickups.count; i++) {
-        const struct pickup *pickup = &simulation->pickups.items[i];
+        const struct scenario_pickup *pickup = &simulation->pickups.items[i];
         struct wend_point at = local(simulation, pickup->at);
         done = append(script, "pickups",
                       json_pack("{si si ss?}", "x", at.x, "y", at.y, "vehicle", pickup->vehicle));

@@ -15,7 +15,7 @@ enum {
     MAX_TYPES = 1024,
 };
 
-struct loader {
+struct scenario_reader {
     struct simulation *simulation;
     json_t *numbers;            // of the actors, by id
     struct wend_world *scratch; // on which edits are tried out
@@ -23,14 +23,15 @@ struct loader {
     struct problem *problem;
 };
 
-typedef bool item_reader(struct loader *loader, json_t *item, size_t number);
+typedef bool item_reader(struct scenario_reader *loader, json_t *item, size_t number);
 
 // After a call of libwend has failed.
-static bool pass_on(struct loader *loader) {
+static bool pass_on(struct scenario_reader *loader) {
     return FAIL(loader->problem, PROBLEM_INVALID, "%s", loader->error.message);
 }
 
-static bool read_each(struct loader *loader, const char *name, json_t *list, item_reader *read) {
+static bool read_each(struct scenario_reader *loader, const char *name, json_t *list,
+                      item_reader *read) {
     for (size_t i = 0; i < json_array_size(list); i++) {
         if (!read(loader, json_array_get(list, i), i)) {
             problem_locate(loader->problem, "%s[%zu]", name, i);
@@ -44,7 +45,7 @@ static uint32_t tick_at(double seconds) {
     return (uint32_t)lround(seconds * TICKS_PER_SECOND);
 }
 
-static bool check_on_map(struct loader *loader, const char *field, struct wend_point at) {
+static bool check_on_map(struct scenario_reader *loader, const char *field, struct wend_point at) {
     struct tiles map = {.bounds = rect_from_wend(wend_world_bounds(loader->simulation->world))};
     return tiles_check_point(&map, point_from_wend(at), field, loader->problem);
 }
@@ -70,7 +71,7 @@ static bool read_costs(json_t *object, struct wend_profile *profile, struct wend
     return true;
 }
 
-static bool read_type(struct loader *loader, const char *name, json_t *item) {
+static bool read_type(struct scenario_reader *loader, const char *name, json_t *item) {
     struct wend_unit_type type = {.struct_size = sizeof type};
     const char *base = json_string_value(json_object_get(item, "base"));
     if (base && !wend_unit_type_preset(name_of(base).text, &type))
@@ -106,7 +107,7 @@ static bool read_type(struct loader *loader, const char *name, json_t *item) {
     return wend_motion_define(loader->simulation->motion, &type, &loader->error) || pass_on(loader);
 }
 
-static bool read_types(struct loader *loader, json_t *types) {
+static bool read_types(struct scenario_reader *loader, json_t *types) {
     if (json_object_size(types) > MAX_TYPES)
         return FAIL(loader->problem, PROBLEM_TOO_LARGE, "types: more than %d", MAX_TYPES);
     const char *name;
@@ -122,7 +123,7 @@ static bool read_types(struct loader *loader, json_t *types) {
 
 // ---- Units and orders ---------------------------------------------------------------------------
 
-static struct actor *find_actor(struct loader *loader, const char *field, json_t *id) {
+static struct actor *find_actor(struct scenario_reader *loader, const char *field, json_t *id) {
     struct id_text room;
     json_t *number = json_object_get(loader->numbers, actor_id_text(id, &room));
     if (number)
@@ -134,7 +135,7 @@ static struct actor *find_actor(struct loader *loader, const char *field, json_t
 
 // An order, as a unit or an item of `orders` gives it.
 struct order {
-    struct action action;
+    struct timed_action action;
     bool has_goal;
     json_t *chase;
 };
@@ -144,8 +145,8 @@ struct order {
         JSON_FIELD_ID("chase", &(order)->chase),                                                   \
         JSON_FIELD_SWITCH("running", &(order)->action.running)
 
-static bool add_order(struct loader *loader, struct order *order) {
-    struct action *action = &order->action;
+static bool add_order(struct scenario_reader *loader, struct order *order) {
+    struct timed_action *action = &order->action;
     if (order->chase && (order->has_goal || !action->actor->seeks))
         return FAIL(loader->problem, PROBLEM_INVALID, "chase: is for a civ that has no goto");
     if ((order->has_goal && !check_on_map(loader, "goto", action->goal)) ||
@@ -185,7 +186,8 @@ static bool read_unit_spec(json_t *object, struct unit_spec *spec, struct proble
     return json_fields_read(object, fields, problem);
 }
 
-static bool place_walker(struct loader *loader, struct actor *actor, const struct unit_spec *spec) {
+static bool place_walker(struct scenario_reader *loader, struct actor *actor,
+                         const struct unit_spec *spec) {
     if (spec->leader || spec->size || spec->body.width || spec->grenades || spec->health ||
         spec->order.action.running)
         return FAIL(loader->problem, PROBLEM_INVALID,
@@ -195,7 +197,8 @@ static bool place_walker(struct loader *loader, struct actor *actor, const struc
     return actor->walker || pass_on(loader);
 }
 
-static bool place_unit(struct loader *loader, struct actor *actor, struct unit_spec *spec) {
+static bool place_unit(struct scenario_reader *loader, struct actor *actor,
+                       struct unit_spec *spec) {
     static const uint32_t PERCENTS[] = {100, 55, 20};
     struct wend_motion *motion = loader->simulation->motion;
     struct wend_unit_options *options = &spec->options;
@@ -213,7 +216,7 @@ static bool place_unit(struct loader *loader, struct actor *actor, struct unit_s
     return true;
 }
 
-static bool add_actor(struct loader *loader, json_t *object, size_t number) {
+static bool add_actor(struct scenario_reader *loader, json_t *object, size_t number) {
     struct unit_spec spec;
     struct id_text room;
     if (!read_unit_spec(object, &spec, loader->problem) ||
@@ -233,7 +236,7 @@ static bool add_actor(struct loader *loader, json_t *object, size_t number) {
 }
 
 // Once all units are there, as one may name another that comes after it.
-static bool link_actor(struct loader *loader, json_t *object, size_t number) {
+static bool resolve_actor(struct scenario_reader *loader, json_t *object, size_t number) {
     struct unit_spec spec;
     struct actor *actor = &loader->simulation->actors.items[number];
     if (!read_unit_spec(object, &spec, loader->problem))
@@ -253,7 +256,7 @@ static bool link_actor(struct loader *loader, json_t *object, size_t number) {
     return !(spec.order.has_goal || spec.order.chase) || add_order(loader, &spec.order);
 }
 
-static bool read_order(struct loader *loader, json_t *item, size_t number) {
+static bool read_order(struct scenario_reader *loader, json_t *item, size_t number) {
     (void)number;
     struct order order = {0};
     double seconds;
@@ -272,7 +275,7 @@ static bool read_order(struct loader *loader, json_t *item, size_t number) {
 
 // ---- The map ------------------------------------------------------------------------------------
 
-static bool try_edit(struct loader *loader, const struct wend_edit *edit) {
+static bool try_edit(struct scenario_reader *loader, const struct wend_edit *edit) {
     struct backend *backend = &loader->simulation->backend;
     if (!loader->scratch && !(loader->scratch = backend_open_world(backend, loader->problem)))
         return false;
@@ -286,10 +289,10 @@ static bool try_edit(struct loader *loader, const struct wend_edit *edit) {
     return false;
 }
 
-static bool read_edit(struct loader *loader, json_t *item, size_t number) {
+static bool read_edit(struct scenario_reader *loader, json_t *item, size_t number) {
     (void)number;
     static const char *const OBSTACLES[] = {"none", "breakable", "solid", NULL};
-    struct action action = {.number = loader->simulation->actions.count};
+    struct timed_action action = {.number = loader->simulation->actions.count};
     double seconds = 0;
     int obstacle = WEND_OBSTACLE_KEEP - WEND_OBSTACLE_NONE;
     const struct json_field fields[] = {
@@ -306,7 +309,7 @@ static bool read_edit(struct loader *loader, json_t *item, size_t number) {
            (ARRAY_PUSH(&loader->simulation->actions, action) || FAIL_NO_MEMORY(loader->problem));
 }
 
-static bool read_pickup(struct loader *loader, json_t *item, size_t number) {
+static bool read_pickup(struct scenario_reader *loader, json_t *item, size_t number) {
     (void)number;
     struct wend_pickup_options options = {.struct_size = sizeof options};
     uint32_t team = 0;
@@ -319,11 +322,12 @@ static bool read_pickup(struct loader *loader, json_t *item, size_t number) {
     options.team = team;
     if (!wend_pickup_add(loader->simulation->motion, &options, &loader->error))
         return pass_on(loader);
-    return ARRAY_PUSH(&loader->simulation->pickups, (struct pickup){options.at, options.vehicle}) ||
+    return ARRAY_PUSH(&loader->simulation->pickups,
+                      (struct scenario_pickup){options.at, options.vehicle}) ||
            FAIL_NO_MEMORY(loader->problem);
 }
 
-static bool read_battle(struct loader *loader, json_t *item, size_t number) {
+static bool read_battle(struct scenario_reader *loader, json_t *item, size_t number) {
     (void)number;
     struct wend_rect area;
     const struct json_field field = JSON_FIELD_RECT("", &area);
@@ -331,7 +335,7 @@ static bool read_battle(struct loader *loader, json_t *item, size_t number) {
            (ARRAY_PUSH(&loader->simulation->battles, area) || FAIL_NO_MEMORY(loader->problem));
 }
 
-static bool open_map(struct loader *loader, const char *path, struct source source) {
+static bool open_map(struct scenario_reader *loader, const char *path, struct source source) {
     struct simulation *simulation = loader->simulation;
     char *map = path_beside(path, source.map);
     if (!map)
@@ -349,14 +353,14 @@ static bool open_map(struct loader *loader, const char *path, struct source sour
 
 // At one tick leaders come before minions, so that a minion's own order outlasts the copied one.
 static int compare_actions(const void *first, const void *second) {
-    const struct action *a = first, *b = second;
+    const struct timed_action *a = first, *b = second;
     if (a->tick != b->tick)
         return a->tick < b->tick ? -1 : 1;
     int rank = (a->actor && a->actor->is_minion) - (b->actor && b->actor->is_minion);
     return rank ? rank : (a->number > b->number) - (a->number < b->number);
 }
 
-static bool read_scenario(struct loader *loader, const char *path, struct source source) {
+static bool read_scenario(struct scenario_reader *loader, const char *path, struct source source) {
     struct simulation *simulation = loader->simulation;
     struct wend_motion_options options = {
         .struct_size = sizeof options, .ticks_per_second = TICKS_PER_SECOND, .long_bodies = true};
@@ -388,7 +392,7 @@ static bool read_scenario(struct loader *loader, const char *path, struct source
     simulation->motion = wend_motion_new_on_world(simulation->world, &options, &loader->error);
     return (simulation->motion || pass_on(loader)) && read_types(loader, types) &&
            read_each(loader, "units", units, add_actor) &&
-           read_each(loader, "units", units, link_actor) &&
+           read_each(loader, "units", units, resolve_actor) &&
            read_each(loader, "orders", orders, read_order) &&
            read_each(loader, "edits", edits, read_edit) &&
            read_each(loader, "pickups", pickups, read_pickup) &&
@@ -414,14 +418,15 @@ bool scenario_load(struct simulation *simulation, const char *path, struct sourc
     *simulation = (struct simulation){.title = path_file_name(path)};
     if (!(simulation->document = parse(path, problem)))
         return false;
-    struct loader loader = {.simulation = simulation, .numbers = json_object(), .problem = problem};
+    struct scenario_reader loader = {
+        .simulation = simulation, .numbers = json_object(), .problem = problem};
     bool loaded = loader.numbers ? read_scenario(&loader, path, source) : FAIL_NO_MEMORY(problem);
     json_decref(loader.numbers);
     wend_world_close(loader.scratch);
     if (!loaded)
         problem_locate(problem, "%s", path);
     else if (simulation->actions.count)
-        qsort(simulation->actions.items, simulation->actions.count, sizeof(struct action),
+        qsort(simulation->actions.items, simulation->actions.count, sizeof(struct timed_action),
               compare_actions);
     return loaded;
 }

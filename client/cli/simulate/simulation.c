@@ -55,7 +55,7 @@ static bool edit(struct simulation *simulation, const struct wend_edit *change) 
            ARRAY_PUSH(&simulation->edited, rect_from_wend(change->rect));
 }
 
-static void give_order(struct simulation *simulation, const struct action *action) {
+static void give_order(struct simulation *simulation, const struct timed_action *action) {
     struct actor *actor = action->actor;
     if (actor->walker) {
         actor->goal = action->goal;
@@ -71,14 +71,14 @@ static void give_order(struct simulation *simulation, const struct action *actio
     }
 }
 
-static const struct action *next_due(struct actions *actions, uint32_t tick) {
+static const struct timed_action *next_due(struct actions *actions, uint32_t tick) {
     return actions->next < actions->count && actions->items[actions->next].tick <= tick
                ? &actions->items[actions->next++]
                : NULL;
 }
 
 static bool run_due_actions(struct simulation *simulation) {
-    const struct action *action;
+    const struct timed_action *action;
     while ((action = next_due(&simulation->actions, simulation->tick))) {
         if (action->actor)
             give_order(simulation, action);
@@ -103,7 +103,7 @@ static bool take_event(struct simulation *simulation, const struct wend_motion_e
     if (event->kind == WEND_MOTION_ROUTE)
         return wend_submit(simulation->backend.client, event->query) != 0;
     // The tick that ends a second from now is the one that finds the obstacle gone.
-    struct action demolition = {
+    struct timed_action demolition = {
         .tick = simulation->tick + ATTACK_TICKS - 1,
         .edit = {.rect = {event->at.x, event->at.y, 1, 1}, .obstacle = WEND_OBSTACLE_NONE}};
     return (event->kind != WEND_MOTION_ATTACK ||

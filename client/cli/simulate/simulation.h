@@ -25,7 +25,7 @@ struct actor {
 };
 
 // Something that is to happen at a tick: an order if it has an actor, and else an edit.
-struct action {
+struct timed_action {
     uint32_t tick;
     size_t number; // in the order of reading
     struct actor *actor;
@@ -36,11 +36,11 @@ struct action {
 };
 
 struct actions {
-    ARRAY_OF(struct action);
+    ARRAY_OF(struct timed_action);
     size_t next;
 };
 
-struct pickup {
+struct scenario_pickup {
     struct wend_point at;
     const char *vehicle;
 };
@@ -64,7 +64,7 @@ struct simulation {
         ARRAY_OF(struct actor);
     } actors; // an actor's index is the tag of its unit, and of a walker's queries
     struct {
-        ARRAY_OF(struct pickup);
+        ARRAY_OF(struct scenario_pickup);
     } pickups;
     struct {
         ARRAY_OF(struct wend_rect);

@@ -123,7 +123,7 @@ enum wend_kind {
 enum wend_shape {
     WEND_SHAPE_CORNERS, // the turning points
     WEND_SHAPE_TILES,   // every position
-    WEND_SHAPE_SMOOTH   // legs at any angle
+    WEND_SHAPE_SMOOTH   // segments at any angle
 };
 
 enum wend_direct {
@@ -450,9 +450,10 @@ WEND_API bool wend_line_is_clear(const struct wend_view *view, struct wend_point
 WEND_API size_t wend_route_walkable(const struct wend_view *view, const struct wend_point *path,
                                     size_t count);
 
-// For a path that came from a player's machine. True if it has a point, each leg is a run of steps
-// that the unit may take, and the steps number `max_steps` at most (0: any number). Legs at other
-// angles pass only with WEND_SHAPE_SMOOTH, and legs of several steps never with WEND_SHAPE_TILES.
+// For a path that came from a player's machine. True if it has a point, each segment is a run of
+// steps that the unit may take, and the steps number `max_steps` at most (0: any number). Segments
+// at other angles pass only with WEND_SHAPE_SMOOTH, and segments of several steps never with
+// WEND_SHAPE_TILES.
 WEND_API bool wend_route_verify(const struct wend_view *view, const struct wend_point *path,
                                 size_t count, enum wend_shape shape, uint32_t max_steps,
                                 struct wend_error *error);

@@ -140,7 +140,7 @@ void request_receive_query(struct client_request *query, struct rpc_reply *reply
     }
     query->result.status = reply->status;
     if (reply_is_answer(reply) && query->read(query, &reply->fields)) {
-        request_end(query);
+        request_complete(query);
         return;
     }
     struct failure failure =
@@ -279,7 +279,7 @@ struct client_request *request_new_event(struct request_table *table, enum wend_
     return event;
 }
 
-void request_end(struct client_request *request) {
+void request_complete(struct client_request *request) {
     struct request_table *table = request->table;
     if (request->has_ended)
         return;
@@ -299,7 +299,7 @@ void request_end(struct client_request *request) {
 
 void request_fail(struct client_request *request, const struct failure *failure) {
     set_failure(request, failure);
-    request_end(request);
+    request_complete(request);
 }
 
 void request_fail_for(struct client_request *request, const struct problem *problem) {

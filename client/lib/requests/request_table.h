@@ -143,7 +143,7 @@ void request_receive_query(struct client_request *query, struct rpc_reply *reply
 bool request_bears_busy(struct client_request *request, struct failure *failure);
 
 // Ends it with the result that it has. Harmless if it has ended.
-void request_end(struct client_request *request);
+void request_complete(struct client_request *request);
 
 // Ends it with this result instead, even if it has ended before.
 void request_fail(struct client_request *request, const struct failure *failure);

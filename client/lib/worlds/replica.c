@@ -44,7 +44,7 @@ void replica_set_reset(struct replica_set *set) {
 }
 
 static void free_description(struct replica *replica) {
-    snapshot_release(replica->base->type, &replica->described);
+    world_snapshot_release(replica->base->type, &replica->described);
     large_request_free(&replica->create);
     free(replica->description.differences);
     replica->description = (struct description){0};
@@ -58,7 +58,7 @@ void replica_begin(struct replica *replica, struct world_snapshot snapshot) {
     }
     replica->state = REPLICA_DESCRIBING;
     replica->version = snapshot.version;
-    snapshot_set(replica->base->type, &replica->described, snapshot);
+    world_snapshot_set(replica->base->type, &replica->described, snapshot);
 }
 
 static bool begin_description(struct replica *replica) {

@@ -193,7 +193,7 @@ static void take_put_reply(struct client_upload *upload, struct rpc_reply *reply
         upload->is_present = true;
         dispatcher_release(dispatcher_of(upload), &upload->held);
         if (upload->putting)
-            request_end(upload->putting);
+            request_complete(upload->putting);
     } else if (reply->status != WEND_BUSY) {
         failure = reply_failure(reply);
         fail(upload, &failure);
@@ -299,7 +299,7 @@ struct client_request *upload_drop(struct upload_set *set, const char *name, uin
         return NULL;
     struct problem problem;
     if (check_name(name, &problem) && drop_by_name(set, name, &problem))
-        request_end(dropping);
+        request_complete(dropping);
     else
         request_fail_for(dropping, &problem);
     return dropping;

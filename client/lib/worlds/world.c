@@ -68,7 +68,7 @@ static struct failure failure_behind_refusal(void) {
 static bool admit(struct client_world *world, struct world_request *self) {
     struct client_request *request = &self->request;
     adopt(world, request, &world->open);
-    snapshot_set(world->base.type, &self->asked_on, world->current);
+    world_snapshot_set(world->base.type, &self->asked_on, world->current);
     request->result.version = world->current.version;
     if (!world->current.content && !world->unbound)
         world->unbound = self;
@@ -88,7 +88,7 @@ static void end_request(struct client_request *request) {
         world->unbound = next_open(world, self);
     list_remove(&request->in_owner);
     list_append(&world->others, &request->in_owner);
-    snapshot_release(world->base.type, &self->asked_on);
+    world_snapshot_release(world->base.type, &self->asked_on);
     replay_remove(&world->replay, self);
     const struct world_request *oldest = first_open(world);
     replay_set_oldest(&world->replay, (oldest ? oldest->asked_on : world->current).version);
@@ -167,12 +167,13 @@ static void confirm(struct client_world *world, struct edit_request *last,
         if (!is_edit(request))
             continue;
         assert(request->asked_on.version == world->confirmed.version);
-        snapshot_set(world->base.type, &world->confirmed, ((struct edit_request *)request)->made);
+        world_snapshot_set(world->base.type, &world->confirmed,
+                           ((struct edit_request *)request)->made);
         replay_log_edit(&world->replay, &request->request.body);
         if (ending)
             request_fail(&request->request, ending);
         else
-            request_end(&request->request);
+            request_complete(&request->request);
     }
 }
 
@@ -180,7 +181,7 @@ static void confirm(struct client_world *world, struct edit_request *last,
 static void roll_back(struct client_world *world, struct edit_request *edit,
                       const struct failure *failure) {
     struct client_request *request = &edit->base.request;
-    snapshot_set(world->base.type, &world->current, edit->base.asked_on);
+    world_snapshot_set(world->base.type, &world->current, edit->base.asked_on);
     world->replica.version = MIN(world->replica.version, world->current.version);
     world->refusals++;
     edit->is_refused = true;
@@ -254,7 +255,7 @@ static void end_edit(struct client_request *request) {
     struct client_world *world = request->owner;
     free(edit->copies);
     edit->copies = NULL;
-    snapshot_release(world->base.type, &edit->made);
+    world_snapshot_release(world->base.type, &edit->made);
     end_request(request);
     if (&edit->base == world->stalled) {
         world->stalled = NULL;
@@ -320,7 +321,7 @@ static bool make_edit(struct client_world *world, struct edit_request *edit,
     if (world->current.content && !apply(type, edit, &(int64_t){0}, problem))
         return false;
     edit->base.request.result.version = edit->made.version = world->current.version + 1;
-    snapshot_set(type, &world->current, edit->made);
+    world_snapshot_set(type, &world->current, edit->made);
     return true;
 }
 
@@ -357,7 +358,7 @@ bool client_world_edit_offline(struct client_world *world, const struct client_w
     free(copies);
     if (!content)
         return false;
-    snapshot_release(type, &world->current);
+    world_snapshot_release(type, &world->current);
     world->current = (struct world_snapshot){world->current.version + 1, content};
     return true;
 }
@@ -401,7 +402,7 @@ static void continue_setup(struct client_world *world) {
         return;
     }
     if (world->opening)
-        request_end(world->opening);
+        request_complete(world->opening);
     world->opening = NULL;
     dispatcher_release(dispatcher_of(world), &world->held);
 }
@@ -448,7 +449,7 @@ static void fetch_map(struct client_world *world) {
         return;
     if (progress == PROGRESS_DONE &&
         (world->confirmed.content = type->start(world->fetch.map, &problem))) {
-        snapshot_set(type, &world->binding, world->confirmed);
+        world_snapshot_set(type, &world->binding, world->confirmed);
         continue_setup(world);
         return;
     }
@@ -467,15 +468,15 @@ static void bind_next(struct client_world *world) {
     if (request) {
         assert(request->asked_on.version == world->binding.version);
         world->unbound = next_open(world, request);
-        snapshot_set(type, &request->asked_on, world->binding);
+        world_snapshot_set(type, &request->asked_on, world->binding);
     }
     if (edit && apply(type, edit, &dispatcher_of(world)->budget, &problem))
-        snapshot_set(type, &world->binding, edit->made);
+        world_snapshot_set(type, &world->binding, edit->made);
     else if (edit)
         roll_back_for(world, edit, &problem);
     if (!world->unbound) {
-        snapshot_set(type, &world->current, world->binding);
-        snapshot_release(type, &world->binding);
+        world_snapshot_set(type, &world->current, world->binding);
+        world_snapshot_release(type, &world->binding);
     }
     continue_setup(world);
 }
@@ -543,7 +544,7 @@ wend_ticket client_world_open(struct client_world *world, struct world_set *set,
     world->set = set;
     world->tag = tag;
     world->replica = (struct replica){.set = &set->replicas, .base = &world->base};
-    snapshot_set(world->base.type, &world->confirmed, world->current);
+    world_snapshot_set(world->base.type, &world->confirmed, world->current);
     replay_init(&world->replay, &set->replicas, &world->base, world->current.version);
     world->fetch = (struct map_fetch){.cache = set->maps, .may_map_image = !set->download_maps};
     world->setup.ops = &SETUP_OPS;
@@ -570,9 +571,9 @@ void client_world_close(struct client_world *world) {
         list_remove(&world->in_set);
         world->set->count--;
     }
-    snapshot_release(world->base.type, &world->current);
-    snapshot_release(world->base.type, &world->confirmed);
-    snapshot_release(world->base.type, &world->binding);
+    world_snapshot_release(world->base.type, &world->current);
+    world_snapshot_release(world->base.type, &world->confirmed);
+    world_snapshot_release(world->base.type, &world->binding);
     shared_map_release(world->fetch.map);
     free(world->base.map);
 }

@@ -59,8 +59,9 @@ extern const struct client_world_type GRID_WORLD; // its content is a struct gri
 extern const struct client_world_type TILE_WORLD; // its content is a struct flag_map
 
 // Makes `*snapshot` another owner of `value`, and lets go of what it had.
-static inline void snapshot_set(const struct client_world_type *type,
-                                struct world_snapshot *snapshot, struct world_snapshot value) {
+static inline void world_snapshot_set(const struct client_world_type *type,
+                                      struct world_snapshot *snapshot,
+                                      struct world_snapshot value) {
     if (value.content)
         type->retain(value.content);
     if (snapshot->content)
@@ -69,7 +70,7 @@ static inline void snapshot_set(const struct client_world_type *type,
 }
 
 // Lets go of the content, and keeps the version.
-static inline void snapshot_release(const struct client_world_type *type,
-                                    struct world_snapshot *snapshot) {
-    snapshot_set(type, snapshot, (struct world_snapshot){snapshot->version, NULL});
+static inline void world_snapshot_release(const struct client_world_type *type,
+                                          struct world_snapshot *snapshot) {
+    world_snapshot_set(type, snapshot, (struct world_snapshot){snapshot->version, NULL});
 }

@@ -10,7 +10,7 @@ struct heap_entry {
     int32_t cell;
 };
 
-struct cell {
+struct astar_node {
     uint64_t cost;
     uint32_t search; // the other fields count only if this is the current one
     int32_t place;   // in the heap, or SETTLED
@@ -21,7 +21,7 @@ struct cell {
 struct plain {
     const struct reference *reference;
     struct step_cost least;
-    struct cell *cells;
+    struct astar_node *cells;
     struct heap_entry *heap;
     int32_t open_count;
     uint32_t search;
@@ -54,12 +54,12 @@ static int32_t take_best(struct plain *plain) {
 static void improve(struct plain *plain, struct point at, uint64_t cost, int32_t parent,
                     struct point goal) {
     int32_t index = (int32_t)reference_index(plain->reference, at);
-    struct cell *cell = &plain->cells[index];
+    struct astar_node *cell = &plain->cells[index];
     bool known = cell->search == plain->search;
     if (known && (cell->place == SETTLED || cost >= cell->cost))
         return;
     int32_t place = known ? cell->place : plain->open_count++;
-    *cell = (struct cell){cost, plain->search, place, parent};
+    *cell = (struct astar_node){cost, plain->search, place, parent};
     uint64_t across = (uint64_t)abs(at.x - goal.x), down = (uint64_t)abs(at.y - goal.y);
     uint64_t onward = MIN(across, down) * plain->least.diagonal +
                       (MAX(across, down) - MIN(across, down)) * plain->least.straight;

@@ -10,7 +10,7 @@ enum { ITEMS = 200, STEPS = 20000 };
 struct item {
     struct heap_node node;
     struct hash_node entry;
-    struct list_node link;
+    struct list_node in_list;
     int64_t key;
     bool is_in;
 };
@@ -80,19 +80,19 @@ static void lists_join_in_order(void **state) {
     list_init(&front);
     list_init(&middle);
     list_init(&back);
-    list_append(&front, &items[0].link);
-    list_append(&middle, &items[2].link);
-    list_prepend(&middle, &items[1].link);
-    list_append(&back, &items[4].link);
-    list_append(&back, &items[3].link);
-    list_remove(&items[4].link);
-    list_remove(&items[4].link);
+    list_append(&front, &items[0].in_list);
+    list_append(&middle, &items[2].in_list);
+    list_prepend(&middle, &items[1].in_list);
+    list_append(&back, &items[4].in_list);
+    list_append(&back, &items[3].in_list);
+    list_remove(&items[4].in_list);
+    list_remove(&items[4].in_list);
     list_prepend_all(&middle, &front);
     list_append_all(&middle, &back);
     list_append_all(&middle, &back);
-    assert_ptr_equal(list_last(&middle), &items[3].link);
+    assert_ptr_equal(list_last(&middle), &items[3].in_list);
     for (int i = 0; i < 4; i++)
-        assert_ptr_equal(list_take(&middle), &items[i].link);
+        assert_ptr_equal(list_take(&middle), &items[i].in_list);
     assert_true(list_is_empty(&front) && list_is_empty(&back) && !list_take(&middle));
 }
 

@@ -11,20 +11,21 @@ static const uint32_t GO[3][3] = {
     {0x24010E, 0x240102, 0x240183}, {0x240108, 0, 0x240180}, {0x240138, 0x240120, 0x2401E0}};
 static const uint32_t EDGE[3][3] = {{0, 0x24018F, 0}, {0x24013E, 0, 0x2401E3}, {0, 0x2401F8, 0}};
 
-static bool is_inside(const struct reference *map, int x, int z) {
+static bool is_inside(const struct flag_reference *map, int x, int z) {
     return x >= map->corner.x && x < map->corner.x + REFERENCE_SIDE && z >= map->corner.y &&
            z < map->corner.y + REFERENCE_SIDE;
 }
 
-bool reference_allocated(const struct reference *map, int x, int z) {
+bool flag_reference_allocated(const struct flag_reference *map, int x, int z) {
     return is_inside(map, x, z) && map->allocated[(z - map->corner.y) / 8][(x - map->corner.x) / 8];
 }
 
-uint32_t reference_word(const struct reference *map, int x, int z) {
-    return reference_allocated(map, x, z) ? map->words[z - map->corner.y][x - map->corner.x] : VOID;
+uint32_t flag_reference_word(const struct flag_reference *map, int x, int z) {
+    return flag_reference_allocated(map, x, z) ? map->words[z - map->corner.y][x - map->corner.x]
+                                               : VOID;
 }
 
-static void change(struct reference *map, int x, int z, uint32_t mask, bool add) {
+static void change(struct flag_reference *map, int x, int z, uint32_t mask, bool add) {
     if (!is_inside(map, x, z))
         return;
     x -= map->corner.x;
@@ -33,13 +34,14 @@ static void change(struct reference *map, int x, int z, uint32_t mask, bool add)
     map->words[z][x] = add ? map->words[z][x] | mask : map->words[z][x] & ~mask;
 }
 
-static void change_all(struct reference *map, const struct flag_edit *edit, int width, int length,
-                       uint32_t mask) {
+static void change_all(struct flag_reference *map, const struct flag_edit *edit, int width,
+                       int length, uint32_t mask) {
     for (int i = 0; i < width * length; i++)
         change(map, edit->area.x + i % width, edit->area.y + i / width, mask, edit->add);
 }
 
-static void change_wall(struct reference *map, const struct flag_edit *edit, uint32_t families) {
+static void change_wall(struct flag_reference *map, const struct flag_edit *edit,
+                        uint32_t families) {
     static const uint32_t MARKS[4][4] = {
         {W, N, E, S}, {NW, NE, SE, SW}, {W | N, N | E, E | S, S | W}, {NW, NE, SE, SW}};
     static const struct {
@@ -55,13 +57,13 @@ static void change_wall(struct reference *map, const struct flag_edit *edit, uin
         }
 }
 
-static void free_zone(struct reference *map, int x, int z) {
+static void free_zone(struct flag_reference *map, int x, int z) {
     for (int i = 0; i < 64; i++)
         change(map, x / 8 * 8 + i % 8, z / 8 * 8 + i / 8, UINT32_MAX, false);
     map->allocated[(z - map->corner.y) / 8][(x - map->corner.x) / 8] = false;
 }
 
-void reference_edit(struct reference *map, const struct flag_edit *edit) {
+void flag_reference_edit(struct flag_reference *map, const struct flag_edit *edit) {
     uint32_t families = 1 + (edit->block_range << 9) + (edit->break_route << 22);
     int width = edit->area.width;
     const uint32_t masks[FLAG_EDIT_KIND_COUNT] = {
@@ -82,9 +84,9 @@ void reference_edit(struct reference *map, const struct flag_edit *edit) {
     }
 }
 
-static bool passes(const struct reference *map, const struct flag_query *query, int x, int z,
+static bool passes(const struct flag_reference *map, const struct flag_query *query, int x, int z,
                    uint32_t mask) {
-    uint32_t word = reference_word(map, x, z);
+    uint32_t word = flag_reference_word(map, x, z);
     mask |= query->extra;
     const bool by_strategy[] = {
         !(word & mask),
@@ -101,16 +103,16 @@ static int side_in(int offset, int size) {
     return offset == 0 ? -1 : offset == size - 1;
 }
 
-bool reference_step(const struct reference *map, const struct flag_query *query, int x, int z,
-                    int dx, int dz) {
+bool flag_reference_step(const struct flag_reference *map, const struct flag_query *query, int x,
+                         int z, int dx, int dz) {
     int size = query->src.width;
     if (abs(dx) > 1 || abs(dz) > 1 || (!dx && !dz))
         return false;
     if (size == 1)
         return passes(map, query, x + dx, z + dz, GO[dz + 1][dx + 1]) &&
                (!dx || !dz ||
-                (reference_step(map, query, x, z, dx, 0) &&
-                 reference_step(map, query, x, z, 0, dz)));
+                (flag_reference_step(map, query, x, z, dx, 0) &&
+                 flag_reference_step(map, query, x, z, 0, dz)));
     for (int j = 0; j < size; j++) {
         int side_z = side_in(j, size);
         bool in_row = dz && side_z == dz;
@@ -143,7 +145,8 @@ static int side_of(int x, int z, int size, struct rect target) {
 
 static const uint32_t MOVER_FACING[] = {S, W, N, E}, TARGET_FACING[] = {N, E, S, W};
 
-static bool wall_rule(const struct reference *map, const struct flag_query *query, int x, int z) {
+static bool wall_rule(const struct flag_reference *map, const struct flag_query *query, int x,
+                      int z) {
     // For each angle, north, east, south and west: y always, w without a wall, g also not solid.
     static const char *const SIDES[10] = {
         [0] = "g-gy yg-g gyg- -gyg", [2] = "yggy yygg gyyg ggyy", [6] = "-ww- --ww w--w ww--",
@@ -154,20 +157,20 @@ static bool wall_rule(const struct reference *map, const struct flag_query *quer
     bool is_large_at_9 = query->shape == 9 && query->src.width > 1;
     int need = is_large_at_9 ? 'g' : SIDES[query->shape][5 * query->angle + side];
     uint32_t mask = MOVER_FACING[side] | (need == 'g' ? SOLID : 0);
-    return need == 'y' || (need != '-' && !(reference_word(map, x, z) & mask));
+    return need == 'y' || (need != '-' && !(flag_reference_word(map, x, z) & mask));
 }
 
-static bool rectangle_rule(const struct reference *map, const struct flag_query *query, int x,
+static bool rectangle_rule(const struct flag_reference *map, const struct flag_query *query, int x,
                            int z, struct rect target) {
     int size = query->src.width, side = side_of(x, z, size, target);
     if (side < 0 || query->block_access >> (side + 4 - query->angle) % 4 & 1)
         return false;
     if (size == 1)
-        return !(reference_word(map, x, z) & MOVER_FACING[side]);
+        return !(flag_reference_word(map, x, z) & MOVER_FACING[side]);
     for (int i = target.x; i < target.x + target.width; i++)
         for (int j = target.y; j < target.y + target.height; j++)
             if (side_of(x, z, size, (struct rect){i, j, 1, 1}) == side &&
-                !(reference_word(map, i, j) & TARGET_FACING[side]))
+                !(flag_reference_word(map, i, j) & TARGET_FACING[side]))
                 return true;
     return false;
 }
@@ -179,7 +182,8 @@ static struct rect rotated_target(const struct flag_query *query) {
     return target;
 }
 
-bool reference_reached(const struct reference *map, const struct flag_query *query, int x, int z) {
+bool flag_reference_reached(const struct flag_reference *map, const struct flag_query *query, int x,
+                            int z) {
     struct rect target = rotated_target(query);
     int size = query->src.width, shape = query->shape;
     bool overlaps =
@@ -235,8 +239,8 @@ static void list_turns(const struct visit *end, size_t limit, struct flag_route 
         route->waypoints[route->count++] = backward[--count];
 }
 
-void reference_find(const struct reference *map, const struct flag_query *query,
-                    struct flag_route *route) {
+void flag_reference_find(const struct flag_reference *map, const struct flag_query *query,
+                         struct flag_route *route) {
     static const int DX[] = {-1, 1, 0, 0, -1, 1, -1, 1}, DZ[] = {0, 0, -1, 1, -1, -1, 1, 1};
     static struct visit queue[128 * 128];
     bool queued[128][128] = {[64][64] = true};
@@ -244,13 +248,13 @@ void reference_find(const struct reference *map, const struct flag_query *query,
     int count = 1, most = 128 - query->src.width;
     queue[0] = (struct visit){query->src.x, query->src.y, 0, NULL};
     for (const struct visit *at = queue; !end && at < queue + count; at++) {
-        if (reference_reached(map, query, at->x, at->z))
+        if (flag_reference_reached(map, query, at->x, at->z))
             end = at;
         for (int move = 0; !end && move < 8; move++) {
             int x = at->x + DX[move], z = at->z + DZ[move];
             int i = x - query->src.x + 64, j = z - query->src.y + 64;
             if (i < 0 || j < 0 || i > most || j > most || queued[i][j] ||
-                !reference_step(map, query, at->x, at->z, DX[move], DZ[move]))
+                !flag_reference_step(map, query, at->x, at->z, DX[move], DZ[move]))
                 continue;
             queued[i][j] = true;
             queue[count++] = (struct visit){x, z, at->steps + 1, at};
@@ -269,14 +273,14 @@ static bool is_sight(const struct flag_query *query) {
     return query->kind == FLAG_QUERY_SIGHT || query->kind == FLAG_QUERY_SIGHT_TILES;
 }
 
-static bool lets_through(const struct reference *map, const struct flag_query *query,
+static bool lets_through(const struct flag_reference *map, const struct flag_query *query,
                          const int at[2], uint32_t mask) {
-    if (!reference_allocated(map, at[0], at[1]))
+    if (!flag_reference_allocated(map, at[0], at[1]))
         return !query->stop_at_void;
-    return !(reference_word(map, at[0], at[1]) & mask);
+    return !(flag_reference_word(map, at[0], at[1]) & mask);
 }
 
-static bool enter(const struct reference *map, const struct flag_query *query, int at[2],
+static bool enter(const struct flag_reference *map, const struct flag_query *query, int at[2],
                   const int end[2], int axis, struct points *tiles) {
     int move[2] = {0, 0};
     move[axis] = end[axis] > at[axis] ? 1 : -1;
@@ -288,8 +292,8 @@ static bool enter(const struct reference *map, const struct flag_query *query, i
     return lets_through(map, query, at, mask) && ARRAY_PUSH(tiles, (struct point){at[0], at[1]});
 }
 
-bool reference_line(const struct reference *map, const struct flag_query *query, struct rect from,
-                    struct rect to, struct points *tiles) {
+bool flag_reference_line(const struct flag_reference *map, const struct flag_query *query,
+                         struct rect from, struct rect to, struct points *tiles) {
     int at[2] = {CLAMP(to.x, from.x, from.x + from.width - 1),
                  CLAMP(to.y, from.y, from.y + from.height - 1)};
     int end[2] = {CLAMP(from.x, to.x, to.x + to.width - 1),

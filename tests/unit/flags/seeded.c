@@ -7,16 +7,16 @@
 
 enum { WORLDS = 36, MARGIN = 8 };
 
-struct trial {
+struct flag_trial {
     uint64_t seed;
-    struct reference reference;
+    struct flag_reference reference;
     struct rect area; // where edits and queries are anchored
     struct flag_map *map;
     struct flag_answer answer, portable_answer;
     struct problem problem;
 };
 
-static struct trial trial;
+static struct flag_trial trial;
 
 static int32_t pick(int32_t low, int32_t high) {
     return random_between(&trial.seed, low, high);
@@ -62,7 +62,7 @@ static void apply(const struct flag_edit *edits, size_t count) {
     flag_map_release(trial.map);
     trial.map = next;
     for (size_t i = 0; i < count; i++)
-        reference_edit(&trial.reference, &edits[i]);
+        flag_reference_edit(&trial.reference, &edits[i]);
 }
 
 // Open ground, or water under a roof, so that every strategy has somewhere to go.
@@ -85,7 +85,7 @@ static void start_world(int number) {
     static const int32_t CORNERS[] = {0, FLAG_MAP_SIDE - REFERENCE_SIDE, 4000};
     static const int EDITS[] = {20, 1000, 5000, 16000};
     int32_t corner = CORNERS[number % 3];
-    trial = (struct trial){.seed = (uint64_t)number};
+    trial = (struct flag_trial){.seed = (uint64_t)number};
     trial.reference.corner = (struct point){corner, corner};
     trial.reference.level = pick(0, FLAG_LEVELS - 1);
     int32_t first = corner ? corner + MARGIN : 0;
@@ -139,14 +139,14 @@ static void assert_tiles(const struct flag_answer *answer, const struct point *t
 }
 
 static void check_every_tile(void) {
-    const struct reference *reference = &trial.reference;
+    const struct flag_reference *reference = &trial.reference;
     struct flag_query query = flag_query_of(FLAG_QUERY_FLAGS_AT);
     query.level = reference->level;
     for (int i = 0; i < REFERENCE_SIDE * REFERENCE_SIDE; i++) {
         int x = query.src.x = reference->corner.x + i % REFERENCE_SIDE;
         int z = query.src.y = reference->corner.y + i / REFERENCE_SIDE;
-        assert_int_equal(ask(&query)->number, reference_word(reference, x, z));
-        assert_int_equal(trial.answer.allocated, reference_allocated(reference, x, z));
+        assert_int_equal(ask(&query)->number, flag_reference_word(reference, x, z));
+        assert_int_equal(trial.answer.allocated, flag_reference_allocated(reference, x, z));
     }
 }
 
@@ -155,10 +155,10 @@ static void check_step_and_reach(void) {
     int x = query.src.x, z = query.src.y;
     query.offset.x = pick(-1, 1);
     query.offset.y = one_in(20) ? 2 : pick(-1, 1);
-    assert_int_equal(ask(&query)->yes, reference_step(&trial.reference, &query, x, z,
-                                                      query.offset.x, query.offset.y));
+    assert_int_equal(ask(&query)->yes, flag_reference_step(&trial.reference, &query, x, z,
+                                                           query.offset.x, query.offset.y));
     query.kind = FLAG_QUERY_REACHED;
-    assert_int_equal(ask(&query)->yes, reference_reached(&trial.reference, &query, x, z));
+    assert_int_equal(ask(&query)->yes, flag_reference_reached(&trial.reference, &query, x, z));
 }
 
 static void check_line(void) {
@@ -168,9 +168,9 @@ static void check_line(void) {
     query.symmetric = one_in(3);
     query.stop_at_void = one_in(3);
     struct points there = {0}, back = {0};
-    bool clear = reference_line(&trial.reference, &query, query.src, query.dest, &there) &&
+    bool clear = flag_reference_line(&trial.reference, &query, query.src, query.dest, &there) &&
                  (!query.symmetric ||
-                  reference_line(&trial.reference, &query, query.dest, query.src, &back));
+                  flag_reference_line(&trial.reference, &query, query.dest, query.src, &back));
     assert_int_equal(ask(&query)->yes, clear);
     query.kind = is_sight ? FLAG_QUERY_SIGHT_TILES : FLAG_QUERY_WALK_TILES;
     assert_tiles(ask(&query), there.items, clear ? there.count : 0);
@@ -188,7 +188,7 @@ static void check_route(void) {
     if (one_in(12))
         query.src.width = one_in(2) ? pick(6, 62) : pick(63, 67);
     struct flag_route expected;
-    reference_find(&trial.reference, &query, &expected);
+    flag_reference_find(&trial.reference, &query, &expected);
     outcomes[expected.outcome]++;
     cut_routes += expected.cut;
     assert_true(flag_answer_fill(&trial.portable_answer, trial.map, &query, &trial.problem));

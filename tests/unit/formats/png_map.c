@@ -9,12 +9,12 @@
 
 enum { MAX_SIDE = 20, MAX_PIXEL_BYTES = 8 };
 
-struct image {
+struct test_png {
     int width, height, depth, type, interlace;
     uint8_t rows[MAX_SIDE][MAX_SIDE * MAX_PIXEL_BYTES]; // a byte a sample, or two at depth 16
 };
 
-static const char *save(const struct image *image) {
+static const char *save(const struct test_png *image) {
     static const png_color BLACK_THEN_WHITE[] = {{0, 0, 0}, {255, 255, 255}};
     const char *path = scratch_path("mask.png");
     FILE *file = fopen(path, "wbe");
@@ -53,7 +53,7 @@ static void every_kind_of_png_gives_the_same_tiles(void **state) {
     uint64_t seed = 8;
     for (size_t round = 0; round < 20 * COUNT_OF(KINDS); round++) {
         size_t kind = round % COUNT_OF(KINDS), length = 0;
-        struct image image = {.depth = KINDS[kind].depth, .type = KINDS[kind].type};
+        struct test_png image = {.depth = KINDS[kind].depth, .type = KINDS[kind].type};
         image.width = random_between(&seed, 1, MAX_SIDE);
         image.height = random_between(&seed, 1, MAX_SIDE);
         image.interlace = random_between(&seed, PNG_INTERLACE_NONE, PNG_INTERLACE_ADAM7);
@@ -74,7 +74,7 @@ static void every_kind_of_png_gives_the_same_tiles(void **state) {
 }
 
 // Black, blue, grey, and a black that is nearly transparent.
-static const struct image COLOURS = {
+static const struct test_png COLOURS = {
     4,
     1,
     8,

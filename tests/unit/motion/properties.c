@@ -13,7 +13,7 @@
 
 enum { MOST_UNITS = 24 };
 
-struct trial {
+struct motion_trial {
     uint64_t seed;
     struct arena *arena;
     struct world *world;
@@ -29,7 +29,7 @@ struct trial {
     } units[MOST_UNITS];
 };
 
-static const struct answer *search(struct trial *trial, const struct query *query) {
+static const struct answer *search(struct motion_trial *trial, const struct query *query) {
     solver_begin(trial->solver, query, trial->world);
     const struct answer *answer;
     while (!(answer = solver_run(trial->solver, 1 << 20)))
@@ -40,7 +40,7 @@ static const struct answer *search(struct trial *trial, const struct query *quer
 
 static void route_by_search(struct arena *arena, const struct wend_query *asked,
                             struct points *path) {
-    struct trial *trial = arena->context;
+    struct motion_trial *trial = arena->context;
     struct problem problem;
     struct profile profile;
     assert_true(profile_from(asked->inline_profile, &profile, &problem));
@@ -57,7 +57,7 @@ static void route_by_search(struct arena *arena, const struct wend_query *asked,
     solver_end(trial->solver);
 }
 
-static void open_map(struct trial *trial) {
+static void open_map(struct motion_trial *trial) {
     uint64_t *seed = &trial->seed;
     struct wend_motion_options options = {.struct_size = sizeof options,
                                           .ticks_per_second = random_between(seed, 1, 3) * 15,
@@ -82,7 +82,7 @@ static void open_map(struct trial *trial) {
     map_release(map);
 }
 
-static struct point free_position(struct trial *trial, const struct rules *rules) {
+static struct point free_position(struct motion_trial *trial, const struct rules *rules) {
     struct rect bounds = trial->arena->tiles.bounds;
     struct point at;
     int tries = 50;
@@ -93,7 +93,7 @@ static struct point free_position(struct trial *trial, const struct rules *rules
     return at;
 }
 
-static void add_unit(struct trial *trial, int number, bool with_body) {
+static void add_unit(struct motion_trial *trial, int number, bool with_body) {
     uint64_t *seed = &trial->seed;
     struct problem problem;
     struct wend_unit_type type = {.struct_size = sizeof type};
@@ -130,7 +130,7 @@ static void add_unit(struct trial *trial, int number, bool with_body) {
 }
 
 // Between positions a footprint overlaps just what it does at the positions around it.
-static void assert_stands(const struct trial *trial, const struct rules *rules,
+static void assert_stands(const struct motion_trial *trial, const struct rules *rules,
                           const struct wend_unit_state *unit) {
     int64_t x = unit->centre.x - unit->size * ONE / 2, y = unit->centre.y - unit->size * ONE / 2;
     for (struct point at = {0, fixed_floor(y)}; at.y <= fixed_ceil(y); at.y++)
@@ -139,7 +139,7 @@ static void assert_stands(const struct trial *trial, const struct rules *rules,
 }
 
 // Gives how many units arrived.
-static size_t run_trial(struct trial *trial) {
+static size_t run_trial(struct motion_trial *trial) {
     struct arena *arena = trial->arena;
     for (bool busy = true; busy;) {
         assert_true(arena->tick < 300 * arena->rate);
@@ -166,7 +166,7 @@ static size_t run_trials(uint64_t count, bool with_bodies) {
     size_t arrived = 0;
     struct solver *solver = solver_new();
     for (uint64_t seed = 0; seed < count; seed++) {
-        struct trial trial = {.seed = seed, .solver = solver};
+        struct motion_trial trial = {.seed = seed, .solver = solver};
         open_map(&trial);
         for (int i = random_between(&trial.seed, 2, MOST_UNITS); i > 0; i--)
             add_unit(&trial, i, with_bodies && i % 4);

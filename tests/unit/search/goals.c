@@ -271,32 +271,32 @@ static double walking_cost(const struct reference *reference, const struct point
 
 static void expect_obstacles(const struct trial *trial, const struct answer *answer) {
     const struct reference *reference = trial->reference;
-    size_t *first_leg = calloc(reference_area(reference), sizeof *first_leg),
+    size_t *first_segment = calloc(reference_area(reference), sizeof *first_segment),
            count = 0; // 1 + its number
-    for (size_t leg = 0; leg < answer->path.count; leg++) {
+    for (size_t segment = 0; segment < answer->path.count; segment++) {
         for (size_t i = 0; i < reference_area(reference); i++) {
             struct point at = reference_point(reference, i);
-            if (!reference_sweeps(answer->path.items[leg ? leg - 1 : 0], answer->path.items[leg],
-                                  at))
+            if (!reference_sweeps(answer->path.items[segment ? segment - 1 : 0],
+                                  answer->path.items[segment], at))
                 continue;
             for (int32_t j = 0; j < reference->size * reference->size; j++) {
                 size_t tile = reference_index(
                     reference, AT(at.x + j % reference->size, at.y + j / reference->size));
-                if (tile_obstacle(trial->fixture->tiles.cells[tile]) && !first_leg[tile]) {
-                    first_leg[tile] = 1 + leg;
+                if (tile_obstacle(trial->fixture->tiles.cells[tile]) && !first_segment[tile]) {
+                    first_segment[tile] = 1 + segment;
                     count++;
                 }
             }
         }
     }
     assert_int_equal(answer->obstacles.count, count);
-    for (size_t i = 0, leg = 1; i < count; i++) {
-        size_t *met = &first_leg[reference_index(reference, answer->obstacles.items[i])];
-        assert_true(*met >= leg);
-        leg = *met;
+    for (size_t i = 0, segment = 1; i < count; i++) {
+        size_t *met = &first_segment[reference_index(reference, answer->obstacles.items[i])];
+        assert_true(*met >= segment);
+        segment = *met;
         *met = 0;
     }
-    free(first_leg);
+    free(first_segment);
 }
 
 static void check_shapes(struct trial *trial) {

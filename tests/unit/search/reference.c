@@ -78,11 +78,11 @@ struct queued {
     size_t index;
 };
 
-struct queue {
+struct reference_heap {
     ARRAY_OF(struct queued);
 };
 
-static void push(struct queue *heap, struct queued entry) {
+static void push(struct reference_heap *heap, struct queued entry) {
     if (!ARRAY_PUSH(heap, entry))
         abort();
     size_t hole = heap->count - 1;
@@ -91,7 +91,7 @@ static void push(struct queue *heap, struct queued entry) {
     heap->items[hole] = entry;
 }
 
-static struct queued pop(struct queue *heap) {
+static struct queued pop(struct reference_heap *heap) {
     struct queued top = heap->items[0], last = heap->items[--heap->count];
     size_t hole = 0;
     for (size_t child = 1; child < heap->count; hole = child, child = 2 * hole + 1) {
@@ -109,7 +109,7 @@ uint64_t *reference_costs(const struct reference *reference, const struct point 
     uint64_t *costs = calloc(reference_area(reference) + 1, sizeof *costs);
     for (size_t i = 0; i < reference_area(reference); i++)
         costs[i] = NO_ROUTE;
-    struct queue heap = {0};
+    struct reference_heap heap = {0};
     for (size_t i = 0; i < count; i++)
         if (reference_stands(reference, starts[i]))
             push(&heap, (struct queued){0, reference_index(reference, starts[i])});

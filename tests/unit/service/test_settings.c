@@ -9,7 +9,7 @@
 
 static struct settings settings;
 static struct problem problem;
-static enum action action;
+static enum daemon_action action;
 
 static int set_up(void **state) {
     (void)state;
