@@ -150,11 +150,13 @@ static void complete(struct chunk *chunk) {
     find_stops(chunk, ROWS, true);
     find_stops(chunk, COLUMNS, false);
     find_stops(chunk, COLUMNS, true);
-    chunk->open_count = chunk->corner_count = 0;
+    chunk->open_count = chunk->corner_count = chunk->face_count = 0;
     chunk->border_label_count = 0;
     for (int y = 0; y < CHUNK_SIDE; y++) {
         chunk->open_count += count_bits(chunk_row(chunk, y));
         chunk->corner_count += count_bits(chunk_corners(chunk, y));
+        for (enum axis axis = ROWS; axis <= COLUMNS; axis++)
+            chunk->face_count += count_bits(chunk->open[axis][1 + y] & ~chunk->open[axis][y]);
     }
     label_runs(chunk);
 }

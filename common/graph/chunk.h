@@ -27,7 +27,8 @@ struct chunk {
 
     uint16_t first_run[CHUNK_SIDE]; // by row: an index in `labels`
     uint16_t open_count, corner_count, run_count, label_count;
-    uint32_t border_label_count; // labels below this lead into a neighbouring chunk
+    uint16_t face_count;         // of open positions, toward blocked ones to the west and north
+    uint16_t border_label_count; // labels below this lead into a neighbouring chunk
     bool open_beyond[2][2];      // the positions diagonally beyond its corners, by [south][east]
     uint16_t labels[];           // for each run of open positions, row by row: its component
 };

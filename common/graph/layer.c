@@ -99,6 +99,7 @@ static void inherit(struct layer *layer, struct layer *parent, struct layer *len
     layer->lender = layer_retain(lender);
     layer->open_count = parent->open_count;
     layer->corner_count = parent->corner_count;
+    layer->face_count = parent->face_count;
     for (uint32_t i = 0; i < layer->chunk_count; i++)
         layer->chunks[i] = part_retain(parent->chunks[i], lender->chunks[i]);
 }
@@ -140,6 +141,7 @@ static bool mark_stale(struct layer *layer, struct rect positions, int64_t *budg
                 return false;
             layer->open_count -= chunk->open_count;
             layer->corner_count -= chunk->corner_count;
+            layer->face_count -= chunk->face_count;
             part_release(chunk, layer->lender->chunks[index]);
             layer->chunks[index] = NULL;
         }
@@ -198,6 +200,7 @@ static void put_chunk(struct layer *layer, uint32_t index, const struct chunk *c
     layer->chunks[index] = chunk;
     layer->open_count += chunk->open_count;
     layer->corner_count += chunk->corner_count;
+    layer->face_count += chunk->face_count;
 }
 
 static bool build_chunk(struct layer *layer, uint32_t index, struct problem *problem) {

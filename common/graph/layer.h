@@ -30,9 +30,9 @@ struct layer {
     bool is_in_image;
 
     const uint32_t *regions;
-    const struct patch **patches;     // by chunk; NULL if the grid has none
-    uint64_t terrains;                // a bit for each that occurs
-    int64_t open_count, corner_count; // positions
+    const struct patch **patches;                 // by chunk; NULL if the grid has none
+    uint64_t terrains;                            // a bit for each that occurs
+    int64_t open_count, corner_count, face_count; // the sums of its chunks'
 
     // Chunks and regions that are the same as this layer's are borrowed from it. NULL for a map's.
     struct layer *lender;

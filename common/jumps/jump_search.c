@@ -3,16 +3,22 @@
 #include "common/graph/segments.h"
 
 enum {
-    OPEN_PER_CORNER = 16, // positions, at least
+    OPEN_PER_CORNER = 8, // positions, at least
     CANDIDATES_PER_WORK = 8,
     // The slot of a candidate that `avoid` made a corner, once it has been held against landmarks.
     MEASURED_SLOT = NO_SLOT - 1,
 };
 
+// Walls hide most corners from each other, and specks don't. A speck has two corners to a face, and
+// even a diagonal wall only one.
+static bool has_few_corners(const struct layer *layer) {
+    return layer->corner_count * OPEN_PER_CORNER <= layer->open_count &&
+           layer->corner_count <= layer->face_count;
+}
+
 bool jumps_suit(const struct graph *graph) {
-    const struct layer *layer = graph->unavoided->layer;
     return graph->uniform && graph->rules->moves == 8 && graph->has_usual_diagonals &&
-           layer->corner_count * OPEN_PER_CORNER <= layer->open_count && graph_fits_32_bits(graph);
+           has_few_corners(graph->unavoided->layer) && graph_fits_32_bits(graph);
 }
 
 static struct jump_search *search_of(const struct engine *engine) {
