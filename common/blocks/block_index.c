@@ -3,7 +3,8 @@
 #include "common/base/index_set.h"
 
 enum {
-    SWEEPS_PER_TABLE = BLOCK_TABLE_WORK / SWEEP_WORK,
+    // A block is seldom edited twice, so its table is made well before the sweeps have paid for it.
+    SWEEPS_PER_TABLE = BLOCK_TABLE_WORK / SWEEP_WORK / 4,
     REPAIR_PRICE = 1000,         // for each block that became cheaper
     BUILD_PRICE_PER_COLUMN = 12, // for each block
     MAX_IMAGE_BLOCKS = 20000,    // a larger map's image has the landmarks, but no tables of ways

@@ -151,6 +151,14 @@ static void read_destination(struct block_search *search, const struct block_nod
         cost < INFINITE_COST && (uint64_t)cost <= task->cost_limit ? (uint64_t)cost : NO_COST;
 }
 
+// The trace would wait for each of these in turn, where the search has other things to do meanwhile.
+ALWAYS_INLINE void prefetch_first_steps(const struct block_table *table, uint64_t lanes) {
+    for (; lanes; lanes &= lanes - 1) {
+        __builtin_prefetch(first_steps_to_lane(table, lowest_bit(lanes)), 0, 2);
+        __builtin_prefetch(first_steps_to_lane(table, lowest_bit(lanes)) + 64, 0, 2);
+    }
+}
+
 static bool expand(struct block_search *search, uint32_t number, int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
     struct block_node *node = &search->nodes.items[number];
@@ -169,6 +177,8 @@ static bool expand(struct block_search *search, uint32_t number, int64_t *budget
         lowered = search->kernels->min_plus(node->table, search->index->shift, &node->sides,
                                             task->flow, &node->pending);
         node->sources |= node->pending;
+        if (task->has_destination)
+            prefetch_first_steps(node->table, node->pending);
         *budget -= MIN_PLUS_WORK;
     } else {
         struct block_plane *plane = give_plane(search, node);

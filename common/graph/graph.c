@@ -152,39 +152,41 @@ static int32_t steps_within_page(int32_t coordinate, int sign) {
 }
 
 // Of entering some tiles in a line, the first at `at`.
-static uint64_t line_of_tiles_cost(const struct graph *graph, struct point at, int direction,
-                                   int32_t count) {
+ALWAYS_INLINE uint64_t line_of_tiles_cost(const struct graph *graph, struct point at,
+                                          struct point step, bool is_diagonal, int32_t count) {
     const struct step_cost *prices = graph->rules->costs;
-    struct point step = STEPS[direction];
-    uint64_t straight = 0, diagonal = 0;
-    for (int32_t run; count; count -= run, at = point_along(at, direction, run)) {
+    uint64_t cost = 0;
+    while (count) {
         const uint8_t *tile = graph_tile_address(graph, at);
         ptrdiff_t width = graph->width;
-        run = count;
+        int32_t run = count;
         if (graph->patches) {
             run =
                 MIN(run, 1 + MIN(steps_within_page(at.x, step.x), steps_within_page(at.y, step.y)));
             width = tile == patch_tile(NULL, graph->base, at) ? width : PAGE_SIDE;
         }
-        for (int32_t i = 0; i < run; i++) {
-            struct step_cost price = prices[tile_terrain(tile[i * (step.y * width + step.x)])];
-            straight += price.straight;
-            diagonal += price.diagonal;
+        for (ptrdiff_t i = 0, stride = step.y * width + step.x; i < run; i++) {
+            const struct step_cost *price = &prices[tile_terrain(tile[i * stride])];
+            cost += is_diagonal ? price->diagonal : price->straight;
         }
+        count -= run;
+        at = (struct point){at.x + step.x * run, at.y + step.y * run};
     }
-    return direction % 2 ? diagonal : straight;
+    return cost;
 }
 
 uint64_t graph_segment_cost(const struct graph *graph, struct point from, struct point to) {
-    int direction = direction_toward(from, to);
+    struct point step = {sign_of(to.x - from.x), sign_of(to.y - from.y)};
     int32_t steps = steps_between(from, to), size = (int32_t)graph->rules->size;
+    bool is_diagonal = step.x && step.y;
     if (graph->uniform)
-        return (uint64_t)steps * cost_toward(graph->cheapest, direction);
-    struct point first = point_along(from, direction, 1);
+        return (uint64_t)steps * (is_diagonal ? graph->cheapest.diagonal : graph->cheapest.straight);
+    struct point first = {from.x + step.x, from.y + step.y};
     uint64_t cost = 0;
     for (struct point tile = first; tile.y < first.y + size; tile.y++)
         for (tile.x = first.x; tile.x < first.x + size; tile.x++)
-            cost += line_of_tiles_cost(graph, tile, direction, steps);
+            cost += is_diagonal ? line_of_tiles_cost(graph, tile, step, true, steps)
+                                : line_of_tiles_cost(graph, tile, step, false, steps);
     return cost;
 }
 

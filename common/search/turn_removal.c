@@ -23,9 +23,12 @@ static bool swap_segments(const struct graph *graph, struct point points[3]) {
     struct point turn = {from.x + to.x - points[1].x, from.y + to.y - points[1].y};
     if (!segments_are_clear(graph, from, turn, to))
         return false;
-    struct point swapped[] = {from, turn, to};
-    if (!graph->uniform && segments_cost(graph, swapped, 3) != segments_cost(graph, points, 3))
-        return false;
+    if (!graph->uniform) { // it can't be cheaper, so the least possible cost is the same cost
+        uint64_t cost = segments_cost(graph, (struct point[]){from, turn, to}, 3);
+        uint64_t least = graph_lower_bound(graph, rect_of_point(from), rect_of_point(to));
+        if (cost != least && cost != segments_cost(graph, points, 3))
+            return false;
+    }
     points[1] = turn;
     return true;
 }
