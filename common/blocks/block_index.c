@@ -131,7 +131,7 @@ static void drop_records(struct block_index *index, struct block_slot *slot) {
     slot->owns_records = false;
 }
 
-static void end_job(struct block_index *index) {
+static void end_maintenance(struct block_index *index) {
     for (size_t i = 0; i < index->cheaper.count; i++)
         index->slots[index->cheaper.items[i]].needs_repair = false;
     ARRAY_FREE(&index->cheaper);
@@ -144,7 +144,7 @@ static void end_job(struct block_index *index) {
 
 static void free_index(struct index_tables *tables) {
     struct block_index *index = block_index_of(tables);
-    end_job(index);
+    end_maintenance(index);
     for (uint32_t i = 0; i < index->slot_count; i++) {
         drop_table(index, &index->slots[i]);
         drop_records(index, &index->slots[i]);
@@ -288,7 +288,7 @@ static enum progress flood_columns(struct block_index *index, const struct graph
         } else if (index->next_column < index->columns) {
             good = seed(index, index->next_column++, budget);
         } else {
-            end_job(index);
+            end_maintenance(index);
             return PROGRESS_DONE;
         }
     }

@@ -12,32 +12,30 @@ static struct block_search *search_of(const struct engine *engine) {
     return CONTAINER_OF(engine, struct block_search, engine);
 }
 
-// Nodes move when one is added. NULL when memory is short.
+// NULL when memory is short.
 ALWAYS_INLINE struct block_node *reach_node(struct block_search *search, struct point block) {
     uint32_t number = index_set_add(&search->blocks, block_key(block));
     if (number < search->nodes.count)
-        return &search->nodes.items[number];
-    if (number == NOT_IN_SET || !ARRAY_RESERVE(&search->nodes, number + 1))
+        return block_node_at(search, number);
+    struct block_node *node =
+        number == NOT_IN_SET ? NULL : slab_array_add(&search->nodes, sizeof *node);
+    if (!node)
         return NULL;
-    struct block_node *node = &search->nodes.items[search->nodes.count++];
     fill_infinite(node->sides.lanes, LANE_COUNT);
     node->pending = node->sources = 0;
     node->table = NULL;
     node->block = block;
-    node->plane = 0;
+    node->plane = NULL;
+    node->number = number;
     node->key = UINT32_MAX;
     return node;
 }
 
 // Makes the node one that is swept. NULL when memory is short.
 static struct block_plane *give_plane(struct block_search *search, struct block_node *node) {
-    if (!node->plane) {
-        if (!ARRAY_RESERVE(&search->planes, search->planes.count + 1))
-            return NULL;
-        node->plane = (uint32_t)++search->planes.count;
-        fill_infinite(plane_of(search, node)->positions, BLOCK_POSITIONS);
-    }
-    return plane_of(search, node);
+    if (!node->plane && (node->plane = slab_array_add(&search->planes, sizeof *node->plane)))
+        fill_infinite(node->plane->positions, BLOCK_POSITIONS);
+    return node->plane;
 }
 
 ALWAYS_INLINE bool open_node(struct block_search *search, struct block_node *node, uint32_t key,
@@ -46,7 +44,7 @@ ALWAYS_INLINE bool open_node(struct block_search *search, struct block_node *nod
         return true;
     node->key = key;
     node->axis = axis;
-    return open_list_push(&search->open, key, (uint32_t)(node - search->nodes.items));
+    return open_list_push(&search->open, key, node->number);
 }
 
 // The destination's block stays loaded, since it is swept more than once.
@@ -123,17 +121,16 @@ static void use_landmarks(struct block_search *search, int64_t *budget) {
 }
 
 // Passes a side's lowered lanes on to the block across it.
-ALWAYS_INLINE bool offer_side(struct block_search *search, uint32_t number, int side,
+ALWAYS_INLINE bool offer_side(struct block_search *search, const struct block_node *node, int side,
                               unsigned lowered, int32_t key) {
-    struct point next = block_across(search->nodes.items[number].block, side);
+    struct point next = block_across(node->block, side);
     if (next.x < 0 || next.y < 0)
         return true;
     struct block_node *neighbour = reach_node(search, next);
     if (!neighbour)
         return false;
     memcpy(&neighbour->sides.lanes[(side ^ 1) * BLOCK_WIDTH],
-           &search->nodes.items[number].sides.lanes[side * BLOCK_WIDTH],
-           BLOCK_WIDTH * sizeof *neighbour->sides.lanes);
+           &node->sides.lanes[side * BLOCK_WIDTH], BLOCK_WIDTH * sizeof *neighbour->sides.lanes);
     neighbour->pending |= (uint64_t)lowered << (side ^ 1) * BLOCK_WIDTH;
     if (search->index)
         block_index_prefetch(search->index, next, side ^ 1);
@@ -146,12 +143,13 @@ static bool holds_destination(const struct block_search *search, const struct bl
 
 static void read_destination(struct block_search *search, const struct block_node *node) {
     const struct engine_task *task = &search->engine.task;
-    int32_t cost = plane_of(search, node)->positions[position_in(node->block, task->destination)];
+    int32_t cost = node->plane->positions[position_in(node->block, task->destination)];
     search->engine.cost =
         cost < INFINITE_COST && (uint64_t)cost <= task->cost_limit ? (uint64_t)cost : NO_COST;
 }
 
-// The trace would wait for each of these in turn, where the search has other things to do meanwhile.
+// The trace would wait for each of these in turn, where the search has other things to do
+// meanwhile.
 ALWAYS_INLINE void prefetch_first_steps(const struct block_table *table, uint64_t lanes) {
     for (; lanes; lanes &= lanes - 1) {
         __builtin_prefetch(first_steps_to_lane(table, lowest_bit(lanes)), 0, 2);
@@ -159,9 +157,8 @@ ALWAYS_INLINE void prefetch_first_steps(const struct block_table *table, uint64_
     }
 }
 
-static bool expand(struct block_search *search, uint32_t number, int64_t *budget) {
+static bool expand(struct block_search *search, struct block_node *node, int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
-    struct block_node *node = &search->nodes.items[number];
     const int32_t *records[SIDE_COUNT] = {0};
     if (search->heuristic.columns) {
         UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++) {
@@ -197,7 +194,7 @@ static bool expand(struct block_search *search, uint32_t number, int64_t *budget
                                 keys);
     while (lowered) {
         int side = lowest_bit(lowered) / BLOCK_WIDTH;
-        if (!offer_side(search, number, side, lanes_on_side(lowered, side), keys[side]))
+        if (!offer_side(search, node, side, lanes_on_side(lowered, side), keys[side]))
             return false;
         lowered &= ~(UINT64_C(0xFFFF) << side * BLOCK_WIDTH);
     }
@@ -211,11 +208,12 @@ static enum engine_status run(struct engine *engine, uint64_t until, int64_t *bu
         if (*budget <= 0)
             return ENGINE_PAUSED;
         struct open_entry entry = open_list_pop(&search->open);
-        if (search->nodes.items[entry.item].key != entry.key)
+        struct block_node *node = block_node_at(search, entry.item);
+        if (node->key != entry.key)
             continue;
         if (search->expansions_to_landmarks >= 0 && search->expansions_to_landmarks-- == 0)
             use_landmarks(search, budget);
-        if (!expand(search, entry.item, budget))
+        if (!expand(search, node, budget))
             return ENGINE_NO_MEMORY;
     }
     return ENGINE_DONE;
@@ -234,11 +232,11 @@ bool block_search_watch(struct block_search *search, struct point at) {
 
 bool block_search_rank_steps(struct block_search *search, size_t number, uint8_t *ranks) {
     const struct engine_task *task = &search->engine.task;
-    const struct block_node *node = &search->nodes.items[number];
+    const struct block_node *node = block_node_at(search, number);
     assert(task->flow == BACKWARD && node->plane);
     uint8_t inside[BLOCK_POSITIONS];
     int32_t greatest =
-        search->kernels->rank_steps(costs_of(search, node->block), plane_of(search, node), inside);
+        search->kernels->rank_steps(costs_of(search, node->block), node->plane, inside);
     struct rect part = rect_overlap(block_area(node->block), task->area);
     for (struct point at = {part.x, part.y}; at.y < part.y + part.height; at.y++) {
         uint8_t *restrict row =
@@ -256,15 +254,17 @@ static enum engine_status trace(struct engine *engine, struct points *route, int
 
 static size_t memory(const struct engine *engine) {
     const struct block_search *search = search_of(engine);
-    return index_set_memory(&search->blocks) + ARRAY_BYTES(&search->nodes) +
-           ARRAY_BYTES(&search->planes) + ARRAY_BYTES(&search->open);
+    return index_set_memory(&search->blocks) +
+           slab_array_memory(&search->nodes, sizeof(struct block_node)) +
+           slab_array_memory(&search->planes, sizeof(struct block_plane)) +
+           ARRAY_BYTES(&search->open);
 }
 
 static void trim(struct engine *engine) {
     struct block_search *search = search_of(engine);
     index_set_free(&search->blocks);
-    ARRAY_FREE(&search->nodes);
-    ARRAY_FREE(&search->planes);
+    slab_array_free(&search->nodes);
+    slab_array_free(&search->planes);
     ARRAY_FREE(&search->open);
 }
 

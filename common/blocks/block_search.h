@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/base/index_set.h"
+#include "common/base/slab_array.h"
 #include "common/blocks/block_index.h"
 
 struct block_node {
@@ -11,14 +12,15 @@ struct block_node {
     uint64_t pending;         // lanes that have fallen since the last expansion
     uint64_t sources;         // lanes that its table was applied to
     const struct block_table *table;
+    struct block_plane *plane; // once it has been swept, and then it always is
     struct point block;
-    uint32_t plane; // 1 + an index in `planes` once it has been swept, and then it always is
+    uint32_t number;
     uint32_t key;   // UINT32_MAX unless it is open
     enum axis axis; // of the side that gave it that key
 };
 
 // A first step that one block gives.
-struct lead {
+struct first_step {
     const struct block_node *node;
     uint64_t lanes; // by table: the sources to which cheapest routes begin with this step
     int rank;       // NO_STEP if there is none
@@ -28,9 +30,9 @@ struct lead {
 struct block_tracer {
     bool has_begun;
     int32_t cost;
-    int rank;             // of the step that led there
-    struct lead leads[2]; // that gave that step, and so still hold
-    size_t lead_count;
+    int rank;                   // of the step that led there
+    struct first_step steps[2]; // that gave that step, and so still hold
+    size_t step_count;
 };
 
 struct block_search {
@@ -45,12 +47,7 @@ struct block_search {
     struct block_tracer tracer;
 
     struct index_set blocks; // numbers the nodes
-    struct {
-        ARRAY_OF(struct block_node);
-    } nodes;
-    struct {
-        ARRAY_OF(struct block_plane);
-    } planes;
+    struct slab_array nodes, planes;
     struct open_list open;
 };
 
@@ -60,9 +57,8 @@ static inline uint64_t block_key(struct point block) {
     return (uint64_t)block.y << 16 | (uint64_t)block.x;
 }
 
-static inline struct block_plane *plane_of(const struct block_search *search,
-                                           const struct block_node *node) {
-    return node->plane ? &search->planes.items[node->plane - 1] : NULL;
+static inline struct block_node *block_node_at(const struct block_search *search, size_t number) {
+    return slab_array_at(&search->nodes, number, sizeof(struct block_node));
 }
 
 // The engine's `trace`, in block_trace.c.

@@ -38,7 +38,7 @@ static struct point point_of(const struct block_node *node, unsigned position) {
 static int step_by_plane(const struct block_search *search, const struct block_node *node,
                          unsigned position, int32_t cost) {
     const struct graph *graph = search->engine.task.graph;
-    const int32_t *costs = plane_of(search, node)->positions;
+    const int32_t *costs = node->plane->positions;
     struct point at = point_of(node, position);
     for (int rank = 0; rank < (int)graph->rules->moves; rank++) {
         int direction = STEP_ORDER[rank];
@@ -91,24 +91,25 @@ static uint64_t cheapest_lanes(const struct block_search *search, const struct b
     return cheapest;
 }
 
-static struct lead lead_of(const struct block_search *search, const struct block_node *node,
-                           struct point at) {
+static struct first_step first_step_in(const struct block_search *search,
+                                       const struct block_node *node, struct point at) {
     const struct block_tracer *tracer = &search->tracer;
     unsigned position = (unsigned)position_in(node->block, at);
     if (node->plane)
-        return (struct lead){node, 0, step_by_plane(search, node, position, tracer->cost)};
-    struct lead lead = {node, node->sources, NO_STEP};
-    for (size_t i = 0; i < tracer->lead_count; i++)
-        lead.lanes = tracer->leads[i].node == node ? tracer->leads[i].lanes : lead.lanes;
-    if (lead.lanes &&
-        (lead.lanes = cheapest_lanes(search, node, lead.lanes, position, tracer->cost)))
-        lead.rank = step_by_table(node->table, position, &lead.lanes);
-    return lead;
+        return (struct first_step){node, 0, step_by_plane(search, node, position, tracer->cost)};
+    struct first_step step = {node, node->sources, NO_STEP};
+    for (size_t i = 0; i < tracer->step_count; i++)
+        step.lanes = tracer->steps[i].node == node ? tracer->steps[i].lanes : step.lanes;
+    if (step.lanes &&
+        (step.lanes = cheapest_lanes(search, node, step.lanes, position, tracer->cost)))
+        step.rank = step_by_table(node->table, position, &step.lanes);
+    return step;
 }
 
-// Leaves the tracer with the leads of the least rank. There are two only for a step along a side.
-static void find_leads(struct block_search *search, struct point at) {
-    struct lead best[COUNT_OF(search->tracer.leads)] = {{.rank = NO_STEP}};
+// Leaves the tracer with the first steps of the least rank. There are two only for a step along a
+// side.
+static void find_first_steps(struct block_search *search, struct point at) {
+    struct first_step best[COUNT_OF(search->tracer.steps)] = {{.rank = NO_STEP}};
     size_t count = 0;
     struct point first = block_at((struct point){MAX(at.x - 1, 0), MAX(at.y - 1, 0)}),
                  last = block_at(at);
@@ -117,57 +118,58 @@ static void find_leads(struct block_search *search, struct point at) {
             uint32_t number = index_set_find(&search->blocks, block_key(block));
             if (number == NOT_IN_SET)
                 continue;
-            struct lead lead = lead_of(search, &search->nodes.items[number], at);
-            count = lead.rank < best[0].rank ? 0 : count;
-            if (lead.rank <= best[0].rank && lead.rank != NO_STEP) {
+            struct first_step step = first_step_in(search, block_node_at(search, number), at);
+            count = step.rank < best[0].rank ? 0 : count;
+            if (step.rank <= best[0].rank && step.rank != NO_STEP) {
                 assert(count < COUNT_OF(best));
-                best[count++] = lead;
+                best[count++] = step;
             }
         }
     }
     assert(count);
-    memcpy(search->tracer.leads, best, sizeof best);
-    search->tracer.lead_count = count;
+    memcpy(search->tracer.steps, best, sizeof best);
+    search->tracer.step_count = count;
 }
 
-// The part of a route that lies in one block, as the positions at which its runs end.
-struct runs {
+// The part of a route that lies in one block, as the positions at which its segments end.
+struct block_segments {
     uint8_t ends[BLOCK_POSITIONS];
     size_t last;
     int rank;
 };
 
-ALWAYS_INLINE unsigned take_step(struct runs *runs, unsigned position, int rank) {
+ALWAYS_INLINE unsigned take_step(struct block_segments *segments, unsigned position, int rank) {
     assert(rank < DIRECTION_COUNT);
     position += (unsigned)POSITION_STEPS[rank];
-    runs->last += rank != runs->rank;
-    runs->ends[runs->last] = (uint8_t)position;
-    runs->rank = rank;
+    segments->last += rank != segments->rank;
+    segments->ends[segments->last] = (uint8_t)position;
+    segments->rank = rank;
     return position;
 }
 
-// These follow a lead to a side or a source, and return the cost there.
+// These follow a first step to a side or a source, and return the cost there.
 
-static int32_t follow_plane(const struct block_search *search, struct lead lead, unsigned position,
-                            struct runs *runs) {
+static int32_t follow_plane(const struct block_search *search, struct first_step step,
+                            unsigned position, struct block_segments *segments) {
     for (;;) {
-        position = take_step(runs, position, lead.rank);
-        int32_t cost = plane_of(search, lead.node)->positions[position];
+        position = take_step(segments, position, step.rank);
+        int32_t cost = step.node->plane->positions[position];
         if (!cost || is_on_side(position))
             return cost;
-        lead.rank = step_by_plane(search, lead.node, position, cost);
+        step.rank = step_by_plane(search, step.node, position, cost);
     }
 }
 
-static int32_t follow_table(struct lead *lead, unsigned position, struct runs *restrict runs) {
-    const struct block_table *table = lead->node->table;
-    position = take_step(runs, position, lead->rank);
-    while (lead->lanes & (lead->lanes - 1) && !is_on_side(position))
-        position = take_step(runs, position, step_by_table(table, position, &lead->lanes));
-    const uint8_t *first_steps = first_steps_to_lane(table, lowest_bit(lead->lanes));
+static int32_t follow_table(struct first_step *step, unsigned position,
+                            struct block_segments *restrict segments) {
+    const struct block_table *table = step->node->table;
+    position = take_step(segments, position, step->rank);
+    while (step->lanes & (step->lanes - 1) && !is_on_side(position))
+        position = take_step(segments, position, step_by_table(table, position, &step->lanes));
+    const uint8_t *first_steps = first_steps_to_lane(table, lowest_bit(step->lanes));
     while (!is_on_side(position))
-        position = take_step(runs, position, step_toward(first_steps, position));
-    return lead->node->sides.lanes[lane_at(position)];
+        position = take_step(segments, position, step_toward(first_steps, position));
+    return step->node->sides.lanes[lane_at(position)];
 }
 
 enum engine_status block_search_trace(struct block_search *search, struct points *route,
@@ -181,18 +183,18 @@ enum engine_status block_search_trace(struct block_search *search, struct points
         if (!ARRAY_RESERVE(route, route->count + BLOCK_POSITIONS))
             return ENGINE_NO_MEMORY;
         struct point from = route->items[route->count - 1];
-        find_leads(search, from);
-        struct lead *lead = &tracer->leads[0];
-        unsigned position = (unsigned)position_in(lead->node->block, from);
-        struct runs runs;
-        runs.ends[runs.last = 0] = (uint8_t)position;
-        runs.rank = tracer->rank;
-        tracer->cost = lead->node->plane ? follow_plane(search, *lead, position, &runs)
-                                         : follow_table(lead, position, &runs);
-        tracer->rank = runs.rank;
+        find_first_steps(search, from);
+        struct first_step *step = &tracer->steps[0];
+        unsigned position = (unsigned)position_in(step->node->block, from);
+        struct block_segments segments;
+        segments.ends[segments.last = 0] = (uint8_t)position;
+        segments.rank = tracer->rank;
+        tracer->cost = step->node->plane ? follow_plane(search, *step, position, &segments)
+                                         : follow_table(step, position, &segments);
+        tracer->rank = segments.rank;
         route->count--;
-        for (size_t i = 0; i <= runs.last; i++)
-            route->items[route->count++] = point_of(lead->node, runs.ends[i]);
+        for (size_t i = 0; i <= segments.last; i++)
+            route->items[route->count++] = point_of(step->node, segments.ends[i]);
         *budget -= 1 + steps_between(from, route->items[route->count - 1]) / STEPS_PER_WORK;
     }
     return ENGINE_DONE;

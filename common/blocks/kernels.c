@@ -156,14 +156,14 @@ static void load(struct block_costs *costs, const struct graph *graph, struct re
 // ---- Sweeping
 
 // One axis of a block's costs and of its plane.
-struct lines {
+struct axis_view {
     const int32_t *straight, *diagonal;
     int32_t *plane;
 };
 
 // Lowers line `to` by the steps from line `from`, whose costs are in `row` and are replaced by the
 // new ones. A diagonal step needs both of its columns open in both lines.
-ALWAYS_INLINE void relax_line(struct lines lines, ints row[ROW_VECTORS], int from, int to,
+ALWAYS_INLINE void relax_line(struct axis_view lines, ints row[ROW_VECTORS], int from, int to,
                               enum flow flow, bool has_diagonals, ints *changes) {
     int entered = flow == FORWARD ? to : from;
     ints blocked[ROW_VECTORS], leaving[ROW_VECTORS], arriving[ROW_VECTORS];
@@ -186,7 +186,7 @@ ALWAYS_INLINE void relax_line(struct lines lines, ints row[ROW_VECTORS], int fro
 }
 
 // Sweeps both ways at once, since each line must wait for the one before.
-ALWAYS_INLINE bool sweep_lines(struct lines lines, enum flow flow, bool has_diagonals) {
+ALWAYS_INLINE bool sweep_lines(struct axis_view lines, enum flow flow, bool has_diagonals) {
     ints changes = {0}, down[ROW_VECTORS], up[ROW_VECTORS];
     UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
         down[i] = row_of(lines.plane, 0)[i];
@@ -201,8 +201,8 @@ ALWAYS_INLINE bool sweep_lines(struct lines lines, enum flow flow, bool has_diag
 
 static bool sweep_axis(const struct block_costs *costs, struct block_plane *plane, enum axis axis,
                        enum flow flow) {
-    struct lines lines = {costs->straight[axis].positions, costs->diagonal[axis].positions,
-                          plane->positions};
+    struct axis_view lines = {costs->straight[axis].positions, costs->diagonal[axis].positions,
+                              plane->positions};
     if (costs->has_diagonals)
         return flow == FORWARD ? sweep_lines(lines, FORWARD, true)
                                : sweep_lines(lines, BACKWARD, true);

@@ -135,21 +135,32 @@ struct cache_entry *cache_set_find(struct cache_set *set, const void *key, size_
     return entry;
 }
 
+// A query can do without an index, so one that is in use stays, and the newcomer is left out.
+static bool may_displace(const struct cache_set *set, const struct cache_entry *entry) {
+    return set->kind == CACHE_LAYERS ||
+           entry->used_ns <= clock_ns(CLOCK_MONOTONIC_COARSE) - INDEX_IDLE_NS;
+}
+
 void cache_set_put(struct cache_set *set, struct cache_entry *entry) {
     assert(!entry->set);
     struct table_cache *cache = set->cache;
     pthread_mutex_lock(&cache->lock);
     pthread_mutex_lock(&set->lock);
     struct cache_entry *replaced = find_locked(set, entry->key, entry->key_size);
-    if (!replaced && set->count == MAX_SET_ENTRIES)
-        replaced = entry_in_set(list_last(&set->entries));
+    struct cache_entry *oldest = entry_in_set(list_last(&set->entries));
+    if (!replaced && set->count == MAX_SET_ENTRIES && may_displace(set, oldest)) {
+        replaced = oldest;
+        table_cache_count(cache, TABLE_EVICTION);
+    }
     if (replaced)
         unlist(replaced);
-    entry->set = set;
-    use_locked(set, entry);
-    list_append(&cache->entries[set->kind], &entry->in_cache);
-    set->count++;
-    cache->entry_counts[set->kind]++;
+    if (set->count < MAX_SET_ENTRIES) {
+        entry->set = set;
+        use_locked(set, entry);
+        list_append(&cache->entries[set->kind], &entry->in_cache);
+        set->count++;
+        cache->entry_counts[set->kind]++;
+    }
     pthread_mutex_unlock(&set->lock);
     pthread_mutex_unlock(&cache->lock);
     cache_entry_release(replaced);

@@ -39,7 +39,8 @@ struct cache_entry {
 
 void cache_entry_release(struct cache_entry *entry);
 
-enum { MAX_SET_ENTRIES = 64 }; // past this, the one that went unused for longest goes
+// Past this, the one that went unused for longest goes, unless that is an index still in use.
+enum { MAX_SET_ENTRIES = 64 };
 
 // The entries of one kind that belong to one map, or to the versions of one world.
 struct cache_set {
@@ -56,7 +57,7 @@ void cache_set_destroy(struct cache_set *set);
 // Gives the caller a reference to the entry with this key, or NULL.
 struct cache_entry *cache_set_find(struct cache_set *set, const void *key, size_t key_size);
 
-// Retains an entry that is in no set, in place of any with its key.
+// Retains an entry that is in no set, in place of any with its key. A full set may leave it out.
 void cache_set_put(struct cache_set *set, struct cache_entry *entry);
 
 // Harmless if the entry has left the set already.

@@ -5,14 +5,14 @@
 enum {
     BRIEF_WORK = 100,      // tables would not shorten so brief a search, so it earns nothing
     COPY_PRICE = 500,      // of starting a world's index, and one more for each chunk
-    LEAST_SHARE = 40000,   // of a job, for one query
+    LEAST_SHARE = 40000,   // of maintenance, for one query
     SHARE_PER_WORK = 4,    // or this many times the last search's work
     RENEWAL_CHANGES = 16,  // after which landmarks are taken to have become loose
     RENEWAL_DISCOUNT = 64, // a search with such landmarks earns that much less
     MAX_FAILURES = 10,     // each doubles the price of the next try
 };
 
-enum job { JOB_NONE, JOB_UPDATE, JOB_REPAIR, JOB_BUILD };
+enum maintenance { MAINTENANCE_NONE, MAINTENANCE_UPDATE, MAINTENANCE_REPAIR, MAINTENANCE_BUILD };
 
 // Only the first `terrain_count` costs count.
 struct index_key {
@@ -37,8 +37,8 @@ struct index {
     struct grid *grid;           // that they are for
     uint32_t changes;            // since the landmarks were built
     uint32_t failures;
-    enum job job;       // that is under way
-    struct graph graph; // of the job, which retains its layer
+    enum maintenance maintenance; // that is under way
+    struct graph graph;           // of the maintenance, which retains its layer
     struct grid_diff diff;
 };
 
@@ -70,14 +70,14 @@ static void index_release(struct index *index) {
     cache_entry_release(index ? &index->entry : NULL);
 }
 
-static void end_job(struct index *index) {
-    if (index->job)
+static void end_maintenance(struct index *index) {
+    if (index->maintenance)
         layer_release(index->graph.layer);
-    index->job = JOB_NONE;
+    index->maintenance = MAINTENANCE_NONE;
 }
 
 static void drop_tables(struct index *index) {
-    end_job(index);
+    end_maintenance(index);
     if (index->tables)
         index->key.ops->free(index->tables);
     index_release(index->parent);
@@ -110,7 +110,7 @@ static struct index *add_index(const struct index_lease *lease) {
     return index;
 }
 
-// ---- Jobs
+// ---- Maintenance
 
 // A world's queries build the map's index too, on the layer that theirs borrows from.
 static struct layer *layer_of(const struct index_lease *lease) {
@@ -123,28 +123,30 @@ static bool can_pay(const struct index *index, int64_t credit, int64_t price, ui
 }
 
 // Under the lock, with no writer.
-static enum job due_job(const struct index *index, const struct index_lease *lease) {
-    if (index->job)
-        return index->job;
+static enum maintenance due_maintenance(const struct index *index,
+                                        const struct index_lease *lease) {
+    if (index->maintenance)
+        return index->maintenance;
     const struct index_tables *tables = index->tables;
     if (!lease->is_of_world)
         return !tables && can_pay(index, index->credit, lease->ops->build_price(lease->graph), 2)
-                   ? JOB_BUILD
-                   : JOB_NONE;
+                   ? MAINTENANCE_BUILD
+                   : MAINTENANCE_NONE;
     if (!tables)
         return can_pay(index, index->credit, COPY_PRICE + lease->graph->layer->chunk_count, 2)
-                   ? JOB_UPDATE
-                   : JOB_NONE;
+                   ? MAINTENANCE_UPDATE
+                   : MAINTENANCE_NONE;
     if (index->grid != lease->graph->layer->grid)
-        return JOB_UPDATE;
+        return MAINTENANCE_UPDATE;
     if (!index->changes)
-        return JOB_NONE;
+        return MAINTENANCE_NONE;
     int64_t build_price = lease->ops->build_price(lease->graph);
     int64_t credit = tables->repair_price ? index->credit : index->renewal_credit;
     if (can_pay(index, credit, build_price, 16))
-        return JOB_BUILD;
-    return tables->repair_price && can_pay(index, credit, tables->repair_price, 2) ? JOB_REPAIR
-                                                                                   : JOB_NONE;
+        return MAINTENANCE_BUILD;
+    return tables->repair_price && can_pay(index, credit, tables->repair_price, 2)
+               ? MAINTENANCE_REPAIR
+               : MAINTENANCE_NONE;
 }
 
 static bool create_tables(struct index *index, const struct index_lease *lease) {
@@ -157,8 +159,9 @@ static bool create_tables(struct index *index, const struct index_lease *lease) 
     return index->tables;
 }
 
-static bool begin_job(struct index *index, enum job job, const struct index_lease *lease) {
-    index->job = job;
+static bool begin_maintenance(struct index *index, enum maintenance maintenance,
+                              const struct index_lease *lease) {
+    index->maintenance = maintenance;
     graph_init(&index->graph, layer_retain(layer_of(lease)), &index->key.rules);
     if (lease->ops->needs_uniform)
         index->graph.cheapest = index->graph.least = index->key.uniform_cost;
@@ -214,11 +217,11 @@ static enum progress update(struct index *index, int64_t *budget) {
     return PROGRESS_DONE;
 }
 
-static enum progress run_job(struct index *index, int64_t *budget) {
-    if (index->job == JOB_UPDATE)
+static enum progress run_maintenance(struct index *index, int64_t *budget) {
+    if (index->maintenance == MAINTENANCE_UPDATE)
         return update(index, budget);
     const struct index_ops *ops = index->key.ops;
-    bool builds = index->job == JOB_BUILD;
+    bool builds = index->maintenance == MAINTENANCE_BUILD;
     enum progress progress =
         (builds ? ops->build : ops->repair)(index->tables, &index->graph, budget);
     if (progress == PROGRESS_DONE) {
@@ -230,15 +233,16 @@ static enum progress run_job(struct index *index, int64_t *budget) {
     return progress;
 }
 
-// As the writer, without the lock. False if the job failed.
-static bool work_on(struct index *index, enum job job, struct index_lease *lease, int64_t *budget) {
+// As the writer, without the lock. False if it failed.
+static bool work_on(struct index *index, enum maintenance maintenance, struct index_lease *lease,
+                    int64_t *budget) {
     int64_t before = *budget, slice = MIN(before, lease->share), left = slice;
-    bool is_begun = index->job || begin_job(index, job, lease);
-    enum progress progress = is_begun ? run_job(index, &left) : PROGRESS_FAILED;
+    bool is_begun = index->maintenance || begin_maintenance(index, maintenance, lease);
+    enum progress progress = is_begun ? run_maintenance(index, &left) : PROGRESS_FAILED;
     *budget -= slice - left;
     lease->share -= MAX(slice - left, 1);
     if (progress == PROGRESS_DONE)
-        end_job(index);
+        end_maintenance(index);
     if (progress == PROGRESS_FAILED) {
         drop_tables(index);
         index->failures += index->failures < MAX_FAILURES;
@@ -260,22 +264,22 @@ static bool maintain_and_read(struct index_lease *lease, int64_t *budget) {
                            : BRIEF_WORK;
     }
     while (!index->has_writer) {
-        enum job job = due_job(index, lease);
-        if (!job) {
+        enum maintenance maintenance = due_maintenance(index, lease);
+        if (!maintenance) {
             lease->tables = index->tables;
             lease->has_landmarks = index->tables && !index->tables->repair_price;
             index->readers += lease->is_reading = index->tables;
         }
-        if (!job || index->readers || lease->share <= 0 || (is_paused = *budget <= 0))
+        if (!maintenance || index->readers || lease->share <= 0 || (is_paused = *budget <= 0))
             break; // and keeping new readers out lets the present ones drain
         index->has_writer = true;
         pthread_mutex_unlock(&index->lock);
-        bool succeeded = work_on(index, job, lease, budget);
+        bool succeeded = work_on(index, maintenance, lease, budget);
         pthread_mutex_lock(&index->lock);
         index->has_writer = false;
-        if (!succeeded || job != JOB_UPDATE)
+        if (!succeeded || maintenance != MAINTENANCE_UPDATE)
             index->credit = 0;
-        if (job == JOB_BUILD)
+        if (maintenance == MAINTENANCE_BUILD)
             index->renewal_credit = 0;
     }
     pthread_mutex_unlock(&index->lock);
@@ -334,7 +338,8 @@ bool index_lease_acquire(struct index_lease *lease, int64_t *budget) {
 void index_lease_end(struct index_lease *lease, int64_t work) {
     if (!lease->ops)
         return;
-    if (!lease->index && !lease->tables && work > BRIEF_WORK)
+    bool has_earned = !lease->index && !lease->tables && work > BRIEF_WORK;
+    if (has_earned && !(lease->index = find_index(lease))) // another search may have added it
         lease->index = add_index(lease);
     if (lease->index)
         stop_reading(lease, work);

@@ -2,8 +2,9 @@
 // are built, brought up to date and repaired, and who may read them meanwhile.
 //
 // Tables are earned by use, as in the ski-rental problem: searches that went without landmarks add
-// their work to the index's credit, and a job starts once the credit covers its price. Queries then
-// do the job in slices before they search, each a share, so it is charged to whoever gains by it.
+// their work to the index's credit, and a build or repair starts once the credit covers its price.
+// Queries then do that maintenance in slices before they search, each a share, so it is charged to
+// whoever gains by it.
 //
 // A map's index never changes once it is built, but for tables that are added on demand. A world's
 // starts out borrowing all of that, and is changed in place to fit whichever version is asked
@@ -19,7 +20,7 @@ struct index_tables {
 };
 
 // After a failure, for want of memory or because the graph doesn't suit the engine, the tables are
-// only freed. Every slice of one job gets the same graph.
+// only freed. Every slice of one build or repair gets the same graph.
 struct index_ops {
     bool needs_uniform; // the engine takes every position to cost the graph's `cheapest`
 
@@ -31,8 +32,8 @@ struct index_ops {
                                    const struct index_tables *parent);
     void (*free)(struct index_tables *tables);
 
-    // Drops what depends on positions that have changed. If none of them was opened or became
-    // cheaper, the distances to landmarks still give lower bounds.
+    // Drops what depends on positions that have changed. It raises `repair_price` if the landmarks
+    // fail where a position was opened or became cheaper, or lack a new node.
     bool (*invalidate)(struct index_tables *tables, const struct graph *graph,
                        struct rect positions, bool is_cheaper, int64_t *budget);
 
@@ -77,7 +78,7 @@ struct index_lease {
     struct index *index; // that the search earns credit for; NULL if that is yet to be made
     bool is_of_world;    // and not of the map
     bool is_reading, has_share;
-    int64_t share; // the work that it is still to do on jobs
+    int64_t share; // the work that it is still to do on maintenance
 
     // For a world's: what the map's index gave, and that index unless it is the image's.
     const struct index_tables *map_tables;
@@ -88,7 +89,8 @@ struct index_lease {
 void index_lease_begin(struct index_lease *lease, const struct index_ops *ops,
                        const struct graph *graph, const struct index_place *place);
 
-// Does the query's share of any job that is due, and then sets `tables`. False if it paused.
+// Does the query's share of any maintenance that is due, and then sets `tables`. False if it
+// paused.
 bool index_lease_acquire(struct index_lease *lease, int64_t *budget);
 
 // `work` is what the search took. Harmless if the lease is idle.

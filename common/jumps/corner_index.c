@@ -17,7 +17,7 @@ static size_t index_size(uint32_t chunk_count) {
            chunk_count * (sizeof(struct corner_chunk) + sizeof(struct corner_distances *));
 }
 
-static size_t page_size(uint32_t slot_count) {
+static size_t corner_table_size(uint32_t slot_count) {
     return slot_count * (sizeof(struct corner) + sizeof(struct corner_details) +
                          sizeof(struct corner_position)) +
            CHUNK_SIDE * sizeof(uint16_t);
@@ -28,7 +28,7 @@ static uint32_t slots_in(const struct corner_index *index, uint32_t chunk) {
 }
 
 static struct corner_position *positions_in(const struct corner_index *index, uint32_t chunk) {
-    return page_positions(index->chunks[chunk].page, slots_in(index, chunk));
+    return positions_in_table(index->chunks[chunk].table, slots_in(index, chunk));
 }
 
 // It names the corner, but lacks its position.
@@ -52,10 +52,10 @@ static void fill_unreached(struct corner_distances *distances) {
         distances->to[i] = INFINITE_COST;
 }
 
-// ---- Pages and lists
+// ---- Tables and lists
 
-static int64_t list_place_of(uintptr_t page, uintptr_t jumps, size_t count) {
-    return (int64_t)(jumps - page) * LIST_OFFSET_UNIT + (int64_t)count + 1;
+static int64_t list_place_of(uintptr_t table, uintptr_t jumps, size_t count) {
+    return (int64_t)(jumps - table) * LIST_OFFSET_UNIT + (int64_t)count + 1;
 }
 
 static bool is_in_room(const struct corner_index *index, struct jump corner,
@@ -95,22 +95,22 @@ static bool own_distances(struct corner_index *index, uint32_t chunk) {
            copy_distances(index, chunk, slots_in(index, chunk));
 }
 
-// Fills a new page from a chunk's present one, whose lists it points to where they aren't in a
+// Fills a new table from a chunk's present one, whose lists it points to where they aren't in a
 // room.
-static void copy_page(const struct corner_index *index, uint32_t number, struct corner *page,
-                      uint32_t slot_count) {
+static void copy_table(const struct corner_index *index, uint32_t number, struct corner *table,
+                       uint32_t slot_count) {
     const struct corner_chunk *chunk = &index->chunks[number];
-    struct corner_details *details = page_details(page, slot_count);
-    struct corner_position *positions = page_positions(page, slot_count);
-    memset(page, 0, page_size(slot_count));
-    if (chunk->page) {
-        memcpy(page, chunk->page, chunk->slot_count * sizeof *page);
+    struct corner_details *details = details_in_table(table, slot_count);
+    struct corner_position *positions = positions_in_table(table, slot_count);
+    memset(table, 0, corner_table_size(slot_count));
+    if (chunk->table) {
+        memcpy(table, chunk->table, chunk->slot_count * sizeof *table);
         memcpy(details, details_of(index, in_slot(number, 0)), chunk->slot_count * sizeof *details);
-        memcpy(page_rows(page, slot_count), page_rows(chunk->page, chunk->slot_count),
+        memcpy(rows_in_table(table, slot_count), rows_in_table(chunk->table, chunk->slot_count),
                CHUNK_SIDE * sizeof(uint16_t) + chunk->slot_count * sizeof *positions);
     }
     for (uint32_t slot = 0; slot < slot_count; slot++) {
-        details[slot].own_lists = chunk->owns_page ? details[slot].own_lists : 0;
+        details[slot].own_lists = chunk->owns_table ? details[slot].own_lists : 0;
         positions[slot].x = slot < chunk->slot_count ? positions[slot].x : NO_CORNER;
         for (int list = 0; list < LISTS_PER_CORNER; list++) {
             struct jump_list jumps = slot < chunk->slot_count
@@ -120,31 +120,31 @@ static void copy_page(const struct corner_index *index, uint32_t number, struct 
                 details[slot].boxes[list] = EMPTY_BOX;
             else if (!is_in_room(index, in_slot(number, slot), jumps))
                 atomic_init(list == SUBGOAL_LIST ? &details[slot].subgoals
-                                                 : &page[slot].successors[list],
-                            list_place_of((uintptr_t)page, (uintptr_t)jumps.jumps, jumps.count));
+                                                 : &table[slot].successors[list],
+                            list_place_of((uintptr_t)table, (uintptr_t)jumps.jumps, jumps.count));
         }
     }
 }
 
-// Makes the page the index's own, with at least this many slots.
-static bool own_page(struct corner_index *index, uint32_t number, uint32_t slot_count) {
+// Makes the table the index's own, with at least this many slots.
+static bool own_table(struct corner_index *index, uint32_t number, uint32_t slot_count) {
     struct corner_chunk *chunk = &index->chunks[number];
-    if (chunk->owns_page && slot_count <= chunk->slot_count)
+    if (chunk->owns_table && slot_count <= chunk->slot_count)
         return true;
     slot_count = MAX(slot_count, chunk->slot_count);
-    struct corner *page = table_alloc(index->tables.cache, page_size(slot_count));
-    if (!page || (slot_count > chunk->slot_count && !copy_distances(index, number, slot_count))) {
-        table_free(index->tables.cache, page, page_size(slot_count));
+    struct corner *table = table_alloc(index->tables.cache, corner_table_size(slot_count));
+    if (!table || (slot_count > chunk->slot_count && !copy_distances(index, number, slot_count))) {
+        table_free(index->tables.cache, table, corner_table_size(slot_count));
         return false;
     }
-    copy_page(index, number, page, slot_count);
+    copy_table(index, number, table, slot_count);
     for (uint32_t slot = chunk->slot_count; slot < slot_count; slot++)
         fill_unreached(&index->distances[number][slot]);
-    if (chunk->owns_page)
-        table_free(index->tables.cache, chunk->page, page_size(chunk->slot_count));
-    chunk->page = page;
+    if (chunk->owns_table)
+        table_free(index->tables.cache, chunk->table, corner_table_size(chunk->slot_count));
+    chunk->table = table;
     chunk->slot_count = (uint16_t)slot_count;
-    chunk->owns_page = true;
+    chunk->owns_table = true;
     return true;
 }
 
@@ -169,7 +169,7 @@ static struct jump *find_room(const struct corner_index *index, struct jump corn
 bool corner_index_add_list(struct corner_index *index, struct jump corner, int list,
                            const struct jump_scan *scan) {
     struct corner_chunk *chunk = &index->chunks[corner.chunk];
-    assert(chunk->owns_page);
+    assert(chunk->owns_table);
     pthread_mutex_lock(&index->adding_lock);
     if (!corner_list(index, corner, list).jumps && scan->count < LIST_OFFSET_UNIT - 1) {
         struct jump *room = list == SUBGOAL_LIST ? NULL : find_room(index, corner, scan->count);
@@ -182,7 +182,7 @@ bool corner_index_add_list(struct corner_index *index, struct jump corner, int l
             chunk->reach = box_around(chunk->reach, scan->box);
             atomic_store_explicit(
                 place_of_list(index, corner, list),
-                list_place_of((uintptr_t)chunk->page, (uintptr_t)jumps, scan->count),
+                list_place_of((uintptr_t)chunk->table, (uintptr_t)jumps, scan->count),
                 memory_order_release);
         }
     }
@@ -218,7 +218,7 @@ static bool drop_lists_over(struct corner_index *index, uint32_t chunk, struct r
             struct box box = details_of(index, in_slot(chunk, slot))->boxes[list];
             if (!box_meets(box, positions))
                 reach = box_around(reach, box);
-            else if (own_page(index, chunk, 0))
+            else if (own_table(index, chunk, 0))
                 drop_list(index, in_slot(chunk, slot), list);
             else
                 return false;
@@ -228,7 +228,7 @@ static bool drop_lists_over(struct corner_index *index, uint32_t chunk, struct r
     return true;
 }
 
-// Takes the corners that a page has and that still exist out of `missing`. Returns how many it has
+// Takes the corners that a table has and that still exist out of `missing`. Returns how many it has
 // that don't.
 static uint32_t strike_present(const struct corner_index *index, uint32_t chunk,
                                uint64_t missing[CHUNK_SIDE]) {
@@ -243,7 +243,7 @@ static uint32_t strike_present(const struct corner_index *index, uint32_t chunk,
     return gone;
 }
 
-// Makes the page have the chunk's corners. New ones start with no lists and no distances.
+// Makes the table have the chunk's corners. New ones start with no lists and no distances.
 static bool match_corners(struct corner_index *index, const struct graph *graph, uint32_t number) {
     const struct chunk *chunk = graph->chunks[number];
     uint64_t missing[CHUNK_SIDE], any_missing = 0;
@@ -256,11 +256,11 @@ static bool match_corners(struct corner_index *index, const struct graph *graph,
         return true;
     if (chunk->corner_count > slot_count) // with some to spare, once it has had to grow
         slot_count = MIN(chunk->corner_count + (slot_count ? 8U : 0), MAX_SLOTS);
-    if (!own_page(index, number, slot_count) || !own_distances(index, number))
+    if (!own_table(index, number, slot_count) || !own_distances(index, number))
         return false;
 
-    uint16_t *rows =
-        memset(page_rows(index->chunks[number].page, slot_count), 0, CHUNK_SIDE * sizeof *rows);
+    uint16_t *rows = memset(rows_in_table(index->chunks[number].table, slot_count), 0,
+                            CHUNK_SIDE * sizeof *rows);
     for (uint32_t slot = 0, y = 0; slot < slot_count; slot++) {
         struct corner_position *at = &positions_in(index, number)[slot];
         if (at->x == NO_CORNER || !has_bit(chunk_corners(chunk, at->y), at->x)) {
@@ -499,9 +499,9 @@ static enum progress flood_landmarks(struct corner_index *index, const struct gr
     }
 }
 
-// ---- Jobs
+// ---- Maintenance
 
-static void end_job(struct corner_index *index) {
+static void end_maintenance(struct corner_index *index) {
     table_free(index->tables.cache, index->chunk_of_node,
                index->flood.node_count * sizeof *index->chunk_of_node);
     index->chunk_of_node = NULL;
@@ -514,31 +514,32 @@ static void end_job(struct corner_index *index) {
     index->tables.repair_price = 0;
 }
 
-typedef enum progress job_phase(struct corner_index *, const struct graph *, int64_t *budget);
+typedef enum progress maintenance_phase(struct corner_index *, const struct graph *,
+                                        int64_t *budget);
 
 // The list ends in NULL.
 static enum progress run_phases(struct index_tables *tables, const struct graph *graph,
-                                job_phase *const *phases, int64_t *budget) {
+                                maintenance_phase *const *phases, int64_t *budget) {
     struct corner_index *index = corner_index_of(tables);
     for (; phases[index->phase]; index->phase++, index->next = 0) {
         enum progress progress = phases[index->phase](index, graph, budget);
         if (progress != PROGRESS_DONE)
             return progress;
     }
-    end_job(index);
+    end_maintenance(index);
     return PROGRESS_DONE;
 }
 
 static enum progress repair(struct index_tables *tables, const struct graph *graph,
                             int64_t *budget) {
-    static job_phase *const PHASES[] = {number_nodes, pass_through_changes, flood, NULL};
+    static maintenance_phase *const PHASES[] = {number_nodes, pass_through_changes, flood, NULL};
     return run_phases(tables, graph, PHASES, budget);
 }
 
 static enum progress build(struct index_tables *tables, const struct graph *graph,
                            int64_t *budget) {
-    static job_phase *const PHASES[] = {reset_corners, number_nodes, complete_corners,
-                                        flood_landmarks, NULL};
+    static maintenance_phase *const PHASES[] = {reset_corners, number_nodes, complete_corners,
+                                                flood_landmarks, NULL};
     return run_phases(tables, graph, PHASES, budget);
 }
 
@@ -563,7 +564,7 @@ static struct index_tables *create(struct table_cache *cache, const struct graph
     pthread_mutex_init(&index->adding_lock, NULL);
     for (uint32_t i = 0; i < count; i++) {
         index->chunks[i] =
-            (struct corner_chunk){.page = parent ? parent->chunks[i].page : NULL,
+            (struct corner_chunk){.table = parent ? parent->chunks[i].table : NULL,
                                   .slot_count = parent ? parent->chunks[i].slot_count : 0,
                                   .reach = parent ? parent->chunks[i].reach : EMPTY_BOX};
         index->distances[i] = parent ? parent->distances[i] : NULL;
@@ -573,17 +574,17 @@ static struct index_tables *create(struct table_cache *cache, const struct graph
 
 static void free_index(struct index_tables *tables) {
     struct corner_index *index = corner_index_of(tables);
-    end_job(index);
+    end_maintenance(index);
     for (uint32_t i = 0; i < index->chunk_count; i++) {
         if (index->chunks[i].owns_distances)
             table_free(tables->cache, index->distances[i],
                        slots_in(index, i) * sizeof **index->distances);
-        if (!index->chunks[i].owns_page)
+        if (!index->chunks[i].owns_table)
             continue;
         for (uint32_t slot = 0; slot < slots_in(index, i); slot++)
             for (int list = 0; list < LISTS_PER_CORNER; list++)
                 drop_list(index, in_slot(i, slot), list);
-        table_free(tables->cache, index->chunks[i].page, page_size(slots_in(index, i)));
+        table_free(tables->cache, index->chunks[i].table, corner_table_size(slots_in(index, i)));
     }
     pthread_mutex_destroy(&index->adding_lock);
     table_free(tables->cache, index, index_size(index->chunk_count));
@@ -592,7 +593,7 @@ static void free_index(struct index_tables *tables) {
 // ---- Images
 
 struct stored_chunk {
-    uint64_t page, distances; // offsets; 0 if it has no corner
+    uint64_t table, distances; // offsets; 0 if it has no corner
     uint64_t slot_count;
     struct box reach;
 };
@@ -601,11 +602,11 @@ static struct index_tables *create_for_image(struct table_cache *cache, const st
     return create(cache, graph, NULL);
 }
 
-// The lists that aren't in a room follow their page closely, first those that searches read.
-static uint64_t write_page(const struct corner_index *index, uint32_t chunk,
-                           struct image_writer *writer) {
-    const struct corner *page = index->chunks[chunk].page;
-    uint64_t offset = image_append(writer, page, page_size(slots_in(index, chunk)));
+// The lists that aren't in a room follow their table closely, first those that searches read.
+static uint64_t write_table(const struct corner_index *index, uint32_t chunk,
+                            struct image_writer *writer) {
+    const struct corner *table = index->chunks[chunk].table;
+    uint64_t offset = image_append(writer, table, corner_table_size(slots_in(index, chunk)));
     writer->size = image_append(writer, NULL, 0);
     for (int list = 0; list < LISTS_PER_CORNER; list++) {
         for (uint32_t slot = 0; slot < slots_in(index, chunk); slot++) {
@@ -615,7 +616,7 @@ static uint64_t write_page(const struct corner_index *index, uint32_t chunk,
                 continue;
             int64_t place = list_place_of(offset, writer->size, jumps.count);
             image_write_at(
-                writer, offset + ((uintptr_t)place_of_list(index, corner, list) - (uintptr_t)page),
+                writer, offset + ((uintptr_t)place_of_list(index, corner, list) - (uintptr_t)table),
                 &place, sizeof place);
             image_write_at(writer, writer->size, jumps.jumps, jumps.count * sizeof *jumps.jumps);
             writer->size += jumps.count * sizeof *jumps.jumps;
@@ -630,8 +631,8 @@ static uint64_t write_index(const struct index_tables *tables, struct image_writ
     for (uint32_t i = 0; i < index->chunk_count; i++) {
         struct stored_chunk stored = {.slot_count = slots_in(index, i),
                                       .reach = index->chunks[i].reach};
-        if (index->chunks[i].page) {
-            stored.page = write_page(index, i, writer);
+        if (index->chunks[i].table) {
+            stored.table = write_table(index, i, writer);
             stored.distances = image_append(writer, index->distances[i],
                                             slots_in(index, i) * sizeof **index->distances);
         }
@@ -644,15 +645,15 @@ static bool point_into_image(struct corner_index *index, struct image image, uin
     const struct stored_chunk *stored =
         image_part(image, offset, index->chunk_count * sizeof *stored);
     for (uint32_t i = 0; stored && i < index->chunk_count; i++) {
-        if (!stored[i].page)
+        if (!stored[i].table)
             continue;
         uint16_t slot_count = (uint16_t)stored[i].slot_count;
         index->chunks[i] =
-            (struct corner_chunk){image_part(image, stored[i].page, page_size(slot_count)),
+            (struct corner_chunk){image_part(image, stored[i].table, corner_table_size(slot_count)),
                                   stored[i].reach, .slot_count = slot_count};
         index->distances[i] =
             image_part(image, stored[i].distances, slot_count * sizeof **index->distances);
-        if (!index->chunks[i].page || !index->distances[i])
+        if (!index->chunks[i].table || !index->distances[i])
             return false;
     }
     return stored;

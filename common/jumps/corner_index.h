@@ -16,7 +16,7 @@ struct jump_list {
     size_t count;
 };
 
-// Where a list lies: its offset in bytes from the start of its corner's page, so that both can lie
+// Where a list lies: its offset in bytes from the start of its corner's table, so that both can lie
 // in an image, times LIST_OFFSET_UNIT, plus one more than its count. 0 if it is missing.
 typedef _Atomic int64_t list_place;
 enum { LIST_OFFSET_UNIT = 1 << 16, ROOM_IN_CORNER = 12 };
@@ -40,27 +40,28 @@ struct corner_position {
 
 enum { NO_CORNER = UINT8_MAX };
 
-// A page has the corners of a chunk, then their details, then 1 + the first slot of each row, and
+// A table has the corners of a chunk, then their details, then 1 + the first slot of each row, and
 // then their positions. A corner keeps its slot for as long as it exists, since lists name it by
-// that. A list is missing only from pages that the index owns.
+// that. A list is missing only from tables that the index owns.
 struct corner_chunk {
-    struct corner *page; // NULL if it never had a corner
-    struct box reach;    // round the boxes of its lists
-    uint32_t first_node; // in a flood
+    struct corner *table; // NULL if it never had a corner
+    struct box reach;     // round the boxes of its lists
+    uint32_t first_node;  // in a flood
     uint16_t slot_count;
-    bool owns_page, owns_distances;
+    bool owns_table, owns_distances;
 };
 
-static inline struct corner_details *page_details(struct corner *page, uint32_t slot_count) {
-    return (struct corner_details *)&page[slot_count];
+static inline struct corner_details *details_in_table(struct corner *table, uint32_t slot_count) {
+    return (struct corner_details *)&table[slot_count];
 }
 
-static inline uint16_t *page_rows(struct corner *page, uint32_t slot_count) {
-    return (uint16_t *)&page_details(page, slot_count)[slot_count];
+static inline uint16_t *rows_in_table(struct corner *table, uint32_t slot_count) {
+    return (uint16_t *)&details_in_table(table, slot_count)[slot_count];
 }
 
-static inline struct corner_position *page_positions(struct corner *page, uint32_t slot_count) {
-    return (struct corner_position *)&page_rows(page, slot_count)[CHUNK_SIDE];
+static inline struct corner_position *positions_in_table(struct corner *table,
+                                                         uint32_t slot_count) {
+    return (struct corner_position *)&rows_in_table(table, slot_count)[CHUNK_SIDE];
 }
 
 struct corner_change {
@@ -95,24 +96,25 @@ struct corner_index {
 // NO_SLOT if the position is no corner.
 static inline uint16_t corner_slot_at(const struct corner_index *index, uint32_t chunk,
                                       struct point at) {
-    struct corner *page = index->chunks[chunk].page;
-    if (!page)
+    struct corner *table = index->chunks[chunk].table;
+    if (!table)
         return NO_SLOT;
-    const struct corner_position *positions = page_positions(page, index->chunks[chunk].slot_count);
-    uint16_t next = page_rows(page, index->chunks[chunk].slot_count)[within_chunk(at.y)];
+    const struct corner_position *positions =
+        positions_in_table(table, index->chunks[chunk].slot_count);
+    uint16_t next = rows_in_table(table, index->chunks[chunk].slot_count)[within_chunk(at.y)];
     while (next && positions[next - 1].x != within_chunk(at.x))
         next = positions[next - 1].next_in_row;
     return next ? next - 1 : NO_SLOT;
 }
 
 static inline struct corner *corner_of(const struct corner_index *index, struct jump jump) {
-    return &index->chunks[jump.chunk].page[jump.slot];
+    return &index->chunks[jump.chunk].table[jump.slot];
 }
 
 static inline struct corner_details *details_of(const struct corner_index *index,
                                                 struct jump jump) {
     const struct corner_chunk *chunk = &index->chunks[jump.chunk];
-    return &page_details(chunk->page, chunk->slot_count)[jump.slot];
+    return &details_in_table(chunk->table, chunk->slot_count)[jump.slot];
 }
 
 static inline list_place *place_of_list(const struct corner_index *index, struct jump corner,
@@ -125,7 +127,7 @@ static inline struct jump_list corner_list(const struct corner_index *index, str
                                            int list) {
     int64_t place = atomic_load_explicit(place_of_list(index, corner, list), memory_order_acquire);
     int64_t tail = place & (LIST_OFFSET_UNIT - 1);
-    uintptr_t address = (uintptr_t)index->chunks[corner.chunk].page +
+    uintptr_t address = (uintptr_t)index->chunks[corner.chunk].table +
                         (uintptr_t)((place - tail) / LIST_OFFSET_UNIT);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the list may lie in another allocation
     return place ? (struct jump_list){(const struct jump *)address, (size_t)tail - 1}

@@ -131,10 +131,10 @@ static enum progress try_direct_line(struct solver *solver) {
                : PROGRESS_DONE;
 }
 
-static solver_step begin_search, search, trace, prefer_line;
+static solver_step begin_search, run_search, trace, prefer_line;
 
 // These run once for each start. Of equally cheap ones, the first wins.
-static solver_step *const SEARCH_STEPS[] = {begin_search, search, trace, NULL};
+static solver_step *const SEARCH_STEPS[] = {begin_search, run_search, trace, NULL};
 
 static enum progress begin_stage_of_search(struct solver *solver) {
     const struct query *query = solver->query;
@@ -161,7 +161,7 @@ static enum progress begin_search(struct solver *solver) {
     return PROGRESS_DONE;
 }
 
-static enum progress search(struct solver *solver) {
+static enum progress run_search(struct solver *solver) {
     enum progress progress = search_run(&solver->search, &solver->budget);
     if (progress != PROGRESS_DONE)
         return or_out_of_memory(solver, progress);

@@ -11,24 +11,24 @@ static uint64_t page_key(struct point at) {
 }
 
 static bool turn_to_page(struct tile_search *search, uint64_t key) {
-    if (!ARRAY_RESERVE(&search->pages, search->pages.count + 1))
-        return false;
     uint32_t number = index_set_add(&search->page_numbers, key);
-    if (number == NOT_IN_SET)
+    if (number == search->pages.count) {
+        struct cost_page *page = slab_array_add(&search->pages, sizeof *page);
+        if (page)
+            memset(page, UINT8_MAX, sizeof *page);
+    }
+    if (number >= search->pages.count)
         return false;
-    if (number == search->pages.count)
-        memset(&search->pages.items[search->pages.count++], UINT8_MAX, sizeof(struct cost_page));
     search->last_key = key;
-    search->last_page = number;
+    search->last_page = slab_array_at(&search->pages, number, sizeof *search->last_page);
     return true;
 }
 
-// It lasts until the next call. NULL when memory is short.
+// NULL when memory is short.
 ALWAYS_INLINE uint64_t *cost_slot(struct tile_search *search, struct point at) {
     if (page_key(at) != search->last_key && !turn_to_page(search, page_key(at)))
         return NULL;
-    return &search->pages.items[search->last_page]
-                .costs[(uint32_t)at.y % PAGE_SIDE][(uint32_t)at.x % PAGE_SIDE];
+    return &search->last_page->costs[(uint32_t)at.y % PAGE_SIDE][(uint32_t)at.x % PAGE_SIDE];
 }
 
 static uint64_t cost_at(struct tile_search *search, struct point at) {
@@ -37,9 +37,9 @@ static uint64_t cost_at(struct tile_search *search, struct point at) {
         if (number == NOT_IN_SET)
             return NO_COST;
         search->last_key = page_key(at);
-        search->last_page = number;
+        search->last_page = slab_array_at(&search->pages, number, sizeof *search->last_page);
     }
-    return search->pages.items[search->last_page].costs[at.y % PAGE_SIDE][at.x % PAGE_SIDE];
+    return search->last_page->costs[at.y % PAGE_SIDE][at.x % PAGE_SIDE];
 }
 
 ALWAYS_INLINE uint64_t heuristic(const struct engine_task *task, struct point at) {
@@ -149,14 +149,15 @@ static enum engine_status trace(struct engine *engine, struct points *route, int
 
 static size_t memory(const struct engine *engine) {
     const struct tile_search *search = search_of(engine);
-    return index_set_memory(&search->page_numbers) + ARRAY_BYTES(&search->pages) +
+    return index_set_memory(&search->page_numbers) +
+           slab_array_memory(&search->pages, sizeof(struct cost_page)) +
            bucket_queue_memory(&search->open);
 }
 
 static void trim(struct engine *engine) {
     struct tile_search *search = search_of(engine);
     index_set_free(&search->page_numbers);
-    ARRAY_FREE(&search->pages);
+    slab_array_free(&search->pages);
     bucket_queue_free(&search->open);
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/base/bucket_queue.h"
 #include "common/base/index_set.h"
+#include "common/base/slab_array.h"
 #include "common/index/engine.h"
 
 struct cost_page {
@@ -13,11 +14,9 @@ struct cost_page {
 struct tile_search {
     struct engine engine;
     struct index_set page_numbers;
-    struct {
-        ARRAY_OF(struct cost_page);
-    } pages;
+    struct slab_array pages;
     uint64_t last_key; // of the page that was looked up last
-    uint32_t last_page;
+    struct cost_page *last_page;
     struct bucket_queue open;
 };
 

@@ -28,23 +28,23 @@ struct workers {
 };
 
 // One slice, while it runs.
-struct run {
+struct slice_run {
     struct worker *worker;
     struct slice *slice;
     struct worker_context context;
     int64_t now;
 };
 
-static void read_time(struct run *run) {
+static void read_time(struct slice_run *run) {
     run->now = run->worker->read_clock(CLOCK_MONOTONIC);
 }
 
-static bool has_time(const struct run *run) {
+static bool has_time(const struct slice_run *run) {
     return run->now - run->slice->began_ns < SLICE_NS;
 }
 
 // The search takes the workspace with it. If it is refused, that goes back at once, to be freed.
-static enum request_state pause_search(struct run *run, struct job *job) {
+static enum request_state pause_search(struct slice_run *run, struct job *job) {
     struct worker_context *context = &run->context;
     enum request_state state = request_pause(context, &job->request);
     if (state == REQUEST_SEARCHING) {
@@ -57,7 +57,7 @@ static enum request_state pause_search(struct run *run, struct job *job) {
     return state;
 }
 
-static enum request_state run_query(struct run *run, struct job *job) {
+static enum request_state run_query(struct slice_run *run, struct job *job) {
     struct worker_context *context = &run->context;
     enum slice_kind kind = run->slice->kind;
     int64_t began = run->now, budget = kind == SLICE_PROBE ? PROBE_BUDGET : SLICE_BUDGET;
@@ -83,7 +83,7 @@ static enum request_state run_query(struct run *run, struct job *job) {
     return REQUEST_BOUND;
 }
 
-static enum request_state run_job(struct run *run, struct job *job) {
+static enum request_state run_job(struct slice_run *run, struct job *job) {
     struct worker_context *context = &run->context;
     if (!context->workspace) {
         request_refuse(context, &job->request, &OUT_OF_MEMORY);
@@ -99,7 +99,7 @@ static enum request_state run_job(struct run *run, struct job *job) {
     return state;
 }
 
-static void run_jobs(struct run *run) {
+static void run_jobs(struct slice_run *run) {
     struct slice *slice = run->slice;
     struct replies *replies = &run->worker->replies;
     for (size_t i = 0; i < slice->count && has_time(run); i++) {
@@ -128,7 +128,7 @@ static void run_jobs(struct run *run) {
     replies_seal(replies);
 }
 
-static void run_close(struct run *run) {
+static void run_close(struct slice_run *run) {
     struct slice *slice = run->slice;
     for (size_t next = 0; has_time(run) && garbage_is_empty(&slice->session->garbage);
          read_time(run)) {
@@ -143,7 +143,7 @@ static void run_close(struct run *run) {
 }
 
 // True if there is none left.
-static bool free_garbage(struct run *run) {
+static bool free_garbage(struct slice_run *run) {
     struct garbage *garbage = &run->slice->session->garbage;
     if (garbage_is_empty(garbage))
         return true;
@@ -153,12 +153,12 @@ static bool free_garbage(struct run *run) {
 }
 
 static void run_slice(struct worker *worker, struct slice *slice) {
-    struct run run = {.worker = worker,
-                      .slice = slice,
-                      .context = {.session = slice->session,
-                                  .replies = &worker->replies.packer,
-                                  .counters = worker->counters},
-                      .now = slice->began_ns};
+    struct slice_run run = {.worker = worker,
+                            .slice = slice,
+                            .context = {.session = slice->session,
+                                        .replies = &worker->replies.packer,
+                                        .counters = worker->counters},
+                            .now = slice->began_ns};
     if (slice->releases_holds)
         session_release_holds(slice->session);
     bool may_go_on = !slice_has_session(slice) || free_garbage(&run);

@@ -23,10 +23,18 @@ static struct lap checked(struct lap lap, const struct workload *workload, struc
     return lap;
 }
 
+// NAN is a ratio that was not measured.
+static void print_ratio(double ratio) {
+    if (isnan(ratio))
+        printf(" %9s", "-");
+    else
+        printf(" %8.*fx", ratio < 1 ? 2 : 1, ratio);
+}
+
 // The service is left out of what only the solver can be asked.
 void compare_maps(const struct paths *maps, const struct workload_options *options) {
     bool is_served = !options->is_portable && options->worlds == 1 && !options->period;
-    printf("%-26s %12s %8s %9s %9s %8s %10s %12s\n", "map", "plain A*, us", "libtcod", "search",
+    printf("%-26s %12s %9s %9s %9s %8s %10s %12s\n", "map", "plain A*, us", "libtcod", "search",
            "service", "compile", "image, MiB", "a world, MiB");
     double search_logs = 0, service_logs = 0, count = 0;
     for (size_t i = 0; i < maps->count; i++) {
@@ -44,8 +52,11 @@ void compare_maps(const struct paths *maps, const struct workload_options *optio
             double search = plain.seconds / median_seconds(alone),
                    service = plain.seconds / median_seconds(served);
             double one_plain = plain.seconds / (double)workload.timed;
-            printf("%-26s %12.1f %7.2fx %8.1fx %8.1fx %8.0f %10.1f %12.2f\n", workload.source.name,
-                   one_plain * 1e6, tcod, search, service, alone->compile_seconds / one_plain,
+            printf("%-26s %12.1f", workload.source.name, one_plain * 1e6);
+            print_ratio(tcod);
+            print_ratio(search);
+            print_ratio(service);
+            printf(" %8.0f %10.1f %12.2f\n", alone->compile_seconds / one_plain,
                    mib(alone->image_bytes),
                    mib(alone->table_bytes + alone->layer_bytes) / options->worlds);
             search_logs += log(search);
@@ -54,9 +65,12 @@ void compare_maps(const struct paths *maps, const struct workload_options *optio
         }
         workload_close(&workload);
     }
-    if (count > 1)
-        printf("%-48s %8.1fx %8.1fx\n", "geometric mean", exp(search_logs / count),
-               exp(service_logs / count));
+    if (count > 1) {
+        printf("%-49s", "geometric mean");
+        print_ratio(exp(search_logs / count));
+        print_ratio(exp(service_logs / count));
+        putchar('\n');
+    }
     puts("Ratios are the CPU time of plain A* over the other's. Compiling counts plain searches.");
 }
 

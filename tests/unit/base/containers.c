@@ -1,8 +1,13 @@
-// The heap, the lookup and the list, each against a plain array.
+// The containers, each against a plain array.
+#include <string.h>
+
 #include "common/base/hash_table.h"
 #include "common/base/heap.h"
+#include "common/base/index_set.h"
 #include "common/base/list.h"
+#include "common/base/open_list.h"
 #include "common/base/random.h"
+#include "common/base/slab_array.h"
 #include "tests/support/testing.h"
 
 enum { ITEMS = 200, STEPS = 20000 };
@@ -96,11 +101,67 @@ static void lists_join_in_order(void **state) {
     assert_true(list_is_empty(&front) && list_is_empty(&back) && !list_take(&middle));
 }
 
+static void index_set_numbers_keys_in_order(void **state) {
+    (void)state;
+    struct index_set set = {0};
+    uint64_t seed = 3;
+    for (int round = 0; round < 20; round++) {
+        uint32_t numbers[STEPS], count = 0;
+        memset(numbers, UINT8_MAX, sizeof numbers);
+        assert_true(index_set_clear(&set));
+        for (int64_t left = random_between(&seed, 1, round % 2 ? 20 : STEPS); left > 0; left--) {
+            uint64_t key = (uint64_t)random_between(&seed, 0, STEPS - 1);
+            assert_int_equal(index_set_find(&set, key << 16), numbers[key]);
+            numbers[key] = numbers[key] == NOT_IN_SET ? count++ : numbers[key];
+            assert_int_equal(index_set_add(&set, key << 16), numbers[key]);
+        }
+    }
+    index_set_free(&set);
+}
+
+static void open_list_gives_the_least_first(void **state) {
+    (void)state;
+    struct open_list list = {0};
+    int counts[ITEMS] = {0};
+    uint64_t seed = 4;
+    for (int step = 0; step < STEPS; step++) {
+        uint32_t key = (uint32_t)random_between(&seed, 0, ITEMS - 1), least = 0;
+        assert_true(open_list_push(&list, key, ~key));
+        counts[key]++;
+        if (random_between(&seed, 0, 2) == 0)
+            continue;
+        while (!counts[least])
+            least++;
+        counts[least]--;
+        assert_int_equal(open_list_least(&list), least);
+        assert_int_equal(open_list_pop(&list).item, ~least);
+    }
+    ARRAY_FREE(&list);
+}
+
+static void slab_array_never_moves_an_item(void **state) {
+    (void)state;
+    struct slab_array array = {0};
+    int64_t *items[ITEMS];
+    for (int64_t i = 0; i < ITEMS; i++)
+        *(items[i] = slab_array_add(&array, sizeof i)) = i;
+    for (int64_t i = 0; i < ITEMS; i++) {
+        assert_ptr_equal(slab_array_at(&array, (size_t)i, sizeof i), items[i]);
+        assert_int_equal(*items[i], i);
+    }
+    array.count = 0;
+    assert_ptr_equal(slab_array_add(&array, sizeof **items), items[0]);
+    slab_array_free(&array);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(heap_keeps_the_least_on_top),
         cmocka_unit_test(hash_table_finds_all_with_a_hash),
         cmocka_unit_test(lists_join_in_order),
+        cmocka_unit_test(index_set_numbers_keys_in_order),
+        cmocka_unit_test(open_list_gives_the_least_first),
+        cmocka_unit_test(slab_array_never_moves_an_item),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -110,6 +110,14 @@ static void shortcuts_mind_costs(void **state) {
             "0,0 4,1"});
 }
 
+static void smoothing_bends_at_corners_that_the_grid_route_passes(void **state) {
+    (void)state;
+    const char *rows = "................/.....@........../.....@........../";
+    EXPECT(
+        {rows, {TRIP(0, 2, 15, 1)}, REASON_NONE, 16242, "0,2 2,0 14,0 15,1"},
+        {rows, {TRIP(0, 2, 15, 1), .shape = SHAPE_SMOOTH}, REASON_NONE, 16242, "0,2 4,0 6,0 15,1"});
+}
+
 static void ties_follow_one_rule(void **state) {
     (void)state;
     const char *open = "......../......../......../";
@@ -338,6 +346,7 @@ int main(void) {
         cmocka_unit_test(ends_that_are_equal_or_blocked),
         cmocka_unit_test(corners_are_never_cut),
         cmocka_unit_test(shortcuts_mind_costs),
+        cmocka_unit_test(smoothing_bends_at_corners_that_the_grid_route_passes),
         cmocka_unit_test(ties_follow_one_rule),
         cmocka_unit_test(limits_are_not_mistaken_for_walls),
         cmocka_unit_test(seeking_arrives_even_where_lines_always_win),

@@ -61,6 +61,22 @@ static void every_profile_earns_what_an_index_gives(void **state) {
     }
 }
 
+static void passing_profiles_displace_no_index_in_use(void **state) {
+    (void)state;
+    struct fixture fixture;
+    fixture_open(&fixture, winding_tiles("@="), NULL);
+    work_of_trips(&fixture, ROBOT, 12);
+    size_t bytes = table_bytes(&fixture);
+    for (uint32_t i = 0; i < MAX_SET_ENTRIES + 10; i++) {
+        struct profile passing = {.size = 1, .moves = 8, .built_in = {{20 + i, 30 + i}, {3, 4}}};
+        struct query query = trip(AT(5, 50), AT(SIDE - 5, 150), &passing);
+        query.unstick = query.nearest = true;
+        work_of(&fixture, &query);
+    }
+    assert_true(table_bytes(&fixture) > bytes);
+    fixture_close(&fixture);
+}
+
 static void a_world_gets_its_speed_back_after_any_edits(void **state) {
     (void)state;
     for (size_t profile = 0; profile < 2; profile++) {
@@ -231,6 +247,7 @@ static void costs_take_no_more_work_than_finds(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_profile_earns_what_an_index_gives),
+        cmocka_unit_test(passing_profiles_displace_no_index_in_use),
         cmocka_unit_test(a_world_gets_its_speed_back_after_any_edits),
         cmocka_unit_test(worlds_share_equal_blocks),
         cmocka_unit_test(tables_keep_to_their_limit),
