@@ -69,6 +69,10 @@ static bool read_line(struct client_request *request, struct fields *reply) {
     return field_bool(reply, "clear", REQUIRED, &request->result.clear);
 }
 
+static bool read_reachable(struct client_request *request, struct fields *reply) {
+    return field_bool(reply, "reachable", REQUIRED, &request->result.reachable);
+}
+
 static bool read_reached(const msgpack_object *value, struct wend_reached *reached,
                          struct problem *problem) {
     if (value->type != MSGPACK_OBJECT_ARRAY || value->via.array.size != 3)
@@ -237,9 +241,10 @@ static bool read_hello(struct client_request *request, struct fields *reply) {
 
 bool read_query_reply(struct client_request *request, struct fields *reply) {
     static reply_reader *const READERS[] = {
-        [WEND_FIND] = read_route,  [WEND_FLEE] = read_route,  [WEND_LINE] = read_line,
-        [WEND_REACH] = read_reach, [WEND_COSTS] = read_costs, [WEND_FIELD] = read_field,
-        [WEND_HELLO] = read_hello, [WEND_STATS] = read_stats};
+        [WEND_FIND] = read_route,         [WEND_FLEE] = read_route,  [WEND_LINE] = read_line,
+        [WEND_REACH] = read_reach,        [WEND_COSTS] = read_costs, [WEND_FIELD] = read_field,
+        [WEND_HELLO] = read_hello,        [WEND_STATS] = read_stats, [WEND_FIND_ANY] = read_route,
+        [WEND_REACHABLE] = read_reachable};
     assert(request->result.kind < COUNT_OF(READERS));
     if (!READERS[request->result.kind](request, reply))
         return false;

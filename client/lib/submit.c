@@ -10,10 +10,16 @@ static const struct kind {
     enum query_kind query; // of a grid query
     const char *op;        // of any other
 } KINDS[] = {
-    [WEND_FIND] = {.query = QUERY_FIND},   [WEND_FLEE] = {.query = QUERY_FLEE},
-    [WEND_LINE] = {.query = QUERY_LINE},   [WEND_REACH] = {.query = QUERY_REACH},
-    [WEND_COSTS] = {.query = QUERY_COSTS}, [WEND_FIELD] = {.query = QUERY_FIELD},
-    [WEND_HELLO] = {.op = "hello"},        [WEND_STATS] = {.op = "stats"},
+    [WEND_FIND] = {.query = QUERY_FIND},
+    [WEND_FLEE] = {.query = QUERY_FLEE},
+    [WEND_LINE] = {.query = QUERY_LINE},
+    [WEND_REACH] = {.query = QUERY_REACH},
+    [WEND_COSTS] = {.query = QUERY_COSTS},
+    [WEND_FIELD] = {.query = QUERY_FIELD},
+    [WEND_HELLO] = {.op = "hello"},
+    [WEND_STATS] = {.op = "stats"},
+    [WEND_FIND_ANY] = {.query = QUERY_FIND_ANY},
+    [WEND_REACHABLE] = {.query = QUERY_REACHABLE},
 };
 
 static bool add_profile(struct record record, const struct wend_query *query,

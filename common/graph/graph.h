@@ -141,6 +141,12 @@ static inline uint32_t graph_region(const struct graph *graph, struct point at) 
                            chunk_label(chunk, within_chunk(at.x), within_chunk(at.y)));
 }
 
+// Whether a route leads from one position to the other. False if either is blocked or off the map.
+static inline bool graph_connects(const struct graph *graph, struct point from, struct point to) {
+    return graph_is_open(graph, from) && graph_is_open(graph, to) &&
+           graph_region(graph, from) == graph_region(graph, to);
+}
+
 ALWAYS_INLINE const uint8_t *graph_tile_address(const struct graph *graph, struct point at) {
     const struct patch *patch =
         graph->patches ? graph->patches[graph_chunk_index(graph, at)] : NULL;

@@ -27,8 +27,6 @@ static bool check_list(const struct field_set *set, enum query_row row, struct p
                        const struct tiles *tiles, struct problem *problem) {
     const char *name = QUERY_SPECS[row].name;
     size_t limit = query_list_limit(set, row);
-    if (list.count == 0)
-        return FAIL(problem, PROBLEM_INVALID, "%s: it needs at least one entry", name);
     if (list.count > limit)
         return FAIL(problem, PROBLEM_TOO_LARGE, "%s: %zu entries, and the limit is %zu", name,
                     list.count, limit);
@@ -58,7 +56,10 @@ static inline bool check_row(const struct field_set *set, enum query_row row,
                tiles_check_rect(tiles, *(const struct rect *)member, spec->name, problem);
     case TYPE_PLACES: {
         const struct places *list = member;
-        return (!is_needed && list->count == 0) || check_list(set, row, *list, tiles, problem);
+        if (list->count)
+            return check_list(set, row, *list, tiles, problem);
+        return !is_needed || query->kind == QUERY_FIND_ANY ||
+               FAIL(problem, PROBLEM_INVALID, "%s: it needs at least one entry", spec->name);
     }
     default: // every value of the others is allowed
         return true;
@@ -94,9 +95,12 @@ static bool check_find(const struct query *query, struct problem *problem) {
     bool has_targets = query->has_targets || query->targets.count;
     return refuse_if(query->has_to && has_targets, "to and targets can't go together", problem) &&
            refuse_if(!query->has_to && !has_targets, "find needs to or targets", problem) &&
-           refuse_if(has_targets && !query->targets.count, "targets: it needs at least one entry",
-                     problem) &&
-           refuse_if(query->next_to && query->has_range, "next_to and range can't go together",
+           refuse_if(has_targets && !query->targets.count,
+                     "targets: it needs at least one entry; find_any takes an empty list", problem);
+}
+
+static bool check_goal(const struct query *query, struct problem *problem) {
+    return refuse_if(query->next_to && query->has_range, "next_to and range can't go together",
                      problem) &&
            refuse_if(query->next_to && query->sight, "next_to and sight can't go together",
                      problem) &&
@@ -126,6 +130,7 @@ bool query_check(const struct query *query, const struct tiles *tiles, struct pr
            refuse_if(query->seek && !query->max_steps, "seek needs a max_steps of 1 or more",
                      problem) &&
            (query->kind != QUERY_FIND || check_find(query, problem)) &&
+           check_goal(query, problem) &&
            (query->kind != QUERY_COSTS || check_costs(query, problem)) &&
            (query->kind != QUERY_FIELD || check_field(query, tiles, problem));
 }

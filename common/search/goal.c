@@ -18,7 +18,7 @@ static struct rect target_tiles(const struct goal *goal, size_t target) {
 static struct rect target_core(const struct goal *goal, size_t target) {
     const struct query *query = goal->query;
     bool by_footprint =
-        query->has_range || query->next_to || (query->kind == QUERY_FIND && !query->has_to);
+        query->has_range || query->next_to || (has_bit(ON_FINDS, query->kind) && !query->has_to);
     return positions_over(by_footprint ? goal->graph->rules->size : 1, target_tiles(goal, target));
 }
 

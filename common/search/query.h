@@ -10,7 +10,7 @@ enum { ROUTES_REVISION = 2 };
 
 enum {
     MAX_QUERY_PLACES = 1024, // entries in any one list of a query, but for:
-    MAX_TARGETS = 1 << 16,   // the `targets` of find and field
+    MAX_TARGETS = 1 << 16,   // the `targets` of find, find_any and field
     MAX_RANGE = 16384,
     MAX_SIGHT_RANGE = 255,
     MAX_UNSTICK_STEPS = 16,
@@ -21,12 +21,21 @@ enum {
     MAX_FIELD_TILES = 1 << 22,
 };
 
-enum query_kind { QUERY_FIND, QUERY_FLEE, QUERY_LINE, QUERY_REACH, QUERY_COSTS, QUERY_FIELD };
-enum { QUERY_KIND_COUNT = QUERY_FIELD + 1 };
+enum query_kind {
+    QUERY_FIND,
+    QUERY_FLEE,
+    QUERY_LINE,
+    QUERY_REACH,
+    QUERY_COSTS,
+    QUERY_FIELD,
+    QUERY_FIND_ANY,
+    QUERY_REACHABLE
+};
+enum { QUERY_KIND_COUNT = QUERY_REACHABLE + 1 };
 
 // The names of their ops.
-static const char *const QUERY_KIND_NAMES[QUERY_KIND_COUNT] = {"find",  "flee",  "line",
-                                                               "reach", "costs", "field"};
+static const char *const QUERY_KIND_NAMES[QUERY_KIND_COUNT] = {
+    "find", "flee", "line", "reach", "costs", "field", "find_any", "reachable"};
 
 // Sets of kinds.
 enum {
@@ -36,7 +45,11 @@ enum {
     ON_REACH = 1 << QUERY_REACH,
     ON_COSTS = 1 << QUERY_COSTS,
     ON_FIELD = 1 << QUERY_FIELD,
-    ON_ROUTES = ON_FIND | ON_FLEE,
+    ON_FIND_ANY = 1 << QUERY_FIND_ANY,
+    ON_REACHABLE = 1 << QUERY_REACHABLE,
+    ON_FINDS = ON_FIND | ON_FIND_ANY,
+    ON_ROUTES = ON_FINDS | ON_FLEE,
+    ON_PAIRS = ON_LINE | ON_REACHABLE, // about two positions
     ON_ALL = (1 << QUERY_KIND_COUNT) - 1,
 };
 
@@ -54,8 +67,8 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
 // its value's name and its help.
 // clang-format off
 #define QUERY_TABLE(ROW)                                                                           \
-    ROW(from, POINT, ON_ROUTES | ON_LINE | ON_REACH, ON_ROUTES | ON_LINE | ON_REACH, NO_FLAG)      \
-    ROW(to, POINT, ON_FIND | ON_LINE, ON_LINE, NO_FLAG)                                            \
+    ROW(from, POINT, ON_ROUTES | ON_PAIRS | ON_REACH, ON_ROUTES | ON_PAIRS | ON_REACH, NO_FLAG)    \
+    ROW(to, POINT, ON_FIND | ON_PAIRS, ON_PAIRS, NO_FLAG)                                          \
     ROW(explosives, SWITCH, ON_ALL, 0,                                                             \
         FLAG(UNIT, "--explosives", NULL, "breakable obstacles don't block"))                       \
     ROW(avoid, LIST(RECT, avoid_count, MAX_QUERY_PLACES), ON_ALL, 0,                               \
@@ -63,16 +76,16 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
     ROW(sources, LIST(POINT, source_count, MAX_QUERY_PLACES), ON_COSTS, ON_COSTS,                  \
         FLAG(OTHER, "--source", "X,Y", "for --costs; may be repeated"))                            \
     ROW(targets, LIST(TARGET, target_count, MAX_TARGETS),                                          \
-        ON_FIND | ON_COSTS | ON_FIELD, ON_COSTS | ON_FIELD,                                        \
+        ON_FINDS | ON_COSTS | ON_FIELD, ON_FIND_ANY | ON_COSTS | ON_FIELD,                         \
         FLAG(GOAL, "--target", "X,Y[,W,H]",                                                        \
              "in place of TO: go to the cheapest of these; may be repeated"))                      \
     ROW(range, NUMBER(MAX_RANGE), ON_ROUTES | ON_FIELD, ON_FLEE,                                   \
         FLAG(GOAL, "--range", "N", "stop within N tiles of a target"))                             \
-    ROW(sight, SWITCH, ON_FIND, 0,                                                                 \
+    ROW(sight, SWITCH, ON_FINDS, 0,                                                                \
         FLAG(GOAL, "--sight", NULL, "with --range: only where it can be seen"))                    \
-    ROW(next_to, SWITCH, ON_FIND, 0,                                                               \
+    ROW(next_to, SWITCH, ON_FINDS, 0,                                                              \
         FLAG(GOAL, "--next-to", NULL, "stop beside a target"))                                     \
-    ROW(nearest, SWITCH, ON_FIND, 0,                                                               \
+    ROW(nearest, SWITCH, ON_FINDS, 0,                                                              \
         FLAG(GOAL, "--nearest", NULL, "if it can't be reached, go as near as can be"))             \
     ROW(unstick, SWITCH, ON_ROUTES, 0,                                                             \
         FLAG(GOAL, "--unstick", NULL, "if FROM is blocked, start close by"))                       \
@@ -154,13 +167,13 @@ struct reached {
     uint64_t cost;
 };
 
-// Only find and flee are ever partial or no_path. A reach from a blocked position has no tiles.
+// Only routes are ever partial or no_path. A reach from a blocked position has no tiles.
 struct answer {
     enum outcome outcome;
     struct problem problem; // if the outcome is an error
     uint64_t work;          // that the search took, in units of about one tile of plain search
 
-    // find and flee
+    // The routes: find, find_any and flee.
     enum reason reason;
     enum stage stage;
     struct points path;
@@ -169,7 +182,8 @@ struct answer {
     int32_t target;          // its index in `targets`, or -1
     bool moved;              // by `unstick`
 
-    bool clear; // line
+    bool clear;     // line
+    bool reachable; // reachable
 
     struct {
         ARRAY_OF(struct reached);

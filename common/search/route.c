@@ -12,6 +12,15 @@ static enum progress check_line(struct solver *solver) {
 
 solver_step *const LINE_STEPS[] = {check_line, NULL};
 
+static enum progress check_reachable(struct solver *solver) {
+    solver->answer.reachable =
+        graph_connects(graph_of(solver), to_local(solver, solver->query->from),
+                       to_local(solver, solver->query->to));
+    return PROGRESS_DONE;
+}
+
+solver_step *const REACHABLE_STEPS[] = {check_reachable, NULL};
+
 static struct region_set start_regions(const struct solver *solver) {
     return (struct region_set){solver->start_regions.items, solver->start_regions.count};
 }
@@ -59,7 +68,8 @@ static enum progress check_regions(struct solver *solver) {
     if (goal_meets_regions(&solver->goal, start_regions(solver), &reachable, &solver->budget) ==
         PROGRESS_PAUSED)
         return PROGRESS_PAUSED;
-    if (!reachable && !solver->query->nearest)
+    const struct query *query = solver->query;
+    if (!reachable && !(query->nearest && (query->has_to || query->targets.count)))
         return go_on_with(solver, EXPLAIN);
     if (!reachable) {
         solver->answer.outcome = OUTCOME_PARTIAL;

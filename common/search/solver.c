@@ -15,8 +15,10 @@ static enum progress begin_setup(struct solver *solver) {
 
 static enum progress prepare_setup(struct solver *solver) {
     static solver_step *const *const BY_KIND[] = {
-        [QUERY_FIND] = ROUTE_STEPS,  [QUERY_FLEE] = ROUTE_STEPS,  [QUERY_LINE] = LINE_STEPS,
-        [QUERY_REACH] = REACH_STEPS, [QUERY_COSTS] = COSTS_STEPS, [QUERY_FIELD] = FIELD_STEPS};
+        [QUERY_FIND] = ROUTE_STEPS,     [QUERY_FLEE] = ROUTE_STEPS,
+        [QUERY_LINE] = LINE_STEPS,      [QUERY_REACH] = REACH_STEPS,
+        [QUERY_COSTS] = COSTS_STEPS,    [QUERY_FIELD] = FIELD_STEPS,
+        [QUERY_FIND_ANY] = ROUTE_STEPS, [QUERY_REACHABLE] = REACHABLE_STEPS};
     enum progress progress =
         query_setup_prepare(&solver->setup, &solver->budget, &solver->answer.problem);
     solver->search.place = &solver->setup.place;
@@ -54,7 +56,7 @@ void solver_begin(struct solver *solver, const struct query *query, struct world
     answer->stage = STAGE_REGION;
     answer->cost = answer->work = 0;
     answer->target = -1;
-    answer->moved = answer->clear = false;
+    answer->moved = answer->clear = answer->reachable = false;
     answer->path.count = answer->obstacles.count = 0;
     answer->reached.count = answer->costs.count = answer->directions.count = 0;
 }

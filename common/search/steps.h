@@ -50,8 +50,8 @@ struct solver {
     struct smoother smoother;
 };
 
-// route.c: `line`, and find and flee up to the cheapest route.
-extern solver_step *const LINE_STEPS[], *const ROUTE_STEPS[];
+// route.c: `line`, `reachable`, and the routes up to the cheapest one.
+extern solver_step *const LINE_STEPS[], *const REACHABLE_STEPS[], *const ROUTE_STEPS[];
 
 // post_process.c: from the cheapest route to the answer.
 extern solver_step *const POST_PROCESS_STEPS[];

@@ -53,10 +53,14 @@ struct verdict pack_answer(struct record reply, const struct query *query,
         pack_unsigned(record_key(reply, "work"), answer->work);
     switch (query->kind) {
     case QUERY_FIND:
+    case QUERY_FIND_ANY:
     case QUERY_FLEE:
         return pack_route(reply, query, answer);
     case QUERY_LINE:
         pack_bool(record_key(reply, "clear"), answer->clear);
+        break;
+    case QUERY_REACHABLE:
+        pack_bool(record_key(reply, "reachable"), answer->reachable);
         break;
     case QUERY_REACH:
         pack_reached(record_key(reply, "tiles"), answer->reached.items, answer->reached.count);

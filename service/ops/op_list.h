@@ -10,6 +10,8 @@
     X("tile.find", op_tile_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD)                     \
     X("tile.edit", op_world_edit, OP_COMMAND, SUBJECT_WORLD, &FLAG_WORLD, "zones", "edits")        \
     X("line", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                          \
+    X("find_any", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                      \
+    X("reachable", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                     \
     X("flee", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                          \
     X("reach", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                         \
     X("costs", op_grid_query, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                         \

@@ -25,6 +25,8 @@ static void submit_everything(struct wend_client *client) {
         wend_submit(client, &(struct wend_query){sizeof query, .world = world});
         wend_world_edit(world, &(struct wend_edit){{x, 0, 1, 1}, "wall", 0}, 1, 0);
     }
+    for (query.kind = WEND_FIND_ANY; query.kind <= WEND_REACHABLE; query.kind++)
+        wend_submit(client, &query);
 }
 
 // Has the sanitizer look at all of it.

@@ -89,6 +89,10 @@ test("answers every kind of query", async (t) => {
   assert.deepEqual([route.status, route.path, route.cost], ["ok", [WEST, EAST], 4000]);
   assert.equal((await yard.find(WEST, [2, 1])).reason, "blocked_goal");
   assert.equal((await yard.find(WEST, null, { targets: [EAST, [0, 2]] })).target, 1);
+  assert.equal((await yard.findAny(WEST, [EAST, [0, 2]])).target, 1);
+  assert.equal((await yard.findAny(WEST, [])).status, "no_path");
+  assert.equal((await yard.reachable(WEST, EAST)).reachable, true);
+  assert.equal((await yard.reachable(WEST, [2, 1])).reachable, false);
   assert.equal((await yard.flee(WEST, [WEST], 2)).cost, 3000);
   assert.equal((await yard.line(WEST, [4, 2])).clear, false);
   assert.equal((await yard.reach(WEST, 1000)).tiles.length, 3);

@@ -84,6 +84,10 @@ async def test_answers_every_kind_of_query(serve, yard):
         assert (route["status"], route["path"], route["cost"]) == ("ok", (WEST, EAST), 4000)
         assert (await place.find(WEST, (2, 1)))["reason"] == "blocked_goal"
         assert (await place.find(WEST, targets=[EAST, (0, 2)]))["target"] == 1
+        assert (await place.find_any(WEST, [EAST, (0, 2)]))["target"] == 1
+        assert (await place.find_any(WEST, [], nearest=True))["reason"] == "blocked_goal"
+        assert (await place.reachable(WEST, EAST))["reachable"] is True
+        assert (await place.reachable(WEST, EAST, avoid=[(2, 0, 1, 3)]))["reachable"] is False
         assert (await place.flee(WEST, [WEST], 2))["cost"] == 3000
         assert (await place.line(WEST, (4, 2)))["clear"] is False
         assert len((await place.reach(WEST, 1000))["tiles"]) == 3

@@ -236,6 +236,9 @@ void answer_describe(const struct answer_view *answer) {
     case WEND_LINE:
         puts(answer->result->clear ? "the line is clear" : "the line is blocked");
         break;
+    case WEND_REACHABLE:
+        puts(answer->result->reachable ? "there is a route" : "there is no route");
+        break;
     case WEND_REACH:
         printf("%zu positions cost %" PRIu64 " or less%s\n", answer->result->reached_count,
                query->max_cost,

@@ -51,6 +51,8 @@ static bool find_ways(struct backend *backend, const struct wend_query *costs,
 static bool found_a_way(const struct answer_view *answer) {
     const struct wend_result *result = answer->result;
     switch (result->kind) {
+    case WEND_REACHABLE:
+        return result->reachable;
     case WEND_LINE:
         return result->clear;
     case WEND_REACH:

@@ -5,7 +5,7 @@
 // The options that are no row of the query's table.
 struct other_options {
     int64_t deadline_ms;
-    bool line, costs, field;
+    bool line, reachable, costs, field;
 };
 
 // "X,Y[,W,H]=NAME", where the name is an obstacle's, or else a terrain's.
@@ -41,6 +41,7 @@ static bool read_options(struct find_args *args, struct other_options *given,
                        "give up after this long"),
         OPTION_HEADING("Other queries"),
         OPTION_SWITCH("--line", &given->line, "is the straight line from FROM to TO clear?"),
+        OPTION_SWITCH("--reachable", &given->reachable, "does any route lead from FROM to TO?"),
         OPTION_SWITCH("--costs", &given->costs,
                       "the cost from FROM and each --source to TO and each --target"),
         OPTION_SWITCH("--field", &given->field,
@@ -78,7 +79,8 @@ static bool choose_kind(struct find_args *args, const struct other_options *give
                  [WEND_LINE] = {given->line, "--line"},
                  [WEND_REACH] = {VALUE_OF(args, max_cost).is_given, "--reach"},
                  [WEND_COSTS] = {given->costs, "--costs"},
-                 [WEND_FIELD] = {given->field, "--field"}};
+                 [WEND_FIELD] = {given->field, "--field"},
+                 [WEND_REACHABLE] = {given->reachable, "--reachable"}};
     enum wend_kind *chosen = &args->query.kind;
     for (enum wend_kind kind = 0; kind < COUNT_OF(kinds); kind++) {
         if (kinds[kind].is_given && *chosen != WEND_FIND)
@@ -102,8 +104,8 @@ static const char *missing_or_spare(const struct find_args *args) {
         return "--flee needs --range";
     if (kind == WEND_FLEE || kind == WEND_REACH)
         return has_goal ? "--flee and --reach take neither TO nor --target" : NULL;
-    if (kind == WEND_LINE && !args->has_to)
-        return "--line needs TO";
+    if ((kind == WEND_LINE || kind == WEND_REACHABLE) && !args->has_to)
+        return "--line and --reachable need TO";
     if (kind == WEND_FIND && args->has_to && VALUE_OF(args, targets).is_given)
         return "give TO or --target, not both";
     return has_goal ? NULL : "TO or a --target is missing; see wend find --help";

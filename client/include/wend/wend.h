@@ -98,7 +98,7 @@ WEND_API enum wend_state wend_client_state(const struct wend_client *client, con
 
 // What a request asks for, and so which fields of its result are filled.
 enum wend_kind {
-    WEND_FIND,  // the cheapest route from `from` to `to`, or to one of `targets`
+    WEND_FIND,  // the cheapest route from `from` to `to`
     WEND_FLEE,  // the cheapest route from `from` to beyond `range` of all `threats`
     WEND_LINE,  // whether the unit can slide straight from `from` to `to`
     WEND_REACH, // every position within `max_cost` of `from`
@@ -106,6 +106,9 @@ enum wend_kind {
     WEND_FIELD, // the next step toward `targets`, from every position
     WEND_HELLO, // the service's maps and limits
     WEND_STATS, // the service's counters
+
+    WEND_FIND_ANY,  // the cheapest route from `from` to any of `targets`. With none it is no_path
+    WEND_REACHABLE, // whether any route leads from `from` to `to`
 
     // These come from calls other than wend_submit().
     WEND_MAP_PUT = 100,
@@ -166,7 +169,10 @@ struct wend_query {
     bool explosives; // breakable obstacles don't block
 
     struct wend_point from, to;
-    const struct wend_rect *targets; // in place of `to`. One with no size is a single tile
+
+    // One with no size is a single tile. WEND_FIND takes them in place of `to`, but goes to `to` if
+    // this is NULL, as an empty vector's data is. So use WEND_FIND_ANY.
+    const struct wend_rect *targets;
     size_t target_count;
     const struct wend_point *sources;
     size_t source_count;
@@ -276,7 +282,7 @@ struct wend_result {
     struct wend_world *world; // NULL if the request had none, or it has been closed
     uint64_t version;         // of the world: the one asked on, or the one that an edit made
 
-    // WEND_FIND and WEND_FLEE
+    // WEND_FIND, WEND_FIND_ANY and WEND_FLEE
     enum wend_reason reason;
     enum wend_stage stage;
     const struct wend_point *path; // from the start to the end, both included
@@ -308,6 +314,8 @@ struct wend_result {
     size_t reply_size;
 
     uint64_t work; // with `with_work`: what the search took, in tiles' worth of plain search
+
+    bool reachable; // WEND_REACHABLE
 };
 
 // The next result, in the order of ending, or NULL. When none is at hand it first sends, receives

@@ -47,6 +47,20 @@ export class Place<S extends Resource = Resource> extends Handle<S> {
     return this.request("find", { ...options, from, to });
   }
 
+  /** The cheapest route to any of the targets. With none it is "no_path". */
+  findAny(
+    from: m.Point,
+    targets: readonly (m.Point | m.Rect)[],
+    options?: m.GoalOptions,
+  ): Promise<m.Route | m.NoRoute> {
+    return this.request("find_any", { ...options, from, targets });
+  }
+
+  /** Whether any route leads there. */
+  reachable(from: m.Point, to: m.Point, options?: m.QueryOptions): Promise<m.Reachable> {
+    return this.request("reachable", { ...options, from, to });
+  }
+
   /** The cheapest route to beyond `range` of every threat. */
   flee(
     from: m.Point,

@@ -74,12 +74,15 @@ export interface RouteOptions extends QueryOptions {
   drop_last?: boolean;
 }
 
-export interface FindOptions extends RouteOptions {
-  targets?: readonly (Point | Rect)[];
+export interface GoalOptions extends RouteOptions {
   range?: number;
   next_to?: boolean;
   sight?: boolean;
   nearest?: boolean;
+}
+
+export interface FindOptions extends GoalOptions {
+  targets?: readonly (Point | Rect)[];
 }
 
 export interface FieldOptions extends QueryOptions {
@@ -112,6 +115,10 @@ export interface Route extends Answer {
 
 export interface Line extends Answer {
   clear: boolean;
+}
+
+export interface Reachable extends Answer {
+  reachable: boolean;
 }
 
 export interface Reach extends Answer {

@@ -55,6 +55,18 @@ class Place(_Handle):
         """The cheapest route to `to`, or to one of `targets`."""
         return self.request("find", {"from": start, "to": to, **options})
 
+    def find_any(
+        self, start: m.Point, targets: Sequence[m.Point | m.Rect], **options: Unpack[m.GoalOptions]
+    ) -> Future[m.Route]:
+        """The cheapest route to any of the targets. With none it is no_path."""
+        return self.request("find_any", {"from": start, "targets": targets, **options})
+
+    def reachable(
+        self, start: m.Point, to: m.Point, **options: Unpack[m.QueryOptions]
+    ) -> Future[m.Reachable]:
+        """Whether any route leads there."""
+        return self.request("reachable", {"from": start, "to": to, **options})
+
     def flee(
         self,
         start: m.Point,

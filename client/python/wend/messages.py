@@ -65,12 +65,15 @@ class RouteOptions(QueryOptions, total=False):
     drop_last: bool
 
 
-class FindOptions(RouteOptions, total=False):
-    targets: Sequence[Point | Rect]
+class GoalOptions(RouteOptions, total=False):
     range: int
     next_to: bool
     sight: bool
     nearest: bool
+
+
+class FindOptions(GoalOptions, total=False):
+    targets: Sequence[Point | Rect]
 
 
 class FieldOptions(QueryOptions, total=False):
@@ -96,6 +99,10 @@ class Route(Answer, total=False):
 
 class Line(Answer):
     clear: bool
+
+
+class Reachable(Answer):
+    reachable: bool
 
 
 class Reach(Answer):
