@@ -17,8 +17,12 @@ static inline int highest_bit(uint64_t word) {
     return 63 - __builtin_clzll(word);
 }
 
+// Plain x86-64 has no instruction for it, and there GCC's built-in is a call into libgcc. Where
+// there is one, compilers recognise this.
 static inline int count_bits(uint64_t word) {
-    return __builtin_popcountll(word);
+    word -= word >> 1 & 0x5555555555555555U;
+    word = (word & 0x3333333333333333U) + (word >> 2 & 0x3333333333333333U);
+    return (int)(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0FU) * 0x0101010101010101U >> 56);
 }
 
 static inline bool has_bit(uint64_t word, int bit) {

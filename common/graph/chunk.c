@@ -7,7 +7,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bytes are gathered into bits by order");
 
 // A chunk depends on the tiles from one before it to a footprint after it.
-enum { WINDOW_SIDE = 1 + CHUNK_SIDE + MAX_FOOTPRINT, WINDOW_STRIDE = (WINDOW_SIDE + 7) & ~7 };
+enum { WINDOW_SIDE = 1 + CHUNK_SIDE + MAX_FOOTPRINT, WINDOW_STRIDE = (WINDOW_SIDE + 15) & ~15 };
 
 __extension__ typedef unsigned __int128 window_row; // a bit a tile
 
@@ -18,18 +18,33 @@ struct layer_key layer_key_of(const struct rules *rules) {
     return key;
 }
 
-static window_row passable_tiles(const uint8_t *tiles, int32_t count,
-                                 const uint8_t is_passable[UINT8_MAX + 1]) {
-    uint8_t bytes[sizeof(window_row)] = {0};
-    for (int32_t x = 0; x < count; x += 8) {
-        unsigned bits = 0;
-        for (int i = 0; i < 8; i++)
-            bits |= (unsigned)is_passable[tiles[x + i]] << i;
-        bytes[x / 8] = (uint8_t)bits;
+typedef uint8_t tile_vector __attribute__((vector_size(16), aligned(1), may_alias));
+
+// The passable terrains, as runs of numbers. Most profiles have one or two.
+struct terrain_runs {
+    int count;
+    tile_vector first[MAX_TERRAINS / 2], length[MAX_TERRAINS / 2];
+};
+
+static void find_terrain_runs(struct terrain_runs *runs, uint64_t terrains) {
+    for (runs->count = 0; terrains; terrains ^= lowest_run(terrains), runs->count++) {
+        runs->first[runs->count] = (tile_vector){0} + (uint8_t)lowest_bit(terrains);
+        runs->length[runs->count] = (tile_vector){0} + (uint8_t)count_bits(lowest_run(terrains));
     }
-    window_row row;
-    memcpy(&row, bytes, sizeof row);
-    return row;
+}
+
+// A bit for each of 16 tiles.
+static unsigned passable_tiles(const uint8_t *bytes, const struct terrain_runs *runs,
+                               uint32_t explosives) {
+    tile_vector tiles = *(const tile_vector *)bytes, terrains = tiles & (MAX_TERRAINS - 1);
+    tile_vector is_passable = {0};
+    for (int i = 0; i < runs->count; i++)
+        is_passable |= (tile_vector)(terrains - runs->first[i] < runs->length[i]);
+    is_passable &= (tile_vector)(tiles <= tile_make(MAX_TERRAINS - 1, (int)explosives)) & 1;
+    uint64_t halves[2];
+    memcpy(halves, &is_passable, sizeof halves);
+    const uint64_t gather = 0x0102040810204080U; // the low bit of each byte into the top one
+    return (unsigned)(halves[0] * gather >> 56 | halves[1] * gather >> 56 << 8);
 }
 
 // Finds where the unit can stand, from one position before the chunk to one after it.
@@ -38,15 +53,17 @@ static void find_open(window_row rows[WINDOW_SIDE], const struct grid *grid,
     int32_t size = (int32_t)key->size, side = 1 + CHUNK_SIDE + size;
     struct rect window = {chunk.x - 1, chunk.y - 1, side, side};
     struct rect on_map = rect_overlap(window, tiles_local_bounds(grid->base));
-    uint8_t tiles[WINDOW_SIDE][WINDOW_STRIDE], is_passable[UINT8_MAX + 1] = {0};
+    uint8_t tiles[WINDOW_SIDE][WINDOW_STRIDE];
     memset(tiles, tile_make(TERRAIN_WALL, OBSTACLE_SOLID), sizeof tiles);
     grid_read(grid, on_map, &tiles[on_map.y - window.y][on_map.x - window.x], WINDOW_STRIDE);
-    for (uint64_t terrains = key->terrains; terrains; terrains &= terrains - 1)
-        for (int obstacle = 0; obstacle <= (int)key->explosives; obstacle++)
-            is_passable[tile_make(lowest_bit(terrains), obstacle)] = 1;
+    struct terrain_runs runs;
+    find_terrain_runs(&runs, key->terrains);
 
     for (int32_t y = 0; y < side; y++) {
-        rows[y] = passable_tiles(tiles[y], side, is_passable);
+        window_row row = 0;
+        for (int32_t x = (side - 1) & ~15; x >= 0; x -= 16)
+            row = row << 16 | passable_tiles(&tiles[y][x], &runs, key->explosives);
+        rows[y] = row;
         for (int32_t i = 1; i < size; i++)
             rows[y] &= rows[y] >> 1;
     }

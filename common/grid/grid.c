@@ -74,17 +74,32 @@ uint8_t grid_tile(const struct grid *grid, struct point at) {
     return *patch_tile(grid_patch(grid, chunk_at(grid->base, local)), grid->base, local);
 }
 
+// A constant size makes a row one instruction, and these two are the usual ones.
+static void copy_rows(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride,
+                      int32_t width, int32_t height) {
+    for (size_t y = 0; y < (size_t)height; y++) {
+        if (width == PAGE_SIDE)
+            memcpy(to + y * to_stride, from + y * from_stride, PAGE_SIDE);
+        else if (width == 1)
+            to[y * to_stride] = from[y * from_stride];
+        else
+            memcpy(to + y * to_stride, from + y * from_stride, (size_t)width);
+    }
+}
+
 void grid_read(const struct grid *grid, struct rect local, uint8_t *rows, size_t stride) {
     const struct tiles *base = grid->base;
     int32_t right = local.x + local.width, bottom = local.y + local.height;
     for (int32_t top = local.y, next_top; top < bottom; top = next_top) {
-        next_top = MIN((top | (CHUNK_SIDE - 1)) + 1, bottom);
+        next_top = MIN((top | (PAGE_SIDE - 1)) + 1, bottom);
         for (int32_t x = local.x, next_x; x < right; x = next_x) {
             const struct patch *patch = grid_patch(grid, chunk_at(base, (struct point){x, top}));
             next_x = MIN((x | ((patch ? PAGE_SIDE : CHUNK_SIDE) - 1)) + 1, right);
-            for (int32_t y = top; y < next_top; y++)
-                memcpy(rows + (size_t)(y - local.y) * stride + (x - local.x),
-                       patch_tile(patch, base, (struct point){x, y}), (size_t)(next_x - x));
+            const uint8_t *from = patch_tile(patch, base, (struct point){x, top});
+            bool is_edited = from != patch_tile(NULL, base, (struct point){x, top});
+            copy_rows(rows + (size_t)(top - local.y) * stride + (x - local.x), stride, from,
+                      is_edited ? PAGE_SIDE : (size_t)base->bounds.width, next_x - x,
+                      next_top - top);
         }
     }
 }

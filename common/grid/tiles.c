@@ -1,5 +1,9 @@
 #include "common/grid/tiles.h"
 
+#include <string.h>
+
+#include "common/base/bits.h"
+
 bool tiles_check_bounds(struct rect bounds, struct problem *problem) {
     if (rect_is_empty(bounds))
         return FAIL(problem, PROBLEM_INVALID, "the map is %dx%d, and has no tiles", bounds.width,
@@ -58,11 +62,20 @@ struct hash tiles_hash(const struct tiles *tiles) {
 }
 
 struct tile_census tiles_census(const struct tiles *tiles, bool *has_breakables) {
+    enum { RUN = 16 }; // of equal tiles, which are counted at once
     enum { WAYS = 4 }; // so that a run of one tile doesn't wait on one counter
     uint32_t counts[WAYS][UINT8_MAX + 1] = {0};
     const uint8_t *cells = tiles->cells;
-    for (size_t i = 0, count = tiles_count(tiles); i < count; i++)
-        counts[i % WAYS][cells[i]]++;
+    size_t i = 0, count = tiles_count(tiles);
+    for (; i + RUN < count; i += RUN) {
+        if (memcmp(cells + i, cells + i + 1, RUN) == 0)
+            counts[0][cells[i]] += RUN;
+        else
+            UNROLLED_FOR(size_t j = 0; j < RUN; j++)
+                counts[j % WAYS][cells[i + j]]++;
+    }
+    for (; i < count; i++)
+        counts[0][cells[i]]++;
     struct tile_census census = {0};
     *has_breakables = false;
     for (int way = 0; way < WAYS; way++) {
