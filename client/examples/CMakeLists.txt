@@ -7,11 +7,10 @@ if(NOT TARGET wend::wend)
 endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_executable(first_route first_route.c)
-target_link_libraries(first_route PRIVATE wend::wend)
-
-add_executable(tile_town tile_town.c)
-target_link_libraries(tile_town PRIVATE wend::wend)
+foreach(example first_route job_picker tile_town)
+    add_executable(${example} ${example}.c)
+    target_link_libraries(${example} PRIVATE wend::wend)
+endforeach()
 
 foreach(example click_to_move game_loop squad)
     add_executable(${example} ${example}.c)

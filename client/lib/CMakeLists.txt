@@ -10,10 +10,12 @@ wend_module(wend_client_requests
             SOURCES base/failure.c requests/dispatcher.c requests/request_table.c
             LINKS wend_client_transport wend_convert)
 wend_module(wend_client_worlds
-            SOURCES worlds/grid_type.c worlds/map_cache.c worlds/map_fetch.c worlds/replay.c
-                    worlds/replica.c worlds/tile_type.c worlds/upload.c worlds/world.c
-            LINKS wend_client_requests wend_wire_flags)
+            SOURCES worlds/grid_type.c worlds/local_search.c worlds/map_cache.c worlds/map_fetch.c
+                    worlds/replay.c worlds/replica.c worlds/search_map.c worlds/tile_type.c
+                    worlds/upload.c worlds/world.c
+            LINKS wend_client_requests wend_wire_flags wend_world)
 
 add_library(wend_objects OBJECT
-            answer.c client.c names.c query.c submit.c tile_query.c view.c world_calls.c)
-target_link_libraries(wend_objects PUBLIC wend_client_worlds wend_letters)
+            answer.c ask.c client.c names.c query.c submit.c tile_query.c view.c view_graph.c
+            world_calls.c)
+target_link_libraries(wend_objects PUBLIC wend_client_worlds wend_letters wend_search)

@@ -12,7 +12,7 @@
 
 #include <wend/tile.h>
 
-#include "client/lib/worlds/world.h"
+#include "client/lib/worlds/local_search.h"
 #include "common/flags/answer.h"
 
 struct wend_client {
@@ -33,6 +33,8 @@ struct wend_world {
     struct wend_client *client; // NULL for an offline world
     struct tiles *tiles;        // an offline grid's own map
     struct wend_view *views;
+    struct local_search search;
+    struct asker *asker; // NULL until the first wend_ask()
 
     // Of the latest wend_tile_ask().
     struct flag_answer tile_answer;

@@ -6,21 +6,13 @@
 #include "client/lib/query.h"
 #include "common/wire/field_set.h"
 
-static const struct kind {
-    enum query_kind query; // of a grid query
-    const char *op;        // of any other
-} KINDS[] = {
-    [WEND_FIND] = {.query = QUERY_FIND},
-    [WEND_FLEE] = {.query = QUERY_FLEE},
-    [WEND_LINE] = {.query = QUERY_LINE},
-    [WEND_REACH] = {.query = QUERY_REACH},
-    [WEND_COSTS] = {.query = QUERY_COSTS},
-    [WEND_FIELD] = {.query = QUERY_FIELD},
-    [WEND_HELLO] = {.op = "hello"},
-    [WEND_STATS] = {.op = "stats"},
-    [WEND_FIND_ANY] = {.query = QUERY_FIND_ANY},
-    [WEND_REACHABLE] = {.query = QUERY_REACHABLE},
-};
+// NULL for a kind that is not submitted.
+static const char *op_of(enum wend_kind kind) {
+    enum query_kind grid_kind;
+    if (query_kind_from(kind, &grid_kind))
+        return QUERY_KIND_NAMES[grid_kind];
+    return kind == WEND_HELLO ? "hello" : kind == WEND_STATS ? "stats" : NULL;
+}
 
 static bool add_profile(struct record record, const struct wend_query *query,
                         struct problem *problem) {
@@ -38,10 +30,11 @@ static bool add_profile(struct record record, const struct wend_query *query,
 }
 
 static bool add_fields(struct record record, const struct wend_query *query,
-                       const struct kind *kind, struct problem *problem) {
+                       struct problem *problem) {
     field_mask rows = query_rows_set(query);
-    if (!kind->op)
-        rows |= query_rows_implied(query, kind->query);
+    enum query_kind kind;
+    if (query_kind_from(query->kind, &kind))
+        rows |= query_rows_implied(query, kind);
     struct query converted;
     struct rects places = {0};
     bool sound = query_from(query, rows, &converted, &places, problem);
@@ -62,18 +55,20 @@ static wend_ticket refuse(struct wend_client *client, const struct wend_query *q
 wend_ticket wend_submit(struct wend_client *client, const struct wend_query *query) {
     struct problem problem;
     struct wend_query copy;
-    if (!copy_sized(&copy, sizeof copy, query, "wend_query", &problem) ||
-        !check_choice(copy.kind, COUNT_OF(KINDS), "kind", &problem))
+    if (!copy_sized(&copy, sizeof copy, query, "wend_query", &problem))
         return refuse(client, query, &problem);
-    const struct kind *kind = &KINDS[copy.kind];
-    const char *op = kind->op ? kind->op : QUERY_KIND_NAMES[kind->query];
+    const char *op = op_of(copy.kind);
+    if (!op) {
+        problem_set(&problem, PROBLEM_INVALID, "kind: %d is not a kind of query", (int)copy.kind);
+        return refuse(client, query, &problem);
+    }
     struct client_request *request = query_new(client, copy.kind, op, copy.tag, read_query_reply);
     if (!request)
         return 0;
     request->source_count = copy.source_count;
     request->target_count = copy.target_count;
     struct record record = request_record(request);
-    if (!add_profile(record, &copy, &problem) || !add_fields(record, &copy, kind, &problem))
+    if (!add_profile(record, &copy, &problem) || !add_fields(record, &copy, &problem))
         return query_refuse(request, &problem);
     return query_submit(request, copy.map, copy.world,
                         (struct query_schedule){copy.priority, copy.deadline_ms, copy.key});

@@ -4,13 +4,15 @@
 
 #include "client/lib/base/convert.h"
 #include "client/lib/client.h"
+#include "client/lib/view_graph.h"
 #include "common/grid/walk.h"
 
 struct wend_view {
     struct wend_view *next;
-    const struct wend_world *world;
-    char name[PROFILE_NAME_SIZE]; // empty for an inline profile
+    struct wend_world *world;
+    struct view_graph *graph; // NULL until a question needs it
     struct rules rules;
+    struct profile definition;
     struct wend_profile profile; // the rules as the game sees them
     struct wend_cost costs[MAX_TERRAINS];
 };
@@ -47,6 +49,7 @@ enum wend_obstacle wend_obstacle_at(const struct wend_world *world, struct wend_
 void views_free(struct wend_view *views) {
     for (struct wend_view *next; views; views = next) {
         next = views->next;
+        view_graph_free(views->graph);
         free(views);
     }
 }
@@ -71,8 +74,8 @@ static struct wend_view *add_view(struct wend_world *world, const struct profile
         .next = world->views,
         .world = world,
         .rules = *rules,
+        .definition = *profile,
         .profile = {sizeof view->profile, rules->size, rules->moves, view->costs, 0}};
-    memcpy(view->name, profile->name, sizeof view->name);
     const struct terrain *terrains = current_grid(view->world)->base->terrains.terrains;
     for (uint32_t i = 0; i < rules->terrain_count; i++)
         if (rules->costs[i].straight)
@@ -84,8 +87,11 @@ static struct wend_view *add_view(struct wend_world *world, const struct profile
 static struct wend_view *view_of(struct wend_world *world, const char *name,
                                  const struct wend_profile *definition, bool explosives,
                                  struct problem *problem) {
+    if (!name)
+        name = BUILT_IN_PROFILES[0].name;
     for (struct wend_view *view = world->views; view && !definition; view = view->next)
-        if (view->rules.explosives == explosives && name[0] && strcmp(view->name, name) == 0)
+        if (view->rules.explosives == explosives && name[0] &&
+            strcmp(view->definition.name, name) == 0)
             return view;
 
     struct profile profile;
@@ -103,6 +109,12 @@ static struct wend_view *view_of(struct wend_world *world, const char *name,
     return view;
 }
 
+const struct profile *view_named_profile(struct wend_world *world, const char *name,
+                                         struct problem *problem) {
+    const struct wend_view *view = view_of(world, name, NULL, false, problem);
+    return view ? &view->definition : NULL;
+}
+
 const struct wend_view *wend_world_view(struct wend_world *world, const char *profile,
                                         const struct wend_profile *inline_profile, bool explosives,
                                         struct wend_error *error) {
@@ -110,8 +122,7 @@ const struct wend_view *wend_world_view(struct wend_world *world, const char *pr
     struct wend_view *view = NULL;
     if (client_world_content(core_of(world), &GRID_WORLD, &problem) &&
         check_one_profile(profile, inline_profile, &problem))
-        view = view_of(world, profile ? profile : BUILT_IN_PROFILES[0].name, inline_profile,
-                       explosives, &problem);
+        view = view_of(world, profile, inline_profile, explosives, &problem);
     return view ? view : report(error, &problem);
 }
 
@@ -135,6 +146,34 @@ size_t wend_route_walkable(const struct wend_view *view, const struct wend_point
     return view ? walk_reachable_waypoints(view->world->core.current.content, &view->rules,
                                            (const struct point *)path, count)
                 : 0;
+}
+
+static bool update_graph(struct wend_view *view) {
+    struct wend_world *world = view->world;
+    struct problem ignored;
+    struct world *version = local_search_version(&world->search, &world->core, &ignored);
+    return version && (view->graph || (view->graph = calloc(1, sizeof *view->graph))) &&
+           view_graph_update(view->graph, version, &view->definition, view->rules.explosives);
+}
+
+// With every edit so far. NULL for no view, or when memory is short. To the game a view is
+// constant, since the graph changes none of its answers.
+static struct view_graph *graph_of(const struct wend_view *view) {
+    if (!view)
+        return NULL;
+    bool is_ready = view->graph && view->graph->grid == view->world->core.current.content;
+    return is_ready || update_graph((struct wend_view *)view) ? view->graph : NULL;
+}
+
+bool wend_reachable(const struct wend_view *view, struct wend_point from, struct wend_point to) {
+    const struct view_graph *graph = graph_of(view);
+    return graph && view_graph_connects(graph, point_from(from), point_from(to));
+}
+
+uint64_t wend_route_cost(const struct wend_view *view, const struct wend_point *path,
+                         size_t count) {
+    struct view_graph *graph = path && count ? graph_of(view) : NULL;
+    return graph ? view_graph_cost(graph, (const struct point *)path, count) : WEND_NO_ROUTE;
 }
 
 // What is wrong with a segment, or NULL. Adds its steps to `steps`. `from` is on the map.

@@ -3,5 +3,12 @@
 
 #include <wend/wend.h>
 
+#include "common/grid/profile.h"
+
+// The profile as the world's views have it, which lasts as long as the world. The world has a local
+// grid, and a NULL name is the default.
+const struct profile *view_named_profile(struct wend_world *world, const char *name,
+                                         struct problem *problem);
+
 // Frees a world's list of views.
 void views_free(struct wend_view *views);

@@ -1,4 +1,5 @@
 // The calls that upload maps, and that open, edit and close worlds of either type.
+#include "client/lib/ask.h"
 #include "client/lib/base/convert.h"
 #include "client/lib/client.h"
 #include "client/lib/view.h"
@@ -55,10 +56,12 @@ static struct wend_world *open_world(struct wend_world *world, struct wend_clien
 void wend_world_close(struct wend_world *world) {
     if (!world)
         return;
+    asker_free(world->asker);
+    views_free(world->views);
+    local_search_free(&world->search); // while the world still has its map
     client_world_close(&world->core);
     if (world->client)
         client_settle(world->client);
-    views_free(world->views);
     flag_answer_free(&world->tile_answer);
     ARRAY_FREE(&world->public_tiles);
     tiles_free(world->tiles);

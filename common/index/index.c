@@ -262,6 +262,8 @@ static bool maintain_and_read(struct index_lease *lease, int64_t *budget) {
         lease->share = table_cache_decide(index->cache, true, 2)
                            ? MAX(LEAST_SHARE, SHARE_PER_WORK * index->last_work)
                            : BRIEF_WORK;
+        if (lease->place.max_share)
+            lease->share = MIN(lease->share, lease->place.max_share);
     }
     while (!index->has_writer) {
         enum maintenance maintenance = due_maintenance(index, lease);

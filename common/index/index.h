@@ -63,6 +63,7 @@ struct index_place {
     struct cache_set *of_map, *of_world;
     bool map_has_breakables;
     const struct image_index *in_image; // for the query's profile, or NULL
+    int64_t max_share;                  // of maintenance, for one search; 0 for no limit
 };
 
 struct index;

@@ -1,6 +1,7 @@
 #include "common/map/image_header.h"
 
 #include <string.h>
+#include <unistd.h>
 
 bool image_read_tiles(const void *image, size_t size, struct tiles *tiles, struct hash *content,
                       struct problem *problem) {
@@ -24,4 +25,9 @@ bool image_read_tiles(const void *image, size_t size, struct tiles *tiles, struc
     *content = tiles_hash(tiles);
     return hash_equal(*content, header->content) ||
            FAIL(problem, PROBLEM_INVALID, "the image's tiles are damaged");
+}
+
+bool image_file_is_trusted(const struct stat *file, uid_t folder_owner) {
+    bool known_owner = !file->st_uid || file->st_uid == geteuid() || file->st_uid == folder_owner;
+    return S_ISREG(file->st_mode) && known_owner && !(file->st_mode & (S_IWGRP | S_IWOTH));
 }

@@ -4,6 +4,8 @@
 // compiled it. It is a cache: one of another version is rebuilt, never converted.
 #pragma once
 
+#include <sys/stat.h>
+
 #include "common/grid/tiles.h"
 
 #define IMAGE_MAGIC "WENDMAP"
@@ -26,3 +28,7 @@ struct image_header {
 // stores in `content`. It reads no search table. `image` is aligned to 8 bytes or more.
 bool image_read_tiles(const void *image, size_t size, struct tiles *tiles, struct hash *content,
                       struct problem *problem);
+
+// Whether only root, this user or the owner of its folder could have written a file. A checksum
+// doesn't stop a forger, and cutting a mapped file crashes its readers.
+bool image_file_is_trusted(const struct stat *file, uid_t folder_owner);

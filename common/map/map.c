@@ -9,6 +9,7 @@
 
 struct map {
     struct image image;
+    bool owns_image;
     struct tiles tiles;
     struct hash content;
     size_t precomputed_count;
@@ -51,16 +52,15 @@ static bool open_profile(struct map *map, const struct stored_profile *stored) {
     return precomputed->index.tables;
 }
 
-static bool open_image(struct map *map, struct problem *problem) {
+static bool open_tiles(struct map *map, struct problem *problem) {
+    map->derived.census = tiles_census(&map->tiles, &map->derived.has_breakables);
+    return (map->derived.bare = grid_new(&map->tiles, NULL, problem));
+}
+
+static bool open_tables(struct map *map, struct problem *problem) {
     const struct image_header *header = map->image.bytes;
-    if (!image_read_tiles(header, map->image.size, &map->tiles, &map->content, problem))
-        return false;
     if (!hash_equal(header->checksum, image_checksum(header, map->image.size)))
         return FAIL(problem, PROBLEM_INVALID, "the image is damaged");
-    map->derived.census = tiles_census(&map->tiles, &map->derived.has_breakables);
-    if (!(map->derived.bare = grid_new(&map->tiles, NULL, problem)))
-        return false;
-
     const struct stored_profiles *stored =
         image_part(map->image, header->index_offset, sizeof *stored);
     if (!stored || stored->count > COUNT_OF(map->precomputed) ||
@@ -73,17 +73,38 @@ static bool open_image(struct map *map, struct problem *problem) {
     return true;
 }
 
-struct map *map_open(struct image image, struct table_cache *cache, struct problem *problem) {
+static struct map *new_map(struct image image, struct table_cache *cache, struct problem *problem) {
     struct map *map = quota_alloc(NULL, sizeof *map, problem);
-    if (!map) {
-        munmap(image.bytes, image.size);
+    if (!map)
         return NULL;
-    }
     map->image = image;
     map->owners = 1;
     cache_set_init(&map->derived.layers, cache, CACHE_LAYERS);
     cache_set_init(&map->derived.indexes, cache, CACHE_INDEXES);
-    if (open_image(map, problem))
+    return map;
+}
+
+struct map *map_open(struct image image, struct table_cache *cache, struct problem *problem) {
+    struct map *map = new_map(image, cache, problem);
+    if (!map) {
+        munmap(image.bytes, image.size);
+        return NULL;
+    }
+    map->owns_image = true;
+    if (image_read_tiles(image.bytes, image.size, &map->tiles, &map->content, problem) &&
+        open_tiles(map, problem) && open_tables(map, problem))
+        return map;
+    map_release(map);
+    return NULL;
+}
+
+struct map *map_borrow(const struct tiles *tiles, struct image image, struct table_cache *cache,
+                       struct problem *problem) {
+    struct map *map = new_map(image, cache, problem);
+    if (!map)
+        return NULL;
+    map->tiles = *tiles;
+    if (open_tiles(map, problem) && (!image.bytes || open_tables(map, problem)))
         return map;
     map_release(map);
     return NULL;
@@ -106,7 +127,8 @@ void map_release(struct map *map) {
         layer_release(map->precomputed[i].layer);
     }
     grid_release(map->derived.bare);
-    munmap(map->image.bytes, map->image.size);
+    if (map->owns_image)
+        munmap(map->image.bytes, map->image.size);
     quota_free(map);
 }
 

@@ -126,6 +126,7 @@ struct query {
     enum query_kind kind;
     const struct profile *profile; // NULL means the built-in walker
     struct quota *layer_quota;     // pays for the layers that it has to build; may be NULL
+    int64_t max_table_work;        // that each of its searches does on indexes; 0 for no limit
 
     // For each row: its value, such as `range`, and whether it was given, such as `has_range`.
 #define AS_VALUE(name, type, ...) C_TYPE_OF_##type name;

@@ -21,6 +21,7 @@ static enum progress prepare_setup(struct solver *solver) {
         [QUERY_FIND_ANY] = ROUTE_STEPS, [QUERY_REACHABLE] = REACHABLE_STEPS};
     enum progress progress =
         query_setup_prepare(&solver->setup, &solver->budget, &solver->answer.problem);
+    solver->setup.place.max_share = solver->query->max_table_work;
     solver->search.place = &solver->setup.place;
     return progress == PROGRESS_DONE ? go_on_with(solver, BY_KIND[solver->query->kind]) : progress;
 }
@@ -83,6 +84,10 @@ const struct answer *solver_run(struct solver *solver, int64_t budget) {
     answer_now(solver);
     search_end(&solver->search);
     return &solver->answer;
+}
+
+uint64_t solver_work(const struct solver *solver) {
+    return solver->answer.work;
 }
 
 void solver_end(struct solver *solver) {

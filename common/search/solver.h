@@ -28,8 +28,12 @@ void solver_configure(struct solver *solver, struct solver_options options);
 void solver_begin(struct solver *solver, const struct query *query, struct world *world);
 
 // Works for about `budget` units, of some 20 to 100 ns each. Returns NULL if the query needs more,
-// and else its answer, which lasts until solver_end(). Slicing never changes an answer.
+// and else its answer, which lasts until the next solver_begin() or solver_trim(). Slicing never
+// changes an answer.
 const struct answer *solver_run(struct solver *solver, int64_t budget);
+
+// What the latest query has taken so far, in those units.
+uint64_t solver_work(const struct solver *solver);
 
 // Lets go of the query, finished or not. Harmless if there is none.
 void solver_end(struct solver *solver);

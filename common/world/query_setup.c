@@ -23,9 +23,9 @@ bool query_setup_begin(struct query_setup *setup, struct world *world,
     struct map_derived *derived = map_derived(map);
     const struct precomputed *precomputed = map_precomputed(map, &setup->rules);
     setup->image_layer = precomputed ? precomputed->layer : NULL;
-    setup->place =
-        (struct index_place){&derived->indexes, world_cache_set(world, CACHE_INDEXES),
-                             derived->has_breakables, precomputed ? &precomputed->index : NULL};
+    setup->place = (struct index_place){&derived->indexes, world_cache_set(world, CACHE_INDEXES),
+                                        derived->has_breakables,
+                                        .in_image = precomputed ? &precomputed->index : NULL};
     return true;
 }
 

@@ -48,6 +48,11 @@ struct world *world_edit(const struct world *world, const struct edit *edits, si
     return new_version(world->lineage, grid_edit(world->grid, edits, count, problem), problem);
 }
 
+struct world *world_with_grid(const struct world *world, struct grid *grid,
+                              struct problem *problem) {
+    return new_version(world->lineage, grid_retain(grid), problem);
+}
+
 struct world *world_retain(struct world *world) {
     refcount_retain(&world->owners);
     return world;

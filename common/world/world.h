@@ -19,6 +19,11 @@ void world_release(struct world *world);
 struct world *world_edit(const struct world *world, const struct edit *edits, size_t count,
                          struct problem *problem);
 
+// For libwend, which makes its grids itself: the version that has this one, which it retains. The
+// grid's base has the same tiles as the world's map.
+struct world *world_with_grid(const struct world *world, struct grid *grid,
+                              struct problem *problem);
+
 struct map *world_map(const struct world *world);
 struct grid *world_grid(const struct world *world);
 

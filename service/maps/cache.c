@@ -16,6 +16,7 @@
 
 #include "common/base/clock.h"
 #include "common/flags/file.h"
+#include "common/map/image_header.h"
 
 #define IMAGE_SUFFIX ".wendmap"
 #define TEMPORARY_SUFFIX ".XXXXXX"
@@ -106,17 +107,11 @@ static int open_file(int folder, const char *path) {
     return openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 }
 
-// A checksum doesn't stop a forger, and cutting a mapped file crashes its readers.
-static bool is_trusted(const struct cache *cache, const struct stat *file) {
-    bool known_owner = !file->st_uid || file->st_uid == geteuid() || file->st_uid == cache->owner;
-    return S_ISREG(file->st_mode) && known_owner && !(file->st_mode & (S_IWGRP | S_IWOTH));
-}
-
 static struct served_map *map_file(const struct cache *cache, int file, const char *path,
                                    struct hash key, struct table_cache *tables,
                                    struct problem *problem) {
     struct stat status;
-    if (fstat(file, &status) != 0 || !is_trusted(cache, &status)) {
+    if (fstat(file, &status) != 0 || !image_file_is_trusted(&status, cache->owner)) {
         problem_set(problem, PROBLEM_DENIED, "another user could have written it");
         return NULL;
     }

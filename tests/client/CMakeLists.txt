@@ -7,6 +7,8 @@ wend_test(client_versions SOURCES test_versions.c LINKS test_mock LABELS threads
 wend_test(client_busy SOURCES test_busy.c LINKS test_mock LABELS threads)
 wend_test(client_embedded SOURCES test_embedded.c
           LINKS test_results test_scratch wend::embed Threads::Threads LABELS threads)
+wend_test(client_ask SOURCES test_ask.c
+          LINKS test_results test_scratch wend::embed Threads::Threads LABELS threads)
 wend_test(client_tiles SOURCES test_tiles.c
           LINKS test_results test_scratch wend::embed LABELS threads)
 wend_test(client_restarts SOURCES test_restarts.c
@@ -17,6 +19,9 @@ wend_pytest(client_libraries test_libraries.py)
 wend_pytest(client_layers test_layers.py)
 add_test(NAME client_game_loop COMMAND game_loop)
 set_tests_properties(client_game_loop PROPERTIES TIMEOUT 300)
+add_test(NAME client_job_picker COMMAND job_picker)
+set_tests_properties(client_job_picker PROPERTIES TIMEOUT 300 PASS_REGULAR_EXPRESSION
+                     "wall at 6,1 is built.*wall at 6,3 is refused.*mines 3,3.*mines 11,0.*no ore")
 
 wend_test(client_c99 SOURCES use_headers.c LINKS wend::embed_static)
 set_target_properties(test_client_c99 PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

@@ -47,6 +47,52 @@ static void tiles_follow_edits(void **state) {
     assert_int_equal(wend_obstacle_at(world, P(0, 10)), WEND_OBSTACLE_BREAKABLE);
 }
 
+static void reachable_follows_edits(void **state) {
+    struct wend_world *world = *state;
+    const struct wend_view *view = view_of(world, "robot");
+    assert_true(wend_reachable(view, P(-2, 10), P(2, 10)));
+    assert_false(wend_reachable(view, P(-2, 10), P(3, 10)));
+    assert_false(wend_reachable(view, P(-1, 11), P(-1, 11)));
+    assert_false(wend_reachable(view, P(INT32_MAX, 10), P(-2, INT32_MIN)));
+    assert_false(wend_reachable(NULL, P(-2, 10), P(-2, 10)));
+
+    set_obstacle(world, -1, 12, WEND_OBSTACLE_SOLID);
+    assert_false(wend_reachable(view, P(-2, 10), P(2, 10)));
+    assert_true(
+        wend_reachable(wend_world_view(world, "robot", NULL, true, NULL), P(-2, 10), P(2, 10)));
+    set_obstacle(world, -1, 12, WEND_OBSTACLE_NONE);
+    assert_true(wend_reachable(view, P(-2, 10), P(2, 10)));
+}
+
+#define COST(view, ...)                                                                            \
+    wend_route_cost(view, (struct wend_point[]){__VA_ARGS__},                                      \
+                    sizeof((struct wend_point[]){__VA_ARGS__}) / sizeof(struct wend_point))
+
+static void a_route_costs_its_steps(void **state) {
+    struct wend_world *world = *state;
+    const struct wend_view *robot = view_of(world, "robot");
+    assert_int_equal(COST(robot, {-2, 12}), 0);
+    assert_int_equal(COST(robot, {-2, 12}, {-2, 12}, {3, 12}), 3 * 100 + 2 * 143);
+    assert_int_equal(COST(robot, {3, 12}, {-2, 12}), 143 + 4 * 100);
+    assert_int_equal(COST(robot, {1, 10}, {2, 12}), COST(robot, {1, 10}, {2, 11}, {2, 12}));
+    assert_int_equal(COST(view_of(world, "westward"), {1, 10}, {2, 11}), 2);
+    assert_int_equal(COST(view_of(world, "vehicle"), {1, 10}, {1, 10}), 0);
+
+    assert_int_equal(COST(robot, {-1, 11}), WEND_NO_ROUTE);
+    assert_int_equal(COST(robot, {-2, 11}, {-1, 12}), WEND_NO_ROUTE); // it cuts a corner
+    assert_int_equal(COST(robot, {-2, 10}, {1, 12}), WEND_NO_ROUTE);
+    assert_int_equal(COST(robot, {-2, 12}, {INT32_MAX, INT32_MIN}), WEND_NO_ROUTE);
+    assert_int_equal(COST(robot, {INT32_MAX, 12}, {-2, 12}), WEND_NO_ROUTE);
+    assert_int_equal(COST(NULL, {-2, 12}), WEND_NO_ROUTE);
+    assert_int_equal(wend_route_cost(robot, NULL, 2), WEND_NO_ROUTE);
+    assert_int_equal(wend_route_cost(robot, &P(-2, 12), 0), WEND_NO_ROUTE);
+
+    wend_world_edit(world, &(struct wend_edit){{0, 12, 4, 1}, "road", 0}, 1, 0);
+    assert_int_equal(COST(robot, {-2, 12}, {3, 12}), 100 + 4 * 46);
+    set_obstacle(world, 0, 12, WEND_OBSTACLE_BREAKABLE);
+    assert_int_equal(COST(robot, {-2, 12}, {3, 12}), WEND_NO_ROUTE);
+}
+
 static void a_view_applies_its_profile(void **state) {
     struct wend_world *world = *state;
     assert_ptr_equal(view_of(world, NULL), view_of(world, "walker"));
@@ -173,6 +219,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(tiles_follow_edits),
         CASE(a_view_applies_its_profile),
+        CASE(reachable_follows_edits),
+        CASE(a_route_costs_its_steps),
         CASE(a_route_is_walkable_up_to_the_first_obstacle),
         CASE(a_players_path_is_verified),
         CASE(a_bad_map_is_refused),

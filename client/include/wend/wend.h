@@ -16,10 +16,10 @@
 // Lifetimes.  A result, and all that it points to, belongs to the library. It lasts until the next
 //     wend_poll(), wend_wait(), wend_wait_in_order() or wend_client_free() on its client.
 //
-// Threads.  One thread at a time may use a client with its worlds, views and results. Different
-//     clients are independent, also on one context. The library never calls back, and only the two
-//     wend_wait calls wait for the service. A child of fork() must make a context and clients of
-//     its own.
+// Threads.  One thread at a time may use a client with its worlds, views and results. That holds
+//     for calls that take them as const too. Different clients are independent, also on one
+//     context, and so are offline worlds. The library never calls back, and only the two wend_wait
+//     calls wait for the service. A child of fork() must make a context and clients of its own.
 //
 // Failures.  A client connects, reconnects, restores its uploads and worlds, and sends again what
 //     was unanswered, all by itself, as long as it is polled. The game sees only a delay.
@@ -465,5 +465,35 @@ WEND_API size_t wend_route_walkable(const struct wend_view *view, const struct w
 WEND_API bool wend_route_verify(const struct wend_view *view, const struct wend_point *path,
                                 size_t count, enum wend_shape shape, uint32_t max_steps,
                                 struct wend_error *error);
+
+// ---- Local searches -----------------------------------------------------------------------------
+//
+// The service's own solver, on the world's local copy and on the calling thread, with the same
+// answers. They work on offline worlds, and while the service is away.
+//
+// They share the regions of each kind of unit, which are made by the first call that needs them and
+// brought up to date by the first after an edit. The first takes time in proportion to the map, so
+// make it while the level loads, or in slices with wend_ask() and a `max_work`. docs/c-api.md has
+// the times and the memory.
+
+// The result of a query on `world`, of any kind but WEND_HELLO and WEND_STATS. It is never NULL,
+// has no ticket, and lasts until the world's next wend_ask() or its close. The query's priority,
+// deadline and key have no effect.
+//
+// With a `max_work` other than 0 it gives up as WEND_BUSY after about that many tiles' worth of
+// search. The work on regions and tables is kept, and the search is not. Whether it gives up
+// depends on those tables, so a lockstep game must not act on that.
+WEND_API const struct wend_result *wend_ask(const struct wend_query *query, uint32_t max_work);
+
+// Whether any route leads from one position to the other. It looks up their regions, and searches
+// nothing. False if either is blocked, and when memory is short.
+WEND_API bool wend_reachable(const struct wend_view *view, struct wend_point from,
+                             struct wend_point to);
+
+// What a route of any shape costs now. A segment at an angle that the unit can't step in costs as
+// much as the steps that keep closest to it. WEND_NO_ROUTE if the path has no point or can't be
+// walked, and when memory is short.
+WEND_API uint64_t wend_route_cost(const struct wend_view *view, const struct wend_point *path,
+                                  size_t count);
 
 #endif

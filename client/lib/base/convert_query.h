@@ -5,6 +5,9 @@
 
 #include "common/search/query_spec.h"
 
+// False for a kind that is no query about a grid.
+bool query_kind_from(enum wend_kind kind, enum query_kind *converted);
+
 // The fields that are not at their default of zero, whatever the kind.
 field_mask query_rows_set(const struct wend_query *query);
 

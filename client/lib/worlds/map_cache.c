@@ -2,13 +2,17 @@
 
 #include <assert.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/map/image_header.h"
 
 enum {
     MAX_UNUSED_MAPS = 4,
@@ -27,13 +31,14 @@ static void forget_bytes(struct shared_map *map) {
     if (map->bytes)
         munmap(map->bytes, map->size);
     map->bytes = NULL;
-    map->is_image = false;
+    map->is_image = map->is_trusted = false;
     map->rows_done = 0;
 }
 
 static void map_free(struct shared_map *map) {
     assert(!map->owners);
     join_checker(map);
+    search_map_close(&map->search);
     forget_bytes(map);
     flag_map_release(map->flags);
     pthread_mutex_destroy(&map->lock);
@@ -104,6 +109,29 @@ bool map_cache_follow(struct map_cache *cache, struct hash hash, map_checker *ch
         *map = get_map(cache, hash, check);
     }
     return *map != NULL;
+}
+
+// Keeps `opened`, which may be closed, if the map has none yet. Returns the one that it has.
+static struct map *offer_search_map(struct shared_map *map, struct search_map opened) {
+    pthread_mutex_lock(&map->lock);
+    bool is_spare = map->search.map;
+    if (!is_spare)
+        map->search = opened;
+    struct map *kept = map->search.map;
+    pthread_mutex_unlock(&map->lock);
+    if (is_spare)
+        search_map_close(&opened);
+    return kept;
+}
+
+// It is opened without the lock, so that no other client's poll waits for that.
+struct map *shared_map_for_search(struct shared_map *map, struct problem *problem) {
+    struct search_map opened = {0};
+    struct map *kept = offer_search_map(map, opened);
+    struct image image = {map->is_trusted ? map->bytes : NULL, map->size};
+    if (!kept && search_map_open(&opened, &map->tiles, image, problem))
+        kept = offer_search_map(map, opened);
+    return kept;
 }
 
 static struct map_need need_of(struct shared_map *map, const void *fetcher, int64_t now,
@@ -178,6 +206,13 @@ static bool map_bytes(struct shared_map *map, int file, size_t size) {
     return map->bytes != NULL;
 }
 
+static bool is_trusted(const char *path, const struct stat *file) {
+    char copy[PATH_MAX];
+    struct stat folder;
+    snprintf(copy, sizeof copy, "%s", path);
+    return stat(dirname(copy), &folder) == 0 && image_file_is_trusted(file, folder.st_uid);
+}
+
 // Opens nothing but a regular file.
 static bool map_image(struct shared_map *map, const char *path) {
     struct stat status;
@@ -188,6 +223,7 @@ static bool map_image(struct shared_map *map, const char *path) {
         return false;
     bool is_mapped = fstat(file, &status) == 0 && map_bytes(map, file, (size_t)status.st_size);
     close(file);
+    map->is_trusted = is_mapped && is_trusted(path, &status);
     return is_mapped;
 }
 

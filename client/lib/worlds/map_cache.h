@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "client/lib/worlds/search_map.h"
 #include "common/flags/flag_map.h"
 #include "common/grid/tiles.h"
 
@@ -34,9 +35,11 @@ struct shared_map {
     char *bytes; // a mapping, or NULL
     size_t size;
     bool is_image;
+    bool is_trusted; // the image, so that its search tables may be used too
     bool has_thread;
     pthread_t thread;
-    struct problem problem; // of a broken one
+    struct problem problem;   // of a broken one
+    struct search_map search; // of a ready grid, once a world has searched on it
 
     // One of the two. Once it is ready they never change, and need no lock.
     struct tiles tiles;
@@ -57,6 +60,9 @@ bool map_cache_follow(struct map_cache *cache, struct hash hash, map_checker *ch
 
 // The last few maps that nobody uses are kept, for the next match. Accepts NULL.
 void shared_map_release(struct shared_map *map);
+
+// Of a grid that is ready. The first call opens it. NULL when memory is short.
+struct map *shared_map_for_search(struct shared_map *map, struct problem *problem);
 
 // What the caller should do next.
 struct map_need {

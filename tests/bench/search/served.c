@@ -24,18 +24,22 @@ static uint64_t take_results(struct wend_client *client) {
     return total_cost;
 }
 
+struct wend_query find_of(const struct workload *workload, struct wend_world *world, size_t trip) {
+    struct point from = workload->trips.items[trip].from, to = workload->trips.items[trip].to;
+    return (struct wend_query){sizeof(struct wend_query),
+                               .map = world ? NULL : workload->source.name,
+                               .world = world,
+                               .profile = workload->options.profile->name,
+                               .explosives = workload->options.explosives,
+                               .from = {from.x, from.y},
+                               .to = {to.x, to.y}};
+}
+
 static uint64_t ask(const struct workload *workload, struct wend_client *client,
                     struct wend_world *world, size_t first, size_t end) {
     uint64_t total_cost = 0;
     for (size_t i = first; i < end; i++) {
-        struct trip trip = workload->trips.items[i];
-        struct wend_query query = {sizeof query,
-                                   .map = world ? NULL : workload->source.name,
-                                   .world = world,
-                                   .profile = workload->options.profile->name,
-                                   .explosives = workload->options.explosives,
-                                   .from = {trip.from.x, trip.from.y},
-                                   .to = {trip.to.x, trip.to.y}};
+        struct wend_query query = find_of(workload, world, i);
         wend_submit(client, &query);
         if ((i - first + 1) % TICK == 0 || i + 1 == end)
             total_cost += take_results(client);
@@ -43,10 +47,7 @@ static uint64_t ask(const struct workload *workload, struct wend_client *client,
     return total_cost;
 }
 
-// NULL if the workload has no edits.
-static struct wend_world *open_world(const struct workload *workload, struct wend_client *client) {
-    if (!workload->edits.count)
-        return NULL;
+struct wend_world *open_world(const struct workload *workload, struct wend_client *client) {
     struct wend_world *world = wend_world_open(client, workload->source.name, 0, NULL);
     for (size_t i = 0; i < workload->edits.count; i++) {
         struct edit made = workload->edits.items[i];
@@ -90,7 +91,7 @@ struct lap run_service(const struct workload *workload) {
     struct wend_options options = {sizeof options, endpoint, .timeout_ms = PATIENCE_MS,
                                    .silence_ms = PATIENCE_MS};
     struct wend_client *client = wend_client_new(&options, NULL);
-    struct wend_world *world = open_world(workload, client);
+    struct wend_world *world = workload->edits.count ? open_world(workload, client) : NULL;
     ask(workload, client, world, workload->timed, workload->trips.count);
     int64_t started = clock_ns(clock);
     struct lap lap = {.total_cost = ask(workload, client, world, 0, workload->timed)};
@@ -101,9 +102,8 @@ struct lap run_service(const struct workload *workload) {
     return lap;
 }
 
-// The better of two rounds, by the wall clock.
-static double seconds_with_workers(const struct workload *workload, size_t workers) {
-    const char *flags[] = {"--index", index_of(workload)};
+struct wend_service *start_service(const struct workload *workload, size_t workers) {
+    const char *flags[] = {"--index", index_of(workload), "--cache", scratch_path("cache")};
     struct wend_service_options options = {
         sizeof options,     &workload->path, 1,
         .workers = workers, .flags = flags,  .flag_count = COUNT_OF(flags)};
@@ -111,8 +111,14 @@ static double seconds_with_workers(const struct workload *workload, size_t worke
     struct wend_service *service = wend_service_start(&options, &error);
     if (!service)
         give_up(error.message);
+    return service;
+}
+
+// The better of two rounds, by the wall clock.
+static double seconds_with_workers(const struct workload *workload, size_t workers) {
+    struct wend_service *service = start_service(workload, workers);
     struct wend_client *client = wend_service_connect(service, NULL, NULL);
-    struct wend_world *world = open_world(workload, client);
+    struct wend_world *world = workload->edits.count ? open_world(workload, client) : NULL;
     int64_t best = INT64_MAX;
     for (int round = 0; round < 2; round++) {
         int64_t started = now_ns();

@@ -1,6 +1,8 @@
 // What a benchmark runs on: a map, edits over it, and trips that each have a route.
 #pragma once
 
+#include <wend/embed.h>
+
 #include "client/cli/scen_file.h"
 #include "common/formats/map_file.h"
 #include "common/search/solver.h"
@@ -62,9 +64,15 @@ struct lap run_libtcod(const struct workload *workload);
 // served.c: a wendd with one worker, asked through libwend. The seconds are all of that process's.
 struct lap run_service(const struct workload *workload);
 
+// Likewise: the workload's service in this process, a world with its edits, and a trip as a find.
+struct wend_service *start_service(const struct workload *workload, size_t workers);
+struct wend_world *open_world(const struct workload *workload, struct wend_client *client);
+struct wend_query find_of(const struct workload *workload, struct wend_world *world, size_t trip);
+
 // The benchmarks.
 void compare_maps(const struct paths *maps, const struct workload_options *options);
 void compare_goals(const struct paths *maps, const struct workload_options *options);
 void compare_many(const struct paths *maps, const struct workload_options *options);
 void compare_sizes(const struct paths *maps, const struct workload_options *options);
+void compare_local(const struct paths *maps, const struct workload_options *options);
 void compare_workers(const struct paths *maps, const struct workload_options *options);
