@@ -441,12 +441,12 @@ TEST(earning_tables_leaves_a_search_its_work) {
                                .to = {WIDTH - 22, HEIGHT - 1}, .with_work = true};
     work_of_regions(world);
     uint64_t first = wend_ask(&query, 0)->work, last = first;
-    for (int i = 0; i < 2000; i++) {
+    for (int i = 0; last >= first / 2; i++) {
+        assert_true(i < 2000);
         const struct wend_result *result = wend_ask(&query, 2 * (uint32_t)first);
         assert_int_equal(result->status, WEND_OK);
         last = result->work;
     }
-    assert_true(last < first / 2);
     wend_world_close(world);
 }
 
