@@ -14,8 +14,8 @@ bool view_graph_update(struct view_graph *self, struct world *version,
     struct problem ignored;
     clear(self);
     self->version = world_retain(version);
-    if (!query_setup_begin(&self->setup, version, profile, explosives, (struct places){0}, NULL,
-                           &ignored))
+    struct traveller traveller = {profile, .explosives = explosives};
+    if (!query_setup_begin(&self->setup, version, &traveller, NULL, &ignored))
         return false;
     enum progress progress = PROGRESS_PAUSED; // as when another thread builds the map's layer
     while (progress == PROGRESS_PAUSED)

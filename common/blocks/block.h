@@ -80,6 +80,7 @@ enum { NO_PRICE = UINT16_MAX, MAX_PRICE = 16000, MAX_TABLE_COST = 48000, MAX_PRI
 
 struct block_prices {
     uint16_t straight[BLOCK_POSITIONS], diagonal[BLOCK_POSITIONS];
+    uint16_t shift;
 };
 
 // Of the cheapest ways to one lane that stay inside the block.
@@ -154,8 +155,8 @@ struct block_kernels {
 
     // Relaxes the block from `*sources`, and leaves there those lanes that it needed. Returns the
     // lanes that it lowered.
-    uint64_t (*min_plus)(const struct block_table *table, int shift, struct block_sides *sides,
-                         enum flow flow, uint64_t *sources);
+    uint64_t (*min_plus)(const struct block_table *table, struct block_sides *sides, enum flow flow,
+                         uint64_t *sources);
 
     // Fills in a table from its prices. False if a way in it costs too much.
     bool (*build_table)(union block_table_buffer *buffer);

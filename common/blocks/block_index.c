@@ -54,6 +54,15 @@ static size_t index_size(uint32_t slot_count) {
 
 // ---- Tables of ways
 
+// A surcharge may lack some of the factors of two that the profile's prices have.
+static uint16_t shift_of_block(const struct block_index *index, const struct block_costs *costs) {
+    int32_t bits = 1 << index->shift;
+    for (int i = 0; i < BLOCK_POSITIONS; i++)
+        bits |= costs->straight[ROWS].positions[i] |
+                (costs->has_diagonals ? costs->diagonal[ROWS].positions[i] : 0);
+    return (uint16_t)lowest_bit((uint64_t)bits);
+}
+
 static bool narrow_prices(uint16_t *prices, const struct block_plane *costs, int shift) {
     bool fits = true;
     for (int i = 0; i < BLOCK_POSITIONS; i++) {
@@ -74,9 +83,10 @@ static const struct block_table *make_table(const struct block_index *index,
     union block_table_buffer buffer;
     struct block_prices *prices = &buffer.table.prices;
     memset(prices->diagonal, UINT8_MAX, sizeof prices->diagonal);
-    if (!narrow_prices(prices->straight, &costs.straight[ROWS], index->shift) ||
+    prices->shift = shift_of_block(index, &costs);
+    if (!narrow_prices(prices->straight, &costs.straight[ROWS], prices->shift) ||
         (costs.has_diagonals &&
-         !narrow_prices(prices->diagonal, &costs.diagonal[ROWS], index->shift)))
+         !narrow_prices(prices->diagonal, &costs.diagonal[ROWS], prices->shift)))
         return NULL;
     struct table_cache *cache = index->tables.cache;
     const struct block_table *table = shared_table_find(cache, prices, sizeof *prices);
@@ -254,8 +264,7 @@ static bool relax_block(struct block_index *index, const struct graph *graph, st
     uint64_t lowered;
     const struct block_table *table = block_index_earn(index, graph, block, uses, budget);
     if (table) {
-        lowered =
-            index->kernels->min_plus(table, index->shift, &sides, flow, &(uint64_t){UINT64_MAX});
+        lowered = index->kernels->min_plus(table, &sides, flow, &(uint64_t){UINT64_MAX});
     } else {
         struct block_costs costs;
         struct block_plane plane;

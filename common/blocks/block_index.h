@@ -27,7 +27,7 @@ struct block_index {
     int32_t slots_across; // a column and a row more than there are blocks, for their last sides
     uint32_t slot_count;
     int columns; // of landmarks
-    int shift;   // of prices in tables
+    int shift;   // of prices in tables, at most
     enum { TABLES_WHEN_EARNED, TABLES_AT_ONCE, TABLES_NEVER } policy;
     int32_t *blank_records; // for sides that no landmark reaches
 
@@ -53,7 +53,7 @@ static inline int32_t *side_record(struct block_index *index, struct point block
 }
 
 // Counts `uses` of a block, builds its table if that has now earned it, and gives the table or
-// NULL. The graph may avoid things, but not in this block.
+// NULL. The graph may avoid things or have a break cost, but not in this block.
 const struct block_table *block_index_earn(struct block_index *index, const struct graph *graph,
                                            struct point block, uint16_t uses, int64_t *budget);
 

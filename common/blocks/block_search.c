@@ -1,5 +1,7 @@
 #include "common/blocks/block_search.h"
 
+#include "common/graph/surcharges.h"
+
 enum {
     // Measuring the destination against the landmarks takes about three expansions. A trip of fewer
     // steps than this gets that many more to end without them.
@@ -91,13 +93,20 @@ static bool add_source(struct engine *engine, struct point at, struct rect group
     return open_node(search, node, 0, ROWS); // at once, so that no plane stays unswept
 }
 
+// Whether the block is as the index has it: the query neither avoids nor pays to break anything
+// there.
+static bool is_as_indexed(const struct graph *graph, struct point block) {
+    return graph == graph->unavoided || (!graph_avoids(graph, block_area(block)) &&
+                                         !graph_charges_for_breaking(graph, block_area(block)));
+}
+
 // The landmarks know the sides of the destination's block, and sweeps give the ways between.
 static void use_landmarks(struct block_search *search, int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
     struct point block = block_at(task->destination);
     struct block_costs unavoided;
     const struct block_costs *costs = &unavoided;
-    if (graph_avoids(task->graph, block_area(block)))
+    if (!is_as_indexed(task->graph, block))
         search->kernels->load(&unavoided, task->graph->unavoided, task->area, block);
     else
         costs = costs_of(search, block);
@@ -166,13 +175,11 @@ static bool expand(struct block_search *search, struct block_node *node, int64_t
             __builtin_prefetch(records[side] + MAX_LANDMARK_COLUMNS / 2);
         }
     }
-    if (!node->plane && !node->table && search->index &&
-        !graph_avoids(task->graph, block_area(node->block)))
+    if (!node->plane && !node->table && search->index && is_as_indexed(task->graph, node->block))
         node->table = block_index_use(search->index, task->graph, node->block, budget);
     uint64_t lowered;
     if (node->table && !node->plane && !holds_destination(search, node)) {
-        lowered = search->kernels->min_plus(node->table, search->index->shift, &node->sides,
-                                            task->flow, &node->pending);
+        lowered = search->kernels->min_plus(node->table, &node->sides, task->flow, &node->pending);
         node->sources |= node->pending;
         if (task->has_destination)
             prefetch_first_steps(node->table, node->pending);
@@ -230,7 +237,8 @@ bool block_search_watch(struct block_search *search, struct point at) {
     return node && (node->plane || open_node(search, node, 0, ROWS));
 }
 
-bool block_search_rank_steps(struct block_search *search, size_t number, uint8_t *ranks) {
+bool block_search_rank_steps(struct block_search *search, size_t number, uint8_t *ranks,
+                             uint32_t *costs) {
     const struct engine_task *task = &search->engine.task;
     const struct block_node *node = block_node_at(search, number);
     assert(task->flow == BACKWARD && node->plane);
@@ -239,11 +247,15 @@ bool block_search_rank_steps(struct block_search *search, size_t number, uint8_t
         search->kernels->rank_steps(costs_of(search, node->block), node->plane, inside);
     struct rect part = rect_overlap(block_area(node->block), task->area);
     for (struct point at = {part.x, part.y}; at.y < part.y + part.height; at.y++) {
-        uint8_t *restrict row =
-            &ranks[(at.y - task->area.y) * task->area.width + at.x - task->area.x];
+        int32_t first = (at.y - task->area.y) * task->area.width + at.x - task->area.x;
+        uint8_t *restrict row = &ranks[first];
         const uint8_t *restrict offered = &inside[position_in(node->block, at)];
         for (int32_t x = 0; x < part.width; x++)
             row[x] = MIN(row[x], offered[x]);
+        const int32_t *found = &node->plane->positions[position_in(node->block, at)];
+        for (int32_t x = 0; costs && x < part.width; x++)
+            if (found[x] < INFINITE_COST)
+                costs[first + x] = MIN(costs[first + x], (uint32_t)found[x]);
     }
     return greatest < INFINITE_COST - (int32_t)task->graph->dearest;
 }

@@ -70,5 +70,7 @@ enum engine_status block_search_trace(struct block_search *search, struct points
 bool block_search_watch(struct block_search *search, struct point at);
 
 // After a backward flood without tables: lowers the ranks of the positions of the task's area, row
-// by row, to those of their first steps inside one node. False if the flood overflowed there.
-bool block_search_rank_steps(struct block_search *search, size_t node, uint8_t *ranks);
+// by row, to those of their first steps inside one node, and likewise their costs unless `costs` is
+// NULL. False if the flood overflowed there.
+bool block_search_rank_steps(struct block_search *search, size_t node, uint8_t *ranks,
+                             uint32_t *costs);

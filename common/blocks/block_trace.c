@@ -46,7 +46,8 @@ static int step_by_plane(const struct block_search *search, const struct block_n
             (position / BLOCK_WIDTH + (unsigned)STEPS[direction].y) >= BLOCK_WIDTH)
             continue;
         int32_t saved = cost - costs[(int)position + POSITION_STEPS[rank]];
-        if (saved >= (int32_t)cost_toward(graph->cheapest, direction) &&
+        uint32_t least = direction % 2 ? graph->cheapest.diagonal : graph->cheapest.straight;
+        if (saved >= (int32_t)least &&
             saved ==
                 (int32_t)cost_toward(graph_cost(graph, point_along(at, direction, 1)), direction) &&
             (direction % 2 == 0 || has_bit(graph_moves(graph, at), direction)))
@@ -77,10 +78,10 @@ ALWAYS_INLINE int step_by_table(const struct block_table *table, unsigned positi
 }
 
 // Those of some lanes that a cheapest route from a position on a side can lead to.
-static uint64_t cheapest_lanes(const struct block_search *search, const struct block_node *node,
-                               uint64_t lanes, unsigned position, int32_t cost) {
+static uint64_t cheapest_lanes(const struct block_node *node, uint64_t lanes, unsigned position,
+                               int32_t cost) {
     unsigned from = lane_at(position);
-    int shift = search->index->shift;
+    int shift = node->table->prices.shift;
     uint64_t cheapest = 0;
     for (; lanes; lanes &= lanes - 1) {
         int32_t way = costs_to_lane(node->table, lowest_bit(lanes))[from];
@@ -100,8 +101,7 @@ static struct first_step first_step_in(const struct block_search *search,
     struct first_step step = {node, node->sources, NO_STEP};
     for (size_t i = 0; i < tracer->step_count; i++)
         step.lanes = tracer->steps[i].node == node ? tracer->steps[i].lanes : step.lanes;
-    if (step.lanes &&
-        (step.lanes = cheapest_lanes(search, node, step.lanes, position, tracer->cost)))
+    if (step.lanes && (step.lanes = cheapest_lanes(node, step.lanes, position, tracer->cost)))
         step.rank = step_by_table(node->table, position, &step.lanes);
     return step;
 }

@@ -5,6 +5,7 @@
 // the block is transposed for those that head east or west. Three or four passes are usual.
 #include "common/base/vector.h"
 #include "common/blocks/block.h"
+#include "common/graph/surcharges.h"
 
 enum {
     ROW_VECTORS = BLOCK_WIDTH / INT_LANES,
@@ -113,7 +114,7 @@ static void sum_footprints(struct block_plane *sums, const int32_t *tiles, int s
 static void price_positions(struct block_costs *costs, const struct graph *graph,
                             struct point origin) {
     int size = (int)graph->rules->size;
-    if (graph->uniform) {
+    if (graph->has_uniform_terrain) {
         for (int i = 0; i < PLANE_VECTORS; i++) {
             ((ints *)costs->straight[ROWS].positions)[i] =
                 ints_of((int32_t)graph->cheapest.straight);
@@ -132,6 +133,30 @@ static void price_positions(struct block_costs *costs, const struct graph *graph
     }
 }
 
+// `tiles` has the surcharges of the tiles under the block.
+static void add_to_plane(struct block_plane *costs, const int32_t *tiles, int size) {
+    struct block_plane sums;
+    sum_footprints(&sums, tiles, size);
+    for (int i = 0; i < PLANE_VECTORS; i++)
+        ((ints *)costs->positions)[i] += ((ints *)sums.positions)[i];
+}
+
+static void add_surcharges(struct block_costs *costs, const struct graph *graph,
+                           struct point block) {
+    int size = (int)graph->rules->size;
+    int32_t tiles[TILES_WIDTH * TILES_WIDTH];
+    if (!graph_read_surcharges(graph, block_area(block), (uint32_t *)tiles, TILES_WIDTH))
+        return;
+    add_to_plane(&costs->straight[ROWS], tiles, size);
+    if (!costs->has_diagonals)
+        return;
+    for (int y = 0; y < BLOCK_PITCH + size; y++)
+        for (int32_t *tile = &tiles[y * TILES_WIDTH], *end = tile + BLOCK_PITCH + size; tile < end;
+             tile++)
+            *tile = (int32_t)diagonal_surcharge((uint32_t)*tile);
+    add_to_plane(&costs->diagonal[ROWS], tiles, size);
+}
+
 static void block_out(struct block_plane planes[2], const uint16_t open[BLOCK_WIDTH]) {
     for (int y = 0; y < BLOCK_WIDTH; y++) {
         ints *row = row_of(planes[ROWS].positions, y);
@@ -148,6 +173,8 @@ static void load(struct block_costs *costs, const struct graph *graph, struct re
     costs->has_diagonals = graph->rules->moves == 8;
     costs->has_usual_diagonals = graph->has_usual_diagonals;
     price_positions(costs, graph, block_origin(block));
+    if (graph->has_surcharges)
+        add_surcharges(costs, graph, block);
     block_out(costs->straight, open);
     if (costs->has_diagonals)
         block_out(costs->diagonal, open);
@@ -315,6 +342,12 @@ static uint64_t undominated(const struct block_table *table, int shift,
     return lanes & kept;
 }
 
+// The bits that the shift would lose come out on top. So a cost that a surcharge has put between
+// two of the table's units seems far too large, and waits for another base.
+ALWAYS_INLINE uint32_t units_above(int32_t cost, int32_t base, int shift) {
+    return (uint32_t)(cost - base) >> shift | (uint32_t)(cost - base) << (-shift & 31);
+}
+
 // Sums are in 16 bits, above the cost `base`. Both of these return the lanes that were too far
 // above it, and leave the sum for each lane in `sums`.
 ALWAYS_INLINE uint64_t sum_backward(const struct block_table *table, int shift,
@@ -325,7 +358,7 @@ ALWAYS_INLINE uint64_t sum_backward(const struct block_table *table, int shift,
         least[i] = shorts_of(NO_PRICE);
     uint64_t rest = 0;
     for (; lanes; lanes &= lanes - 1) {
-        int32_t above = (costs[lowest_bit(lanes)] - base) >> shift;
+        uint32_t above = units_above(costs[lowest_bit(lanes)], base, shift);
         if (above > table->headroom) {
             rest |= lanes & -lanes;
             continue;
@@ -346,7 +379,7 @@ static uint64_t sum_forward(const struct block_table *table, int shift, const in
     memset(sums, UINT8_MAX, LANE_COUNT * sizeof *sums);
     uint64_t rest = 0;
     for (; lanes; lanes &= lanes - 1) {
-        int32_t above = (costs[lowest_bit(lanes)] - base) >> shift;
+        uint32_t above = units_above(costs[lowest_bit(lanes)], base, shift);
         if (above > table->headroom)
             rest |= lanes & -lanes;
         else
@@ -363,8 +396,9 @@ static uint64_t sum_forward(const struct block_table *table, int shift, const in
     return rest;
 }
 
-static uint64_t min_plus(const struct block_table *table, int shift, struct block_sides *sides,
-                         enum flow flow, uint64_t *sources) {
+static uint64_t min_plus(const struct block_table *table, struct block_sides *sides, enum flow flow,
+                         uint64_t *sources) {
+    int shift = table->prices.shift;
     uint64_t lanes = *sources & table->open_lanes, lowered = 0;
     if (flow == BACKWARD)
         *sources = lanes = undominated(table, shift, sides, lanes);

@@ -74,15 +74,32 @@ static void unlist(struct cache_entry *entry) {
     entry->set->cache->entry_counts[entry->set->kind]--;
 }
 
-void cache_set_destroy(struct cache_set *set) {
-    struct cache_entry *entries[MAX_SET_ENTRIES];
+void cache_set_remove_if(struct cache_set *set,
+                         bool (*is_unwanted)(const struct cache_entry *entry, const void *context),
+                         const void *context) {
+    struct cache_entry *removed[MAX_SET_ENTRIES];
     size_t count = 0;
-    pthread_mutex_lock(&set->cache->lock); // nobody but an evictor can still reach the set
-    for (struct cache_entry *entry; (entry = entry_in_set(list_first(&set->entries)));)
-        unlist(entries[count++] = entry);
+    pthread_mutex_lock(&set->cache->lock);
+    pthread_mutex_lock(&set->lock);
+    for (struct cache_entry *entry = entry_in_set(list_first(&set->entries)), *next; entry;
+         entry = next) {
+        next = entry_in_set(list_after(&set->entries, &entry->in_set));
+        if (is_unwanted(entry, context))
+            unlist(removed[count++] = entry);
+    }
+    pthread_mutex_unlock(&set->lock);
     pthread_mutex_unlock(&set->cache->lock);
     while (count)
-        cache_entry_release(entries[--count]);
+        cache_entry_release(removed[--count]);
+}
+
+static bool is_any(const struct cache_entry *entry, const void *context) {
+    (void)entry, (void)context;
+    return true;
+}
+
+void cache_set_destroy(struct cache_set *set) {
+    cache_set_remove_if(set, is_any, NULL);
     pthread_mutex_destroy(&set->lock);
 }
 
@@ -131,6 +148,19 @@ struct cache_entry *cache_set_find(struct cache_set *set, const void *key, size_
     struct cache_entry *entry = find_locked(set, key, key_size);
     if (entry)
         use_locked(set, entry);
+    pthread_mutex_unlock(&set->lock);
+    return entry;
+}
+
+struct cache_entry *cache_set_find_sibling(struct cache_set *set, const void *key, size_t key_size,
+                                           size_t shared_size) {
+    pthread_mutex_lock(&set->lock);
+    struct cache_entry *entry = entry_in_set(list_first(&set->entries));
+    while (entry && (entry->key_size != key_size || memcmp(entry->key, key, shared_size) != 0 ||
+                     memcmp(entry->key, key, key_size) == 0))
+        entry = entry_in_set(list_after(&set->entries, &entry->in_set));
+    if (entry)
+        refcount_retain(&entry->owners);
     pthread_mutex_unlock(&set->lock);
     return entry;
 }

@@ -3,6 +3,7 @@
 //
 // Its entries are layers, which a query can't do without, and indexes, which only make it quicker.
 // A layer counts against the quota of whoever asked for it, and an index against the cache's own.
+// The composites of a world with objects are kept as layers are.
 //
 // Any thread may call these. The cache's lock is taken before a set's.
 #pragma once
@@ -40,7 +41,7 @@ struct cache_entry {
 void cache_entry_release(struct cache_entry *entry);
 
 // Past this, the one that went unused for longest goes, unless that is an index still in use.
-enum { MAX_SET_ENTRIES = 64 };
+enum { MAX_SET_ENTRIES = 256 };
 
 // The entries of one kind that belong to one map, or to the versions of one world.
 struct cache_set {
@@ -57,11 +58,21 @@ void cache_set_destroy(struct cache_set *set);
 // Gives the caller a reference to the entry with this key, or NULL.
 struct cache_entry *cache_set_find(struct cache_set *set, const void *key, size_t key_size);
 
+// Likewise to the most recently used entry whose key differs from this one, but only past its first
+// `shared_size` bytes.
+struct cache_entry *cache_set_find_sibling(struct cache_set *set, const void *key, size_t key_size,
+                                           size_t shared_size);
+
 // Retains an entry that is in no set, in place of any with its key. A full set may leave it out.
 void cache_set_put(struct cache_set *set, struct cache_entry *entry);
 
 // Harmless if the entry has left the set already.
 void cache_set_remove(struct cache_set *set, struct cache_entry *entry);
+
+// Removes the entries that `is_unwanted` picks. That is called under the locks.
+void cache_set_remove_if(struct cache_set *set,
+                         bool (*is_unwanted)(const struct cache_entry *entry, const void *context),
+                         const void *context);
 
 // Evicts a layer that no query is using, to make room in `quota`. False if there is none.
 bool table_cache_evict_layer(struct table_cache *cache, const struct quota *quota);

@@ -1,3 +1,3 @@
 wend_module(wend_graph
-    SOURCES chunk.c graph.c grid_diff.c layer.c region_scan.c regions.c segments.c
+    SOURCES chunk.c graph.c layer.c region_scan.c regions.c segments.c surcharges.c
     LINKS wend_cache wend_grid)

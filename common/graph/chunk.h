@@ -10,8 +10,10 @@
 struct layer_key {
     uint32_t size, explosives;
     uint64_t terrains; // a bit for each that is passable
+    team_set team; // whose tiles it is for. It is last, so that teams are siblings in a cache set
 };
 
+// With NO_TEAM.
 struct layer_key layer_key_of(const struct rules *rules);
 
 enum axis { ROWS, COLUMNS };

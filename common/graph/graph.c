@@ -1,5 +1,6 @@
 #include "common/graph/graph.h"
 
+#include "common/graph/surcharges.h"
 #include "common/grid/sweep.h"
 
 // Two diagonal steps can stand in for two straight ones, and two straight ones for a diagonal.
@@ -40,10 +41,11 @@ void graph_init(struct graph *graph, struct layer *layer, const struct rules *ru
         .chunks = layer->chunks,
         .patches = layer->patches,
         .uniform = step_cost_equal(low, high),
+        .has_uniform_terrain = step_cost_equal(low, high),
         .has_usual_diagonals = has_usual_diagonals,
         .cheapest = cheapest,
         .least = least_steps(cheapest, rules->moves),
-        .dearest = MAX(high.straight, high.diagonal) * footprint,
+        .dearest = (uint64_t)MAX(high.straight, high.diagonal) * footprint,
         .unavoided = graph,
     };
 }
@@ -146,11 +148,6 @@ bool graph_segment_is_clear(const struct graph *graph, struct point from, struct
     return from.y < to.y ? diagonal_is_clear(graph, from, to) : diagonal_is_clear(graph, to, from);
 }
 
-// The steps from a coordinate to the last one of its page, in the direction of `sign`.
-static int32_t steps_within_page(int32_t coordinate, int sign) {
-    return !sign ? INT32_MAX - 1 : (sign > 0 ? ~coordinate : coordinate) & (PAGE_SIDE - 1);
-}
-
 // Of entering some tiles in a line, the first at `at`.
 ALWAYS_INLINE uint64_t line_of_tiles_cost(const struct graph *graph, struct point at,
                                           struct point step, bool is_diagonal, int32_t count) {
@@ -161,8 +158,7 @@ ALWAYS_INLINE uint64_t line_of_tiles_cost(const struct graph *graph, struct poin
         ptrdiff_t width = graph->width;
         int32_t run = count;
         if (graph->patches) {
-            run =
-                MIN(run, 1 + MIN(steps_within_page(at.x, step.x), steps_within_page(at.y, step.y)));
+            run = MIN(run, steps_in_page(at, step));
             width = tile == patch_tile(NULL, graph->base, at) ? width : PAGE_SIDE;
         }
         for (ptrdiff_t i = 0, stride = step.y * width + step.x; i < run; i++) {
@@ -179,10 +175,11 @@ uint64_t graph_segment_cost(const struct graph *graph, struct point from, struct
     struct point step = {sign_of(to.x - from.x), sign_of(to.y - from.y)};
     int32_t steps = steps_between(from, to), size = (int32_t)graph->rules->size;
     bool is_diagonal = step.x && step.y;
-    if (graph->uniform)
-        return (uint64_t)steps * (is_diagonal ? graph->cheapest.diagonal : graph->cheapest.straight);
+    uint64_t cost = graph->has_surcharges ? graph_segment_surcharge(graph, from, to) : 0;
+    if (graph->has_uniform_terrain)
+        return cost + (uint64_t)steps *
+                          (is_diagonal ? graph->cheapest.diagonal : graph->cheapest.straight);
     struct point first = {from.x + step.x, from.y + step.y};
-    uint64_t cost = 0;
     for (struct point tile = first; tile.y < first.y + size; tile.y++)
         for (tile.x = first.x; tile.x < first.x + size; tile.x++)
             cost += is_diagonal ? line_of_tiles_cost(graph, tile, step, true, steps)

@@ -9,6 +9,7 @@
 #include <assert.h>
 
 #include "common/graph/layer.h"
+#include "common/grid/extra_costs.h"
 
 // Straight steps come first, which makes it the route that jump point search finds from the goal.
 // A step's place in this order is its rank.
@@ -30,6 +31,11 @@ static inline int opposite_of(int direction) {
     return (direction + DIRECTION_COUNT / 2) % DIRECTION_COUNT;
 }
 
+// Of a step into a position: the sum over the footprint, with its surcharges.
+struct position_cost {
+    uint64_t straight, diagonal;
+};
+
 struct graph {
     const struct tiles *base;
     const struct rules *rules;
@@ -38,19 +44,25 @@ struct graph {
     const struct chunk *const *chunks;
     const struct patch *const *patches; // by chunk, NULL where unedited; NULL if all are
 
-    // These follow from the terrains that occur.
+    // These follow from the terrains that occur, and from the surcharges.
     bool uniform;              // every position costs `cheapest`
+    bool has_uniform_terrain;  // it would, but for the surcharges
+    bool has_surcharges;       // see surcharges.h
     bool has_usual_diagonals;  // each costs strictly between one and two straight steps, if any
     struct step_cost cheapest; // no position costs less, for a straight step or for a diagonal one
     struct step_cost least;    // what it takes at least to move by one along an axis, or along both
-    uint32_t dearest;          // no step costs more
+    uint64_t dearest;          // no step costs more
 
-    // With a query's `avoid`: the positions that it blocks, and the graph without that.
+    struct extra_costs *extra_costs; // NULL if there are none
+    uint32_t break_cost;
+
+    // The positions that a query's `avoid` blocks, and the graph that indexes are for: the same
+    // without those and without the break cost.
     struct places avoided;
-    const struct graph *unavoided; // this graph, if nothing is avoided
+    const struct graph *unavoided; // this graph, if it has neither
 };
 
-// The layer is built.
+// The layer is built. The graph has no surcharges.
 void graph_init(struct graph *graph, struct layer *layer, const struct rules *rules);
 
 // Whether `avoid` blocks any of these positions.
@@ -157,9 +169,19 @@ ALWAYS_INLINE uint8_t graph_tile(const struct graph *graph, struct point at) {
     return *graph_tile_address(graph, at);
 }
 
-// Of a step into an open position.
-ALWAYS_INLINE struct step_cost graph_cost(const struct graph *graph, struct point at) {
-    if (graph->uniform)
+// How many tiles of a line lie in the page of its first, `at`. The step is not 0,0.
+static inline int32_t steps_in_page(struct point at, struct point step) {
+    int32_t across = step.x ? (step.x > 0 ? ~at.x : at.x) & (PAGE_SIDE - 1) : PAGE_SIDE;
+    int32_t down = step.y ? (step.y > 0 ? ~at.y : at.y) & (PAGE_SIDE - 1) : PAGE_SIDE;
+    return 1 + MIN(across, down);
+}
+
+// These three are of a step into an open position.
+
+struct position_cost graph_surcharge(const struct graph *graph, struct point at);
+
+ALWAYS_INLINE struct step_cost graph_terrain_cost(const struct graph *graph, struct point at) {
+    if (graph->has_uniform_terrain)
         return graph->cheapest;
     const struct rules *rules = graph->rules;
     if (rules->size == 1)
@@ -176,13 +198,21 @@ ALWAYS_INLINE struct step_cost graph_cost(const struct graph *graph, struct poin
     return sum;
 }
 
+ALWAYS_INLINE struct position_cost graph_cost(const struct graph *graph, struct point at) {
+    struct step_cost terrain = graph_terrain_cost(graph, at);
+    struct position_cost more =
+        graph->has_surcharges ? graph_surcharge(graph, at) : (struct position_cost){0, 0};
+    return (struct position_cost){terrain.straight + more.straight,
+                                  terrain.diagonal + more.diagonal};
+}
+
 // Whether some step into an open position costs as little as any step of its kind.
 static inline bool graph_is_cheapest(const struct graph *graph, struct point at) {
-    struct step_cost cost = graph_cost(graph, at);
+    struct position_cost cost = graph_cost(graph, at);
     return cost.straight == graph->cheapest.straight || cost.diagonal == graph->cheapest.diagonal;
 }
 
-ALWAYS_INLINE uint32_t cost_toward(struct step_cost cost, int direction) {
+ALWAYS_INLINE uint64_t cost_toward(struct position_cost cost, int direction) {
     return direction % 2 ? cost.diagonal : cost.straight;
 }
 

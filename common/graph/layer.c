@@ -41,7 +41,8 @@ static struct chunk_table table_of(const struct layer *layer) {
 
 static void end_building(struct layer *layer) {
     layer_release(layer->builder.parent);
-    layer->builder.parent = NULL;
+    layer_release(layer->builder.sibling);
+    layer->builder.parent = layer->builder.sibling = NULL;
     ARRAY_FREE(&layer->builder.stale);
 }
 
@@ -104,12 +105,16 @@ static void inherit(struct layer *layer, struct layer *parent, struct layer *len
         layer->chunks[i] = part_retain(parent->chunks[i], lender->chunks[i]);
 }
 
-struct layer *layer_derive(struct layer *parent, struct grid *grid, const struct layer_key *key,
-                           struct quota *quota, struct problem *problem) {
+struct layer *layer_derive(struct layer *parent, struct layer *sibling, struct grid *grid,
+                           const struct layer_key *key, struct quota *quota,
+                           struct problem *problem) {
+    assert(!grid->objects);
     struct layer *layer = allocate(grid, &parent->census, key, 2, quota, problem);
     if (!layer)
         return NULL;
     inherit(layer, parent, parent->lender ? parent->lender : parent);
+    if (sibling && sibling->lender == layer->lender)
+        layer->builder.sibling = layer_retain(sibling);
     layer->patches = (const struct patch **)&layer->chunks[layer->chunk_count];
     for (uint32_t i = 0; i < grid->patch_count; i++)
         layer->patches[grid->patches[i]->chunk] = grid->patches[i];
@@ -203,6 +208,15 @@ static void put_chunk(struct layer *layer, uint32_t index, const struct chunk *c
     layer->face_count += chunk->face_count;
 }
 
+// The chunk of that index in `other`, which may be NULL, if it is the same as this one.
+static const struct chunk *same_chunk(const struct layer *other, uint32_t index,
+                                      const struct chunk *chunk) {
+    const struct chunk *theirs = other ? other->chunks[index] : NULL;
+    bool is_same = theirs && chunk_size(theirs) == chunk_size(chunk) &&
+                   memcmp(theirs, chunk, chunk_size(chunk)) == 0;
+    return is_same ? theirs : NULL;
+}
+
 static bool build_chunk(struct layer *layer, uint32_t index, struct problem *problem) {
     const struct layer_builder *builder = &layer->builder;
     union chunk_buffer buffer;
@@ -211,9 +225,11 @@ static bool build_chunk(struct layer *layer, uint32_t index, struct problem *pro
                     builder->blocked);
     else
         chunk_build(&buffer, layer->grid, &layer->key, index);
-    size_t size = chunk_size(&buffer.chunk);
-    const struct chunk *chunk = layer->lender ? layer->lender->chunks[index] : NULL;
-    if (!chunk || chunk_size(chunk) != size || memcmp(chunk, &buffer, size) != 0) {
+    const struct chunk *chunk = same_chunk(layer->lender, index, &buffer.chunk);
+    if (!chunk && (chunk = same_chunk(builder->sibling, index, &buffer.chunk)))
+        part_retain(chunk, NULL);
+    if (!chunk) {
+        size_t size = chunk_size(&buffer.chunk);
         void *part = part_new(layer, size, problem);
         if (!part)
             return false;

@@ -7,12 +7,13 @@
 
 #include "common/cache/image_part.h"
 #include "common/cache/table_cache.h"
-#include "common/graph/grid_diff.h"
 #include "common/graph/regions.h"
+#include "common/grid/grid_diff.h"
 
 // What is left to do.
 struct layer_builder {
     struct layer *parent;  // that it is derived from, or NULL
+    struct layer *sibling; // another team's, or NULL
     struct places blocked; // positions, besides those that the tiles block
     struct grid_diff diff;
     struct {
@@ -50,9 +51,11 @@ struct layer {
 struct layer *layer_new(struct grid *bare, const struct tile_census *census,
                         const struct layer_key *key, struct quota *quota, struct problem *problem);
 
-// `key` is the parent's, or one that gives the parent's tiles the same chunks.
-struct layer *layer_derive(struct layer *parent, struct grid *grid, const struct layer_key *key,
-                           struct quota *quota, struct problem *problem);
+// `key` is the parent's, or one that gives the parent's tiles the same chunks. It shares with
+// `sibling`, which is built or NULL, the chunks that come out the same. The grid has no objects.
+struct layer *layer_derive(struct layer *parent, struct layer *sibling, struct grid *grid,
+                           const struct layer_key *key, struct quota *quota,
+                           struct problem *problem);
 
 // The parent with more positions blocked. The list outlives the building.
 struct layer *layer_block(struct layer *parent, struct places blocked, struct quota *quota,

@@ -3,15 +3,15 @@
 
 #include <string.h>
 
+#include "common/grid/patch.h"
+
 struct grid *grid_new(const struct tiles *base, struct quota *quota, struct problem *problem) {
-    struct grid *grid = quota_alloc(quota, sizeof *grid, problem);
-    if (grid)
-        *grid = (struct grid){.owners = 1, .base = base, .quota = quota};
-    return grid;
+    return grid_draft(base, 0, quota, problem);
 }
 
 struct grid *grid_retain(struct grid *grid) {
-    refcount_retain(&grid->owners);
+    if (grid)
+        refcount_retain(&grid->owners);
     return grid;
 }
 
@@ -30,6 +30,7 @@ void grid_release(struct grid *grid) {
         return;
     while (grid->patch_count > 0)
         release_last_patch(grid);
+    objects_release_some(&grid->objects, &(int64_t){INT64_MAX});
     quota_free(grid);
 }
 
@@ -40,12 +41,14 @@ bool grid_release_some(struct grid *grid, int64_t *budget) {
             return false;
         *budget -= release_last_patch(grid);
     }
+    if (is_last_owner && !objects_release_some(&grid->objects, budget))
+        return false;
     grid_release(grid);
     return true;
 }
 
 size_t grid_memory(const struct grid *grid) {
-    size_t bytes = 0;
+    size_t bytes = objects_memory(grid->objects);
     for (uint32_t i = 0; i < grid->patch_count; i++) {
         const struct patch *patch = grid->patches[i];
         bytes += sizeof *patch;

@@ -1,27 +1,12 @@
-// A map's tiles with a world's edits over them. A grid never changes: an edit makes a new one,
+// A map's tiles with a world's edits and objects. A grid never changes: an edit makes a new one,
 // which shares the untouched parts. So any thread may read, retain and release one.
 //
 // A grid holds only what differs from the map, in one form whatever the history of edits.
+// The tiles that are read here are those under the objects. composite.h lays those over them.
 #pragma once
 
-#include "common/base/quota.h"
 #include "common/base/refcount.h"
-#include "common/grid/tiles.h"
-
-enum { EDIT_KEEP = -1 };
-
-// The most tiles that the rectangles of one call to grid_edit() may add up to. It bounds its time.
-enum { MAX_EDIT_TILES = 1 << 24 };
-
-struct edit {
-    struct rect rect;
-    int16_t terrain;  // a number in the map's terrain table, or EDIT_KEEP
-    int16_t obstacle; // an enum obstacle, or EDIT_KEEP
-};
-
-struct edits {
-    ARRAY_OF(struct edit);
-};
+#include "common/grid/objects.h"
 
 // The map is cut into chunks of 64x64 tiles, numbered row by row, and each into 16x16 pages.
 enum {
@@ -44,30 +29,34 @@ struct grid {
     refcount owners;
     const struct tiles *base; // outlives the grid
     struct quota *quota;
+    struct objects *objects; // NULL if there are none
     uint32_t patch_count;
     struct patch *patches[]; // by ascending chunk
 };
 
 // A grid with no edits. It and its successors count against `quota`, which may be NULL.
 struct grid *grid_new(const struct tiles *base, struct quota *quota, struct problem *problem);
+
+// Both accept NULL.
 struct grid *grid_retain(struct grid *grid);
 void grid_release(struct grid *grid);
 
 // The same in slices (see progress.h). Call it until it returns true.
 bool grid_release_some(struct grid *grid, int64_t *budget);
 
-// The bytes of its patches, whether it shares them or not. It looks at each.
+// The bytes of its patches and objects, whether it shares them or not. It looks at each patch.
 size_t grid_memory(const struct grid *grid);
 
 // The grid after all of the edits, in order; or NULL, naming the edit that was refused.
 struct grid *grid_edit(const struct grid *grid, const struct edit *edits, size_t count,
                        struct problem *problem);
 
-// Appends edits that turn the bare map into this grid, and that don't overlap. Their number
-// follows the grid's shape, not its history. False when memory is short.
+// Appends edits that turn the bare map into this grid: paints that don't overlap, and then the
+// objects. They follow the grid's content, not its history. False when memory is short.
 bool grid_differences(const struct grid *grid, struct edits *edits);
 
-// Likewise for one of a grid's patches, so that libwend can list a large grid in slices.
+// Likewise for one of a grid's patches. With this and objects_after(), a large grid can be listed
+// in slices.
 bool patch_differences(const struct tiles *base, const struct patch *patch, struct edits *edits);
 
 // `at` is in map coordinates, and on the map.

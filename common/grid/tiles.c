@@ -113,11 +113,15 @@ bool tiles_check_point(const struct tiles *tiles, struct point point, const char
            fail_outside(tiles, rect_of_point(point), field, problem);
 }
 
+bool rect_check_size(struct rect rect, const char *field, struct problem *problem) {
+    return !rect_is_empty(rect) ||
+           FAIL(problem, PROBLEM_INVALID,
+                "%s: [%d, %d, %d, %d] needs a width and height of 1 or more", field, rect.x, rect.y,
+                rect.width, rect.height);
+}
+
 bool tiles_check_rect(const struct tiles *tiles, struct rect rect, const char *field,
                       struct problem *problem) {
-    if (rect_is_empty(rect))
-        return FAIL(problem, PROBLEM_INVALID,
-                    "%s: [%d, %d, %d, %d] needs a width and height of 1 or more", field, rect.x,
-                    rect.y, rect.width, rect.height);
-    return rect_encloses(tiles->bounds, rect) || fail_outside(tiles, rect, field, problem);
+    return rect_check_size(rect, field, problem) &&
+           (rect_encloses(tiles->bounds, rect) || fail_outside(tiles, rect, field, problem));
 }

@@ -37,6 +37,9 @@ struct tile_census tiles_census(const struct tiles *tiles, bool *has_breakables)
 // A bit for each terrain that occurs.
 uint64_t census_terrains(const struct tile_census *census);
 
+// Refuses one that has no tile.
+bool rect_check_size(struct rect rect, const char *field, struct problem *problem);
+
 // These refuse what is not wholly on the map, as "FIELD: ... is outside the map ...".
 bool tiles_check_point(const struct tiles *tiles, struct point point, const char *field,
                        struct problem *problem);

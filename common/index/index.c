@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "common/graph/surcharges.h"
+
 enum {
     BRIEF_WORK = 100,      // tables would not shorten so brief a search, so it earns nothing
     COPY_PRICE = 500,      // of starting a world's index, and one more for each chunk
@@ -18,6 +20,7 @@ enum maintenance { MAINTENANCE_NONE, MAINTENANCE_UPDATE, MAINTENANCE_REPAIR, MAI
 struct index_key {
     const struct index_ops *ops;
     struct step_cost uniform_cost; // if the engine takes every position to cost that; else 0
+    team_set teams[ASPECT_COUNT];  // as far as they matter
     struct rules rules;
 };
 
@@ -34,12 +37,14 @@ struct index {
     // The writer changes these without the lock.
     struct index_tables *tables; // NULL until they are earned
     struct index *parent;        // that they borrow from, unless that is the image
-    struct grid *grid;           // that they are for
-    uint32_t changes;            // since the landmarks were built
+    struct grid *grid;           // that they are for, with these extra costs:
+    struct extra_costs *extra_costs;
+    uint32_t changes; // since the landmarks were built
     uint32_t failures;
     enum maintenance maintenance; // that is under way
-    struct graph graph;           // of the maintenance, which retains its layer
+    struct graph graph;           // of the maintenance, which retains its layer and extra costs
     struct grid_diff diff;
+    struct cost_diff cost_diff;
 };
 
 static size_t key_size(const struct index_key *key) {
@@ -47,10 +52,19 @@ static size_t key_size(const struct index_key *key) {
            key->rules.terrain_count * sizeof *key->rules.costs;
 }
 
+// Those that the lease's tables are to know of, if they are a world's.
+static struct extra_costs *extra_costs_of(const struct index_lease *lease) {
+    return lease->ops->needs_uniform ? NULL : lease->graph->extra_costs;
+}
+
 static void make_key(struct index_key *key, const struct index_lease *lease) {
     const struct rules *rules = lease->graph->rules;
     key->ops = lease->ops;
     key->uniform_cost = lease->ops->needs_uniform ? lease->graph->cheapest : (struct step_cost){0};
+    const team_set *teams = lease->place.teams;
+    key->teams[ASPECT_TILES] = lease->is_of_world ? teams[ASPECT_TILES] : NO_TEAM;
+    key->teams[ASPECT_COSTS] =
+        lease->is_of_world && !lease->ops->needs_uniform ? teams[ASPECT_COSTS] : NO_TEAM;
     memcpy(&key->rules, rules,
            offsetof(struct rules, costs) + rules->terrain_count * sizeof *rules->costs);
     key->rules.explosives &= lease->is_of_world || lease->place.map_has_breakables;
@@ -71,8 +85,10 @@ static void index_release(struct index *index) {
 }
 
 static void end_maintenance(struct index *index) {
-    if (index->maintenance)
+    if (index->maintenance) {
         layer_release(index->graph.layer);
+        extra_costs_release(index->graph.extra_costs);
+    }
     index->maintenance = MAINTENANCE_NONE;
 }
 
@@ -82,6 +98,8 @@ static void drop_tables(struct index *index) {
         index->key.ops->free(index->tables);
     index_release(index->parent);
     grid_release(index->grid);
+    extra_costs_release(index->extra_costs);
+    index->extra_costs = NULL;
     index->tables = NULL;
     index->parent = NULL;
     index->grid = NULL;
@@ -112,10 +130,13 @@ static struct index *add_index(const struct index_lease *lease) {
 
 // ---- Maintenance
 
+static struct layer *layer_of_map(struct layer *layer) {
+    return layer->lender ? layer->lender : layer;
+}
+
 // A world's queries build the map's index too, on the layer that theirs borrows from.
 static struct layer *layer_of(const struct index_lease *lease) {
-    struct layer *layer = lease->graph->layer;
-    return lease->is_of_world || !layer->lender ? layer : layer->lender;
+    return lease->is_of_world ? lease->graph->layer : layer_of_map(lease->graph->layer);
 }
 
 static bool can_pay(const struct index *index, int64_t credit, int64_t price, uint32_t odds) {
@@ -136,7 +157,7 @@ static enum maintenance due_maintenance(const struct index *index,
         return can_pay(index, index->credit, COPY_PRICE + lease->graph->layer->chunk_count, 2)
                    ? MAINTENANCE_UPDATE
                    : MAINTENANCE_NONE;
-    if (index->grid != lease->graph->layer->grid)
+    if (index->grid != lease->graph->layer->grid || index->extra_costs != extra_costs_of(lease))
         return MAINTENANCE_UPDATE;
     if (!index->changes)
         return MAINTENANCE_NONE;
@@ -152,7 +173,7 @@ static enum maintenance due_maintenance(const struct index *index,
 static bool create_tables(struct index *index, const struct index_lease *lease) {
     struct layer *layer = index->graph.layer;
     const struct index_tables *parent = lease->is_of_world ? lease->map_tables : NULL;
-    index->grid = grid_retain(parent ? layer->lender->grid : layer->grid);
+    index->grid = grid_retain(parent ? layer_of_map(layer)->grid : layer->grid);
     if (parent && (index->parent = lease->map_index))
         refcount_retain(&index->parent->entry.owners);
     index->tables = lease->ops->create(index->cache, &index->graph, parent);
@@ -163,11 +184,15 @@ static bool begin_maintenance(struct index *index, enum maintenance maintenance,
                               const struct index_lease *lease) {
     index->maintenance = maintenance;
     graph_init(&index->graph, layer_retain(layer_of(lease)), &index->key.rules);
+    if (lease->is_of_world)
+        graph_set_surcharges(&index->graph, extra_costs_retain(extra_costs_of(lease)), 0);
     if (lease->ops->needs_uniform)
         index->graph.cheapest = index->graph.least = index->key.uniform_cost;
     if (!index->tables && !create_tables(index, lease))
         return false;
     index->diff = grid_diff_begin(index->grid, index->graph.layer->grid);
+    index->cost_diff = (struct cost_diff){index->graph.base, index->extra_costs,
+                                          .after = index->graph.extra_costs};
     return true;
 }
 
@@ -175,6 +200,15 @@ static bool begin_maintenance(struct index *index, enum maintenance maintenance,
 static struct step_cost price_of(const struct rules *rules, uint8_t tile) {
     return rules_allow(rules, tile) ? rules->costs[tile_terrain(tile)]
                                     : (struct step_cost){UINT32_MAX, UINT32_MAX};
+}
+
+static bool invalidate(struct index *index, struct rect tiles, bool is_cheaper, int64_t *budget) {
+    if (rect_is_empty(tiles))
+        return true;
+    struct rect positions = rect_overlap(positions_over(index->key.rules.size, tiles),
+                                         tiles_local_bounds(index->graph.base));
+    index->changes++;
+    return index->key.ops->invalidate(index->tables, &index->graph, positions, is_cheaper, budget);
 }
 
 static bool apply_change(struct index *index, const struct grid_change *change, int64_t *budget) {
@@ -192,17 +226,8 @@ static bool apply_change(struct index *index, const struct grid_change *change, 
                     tiles[is_cheaper], (struct rect){change->area.x + x, change->area.y + y, 1, 1});
         }
     }
-    for (int is_cheaper = 0; is_cheaper <= 1; is_cheaper++) {
-        if (rect_is_empty(tiles[is_cheaper]))
-            continue;
-        struct rect positions = rect_overlap(positions_over(rules->size, tiles[is_cheaper]),
-                                             tiles_local_bounds(index->graph.base));
-        if (!index->key.ops->invalidate(index->tables, &index->graph, positions, is_cheaper,
-                                        budget))
-            return false;
-        index->changes++;
-    }
-    return true;
+    return invalidate(index, tiles[false], false, budget) &&
+           invalidate(index, tiles[true], true, budget);
 }
 
 static enum progress update(struct index *index, int64_t *budget) {
@@ -212,6 +237,14 @@ static enum progress update(struct index *index, int64_t *budget) {
         if ((*budget -= CHANGE_WORK) <= 0)
             return PROGRESS_PAUSED;
     }
+    for (struct rect dearer, cheaper; cost_diff_next(&index->cost_diff, &dearer, &cheaper);) {
+        if (!invalidate(index, dearer, false, budget) || !invalidate(index, cheaper, true, budget))
+            return PROGRESS_FAILED;
+        if ((*budget -= rect_is_empty(rect_around(dearer, cheaper)) ? 1 : CHANGE_WORK) <= 0)
+            return PROGRESS_PAUSED;
+    }
+    extra_costs_release(index->extra_costs);
+    index->extra_costs = extra_costs_retain(index->graph.extra_costs);
     grid_release(index->grid);
     index->grid = grid_retain(index->graph.layer->grid);
     return PROGRESS_DONE;
@@ -330,7 +363,7 @@ bool index_lease_acquire(struct index_lease *lease, int64_t *budget) {
     if (!lease->is_of_world) {
         if (lease->index && !maintain_and_read(lease, budget))
             return false;
-        if (!lease->tables || !lease->graph->layer->lender)
+        if (!lease->tables || (!lease->graph->layer->lender && !extra_costs_of(lease)))
             return true;
         turn_to_world(lease);
     }

@@ -1,5 +1,5 @@
-// An index is one engine's tables for one profile, on a map or on a world. This decides when they
-// are built, brought up to date and repaired, and who may read them meanwhile.
+// An index is one engine's tables for one profile, on a map or for a team of a world. This decides
+// when they are built, brought up to date and repaired, and who may read them meanwhile.
 //
 // Tables are earned by use, as in the ski-rental problem: searches that went without landmarks add
 // their work to the index's credit, and a build or repair starts once the credit covers its price.
@@ -22,7 +22,8 @@ struct index_tables {
 // After a failure, for want of memory or because the graph doesn't suit the engine, the tables are
 // only freed. Every slice of one build or repair gets the same graph.
 struct index_ops {
-    bool needs_uniform; // the engine takes every position to cost the graph's `cheapest`
+    bool needs_uniform; // the engine takes every position to cost the graph's `cheapest`, and so
+                        // knows nothing of surcharges
 
     // In units of work.
     int64_t (*build_price)(const struct graph *graph);
@@ -62,6 +63,7 @@ struct image_index {
 struct index_place {
     struct cache_set *of_map, *of_world;
     bool map_has_breakables;
+    team_set teams[ASPECT_COUNT];       // that represent the query's
     const struct image_index *in_image; // for the query's profile, or NULL
     int64_t max_share;                  // of maintenance, for one search; 0 for no limit
 };
@@ -86,7 +88,7 @@ struct index_lease {
     struct index *map_index;
 };
 
-// `graph` avoids nothing, and outlives the lease.
+// `graph` avoids nothing, has no break cost, and outlives the lease.
 void index_lease_begin(struct index_lease *lease, const struct index_ops *ops,
                        const struct graph *graph, const struct index_place *place);
 

@@ -17,7 +17,7 @@ static bool has_few_corners(const struct layer *layer) {
 }
 
 bool jumps_suit(const struct graph *graph) {
-    return graph->uniform && graph->rules->moves == 8 && graph->has_usual_diagonals &&
+    return graph->has_uniform_terrain && graph->rules->moves == 8 && graph->has_usual_diagonals &&
            has_few_corners(graph->unavoided->layer) && graph_fits_32_bits(graph);
 }
 

@@ -9,7 +9,7 @@
 #include "common/grid/tiles.h"
 
 #define IMAGE_MAGIC "WENDMAP"
-enum { IMAGE_VERSION = 4 };
+enum { IMAGE_VERSION = 5 };
 
 struct image_header {
     char magic[8];

@@ -173,7 +173,9 @@ static enum progress begin_field(struct solver *solver) {
     struct answer *answer = &solver->answer;
     answer->rect = query->has_rect ? query->rect : graph->base->bounds;
     size_t count = (size_t)answer->rect.width * (size_t)answer->rect.height;
+    size_t cost_count = query->with_costs ? count : 0;
     if (!ARRAY_RESERVE(&answer->directions, count) ||
+        !ARRAY_RESERVE(&answer->field_costs, cost_count) ||
         !goal_begin(&solver->goal, query, graph, &solver->budget))
         return done_unless_out_of_memory(solver, false);
     memset(answer->directions.items, NO_STEP, count);
@@ -184,10 +186,26 @@ static enum progress begin_field(struct solver *solver) {
     return PROGRESS_DONE;
 }
 
+static enum progress clear_costs(struct solver *solver) {
+    enum { COSTS_AT_ONCE = 4096 };
+    struct answer *answer = &solver->answer;
+    while (solver->query->with_costs && answer->field_costs.count < answer->directions.count) {
+        if (solver->budget <= 0)
+            return PROGRESS_PAUSED;
+        size_t count = MIN(answer->directions.count - answer->field_costs.count, COSTS_AT_ONCE);
+        memset(&answer->field_costs.items[answer->field_costs.count], UINT8_MAX,
+               count * sizeof *answer->field_costs.items);
+        answer->field_costs.count += count;
+        solver->budget -= (int64_t)count / 64;
+    }
+    return PROGRESS_DONE;
+}
+
 static enum progress rank_steps(struct solver *solver) {
-    return or_out_of_memory(solver,
-                            search_rank_steps(&solver->search, solver->answer.directions.items,
-                                              &solver->cursor, &solver->budget));
+    struct answer *answer = &solver->answer;
+    uint32_t *costs = solver->query->with_costs ? answer->field_costs.items : NULL;
+    return or_out_of_memory(solver, search_rank_steps(&solver->search, answer->directions.items,
+                                                      costs, &solver->cursor, &solver->budget));
 }
 
 static enum progress name_directions(struct solver *solver) {
@@ -199,4 +217,4 @@ static enum progress name_directions(struct solver *solver) {
     return PROGRESS_DONE;
 }
 
-solver_step *const FIELD_STEPS[] = {begin_field, rank_steps, name_directions, NULL};
+solver_step *const FIELD_STEPS[] = {begin_field, clear_costs, rank_steps, name_directions, NULL};

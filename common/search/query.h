@@ -2,7 +2,7 @@
 // meaning of each field.
 #pragma once
 
-#include "common/grid/geometry.h"
+#include "common/grid/edit.h"
 #include "common/grid/profile.h"
 
 // Raised by a release that changes any route: `routes` in the reply to `hello`.
@@ -62,15 +62,20 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
 //     ROW(name, type, the kinds that take it, the kinds that need it, its flag)
 //
 // The name is the same on the wire, in `struct query` and in the public `struct wend_query`. A
-// NUMBER is from 0 to its limit. A LIST gives what the public struct's entries are, that struct's
-// member that counts them, and the most entries. A FLAG gives its section of the help, its name,
-// its value's name and its help.
+// NUMBER is from 0 to its limit. So is an OPTIONAL_NUMBER, whose 0 is not the same as none: the
+// public struct has a `has_NAME` for it. A LIST gives what the public struct's entries are, that
+// struct's member that counts them, and the most entries. A FLAG gives its section of the help, its
+// name, its value's name and its help.
 // clang-format off
 #define QUERY_TABLE(ROW)                                                                           \
     ROW(from, POINT, ON_ROUTES | ON_PAIRS | ON_REACH, ON_ROUTES | ON_PAIRS | ON_REACH, NO_FLAG)    \
     ROW(to, POINT, ON_FIND | ON_PAIRS, ON_PAIRS, NO_FLAG)                                          \
     ROW(explosives, SWITCH, ON_ALL, 0,                                                             \
         FLAG(UNIT, "--explosives", NULL, "breakable obstacles don't block"))                       \
+    ROW(break_cost, NUMBER(MAX_EXTRA_COST), ON_ALL, 0,                                             \
+        FLAG(UNIT, "--break-cost", "N", "with --explosives: a breakable tile costs N more"))       \
+    ROW(team, OPTIONAL_NUMBER(TEAM_COUNT - 1), ON_ALL, 0,                                          \
+        FLAG(UNIT, "--team", "N", "see only the objects that exist for this team"))                \
     ROW(avoid, LIST(RECT, avoid_count, MAX_QUERY_PLACES), ON_ALL, 0,                               \
         FLAG(UNIT, "--avoid", "X,Y[,W,H]", "treat as blocked; may be repeated"))                   \
     ROW(sources, LIST(POINT, source_count, MAX_QUERY_PLACES), ON_COSTS, ON_COSTS,                  \
@@ -89,6 +94,8 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
         FLAG(GOAL, "--nearest", NULL, "if it can't be reached, go as near as can be"))             \
     ROW(unstick, SWITCH, ON_ROUTES, 0,                                                             \
         FLAG(GOAL, "--unstick", NULL, "if FROM is blocked, start close by"))                       \
+    ROW(strict_unstick, SWITCH, ON_ROUTES, 0,                                                      \
+        FLAG(GOAL, "--strict-unstick", NULL, "likewise, across only what lies on top of the unit"))\
     ROW(shape, CHOICE(shape, SHAPE_NAMES), ON_ROUTES, 0,                                           \
         FLAG(ROUTE, "--shape", "SHAPE", "corners (the default), tiles or smooth"))                 \
     ROW(direct, CHOICE(direct, DIRECT_NAMES), ON_ROUTES, 0,                                        \
@@ -108,12 +115,15 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
         FLAG(OTHER, "--reach", "COST", "every position that costs no more from FROM"))             \
     ROW(rect, RECT, ON_FIELD, 0,                                                                   \
         FLAG(OTHER, "--rect", "X,Y,W,H", "the part of the map that --field covers"))               \
+    ROW(with_costs, SWITCH, ON_FIELD, 0,                                                           \
+        FLAG(OTHER, "--with-costs", NULL, "with --field: give the cost from each position too"))   \
     ROW(with_work, SWITCH, ON_ALL, 0,                                                              \
         FLAG(OUTPUT, "--with-work", NULL, "say how much work the search took"))
 // clang-format on
 
 #define C_TYPE_OF_SWITCH bool
 #define C_TYPE_OF_NUMBER(limit) int64_t
+#define C_TYPE_OF_OPTIONAL_NUMBER(limit) int64_t
 #define C_TYPE_OF_COST uint64_t
 #define C_TYPE_OF_CHOICE(tag, words) enum tag
 #define C_TYPE_OF_POINT struct point
@@ -136,6 +146,11 @@ struct query {
 #undef AS_VALUE
 #undef AS_GIVEN
 };
+
+// Of a query that has been checked.
+static inline team_set query_team(const struct query *query) {
+    return query->has_team ? TEAM_BIT(query->team) : NO_TEAM;
+}
 
 enum outcome { OUTCOME_OK, OUTCOME_PARTIAL, OUTCOME_NO_PATH, OUTCOME_ERROR };
 
@@ -162,6 +177,8 @@ static const char *const REASON_NAMES[REASON_COUNT] = {
 
 #define NO_ROUTE UINT64_MAX
 enum { FIELD_TARGET = 8, FIELD_NO_ROUTE = 255 }; // beside the directions 0 to 7
+#define FIELD_NO_COST UINT32_MAX
+#define FIELD_COST_TOO_LARGE (UINT32_MAX - 1) // stands for this much or more
 
 struct reached {
     struct point at;
@@ -196,6 +213,9 @@ struct answer {
 
     struct {
         ARRAY_OF(uint8_t);
-    } directions;     // field, row by row
-    struct rect rect; // what `directions` covers
+    } directions; // field, row by row
+    struct {
+        ARRAY_OF(uint32_t);
+    } field_costs;    // likewise, if the query is `with_costs`
+    struct rect rect; // what those cover
 };

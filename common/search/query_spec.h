@@ -15,6 +15,7 @@ _Static_assert(QUERY_ROW_COUNT <= 64, "a field_mask has a bit for each row");
 
 #define SPEC_OF_SWITCH .type = TYPE_BOOL
 #define SPEC_OF_NUMBER(limit) .type = TYPE_INT64, .most = (limit)
+#define SPEC_OF_OPTIONAL_NUMBER(limit) SPEC_OF_NUMBER(limit)
 #define SPEC_OF_COST .type = TYPE_UINT64
 #define SPEC_OF_CHOICE(tag, words)                                                                 \
     .type = TYPE_CHOICE, .names = (words), .most = COUNT_OF(words) - 1

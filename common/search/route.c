@@ -25,12 +25,32 @@ static struct region_set start_regions(const struct solver *solver) {
     return (struct region_set){solver->start_regions.items, solver->start_regions.count};
 }
 
+static bool must_unstick(const struct solver *solver) {
+    const struct query *query = solver->query;
+    return (query->unstick || query->strict_unstick) &&
+           !graph_is_open(graph_of(solver), to_local(solver, query->from));
+}
+
+static enum progress uncover_start(struct solver *solver) {
+    const struct query *query = solver->query;
+    if (!query->strict_unstick || !must_unstick(solver))
+        return PROGRESS_DONE;
+    if (!solver->painter && !(solver->painter = malloc(sizeof *solver->painter)))
+        return done_unless_out_of_memory(solver, false);
+    const struct grid *grid = world_grid(solver->world);
+    if (solver->cursor++ == 0)
+        unstick_begin_uncovering(solver->painter, graph_of(solver), grid, query_team(query),
+                                 to_local(solver, query->from));
+    return painter_run(solver->painter, grid, &solver->budget) ? PROGRESS_DONE : PROGRESS_PAUSED;
+}
+
 static bool list_starts(struct solver *solver) {
     const struct graph *graph = graph_of(solver);
+    const struct painter *uncovered = solver->query->strict_unstick ? solver->painter : NULL;
     struct point from = to_local(solver, solver->query->from);
     solver->starts.count = solver->start_regions.count = 0;
-    solver->answer.moved = solver->query->unstick && !graph_is_open(graph, from);
-    if (solver->answer.moved ? !unstick(graph, from, &solver->starts, &solver->budget)
+    solver->answer.moved = must_unstick(solver);
+    if (solver->answer.moved ? !unstick(graph, from, uncovered, &solver->starts, &solver->budget)
                              : graph_is_open(graph, from) && !ARRAY_PUSH(&solver->starts, from))
         return false;
     for (size_t i = 0; i < solver->starts.count; i++) {
@@ -151,8 +171,9 @@ static enum progress begin_stage_of_search(struct solver *solver) {
     solver->answer.stage = STAGE_SEARCH;
     solver->route.count = 0;
     // A route that costs more than its steps could has too many.
-    solver->cost_limit =
-        is_bounded(query) ? (uint64_t)query->max_steps * graph_of(solver)->dearest : NO_COST;
+    if (!is_bounded(query) ||
+        __builtin_mul_overflow(query->max_steps, graph_of(solver)->dearest, &solver->cost_limit))
+        solver->cost_limit = NO_COST;
     return go_on_with(solver, SEARCH_STEPS);
 }
 
@@ -200,5 +221,6 @@ static enum progress prefer_line(struct solver *solver) {
     return go_on_with(solver, POST_PROCESS_STEPS);
 }
 
-solver_step *const ROUTE_STEPS[] = {begin_route,     check_regions,         settle_for_nearest,
-                                    try_direct_line, begin_stage_of_search, NULL};
+solver_step *const ROUTE_STEPS[] = {
+    uncover_start,   begin_route,           check_regions, settle_for_nearest,
+    try_direct_line, begin_stage_of_search, NULL};

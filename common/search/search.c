@@ -1,5 +1,7 @@
 #include "common/search/search.h"
 
+#include "common/graph/surcharges.h"
+
 enum { PIECE_SIDE = 16, AREAS_PER_WORK = 4 };
 
 static const struct engine_ops *const ENGINES[ENGINE_KIND_COUNT] = {&JUMP_ENGINE, &BLOCK_ENGINE,
@@ -12,10 +14,21 @@ static struct engine *engine_of(struct search *search, enum engine_kind kind) {
     return engines[kind];
 }
 
+// Whether a route that was found without regard to surcharges has a fair chance of meeting none.
+static bool may_escape_surcharges(const struct search *search) {
+    const struct graph *graph = search->task.graph;
+    if (!graph->has_surcharges)
+        return true;
+    int64_t paid_pages = graph->extra_costs ? graph->extra_costs->paid_pages : 0;
+    return paid_pages * PAGE_SIDE * PAGE_SIDE < (int64_t)graph->width * graph->height / 2 &&
+           !graph_surcharge(graph, search->task.destination).straight;
+}
+
 static bool suits(const struct search *search, enum engine_kind kind) {
     const struct graph *graph = search->task.graph;
     if (kind == ENGINE_JUMPS)
-        return search->task.has_destination && goal_is_plain(search->goal) && jumps_suit(graph);
+        return search->task.has_destination && goal_is_plain(search->goal) && jumps_suit(graph) &&
+               may_escape_surcharges(search);
     return kind == ENGINE_TILES || graph_fits_32_bits(graph);
 }
 
@@ -32,6 +45,7 @@ static void choose_engine(struct search *search, enum engine_kind kind) {
     search->kind = kind;
     search->work = 0;
     search->has_sources = search->is_watching = false;
+    search->proposal_state = PROPOSAL_NONE;
     if (INDEXES[kind] && search->uses_tables)
         index_lease_begin(&search->lease, INDEXES[kind], search->task.graph->unavoided,
                           search->place);
@@ -192,11 +206,42 @@ static bool has_overflowed(const struct search *search) {
            search->engine->cost == NO_COST && search->task.cost_limit >= INFINITE_COST;
 }
 
+// Surcharges only make other routes dearer. So if the canonical route without them meets none, it
+// is the canonical route with them too. Otherwise the jumps give up.
+static enum engine_status check_proposal(struct search *search, int64_t *budget) {
+    struct points *route = &search->proposal;
+    if (search->proposal_state == PROPOSAL_NONE) {
+        route->count = search->checked = 0;
+        if (!ARRAY_PUSH(route, search->task.destination))
+            return ENGINE_NO_MEMORY;
+        search->proposal_state = PROPOSAL_TRACING;
+    }
+    if (search->proposal_state == PROPOSAL_TRACING) {
+        enum engine_status status = JUMP_ENGINE.trace(search->engine, route, budget);
+        if (status != ENGINE_DONE)
+            return status;
+        search->proposal_state = PROPOSAL_CHECKING;
+    }
+    for (; search->checked + 1 < route->count; search->checked++) {
+        if (*budget <= 0)
+            return ENGINE_PAUSED;
+        struct point from = route->items[search->checked], to = route->items[search->checked + 1];
+        *budget -= 1 + steps_between(from, to) / PAGE_SIDE;
+        if (graph_segment_surcharge(search->task.graph, from, to))
+            return ENGINE_GAVE_UP;
+    }
+    search->proposal_state = PROPOSAL_STANDS;
+    return ENGINE_DONE;
+}
+
 enum progress search_run(struct search *search, int64_t *budget) {
     for (;; choose_engine(search, search->kind + 1)) {
         enum engine_status status = search->engine ? ENGINE_DONE : begin_engine(search, budget);
-        if (status == ENGINE_DONE)
+        if (status == ENGINE_DONE && search->proposal_state == PROPOSAL_NONE)
             status = run_engine(search, budget);
+        if (status == ENGINE_DONE && search->kind == ENGINE_JUMPS &&
+            search->task.graph->has_surcharges && search_cost(search) != NO_COST)
+            status = check_proposal(search, budget);
         if (status != ENGINE_GAVE_UP && !(status == ENGINE_DONE && has_overflowed(search)))
             return progress_of(status);
     }
@@ -204,7 +249,12 @@ enum progress search_run(struct search *search, int64_t *budget) {
 
 enum progress search_trace(struct search *search, struct points *route, int64_t *budget) {
     assert(search_cost(search) != NO_COST && route->count);
-    return progress_of(ENGINES[search->kind]->trace(search->engine, route, budget));
+    if (search->proposal_state != PROPOSAL_STANDS)
+        return progress_of(ENGINES[search->kind]->trace(search->engine, route, budget));
+    struct points start_alone = *route;
+    *route = search->proposal;
+    search->proposal = start_alone;
+    return PROGRESS_DONE;
 }
 
 enum progress search_flood_to(struct search *search, struct point at, uint64_t *cost,
@@ -221,8 +271,8 @@ enum progress search_flood_to(struct search *search, struct point at, uint64_t *
     return progress_of(status);
 }
 
-static enum progress rank_by_tiles(struct search *search, uint8_t *ranks, size_t *cursor,
-                                   int64_t *budget) {
+static enum progress rank_by_tiles(struct search *search, uint8_t *ranks, uint32_t *costs,
+                                   size_t *cursor, int64_t *budget) {
     struct rect area = search->task.area;
     for (; *cursor < (size_t)area.width * (size_t)area.height; ++*cursor, --*budget) {
         if (*budget <= 0)
@@ -230,19 +280,23 @@ static enum progress rank_by_tiles(struct search *search, uint8_t *ranks, size_t
         struct point at = {area.x + (int32_t)*cursor % area.width,
                            area.y + (int32_t)*cursor / area.width};
         ranks[*cursor] = (uint8_t)tile_search_first_step(&search->tiles, at);
+        uint64_t cost = costs ? tile_search_cost(&search->tiles, at) : NO_COST;
+        if (cost != NO_COST)
+            costs[*cursor] = (uint32_t)MIN(cost, FIELD_COST_TOO_LARGE);
     }
     return PROGRESS_DONE;
 }
 
-enum progress search_rank_steps(struct search *search, uint8_t *ranks, size_t *cursor,
-                                int64_t *budget) {
+enum progress search_rank_steps(struct search *search, uint8_t *ranks, uint32_t *costs,
+                                size_t *cursor, int64_t *budget) {
     enum progress progress = search_run(search, budget);
     if (progress != PROGRESS_DONE || search->kind == ENGINE_TILES)
-        return progress == PROGRESS_DONE ? rank_by_tiles(search, ranks, cursor, budget) : progress;
+        return progress == PROGRESS_DONE ? rank_by_tiles(search, ranks, costs, cursor, budget)
+                                         : progress;
     for (; *cursor < search->blocks.nodes.count; ++*cursor, *budget -= SWEEP_WORK) {
         if (*budget <= 0)
             return PROGRESS_PAUSED;
-        if (!block_search_rank_steps(&search->blocks, *cursor, ranks)) {
+        if (!block_search_rank_steps(&search->blocks, *cursor, ranks, costs)) {
             choose_engine(search, ENGINE_TILES);
             *cursor = 0;
             return PROGRESS_PAUSED;
@@ -252,7 +306,8 @@ enum progress search_rank_steps(struct search *search, uint8_t *ranks, size_t *c
 }
 
 size_t search_memory(const struct search *search) {
-    size_t bytes = ARRAY_BYTES(&search->waiting) + ARRAY_BYTES(&search->pieces);
+    size_t bytes = ARRAY_BYTES(&search->waiting) + ARRAY_BYTES(&search->pieces) +
+                   ARRAY_BYTES(&search->proposal);
     for (enum engine_kind kind = 0; kind < ENGINE_KIND_COUNT; kind++)
         bytes += ENGINES[kind]->memory(engine_of((struct search *)search, kind));
     return bytes;
@@ -261,6 +316,7 @@ size_t search_memory(const struct search *search) {
 void search_trim(struct search *search) {
     ARRAY_FREE(&search->waiting);
     ARRAY_FREE(&search->pieces);
+    ARRAY_FREE(&search->proposal);
     for (enum engine_kind kind = 0; kind < ENGINE_KIND_COUNT; kind++)
         ENGINES[kind]->trim(engine_of(search, kind));
 }

@@ -34,6 +34,11 @@ struct search {
     int64_t work; // on this engine
     bool uses_tables, has_sources, is_watching;
 
+    // Jumps know nothing of surcharges, so where there are any, their route is only a proposal.
+    struct points proposal;
+    enum { PROPOSAL_NONE, PROPOSAL_TRACING, PROPOSAL_CHECKING, PROPOSAL_STANDS } proposal_state;
+    size_t checked; // of its points
+
     // The sources that the engine has yet to be given, by their lower bounds. An item is the index
     // of an area, or past those, of a piece.
     struct open_list waiting;
@@ -70,9 +75,10 @@ enum progress search_flood_to(struct search *search, struct point at, uint64_t *
                               int64_t *budget);
 
 // In place of search_run(): floods backward, and gives each position of the area, row by row, the
-// rank of its first step. `ranks` start out as NO_STEP, and `cursor` as 0.
-enum progress search_rank_steps(struct search *search, uint8_t *ranks, size_t *cursor,
-                                int64_t *budget);
+// rank of its first step. `ranks` start out as NO_STEP, and `cursor` as 0. `costs` is NULL, or
+// starts out as FIELD_NO_COST and gets their costs likewise.
+enum progress search_rank_steps(struct search *search, uint8_t *ranks, uint32_t *costs,
+                                size_t *cursor, int64_t *budget);
 
 // Lets go of the tables. Harmless if it is idle.
 void search_end(struct search *search);

@@ -11,6 +11,8 @@ enum { LOOK_BACK = 4, STEPS_PER_WORK = 4 };
 // Pulling ends by itself, since each pull shortens the route, but this bounds its work.
 enum { PULLS_PER_POINT = 8 };
 
+__extension__ typedef unsigned __int128 wide_sum;
+
 // Each bit of a clear line's length costs the straight cost of the nearest position. Sums are in
 // integers and the rest is exactly rounded, so every processor gets the same.
 static double walking_cost(const struct graph *graph, struct point from, struct point to) {
@@ -22,11 +24,11 @@ static double walking_cost(const struct graph *graph, struct point from, struct 
     int64_t column_time = 2 * MAX(down, 1), row_time = 2 * MAX(across, 1);
     int64_t end = column_time * row_time / 2;
     int64_t next_column = across ? column_time / 2 : end, next_row = down ? row_time / 2 : end;
-    uint64_t sum = 0;
+    wide_sum sum = 0;
     struct point at = from;
     for (int64_t now = 0, next; now < end; now = next) {
         next = MIN(MIN(next_column, next_row), end);
-        sum += (uint64_t)(next - now) * graph_cost(graph, at).straight;
+        sum += (wide_sum)(next - now) * graph_cost(graph, at).straight;
         if (next == next_column) {
             at.x += sign_of(to.x - from.x);
             next_column += column_time;

@@ -6,11 +6,13 @@
 static enum progress begin_setup(struct solver *solver) {
     const struct query *query = solver->query;
     struct problem *problem = &solver->answer.problem;
-    return PROGRESS_IF(query_check(query, world_grid(solver->world)->base, problem) &&
-                       query_setup_begin(&solver->setup, solver->world,
-                                         query->profile ? query->profile : &BUILT_IN_PROFILES[0],
-                                         query->explosives, query->avoid, query->layer_quota,
-                                         problem));
+    if (!query_check(query, world_grid(solver->world)->base, problem))
+        return PROGRESS_FAILED;
+    struct traveller traveller = {query->profile ? query->profile : &BUILT_IN_PROFILES[0],
+                                  query_team(query), query->explosives, (uint32_t)query->break_cost,
+                                  query->avoid};
+    return PROGRESS_IF(
+        query_setup_begin(&solver->setup, solver->world, &traveller, query->layer_quota, problem));
 }
 
 static enum progress prepare_setup(struct solver *solver) {
@@ -60,6 +62,7 @@ void solver_begin(struct solver *solver, const struct query *query, struct world
     answer->moved = answer->clear = answer->reachable = false;
     answer->path.count = answer->obstacles.count = 0;
     answer->reached.count = answer->costs.count = answer->directions.count = 0;
+    answer->field_costs.count = 0;
 }
 
 static enum progress run_steps(struct solver *solver) {
@@ -105,7 +108,8 @@ size_t solver_memory(const struct solver *solver) {
            ARRAY_BYTES(&solver->goal.threatened) + ARRAY_BYTES(&solver->route) +
            smoother_memory(&solver->smoother) + ARRAY_BYTES(&answer->path) +
            ARRAY_BYTES(&answer->obstacles) + ARRAY_BYTES(&answer->reached) +
-           ARRAY_BYTES(&answer->costs) + ARRAY_BYTES(&answer->directions);
+           ARRAY_BYTES(&answer->costs) + ARRAY_BYTES(&answer->directions) +
+           ARRAY_BYTES(&answer->field_costs) + (solver->painter ? sizeof *solver->painter : 0);
 }
 
 void solver_trim(struct solver *solver) {
@@ -123,4 +127,7 @@ void solver_trim(struct solver *solver) {
     ARRAY_FREE(&solver->answer.reached);
     ARRAY_FREE(&solver->answer.costs);
     ARRAY_FREE(&solver->answer.directions);
+    ARRAY_FREE(&solver->answer.field_costs);
+    free(solver->painter);
+    solver->painter = NULL;
 }

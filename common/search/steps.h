@@ -2,6 +2,7 @@
 // the answer or none is left.
 #pragma once
 
+#include "common/grid/painter.h"
 #include "common/search/search.h"
 #include "common/search/smooth.h"
 #include "common/search/turn_removal.h"
@@ -48,6 +49,7 @@ struct solver {
     struct goal goal;
     struct turn_remover turn_remover;
     struct smoother smoother;
+    struct painter *painter; // for `strict_unstick`; NULL until that is needed
 };
 
 // route.c: `line`, `reachable`, and the routes up to the cheapest one.

@@ -2,6 +2,9 @@
 
 #include "common/graph/segments.h"
 
+// Nothing dearer is expanded, so that no sum can overflow.
+#define MAX_ROUTE_COST (UINT64_C(1) << 63)
+
 static struct tile_search *search_of(const struct engine *engine) {
     return CONTAINER_OF(engine, struct tile_search, engine);
 }
@@ -31,7 +34,7 @@ ALWAYS_INLINE uint64_t *cost_slot(struct tile_search *search, struct point at) {
     return &search->last_page->costs[(uint32_t)at.y % PAGE_SIDE][(uint32_t)at.x % PAGE_SIDE];
 }
 
-static uint64_t cost_at(struct tile_search *search, struct point at) {
+uint64_t tile_search_cost(struct tile_search *search, struct point at) {
     if (page_key(at) != search->last_key) {
         uint32_t number = index_set_find(&search->page_numbers, page_key(at));
         if (number == NOT_IN_SET)
@@ -73,12 +76,12 @@ static bool add_source(struct engine *engine, struct point at, struct rect group
 
 static bool expand(struct tile_search *search, struct point at, uint64_t cost) {
     const struct engine_task *task = &search->engine.task;
-    struct step_cost own = graph_cost(task->graph, at);
+    struct position_cost own = graph_cost(task->graph, at);
     for (unsigned moves = graph_moves(task->graph, at); moves; moves &= moves - 1) {
         int direction = lowest_bit(moves);
         struct point next = point_along(at, direction, 1);
-        struct step_cost entered = task->flow == FORWARD ? graph_cost(task->graph, next) : own;
-        if (rect_contains(task->area, next) &&
+        struct position_cost entered = task->flow == FORWARD ? graph_cost(task->graph, next) : own;
+        if (cost < MAX_ROUTE_COST && rect_contains(task->area, next) &&
             !offer(search, next, cost + cost_toward(entered, direction)))
             return false;
     }
@@ -95,7 +98,7 @@ enum engine_status tile_search_settle(struct tile_search *search, uint64_t until
         uint32_t item = 0;
         bucket_queue_pop(&search->open, &item);
         *at = (struct point){(int32_t)(item & 0xFFFF), (int32_t)(item >> 16)};
-        *cost = cost_at(search, *at);
+        *cost = tile_search_cost(search, *at);
         if (*cost + heuristic(&engine->task, *at) != key)
             continue; // it has been reached more cheaply since
         *budget -= engine->task.graph->rules->size;
@@ -118,7 +121,7 @@ static enum engine_status run(struct engine *engine, uint64_t until, int64_t *bu
 
 int tile_search_first_step(struct tile_search *search, struct point at) {
     const struct graph *graph = search->engine.task.graph;
-    uint64_t cost = cost_at(search, at);
+    uint64_t cost = tile_search_cost(search, at);
     if (cost == 0 || cost == NO_COST)
         return cost ? NO_STEP : AT_SOURCE;
     unsigned moves = graph_moves(graph, at);
@@ -128,7 +131,7 @@ int tile_search_first_step(struct tile_search *search, struct point at) {
         if (!has_bit(moves, direction))
             continue;
         struct point next = point_along(at, direction, 1);
-        uint64_t onward = cost_at(search, next);
+        uint64_t onward = tile_search_cost(search, next);
         if (onward < cost && cost - onward == cost_toward(graph_cost(graph, next), direction))
             return rank;
     }

@@ -27,6 +27,9 @@ extern const struct engine_ops TILE_ENGINE;
 enum engine_status tile_search_settle(struct tile_search *search, uint64_t until, struct point *at,
                                       uint64_t *cost, int64_t *budget);
 
+// The least so far, or NO_COST.
+uint64_t tile_search_cost(struct tile_search *search, struct point at);
+
 // After a backward search: the rank of the canonical first step from a position, AT_SOURCE or
 // NO_STEP.
 int tile_search_first_step(struct tile_search *search, struct point at);

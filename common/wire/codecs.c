@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "common/base/bits.h"
+
 static bool is_array_of(const msgpack_object *value, uint32_t count) {
     return value->type == MSGPACK_OBJECT_ARRAY && value->via.array.size == count;
 }
@@ -128,33 +130,97 @@ bool field_hash(struct fields *fields, const char *name, enum presence presence,
     return value && (read_hash(value, hash, fields->problem) || fields_fail(fields, name));
 }
 
+// An object that exists for all teams needs no list.
+static void pack_teams(struct record record, team_set hidden_from) {
+    if (!hidden_from)
+        return;
+    pack_array(record_key(record, "teams"), (size_t)count_bits(~hidden_from));
+    for (team_set teams = ~hidden_from; teams; teams &= teams - 1)
+        pack_int(record.packer, lowest_bit(teams));
+}
+
 void pack_edit(struct packer *packer, const struct edit *edit,
                const struct terrain_table *terrains) {
-    assert(edit->terrain == EDIT_KEEP || (uint32_t)edit->terrain < terrains->count);
     struct record record = pack_record(packer);
+    if (!edit_is_of_tiles(edit))
+        pack_unsigned(record_key(record, edit->kind == EDIT_REMOVE ? "remove" : "put"), edit->id);
+    if (edit->kind == EDIT_REMOVE)
+        return;
     pack_rect(record_key(record, "rect"), edit->rect);
+    if (edit->kind == EDIT_RESET) {
+        pack_bool(record_key(record, "reset"), true);
+        return;
+    }
+    assert(edit->terrain == EDIT_KEEP || (uint32_t)edit->terrain < terrains->count);
     if (edit->terrain != EDIT_KEEP)
         pack_text(record_key(record, "terrain"), terrains->terrains[edit->terrain].name);
     if (edit->obstacle != EDIT_KEEP)
         pack_text(record_key(record, "obstacle"), OBSTACLE_NAMES[edit->obstacle]);
+    if (edit->extra_cost)
+        pack_unsigned(record_key(record, "extra_cost"), edit->extra_cost);
+    pack_teams(record, edit->hidden_from);
+}
+
+static bool field_teams(struct fields *fields, team_set *hidden_from) {
+    msgpack_object_array list;
+    if (!field_array(fields, "teams", OPTIONAL, &list))
+        return false;
+    if (list.size > TEAM_COUNT)
+        return FAIL(fields->problem, PROBLEM_INVALID, "%u entries, and the limit is %d", list.size,
+                    TEAM_COUNT) ||
+               fields_fail(fields, "teams");
+    *hidden_from = ~NO_TEAM;
+    for (uint32_t i = 0; i < list.size; i++) {
+        int64_t team;
+        if (!read_int(&list.ptr[i], 0, TEAM_COUNT - 1, &team, fields->problem))
+            return fields_fail_at(fields, "teams", i);
+        *hidden_from &= ~TEAM_BIT(team);
+    }
+    return true;
+}
+
+// The rest of a paint, a reset or an area, whose kind is set as far as `put` tells.
+static bool read_rect_edit(struct fields *fields, const struct terrain_table *terrains,
+                           struct edit *edit) {
+    struct problem *problem = fields->problem;
+    msgpack_object_str name;
+    int terrain = EDIT_KEEP, obstacle = EDIT_KEEP;
+    int64_t extra_cost = 0;
+    bool resets = false, is_area = edit->kind == EDIT_PUT_AREA;
+    field_rect(fields, "rect", REQUIRED, &edit->rect);
+    field_choice(fields, "obstacle", OPTIONAL, OBSTACLE_NAMES, OBSTACLE_COUNT, &obstacle);
+    bool has_terrain = field_string(fields, "terrain", OPTIONAL, &name);
+    bool has_extra_cost = field_int(fields, "extra_cost", OPTIONAL, 0, MAX_EXTRA_COST, &extra_cost);
+    bool has_teams = field_teams(fields, &edit->hidden_from);
+    field_bool(fields, "reset", OPTIONAL, &resets);
+    if (!fields_finish(fields))
+        return false;
+    if (!is_area && (has_extra_cost || has_teams))
+        return FAIL(problem, PROBLEM_INVALID, "%s goes with put: only an object has that",
+                    has_teams ? "teams" : "extra_cost");
+    if (resets && (is_area || has_terrain || obstacle != EDIT_KEEP))
+        return FAIL(problem, PROBLEM_INVALID, "reset goes with rect alone");
+    if (has_terrain && (terrain = terrain_find(terrains, name.ptr, name.size)) < 0)
+        return FAIL(problem, PROBLEM_INVALID, "terrain: the map has none named '%.*s'",
+                    STRING_ARGUMENTS(name));
+    edit->kind = resets ? EDIT_RESET : edit->kind;
+    edit->terrain = (int16_t)terrain;
+    edit->obstacle = (int16_t)obstacle;
+    edit->extra_cost = (uint16_t)extra_cost;
+    return true;
 }
 
 bool read_edit(const msgpack_object *value, const struct terrain_table *terrains, struct edit *edit,
                struct problem *problem) {
     struct fields fields = fields_open(value, problem);
-    msgpack_object_str name;
-    int terrain = EDIT_KEEP, obstacle = EDIT_KEEP;
-    field_rect(&fields, "rect", REQUIRED, &edit->rect);
-    field_choice(&fields, "obstacle", OPTIONAL, OBSTACLE_NAMES, OBSTACLE_COUNT, &obstacle);
-    bool has_terrain = field_string(&fields, "terrain", OPTIONAL, &name);
-    if (!fields_finish(&fields))
-        return false;
-    if (has_terrain && (terrain = terrain_find(terrains, name.ptr, name.size)) < 0)
-        return FAIL(problem, PROBLEM_INVALID, "terrain: the map has none named '%.*s'",
-                    STRING_ARGUMENTS(name));
-    edit->terrain = (int16_t)terrain;
-    edit->obstacle = (int16_t)obstacle;
-    return true;
+    int64_t id = 0;
+    bool removes = field_int(&fields, "remove", OPTIONAL, 1, MAX_OBJECT_ID, &id);
+    bool puts = !removes && field_int(&fields, "put", OPTIONAL, 1, MAX_OBJECT_ID, &id);
+    *edit = (struct edit){.kind = removes ? EDIT_REMOVE
+                                  : puts  ? EDIT_PUT_AREA
+                                          : EDIT_PAINT,
+                          .id = (uint64_t)id};
+    return removes ? fields_finish(&fields) : read_rect_edit(&fields, terrains, edit);
 }
 
 static void pack_cost(struct record costs, const char *terrain, struct step_cost cost) {

@@ -27,7 +27,8 @@ size_t read_places(msgpack_object_array list, bool points_only, struct rect *pla
 void pack_hash(struct packer *packer, struct hash hash);
 bool field_hash(struct fields *fields, const char *name, enum presence presence, struct hash *hash);
 
-// {rect, terrain?, obstacle?}, with terrains by their names in `terrains`
+// An entry of `edits`, with terrains by their names in `terrains`. The reader leaves the rest of
+// edit_check() to the caller.
 void pack_edit(struct packer *packer, const struct edit *edit,
                const struct terrain_table *terrains);
 bool read_edit(const msgpack_object *value, const struct terrain_table *terrains, struct edit *edit,

@@ -1,10 +1,20 @@
-// Sets up the graph for a query: the layer of its world's version for its profile, and over that
-// the rectangles that this query alone avoids. On an unedited, indexed map that takes no lock and
-// writes no shared memory.
+// Sets up the graph for a query: its world's version as its team sees it, the layer of that for its
+// profile, and over that what this query alone avoids or pays for breaking. On an unedited, indexed
+// map that takes no lock and writes no shared memory.
 #pragma once
 
 #include "common/index/index.h"
+#include "common/world/cached_composite.h"
 #include "common/world/world.h"
+
+// Who asks.
+struct traveller {
+    const struct profile *profile;
+    team_set team;
+    bool explosives;
+    uint32_t break_cost; // it counts only with explosives
+    struct places avoid; // in map coordinates, and on the map
+};
 
 // All zero is idle.
 struct query_setup {
@@ -16,7 +26,10 @@ struct query_setup {
     struct quota *layer_quota; // pays for the layers that have to be built
     bool is_private;           // the given one had no room, so they are not kept
     struct rules rules;
-    struct layer *image_layer;   // the map's own for these rules, or NULL
+    uint32_t break_cost;
+    struct cached_composite *composites[ASPECT_COUNT]; // NULL where objects change nothing
+    struct grid *tiles;                                // that the team sees, once they are known
+    struct layer *image_layer;                         // the map's own for these rules, or NULL
     struct layer *layer;         // the world's, or one on the way to that; NULL for the image's
     struct cache_set *layer_set; // that it came from
     struct graph unavoided, avoiding;
@@ -26,10 +39,10 @@ struct query_setup {
     struct quota *private_quota; // only measures the layers that are for this query alone
 };
 
-// `avoid` is in map coordinates and on the map. The world outlives query_setup_end().
+// The world outlives query_setup_end().
 bool query_setup_begin(struct query_setup *setup, struct world *world,
-                       const struct profile *profile, bool explosives, struct places avoid,
-                       struct quota *layer_quota, struct problem *problem);
+                       const struct traveller *traveller, struct quota *layer_quota,
+                       struct problem *problem);
 enum progress query_setup_prepare(struct query_setup *setup, int64_t *budget,
                                   struct problem *problem);
 void query_setup_end(struct query_setup *setup);

@@ -1,6 +1,7 @@
 #include "common/world/world.h"
 
 #include "common/map/derived.h"
+#include "common/world/cached_composite.h"
 
 // What all versions of a world share.
 struct lineage {
@@ -43,14 +44,22 @@ struct world *world_new(struct map *map, struct quota *quota, struct problem *pr
     return world;
 }
 
+static struct world *next_version(const struct world *world, struct grid *grid,
+                                  struct problem *problem) {
+    if (grid)
+        cached_composites_drop_outdated(world_cache_set(world, CACHE_LAYERS), world->grid->objects,
+                                        grid->objects);
+    return new_version(world->lineage, grid, problem);
+}
+
 struct world *world_edit(const struct world *world, const struct edit *edits, size_t count,
                          struct problem *problem) {
-    return new_version(world->lineage, grid_edit(world->grid, edits, count, problem), problem);
+    return next_version(world, grid_edit(world->grid, edits, count, problem), problem);
 }
 
 struct world *world_with_grid(const struct world *world, struct grid *grid,
                               struct problem *problem) {
-    return new_version(world->lineage, grid_retain(grid), problem);
+    return next_version(world, grid_retain(grid), problem);
 }
 
 struct world *world_retain(struct world *world) {

@@ -1,6 +1,6 @@
-// One version of a game instance's world: a map and the edits over it. A version never changes,
-// so a query keeps the one that it was asked on while later edits make new ones. Any thread may
-// call these. A query on a bare map runs on a world with no edits.
+// One version of a game instance's world: a map, and the edits and objects over it. A version never
+// changes, so a query keeps the one that it was asked on while later edits make new ones. Any
+// thread may call these. A query on a bare map runs on a world with no edits.
 #pragma once
 
 #include "common/cache/table_cache.h"

@@ -27,6 +27,11 @@ static void pack_limits(struct record record, const struct resources *resources)
         {"max_waiting_commands", settings->commands_per_connection},
         {"max_edits", settings->edits_per_request},
         {"max_edit_tiles", MAX_EDIT_TILES},
+        {"max_objects", MAX_OBJECTS},
+        {"max_object_id", MAX_OBJECT_ID},
+        {"max_teams", TEAM_COUNT},
+        {"max_extra_cost", MAX_EXTRA_COST},
+        {"max_total_extra_cost", MAX_TOTAL_EXTRA_COST},
         {"max_worlds", settings->worlds},
         {"max_connection_worlds", settings->worlds_per_connection},
         {"max_world_bytes", settings->world_bytes},
@@ -83,6 +88,7 @@ bool op_hello(struct call *call) {
     struct sequence features = pack_sequence(record_key(reply, "features"));
     for (const struct op *op = OPS; op->name; op++)
         pack_text(sequence_add(features, 1), op->name);
+    pack_text(sequence_add(features, 1), "objects");
 
     struct sequence maps = pack_sequence(record_key(reply, "maps"));
     catalog_each(resources->catalog, pack_map_name, &maps);

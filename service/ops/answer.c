@@ -3,6 +3,8 @@
 #include "common/wire/codecs.h"
 #include "service/stats.h"
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a field's costs go as they lie");
+
 static struct verdict pack_route(struct record reply, const struct query *query,
                                  const struct answer *answer) {
     pack_text(record_key(reply, "stage"), STAGE_NAMES[answer->stage]);
@@ -73,6 +75,9 @@ struct verdict pack_answer(struct record reply, const struct query *query,
         pack_rect(record_key(reply, "rect"), answer->rect);
         pack_binary(record_key(reply, "directions"), answer->directions.items,
                     answer->directions.count);
+        if (query->with_costs)
+            pack_binary(record_key(reply, "costs"), answer->field_costs.items,
+                        answer->field_costs.count * sizeof *answer->field_costs.items);
         break;
     }
     return (struct verdict){STATUS_OK, NO_STAGE};

@@ -1,7 +1,8 @@
-// Worlds of terrain and obstacles: their type.
+// Worlds of terrain, obstacles and objects: their type.
 #include "service/ops/incremental_edit.h"
 
-// An edit is applied in pieces of up to one row of so many chunks.
+// An edit of tiles is applied in pieces of up to one row of so many chunks. That of an object is
+// one piece, whatever its size.
 enum { PIECE_CHUNKS = 8, MAX_PIECES = 512 };
 
 // What a piece costs of a work budget.
@@ -29,8 +30,10 @@ static bool read_next_edit(struct call *call, struct incremental_edit *edit) {
     msgpack_object value;
     if (!list_field_next(call, &edit->lists[0], &value) ||
         !read_edit(&value, &tiles->terrains, next, call->problem) ||
-        !tiles_check_rect(tiles, next->rect, "rect", call->problem))
+        !edit_check(next, tiles, call->problem))
         return list_field_fail(call, &edit->lists[0]);
+    if (!edit_is_of_tiles(next))
+        return true;
     size_t area = (size_t)next->rect.width * (size_t)next->rect.height;
     if (area > edit->allowance)
         return FAIL(call->problem, PROBLEM_TOO_LARGE,
@@ -79,8 +82,14 @@ static void *apply_edits(struct call *call, struct incremental_edit *edit) {
             if (!read_next_edit(call, edit))
                 return NULL;
         }
-        pieces[count] = take_piece(edit);
-        call->budget -= work_of(tiles_under(edit), pieces[count].rect, &last_chunk);
+        if (edit_is_of_tiles(&edit->current)) {
+            pieces[count] = take_piece(edit);
+            call->budget -= work_of(tiles_under(edit), pieces[count].rect, &last_chunk);
+        } else {
+            pieces[count] = edit->current;
+            edit->current.rect = (struct rect){0};
+            call->budget -= OBJECT_EDIT_WORK;
+        }
     }
     return world_edit(edit->next.state, pieces, count, call->problem);
 }

@@ -24,6 +24,7 @@ if(NOT WEND_SANITIZE) # it tests the page; test_http.py covers the C behind it
 endif()
 wend_pytest(simulate test_simulate.py LABELS threads)
 wend_pytest(messages test_messages.py LABELS threads)
+wend_pytest(objects test_objects.py LABELS threads)
 wend_pytest(pressure test_pressure.py LABELS threads)
 wend_pytest(sockets test_sockets.py LABELS threads)
 wend_pytest(tiles test_tiles.py LABELS threads)

@@ -14,6 +14,9 @@ YARD = ["......", ".@@r..", "==..~.", "....@@", "....@."]
 SPOT = {"map": "yard", "from": [0, 0]}
 SCHEDULED = {"deadline_ms": 600000, "priority": "high", "key": 7}
 INLINE = {"size": 1, "moves": 4, "costs": {"open": [10, 14], "road": 3}}
+AREA = {"put": 1, "rect": [-1, -1, 2, 2], "terrain": "road", "obstacle": "solid"}
+AREA |= {"extra_cost": 5, "teams": [1, 2]}
+RESET = {"rect": [0, 4, 1, 1], "reset": True}
 
 # Between them they use every field of every op that is not a tile.* one, in an order that works.
 REQUESTS = [
@@ -45,6 +48,9 @@ REQUESTS = [
     {"op": "reach", **SPOT, "max_cost": 2000, "with_work": True},
     {"op": "costs", "map": "yard", "sources": [[0, 0]], "targets": [[5, 0], [5, 4]]},
     {"op": "field", "map": "yard", "targets": [[1, 1, 2, 1]], "range": 1, "rect": [0, 0, 4, 3]},
+    {"op": "world.edit", "world": "w", "edits": [AREA, {"remove": 2}, RESET]},
+    {"op": "field", "world": "w", "targets": [[0, 0]], "with_costs": True, "team": 0},
+    {"op": "find", **trip([0, 0], [5, 2], world="w", strict_unstick=True, break_cost=9)},
     {"op": "world.drop", "world": "w"},
 ]
 
@@ -56,7 +62,7 @@ def service(serve_module, tmp_path_factory):
 
 def test_each_op_has_a_sound_schema(service):
     files = {path.stem: json.loads(path.read_text()) for path in schemas.FOLDER.glob("*.json")}
-    ops = set(service.connect().must("hello")["features"])
+    ops = set(service.connect().must("hello")["features"]) - {"objects"}
     assert set(files) - {"common", "tile.common"} == ops
     assert {op for op in ops if not op.startswith("tile.")} == {r["op"] for r in REQUESTS}
     for schema in files.values():

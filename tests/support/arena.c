@@ -129,7 +129,7 @@ void arena_free(struct arena *arena) {
 
 void arena_set_obstacle(struct arena *arena, struct rect rect, enum obstacle obstacle) {
     struct problem problem;
-    struct edit edit = {rect, EDIT_KEEP, (int16_t)obstacle};
+    struct edit edit = {rect, EDIT_KEEP, .obstacle = (int16_t)obstacle};
     struct grid *edited = grid_edit(arena->grid, &edit, 1, &problem);
     MUST(edited);
     grid_release(arena->grid);

@@ -71,6 +71,8 @@ static void store(enum query_row row, const struct query_value *value, struct we
     switch (QUERY_SPECS[row].type) {
     case TYPE_INT64:
         *(uint32_t *)member = (uint32_t)value->number;
+        if (place->given_offset)
+            *((bool *)query + place->given_offset) = value->is_given;
         break;
     case TYPE_UINT64:
         *(uint64_t *)member = (uint64_t)value->number;

@@ -38,11 +38,11 @@ static struct edit pick_change(struct instance *instance) {
     struct rect rect = {corner.x, corner.y, local.width, local.height};
     switch (random_next(&instance->random) % 8) {
     case 0:
-        return (struct edit){rect, TERRAIN_OPEN, OBSTACLE_NONE};
+        return (struct edit){rect, TERRAIN_OPEN, .obstacle = OBSTACLE_NONE};
     case 1:
-        return (struct edit){rect, EDIT_KEEP, OBSTACLE_BREAKABLE};
+        return (struct edit){rect, EDIT_KEEP, .obstacle = OBSTACLE_BREAKABLE};
     default:
-        return (struct edit){rect, EDIT_KEEP, OBSTACLE_SOLID};
+        return (struct edit){rect, EDIT_KEEP, .obstacle = OBSTACLE_SOLID};
     }
 }
 
@@ -53,7 +53,7 @@ static size_t undo_change(const struct reference_grid *grid, struct rect rect, s
         struct point at = {rect.x + i % rect.width, rect.y + i / rect.width};
         uint8_t tile = grid->tiles.cells[reference_grid_index(grid, at)];
         edits[i] = (struct edit){rect_of_point(at), (int16_t)tile_terrain(tile),
-                                 (int16_t)tile_obstacle(tile)};
+                                 .obstacle = (int16_t)tile_obstacle(tile)};
     }
     return (size_t)rect.width * (size_t)rect.height;
 }

@@ -205,8 +205,16 @@ struct wend_query {
     uint32_t deadline_ms; // from now, by the clock. Default: the client's time-out
     uint64_t key;         // if not 0, cancels the untaken query of this key, kind and place
 
-    bool with_work;   // fill the result's `work`
-    bool reserved[7]; // leave them zero
+    bool with_work;      // fill the result's `work`
+    bool with_costs;     // of WEND_FIELD: give the cost from each position too
+    bool strict_unstick; // as `unstick`, but across only what lies on top of the unit
+
+    // Objects.
+    bool has_team;       // without it, the objects of all teams count
+    uint32_t team;       // 0 to 63
+    uint32_t break_cost; // with `explosives`: a breakable tile costs this much more
+
+    bool reserved[4]; // leave them zero
 };
 
 // Adds a query to the next frame.

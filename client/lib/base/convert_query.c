@@ -32,12 +32,18 @@ static inline size_t list_count(const struct wend_query *query, enum query_row r
     return *(const size_t *)member_of(query, QUERY_MEMBERS[row].count_offset);
 }
 
+static inline bool is_marked_given(const struct wend_query *query, enum query_row row) {
+    size_t offset = QUERY_MEMBERS[row].given_offset;
+    return offset && *(const bool *)member_of(query, offset);
+}
+
 // Zero is the default of every member. An empty list of targets must not turn into a trip to 0,0.
 static inline bool is_set(const struct wend_query *query, enum query_row row) {
     static const struct wend_rect ZEROS; // the largest member
     const struct query_member *member = &QUERY_MEMBERS[row];
     if (QUERY_SPECS[row].type != TYPE_PLACES)
-        return memcmp(member_of(query, member->offset), &ZEROS, member->size) != 0;
+        return is_marked_given(query, row) ||
+               memcmp(member_of(query, member->offset), &ZEROS, member->size) != 0;
     return list_count(query, row) || (member->item == ITEM_TARGET && list_items(query, row));
 }
 
@@ -97,6 +103,8 @@ static bool convert_row(const struct wend_query *from, enum query_row row, struc
     const void *source = member_of(from, QUERY_MEMBERS[row].offset);
     void *member = (char *)to + spec->offset;
     *((bool *)to + spec->given_offset) = true;
+    if (QUERY_MEMBERS[row].given_offset && !is_marked_given(from, row)) // or 0 alone would be lost
+        return FAIL(problem, PROBLEM_INVALID, "%s: set has_%s with it", spec->name, spec->name);
     if (spec->type == TYPE_PLACES)
         *(struct places *)member = list_from(from, row, places);
     else if (spec->type == TYPE_INT64)

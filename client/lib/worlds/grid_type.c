@@ -59,7 +59,8 @@ static bool number_terrains(const struct named_edit *named, size_t count,
         if (name[0] && terrain < 0)
             return FAIL(problem, PROBLEM_INVALID, "edits[%zu]: the map has no terrain '%s'", i,
                         name);
-        if (!ARRAY_PUSH(edits, (struct edit){named[i].rect, (int16_t)terrain, named[i].obstacle}))
+        if (!ARRAY_PUSH(edits, (struct edit){named[i].rect, (int16_t)terrain,
+                                             .obstacle = named[i].obstacle}))
             return FAIL_NO_MEMORY(problem);
     }
     return true;

@@ -60,6 +60,8 @@ export interface RequestOptions {
 export interface QueryOptions extends RequestOptions {
   profile?: string | Profile;
   explosives?: boolean;
+  break_cost?: number;
+  team?: number;
   avoid?: readonly Rect[];
   with_work?: boolean;
 }
@@ -68,6 +70,7 @@ export interface RouteOptions extends QueryOptions {
   shape?: "corners" | "tiles" | "smooth";
   direct?: "cheapest" | "always" | "never";
   unstick?: boolean;
+  strict_unstick?: boolean;
   max_steps?: number;
   seek?: boolean;
   stop_at?: readonly Rect[];
@@ -88,6 +91,7 @@ export interface FindOptions extends GoalOptions {
 export interface FieldOptions extends QueryOptions {
   range?: number;
   rect?: Rect;
+  with_costs?: boolean;
 }
 
 export interface Answer {

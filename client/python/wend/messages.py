@@ -48,6 +48,8 @@ class UploadOptions(TypedDict, total=False):
 class QueryOptions(TypedDict, total=False):
     profile: str | Profile
     explosives: bool
+    break_cost: int
+    team: int
     avoid: Sequence[Rect]
     with_work: bool
     deadline_ms: int
@@ -59,6 +61,7 @@ class RouteOptions(QueryOptions, total=False):
     shape: Literal["corners", "tiles", "smooth"]
     direct: Literal["cheapest", "always", "never"]
     unstick: bool
+    strict_unstick: bool
     max_steps: int
     seek: bool
     stop_at: Sequence[Rect]
@@ -79,6 +82,7 @@ class FindOptions(GoalOptions, total=False):
 class FieldOptions(QueryOptions, total=False):
     range: int
     rect: Rect
+    with_costs: bool
 
 
 class Answer(TypedDict, total=False):

@@ -149,7 +149,7 @@ static void end_at_walls(struct workload *workload) {
     workload->timed = MIN(workload->timed, kept);
 }
 
-static double best_seconds(const struct workload *workload, query_maker *make) {
+double best_seconds(const struct workload *workload, query_maker *make) {
     double best = INFINITY;
     for (int lap = 0; lap < LAPS; lap++)
         best = fmin(best, run_solver(workload, make).seconds);

@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
     struct workload_options options = {.profile = &BUILT_IN_PROFILES[0], .trips = 200, .worlds = 1};
     struct paths maps = {0};
     bool earned = false, none = false, goals = false, many = false, sizes = false, workers = false;
-    bool local = false;
+    bool local = false, objects = false;
     const struct option_row table[] = {
         OPTION("[MAP_OR_FOLDER]...", NULL, read_maps, struct paths, &maps,
                "where to time Wend beside a plain A*, and check its costs"),
@@ -55,6 +55,8 @@ int main(int argc, char **argv) {
         OPTION_HEADING("In place of plain finds"),
         OPTION_SWITCH("--goals", &goals, "other goals and options beside a plain find"),
         OPTION_SWITCH("--many", &many, "flow fields and tables of costs"),
+        OPTION_SWITCH("--objects", &objects,
+                      "teams, towers and gates; with --explosives, break costs"),
         OPTION_SWITCH("--sizes", &sizes, "the map repeated to 1024x1024 and to 4096x4096"),
         OPTION_SWITCH("--workers", &workers, "two workers beside one"),
         OPTION_SWITCH("--local", &local, "libwend's local searches, and what they take at first"),
@@ -72,6 +74,7 @@ int main(int argc, char **argv) {
     else
         (goals     ? compare_goals
          : many    ? compare_many
+         : objects ? compare_objects
          : sizes   ? compare_sizes
          : local   ? compare_local
          : workers ? compare_workers

@@ -71,8 +71,8 @@ static struct point anywhere(const struct reference *reference, uint64_t *seed) 
     return reference_point(reference, random_next(seed) % reference_area(reference));
 }
 
-static const struct edit BUILDING = {{0, 0, 2, 2}, EDIT_KEEP, OBSTACLE_SOLID};
-static const struct edit BREACH = {{0, 0, 3, 3}, TERRAIN_OPEN, OBSTACLE_NONE};
+static const struct edit BUILDING = {{0, 0, 2, 2}, EDIT_KEEP, .obstacle = OBSTACLE_SOLID};
+static const struct edit BREACH = {{0, 0, 3, 3}, TERRAIN_OPEN, .obstacle = OBSTACLE_NONE};
 
 // An edit starts on open ground. One that breaches needs a wall at the next tile.
 static struct edit place_edit(const struct workload *workload, uint64_t *seed, struct edit edit) {
@@ -90,7 +90,7 @@ static struct edit place_edit(const struct workload *workload, uint64_t *seed, s
 }
 
 static struct edit match_edit(const struct workload *workload, uint64_t *seed) {
-    struct edit road = {{0, 0, 12, 1}, TERRAIN_ROAD, OBSTACLE_NONE};
+    struct edit road = {{0, 0, 12, 1}, TERRAIN_ROAD, .obstacle = OBSTACLE_NONE};
     if (random_next(seed) % 2)
         road.rect = (struct rect){0, 0, 1, 12};
     const struct edit kinds[] = {BUILDING, BUILDING, BREACH, road};

@@ -56,6 +56,9 @@ typedef void query_maker(const struct workload *workload, size_t trip, struct qu
 // The solver alone, on a map that is compiled for this lap. `make` may be NULL.
 struct lap run_solver(const struct workload *workload, query_maker *make);
 
+// comparisons.c: the least of a few such laps.
+double best_seconds(const struct workload *workload, query_maker *make);
+
 // baselines.c: textbook A* with a binary heap, and libtcod's A*, whose costs are not exact.
 struct lap run_plain(const struct workload *workload);
 struct lap run_plain_fields(const struct workload *workload); // Dijkstra from each trip's goal
@@ -73,6 +76,7 @@ struct wend_query find_of(const struct workload *workload, struct wend_world *wo
 void compare_maps(const struct paths *maps, const struct workload_options *options);
 void compare_goals(const struct paths *maps, const struct workload_options *options);
 void compare_many(const struct paths *maps, const struct workload_options *options);
+void compare_objects(const struct paths *maps, const struct workload_options *options);
 void compare_sizes(const struct paths *maps, const struct workload_options *options);
 void compare_local(const struct paths *maps, const struct workload_options *options);
 void compare_workers(const struct paths *maps, const struct workload_options *options);

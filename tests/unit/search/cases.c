@@ -247,13 +247,13 @@ static void each_edit_shows_at_once_and_in_its_world_alone(void **state) {
     fixture_open(&fixture, tiles_of("...../.###./...../"), WALKER);
     struct world *untouched = world_retain(fixture.world);
     struct query query = trip(AT(0, 0), AT(4, 0), WALKER);
-    fixture_edit(&fixture, (struct edit){{2, 0, 1, 1}, EDIT_KEEP, OBSTACLE_SOLID});
+    fixture_edit(&fixture, (struct edit){{2, 0, 1, 1}, EDIT_KEEP, .obstacle = OBSTACLE_SOLID});
     assert_int_equal(fixture_ask(&fixture, &query)->cost, 8000);
-    fixture_edit(&fixture, (struct edit){{2, 2, 1, 1}, TERRAIN_WALL, EDIT_KEEP});
+    fixture_edit(&fixture, (struct edit){{2, 2, 1, 1}, TERRAIN_WALL, .obstacle = EDIT_KEEP});
     assert_int_equal(fixture_ask(&fixture, &query)->reason, REASON_UNREACHABLE);
     solver_begin(fixture.solver, &query, untouched);
     assert_int_equal(solver_run(fixture.solver, INT64_MAX)->cost, 4000);
-    fixture_edit(&fixture, (struct edit){{2, 0, 1, 1}, EDIT_KEEP, OBSTACLE_NONE});
+    fixture_edit(&fixture, (struct edit){{2, 0, 1, 1}, EDIT_KEEP, .obstacle = OBSTACLE_NONE});
     assert_int_equal(fixture_ask(&fixture, &query)->cost, 4000);
     world_release(untouched);
     fixture_close(&fixture);
@@ -318,8 +318,8 @@ static void work_follows_the_question_and_not_the_map(void **state) {
     uint64_t seed = 1;
     struct fixture fixture;
     fixture_open(&fixture, random_tiles(&seed, 1024, 1024, "@", 300), NULL);
-    fixture_edit(&fixture, (struct edit){{490, 480, 40, 40}, TERRAIN_OPEN, EDIT_KEEP});
-    fixture_edit(&fixture, (struct edit){{510, 0, 1, 1020}, EDIT_KEEP, OBSTACLE_SOLID});
+    fixture_edit(&fixture, (struct edit){{490, 480, 40, 40}, TERRAIN_OPEN, .obstacle = EDIT_KEEP});
+    fixture_edit(&fixture, (struct edit){{510, 0, 1, 1020}, EDIT_KEEP, .obstacle = OBSTACLE_SOLID});
     for (int four_way = 0; four_way <= 1; four_way++) {
         struct query query = trip(AT(500, 500), AT(520, 500), four_way ? WESTWARD : WALKER);
         query.has_max_steps = true;
@@ -327,7 +327,7 @@ static void work_follows_the_question_and_not_the_map(void **state) {
         assert_int_equal(fixture_ask(&fixture, &query)->reason, REASON_TOO_FAR);
         assert_in_range(fixture_ask(&fixture, &query)->work, 1, 36 * 36);
     }
-    fixture_edit(&fixture, (struct edit){{510, 1020, 1, 4}, EDIT_KEEP, OBSTACLE_SOLID});
+    fixture_edit(&fixture, (struct edit){{510, 1020, 1, 4}, EDIT_KEEP, .obstacle = OBSTACLE_SOLID});
     struct query query = trip(AT(500, 500), AT(520, 500), WALKER);
     assert_int_equal(fixture_ask(&fixture, &query)->reason, REASON_UNREACHABLE);
     assert_in_range(fixture_ask(&fixture, &query)->work, 0, 5);

@@ -23,7 +23,8 @@ static struct rect random_rect(uint64_t *seed, struct rect map, int32_t longest)
     return rect;
 }
 
-static void see_tiles(struct question *question, const struct tiles *tiles) {
+static void see_tiles(struct question *question, const struct fixture *fixture) {
+    const struct tiles *tiles = &fixture->tiles;
     struct tiles avoiding = *tiles;
     avoiding.cells = malloc(tiles_count(tiles));
     memcpy(avoiding.cells, tiles->cells, tiles_count(tiles));
@@ -35,6 +36,8 @@ static void see_tiles(struct question *question, const struct tiles *tiles) {
     }
     reference_init(&question->reference, &avoiding, question->query.profile,
                    question->query.explosives);
+    reference_charge(&question->reference, &avoiding, fixture->extra_costs,
+                     (uint64_t)question->query.break_cost);
     tiles_free(&avoiding);
 }
 
@@ -54,16 +57,19 @@ static void flood_from_goal(struct question *question) {
     ARRAY_FREE(&goal);
 }
 
-static void make_question(struct question *question, uint64_t *seed, const struct tiles *tiles,
+static void make_question(struct question *question, uint64_t *seed, struct fixture *fixture,
                           const struct profile *profile) {
+    const struct tiles *tiles = &fixture->tiles;
     struct query *query = &question->query;
     *query = (struct query){
         .profile = profile, .shape = SHAPE_TILES, .direct = DIRECT_NEVER, .has_range = true};
-    query->explosives = random_next(seed) % 5 == 0;
+    query->explosives = random_next(seed) % (fixture->objects.count ? 3 : 5) == 0;
+    if (fixture->objects.count)
+        fixture_pick_team(fixture, seed, query);
     query->avoid = (struct places){question->avoid, random_next(seed) % 4 ? 0 : MOST_PLACES};
     for (size_t i = 0; i < query->avoid.count; i++)
         question->avoid[i] = random_rect(seed, tiles->bounds, i ? 3 : 25);
-    see_tiles(question, tiles);
+    see_tiles(question, fixture);
     bool is_plain = random_next(seed) % 2;
     query->has_targets = true;
     query->targets = (struct places){question->targets,
@@ -120,11 +126,16 @@ static void check_field(struct fixture *fixture, uint64_t *seed, const struct qu
     const struct reference *reference = &question->reference;
     struct query query = question->query;
     query.kind = QUERY_FIELD;
+    query.with_costs = true;
     const struct answer *answer = ask(fixture, seed, &query);
-    for (size_t i = 0; i < reference_area(reference); i++)
+    for (size_t i = 0; i < reference_area(reference); i++) {
         assert_int_equal(
             answer->directions.items[i],
             reference_first_step(reference, question->costs, reference_point(reference, i)));
+        uint64_t cost = question->costs[i];
+        assert_int_equal(answer->field_costs.items[i],
+                         cost == NO_ROUTE ? UINT32_MAX : MIN(cost, UINT32_MAX - 1));
+    }
 }
 
 // With this many pairs the rest of a row is flooded, in one direction and then in the other.
@@ -135,9 +146,8 @@ static void check_costs(struct fixture *fixture, uint64_t *seed, const struct qu
     for (size_t i = 0; i < COUNT_OF(many); i++)
         many[i] = rect_of_point(random_position(seed, reference));
     for (int backward = 0; backward <= 1; backward++) {
-        struct query query = {QUERY_COSTS, question->query.profile,
-                              .explosives = question->query.explosives,
-                              .avoid = question->query.avoid};
+        struct query query = question->query;
+        query.kind = QUERY_COSTS;
         *(backward ? &query.targets : &query.sources) = (struct places){&one, 1};
         *(backward ? &query.sources : &query.targets) = (struct places){many, COUNT_OF(many)};
         const struct answer *answer = ask(fixture, seed, &query);
@@ -149,13 +159,15 @@ static void check_costs(struct fixture *fixture, uint64_t *seed, const struct qu
     }
 }
 
+typedef struct edit edit_maker(uint64_t *seed, const struct tiles *tiles);
+
 static void play(struct fixture *fixture, uint64_t *seed, const struct profile *profile,
-                 int rounds) {
+                 edit_maker *make_edit, int rounds) {
     for (int round = 0; round < rounds; round++) {
         for (int edits = round ? random_between(seed, 0, 3) : 0; edits; edits--)
-            fixture_edit(fixture, random_edit(seed, &fixture->tiles));
+            fixture_edit(fixture, make_edit(seed, &fixture->tiles));
         struct question question;
-        make_question(&question, seed, &fixture->tiles, profile);
+        make_question(&question, seed, fixture, profile);
         for (int i = 0; i < 12; i++)
             check_route(fixture, seed, &question);
         if (round % 6 == 0)
@@ -174,14 +186,15 @@ static uint64_t seed_count(void) {
 
 // Returns what the cache did.
 static struct table_stats play_on(uint64_t seed, const char *letters, int32_t sparseness,
-                                  const struct profile *profile, int rounds) {
+                                  const struct profile *profile, edit_maker *make_edit,
+                                  int rounds) {
     struct table_cache *cache = table_cache_new(SIZE_MAX);
     table_cache_randomize(cache, seed);
     int32_t width = random_between(&seed, 40, 140), height = 170 - width;
     struct fixture fixture;
     struct tiles tiles = random_tiles(&seed, width, height, letters, sparseness);
     fixture_open_with(&fixture, tiles, random_next(&seed) % 2 ? profile : NULL, cache);
-    play(&fixture, &seed, profile, rounds);
+    play(&fixture, &seed, profile, make_edit, rounds);
     struct table_stats stats = table_cache_stats(cache);
     fixture_close(&fixture);
     return stats;
@@ -204,9 +217,9 @@ static void every_profile_gets_the_canonical_route(void **state) {
         for (size_t profile = 0; profile < TEST_PROFILE_COUNT; profile++) {
             int32_t sparseness = 25 * (int32_t)test_profile(profile)->size;
             add_events(&sum, play_on(1000 * seed + profile, "@@==~r", sparseness,
-                                     test_profile(profile), 10));
+                                     test_profile(profile), random_edit, 10));
             add_events(&sum, play_on(1000 * seed + profile + 100, "@r", 4 * sparseness,
-                                     test_profile(profile), 6));
+                                     test_profile(profile), random_edit, 6));
         }
     }
     assert_cache_was_busy(sum);
@@ -219,8 +232,23 @@ static void uniform_ground_gets_the_canonical_route(void **state) {
         .size = 3, .moves = 8, .built_in = {{2, 3}, {2, 3}, [TERRAIN_WATER] = {2, 3}}};
     struct table_stats sum = {0};
     for (uint64_t seed = 0; seed < 6 * seed_count(); seed++)
-        add_events(&sum,
-                   play_on(seed, "@@r", 70 << seed % 3 * 2, seed % 6 == 4 ? &WIDE : WALKER, 30));
+        add_events(&sum, play_on(seed, "@@r", 70 << seed % 3 * 2, seed % 6 == 4 ? &WIDE : WALKER,
+                                 random_edit, 30));
+    assert_cache_was_busy(sum);
+}
+
+static void every_team_gets_the_canonical_route_among_objects(void **state) {
+    (void)state;
+    struct table_stats sum = {0};
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        for (size_t profile = 0; profile < TEST_PROFILE_COUNT; profile++)
+            add_events(&sum, play_on(1000 * seed + profile + 200, "@@==~r",
+                                     25 * (int32_t)test_profile(profile)->size,
+                                     test_profile(profile), random_object_edit, 13));
+        for (int32_t sparseness = 70; sparseness < 2000; sparseness *= 4) // for the jump search
+            add_events(&sum, play_on(1000 * seed + (uint64_t)sparseness, "@@r", sparseness, WALKER,
+                                     random_object_edit, 30));
+    }
     assert_cache_was_busy(sum);
 }
 
@@ -242,7 +270,7 @@ static void costs_past_16_and_32_bits_are_exact(void **state) {
         fixture_open_with(&fixture, tiles, &DEAR, cache);
         struct query query = trip(AT(0, 0), AT(89, 58), &DEAR);
         assert_int_equal(fixture_ask(&fixture, &query)->cost > INT32_MAX / 4, i > 0);
-        play(&fixture, &seed, &DEAR, 7);
+        play(&fixture, &seed, &DEAR, random_edit, 7);
         fixture_close(&fixture);
     }
 }
@@ -251,6 +279,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_profile_gets_the_canonical_route),
         cmocka_unit_test(uniform_ground_gets_the_canonical_route),
+        cmocka_unit_test(every_team_gets_the_canonical_route_among_objects),
         cmocka_unit_test(costs_past_16_and_32_bits_are_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/base/bits.h"
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are initializers in braces
 #define COSTS(open, road, water)                                                                   \
     .built_in = {[TERRAIN_OPEN] = open, [TERRAIN_ROAD] = road, [TERRAIN_WATER] = water}
@@ -70,8 +72,8 @@ struct tiles random_tiles(uint64_t *seed, int32_t width, int32_t height, const c
         rect.x = random_between(seed, -2, width - 1);
         rect.y = random_between(seed, -2, height - 1);
         uint8_t tile = (uint8_t)tile_from_letter(letters[random_next(seed) % strlen(letters)]);
-        paint(&tiles,
-              (struct edit){rect, (int16_t)tile_terrain(tile), (int16_t)tile_obstacle(tile)});
+        paint(&tiles, (struct edit){rect, (int16_t)tile_terrain(tile),
+                                    .obstacle = (int16_t)tile_obstacle(tile)});
     }
     return tiles;
 }
@@ -90,6 +92,9 @@ void fixture_open_with(struct fixture *fixture, struct tiles tiles, const struct
     fixture->map = map_open(image, cache, &problem);
     assert_non_null(fixture->map);
     fixture->world = world_new(fixture->map, NULL, &problem);
+    fixture->ground = tiles;
+    fixture->ground.cells = memcpy(malloc(tiles_count(&tiles)), tiles.cells, tiles_count(&tiles));
+    fixture->extra_costs = calloc(tiles_count(&tiles), sizeof *fixture->extra_costs);
 }
 
 void fixture_close(struct fixture *fixture) {
@@ -98,6 +103,53 @@ void fixture_close(struct fixture *fixture) {
     map_release(fixture->map);
     table_cache_free(fixture->cache);
     tiles_free(&fixture->tiles);
+    tiles_free(&fixture->ground);
+    ARRAY_FREE(&fixture->objects);
+    free(fixture->extra_costs);
+}
+
+void fixture_look(struct fixture *fixture, team_set team) {
+    size_t count = tiles_count(&fixture->tiles);
+    memcpy(fixture->tiles.cells, fixture->ground.cells, count);
+    memset(fixture->extra_costs, 0, count * sizeof *fixture->extra_costs);
+    fixture->team = team;
+    reference_lay_areas(&fixture->tiles, fixture->extra_costs, &fixture->objects, team);
+}
+
+void fixture_pick_team(struct fixture *fixture, uint64_t *seed, struct query *query) {
+    static const int64_t BREAK_COSTS[] = {0, 0, 1, 300, MAX_EXTRA_COST};
+    fixture_look(fixture, TEST_TEAMS[random_next(seed) % TEST_TEAM_COUNT]);
+    query->has_team = fixture->team != NO_TEAM;
+    query->team = query->has_team ? lowest_bit(fixture->team) : 0;
+    query->break_cost = BREAK_COSTS[random_next(seed) % COUNT_OF(BREAK_COSTS)];
+}
+
+void fixture_reference(const struct fixture *fixture, const struct query *query,
+                       struct reference *reference) {
+    reference_init(reference, &fixture->tiles, query->profile, query->explosives);
+    reference_charge(reference, &fixture->tiles, fixture->extra_costs, (uint64_t)query->break_cost);
+}
+
+static void change_objects(struct edits *objects, struct edit edit) {
+    size_t kept = 0;
+    for (size_t i = 0; i < objects->count; i++)
+        if (objects->items[i].id != edit.id)
+            objects->items[kept++] = objects->items[i];
+    objects->count = kept;
+    if (edit.kind == EDIT_REMOVE)
+        return;
+    assert_true(ARRAY_PUSH(objects, edit));
+    for (; kept && objects->items[kept - 1].id > edit.id; kept--) {
+        objects->items[kept] = objects->items[kept - 1];
+        objects->items[kept - 1] = edit;
+    }
+}
+
+static void reset(struct tiles *tiles, const struct tiles *map, struct rect rect) {
+    rect = tiles_rect_to_local(tiles, rect);
+    for (int32_t y = rect.y; y < rect.y + rect.height; y++)
+        memcpy(&tiles->cells[y * map->bounds.width + rect.x],
+               &map->cells[y * map->bounds.width + rect.x], (size_t)rect.width);
 }
 
 void fixture_edit(struct fixture *fixture, struct edit edit) {
@@ -106,7 +158,16 @@ void fixture_edit(struct fixture *fixture, struct edit edit) {
     assert_non_null(next);
     world_release(fixture->world);
     fixture->world = next;
-    paint(&fixture->tiles, edit);
+    if (edit.kind == EDIT_PAINT)
+        paint(&fixture->ground, edit);
+    else if (edit.kind == EDIT_RESET)
+        reset(&fixture->ground, map_tiles(fixture->map), edit.rect);
+    else
+        change_objects(&fixture->objects, edit);
+    if (edit.kind == EDIT_PAINT && !fixture->objects.count)
+        paint(&fixture->tiles, edit);
+    else
+        fixture_look(fixture, fixture->team);
 }
 
 struct edit random_edit(uint64_t *seed, const struct tiles *tiles) {
@@ -117,13 +178,39 @@ struct edit random_edit(uint64_t *seed, const struct tiles *tiles) {
                                   {7, 2}, {2, 7}, {1, map.height}, {map.width, 1}};
     struct point size = sizes[random_next(seed) % COUNT_OF(sizes)];
     struct edit edit = {
-        {0, 0, MIN(size.x, map.width), MIN(size.y, map.height)}, EDIT_KEEP, EDIT_KEEP};
+        {0, 0, MIN(size.x, map.width), MIN(size.y, map.height)}, EDIT_KEEP, .obstacle = EDIT_KEEP};
     edit.rect.x = map.x + random_between(seed, 0, map.width - edit.rect.width);
     edit.rect.y = map.y + random_between(seed, 0, map.height - edit.rect.height);
     if (random_next(seed) % 2)
         edit.terrain = TERRAINS[random_next(seed) % COUNT_OF(TERRAINS)];
     else
         edit.obstacle = (int16_t)random_between(seed, 0, OBSTACLE_COUNT - 1);
+    return edit;
+}
+
+struct edit random_object_edit(uint64_t *seed, const struct tiles *tiles) {
+    static const uint16_t EXTRA_COSTS[] = {1, 2, 37, 200, 4096, MAX_EXTRA_COST};
+    static const team_set HIDDEN_FROM[] = {
+        0, 0, 0, TEAM_BIT(0), TEAM_BIT(0) | TEAM_BIT(1), ~TEAM_BIT(1), ~TEAM_BIT(63), ~NO_TEAM};
+    struct edit edit = random_edit(seed, tiles);
+    int32_t kind = random_between(seed, 0, 9);
+    if (kind < 2) {
+        edit.kind = kind ? EDIT_PAINT : EDIT_RESET;
+        return edit;
+    }
+    edit.kind = kind < 4 ? EDIT_REMOVE : EDIT_PUT_AREA;
+    edit.id = (uint64_t)random_between(seed, 1, 12) << random_next(seed) % 3 * 24;
+    edit.hidden_from = HIDDEN_FROM[random_next(seed) % COUNT_OF(HIDDEN_FROM)];
+    if (kind >= 7)
+        edit.extra_cost = EXTRA_COSTS[random_next(seed) % COUNT_OF(EXTRA_COSTS)];
+    if (kind >= 8)
+        edit.terrain = edit.obstacle = EDIT_KEEP;
+    if (kind == 9 || random_next(seed) % 4 == 0) { // it may leave the map, or lie off it
+        int32_t side = random_next(seed) % 8 || edit.obstacle > 0 ? 15 : 70;
+        edit.rect = (struct rect){edit.rect.x - 16, edit.rect.y - 8, side, side};
+    }
+    if (random_next(seed) % 5 == 0) // so that some are stacked
+        edit.rect = (struct rect){tiles->bounds.x + 30, tiles->bounds.y + 14, 4, 4};
     return edit;
 }
 
@@ -167,6 +254,7 @@ void assert_same_answer(const struct answer *a, const struct answer *b) {
     assert_same_items(a->reached, b->reached);
     assert_same_items(a->costs, b->costs);
     assert_same_items(a->directions, b->directions);
+    assert_same_items(a->field_costs, b->field_costs);
 }
 
 int64_t assert_walkable(const struct reference *reference, const struct answer *answer,

@@ -1,4 +1,4 @@
-// A world to ask questions of, beside a plain copy of its tiles.
+// A world to ask questions of, beside a plain copy of its tiles and objects.
 #pragma once
 
 #include "common/base/random.h"
@@ -7,7 +7,13 @@
 #include "tests/unit/search/reference.h"
 
 struct fixture {
+    struct tiles ground;  // as edited, under the objects
+    struct edits objects; // by ascending id
+
+    team_set team;      // that these two are for:
     struct tiles tiles; // as they are now
+    uint64_t *extra_costs;
+
     struct table_cache *cache;
     struct map *map;
     struct world *world;
@@ -40,6 +46,24 @@ void fixture_close(struct fixture *fixture);
 
 void fixture_edit(struct fixture *fixture, struct edit edit);
 struct edit random_edit(uint64_t *seed, const struct tiles *tiles);
+
+// Most often a put or a removal, and else a reset or a paint.
+struct edit random_object_edit(uint64_t *seed, const struct tiles *tiles);
+
+// Those that random objects tell apart, one that they don't, and none.
+enum { TEST_TEAM_COUNT = 5 };
+static const team_set TEST_TEAMS[TEST_TEAM_COUNT] = {TEAM_BIT(0), TEAM_BIT(1), TEAM_BIT(63),
+                                                     TEAM_BIT(5), NO_TEAM};
+
+// Makes the plain copy that of a team.
+void fixture_look(struct fixture *fixture, team_set team);
+
+// Gives a query a random team and break cost, and looks as that team.
+void fixture_pick_team(struct fixture *fixture, uint64_t *seed, struct query *query);
+
+// The reference for a query of the team that was last looked as. It leaves `avoid` out.
+void fixture_reference(const struct fixture *fixture, const struct query *query,
+                       struct reference *reference);
 
 // The answer lasts until the next question.
 const struct answer *fixture_ask(struct fixture *fixture, const struct query *query);

@@ -1,4 +1,5 @@
-// Every kind of goal and option against brute force, on seeded random maps and worlds.
+// Every kind of goal and option against brute force, on seeded random maps and worlds. The
+// second half of each world's trials are among objects.
 #include <math.h>
 
 #include "tests/unit/search/fixture.h"
@@ -20,9 +21,14 @@ static void run_trials(uint64_t seed, int count, void (*check)(struct trial *)) 
         for (int round = 0; round < count; round++) {
             if (round % 5 == 4)
                 fixture_edit(&fixture, random_edit(&seed, &fixture.tiles));
-            struct reference reference;
-            reference_init(&reference, &fixture.tiles, profile, round % 2);
             struct query query = {.profile = profile, .explosives = round % 2};
+            if (round >= count / 2) {
+                for (int edits = round == count / 2 ? 20 : 1; edits; edits--)
+                    fixture_edit(&fixture, random_object_edit(&seed, &fixture.tiles));
+                fixture_pick_team(&fixture, &seed, &query);
+            }
+            struct reference reference;
+            fixture_reference(&fixture, &query, &reference);
             do
                 query.from = random_position(&seed, &reference);
             while (!reference_stands(&reference, query.from));
@@ -236,7 +242,7 @@ static void check_avoid(struct trial *trial) {
     query->to = random_position(trial->seed, trial->reference);
     query->has_to = true;
     struct reference avoiding;
-    reference_init(&avoiding, &trial->fixture->tiles, query->profile, query->explosives);
+    fixture_reference(trial->fixture, query, &avoiding);
     for (size_t i = 0; i < reference_area(&avoiding) * COUNT_OF(rects); i++)
         if (!distance(&avoiding, reference_point(&avoiding, i / COUNT_OF(rects)),
                       rects[i % COUNT_OF(rects)]))
@@ -359,7 +365,7 @@ static void check_field(struct trial *trial) {
     query.rect = query.has_rect ? (struct rect){9, 5, 60, 55} : trial->fixture->tiles.bounds;
 
     struct reference reference;
-    reference_init(&reference, &trial->fixture->tiles, query.profile, query.explosives);
+    fixture_reference(trial->fixture, &query, &reference);
     struct points goals = {0};
     for (size_t i = 0; i < 2 * reference_area(&reference); i++) {
         struct point at = reference_point(&reference, i / 2);

@@ -42,6 +42,41 @@ void reference_free(struct reference *reference) {
     free(reference->entry);
 }
 
+void reference_lay_areas(struct tiles *tiles, uint64_t *extra_costs, const struct edits *areas,
+                         team_set team) {
+    struct rect map = tiles->bounds;
+    for (const struct edit *area = areas->items; area && area < areas->items + areas->count;
+         area++) {
+        int64_t left = (int64_t)area->rect.x - map.x, top = (int64_t)area->rect.y - map.y;
+        int64_t bottom = area->hidden_from & team ? 0 : MIN(top + area->rect.height, map.height);
+        for (int64_t y = MAX(top, 0); y < bottom; y++) {
+            for (int64_t x = MAX(left, 0); x < MIN(left + area->rect.width, map.width); x++) {
+                uint8_t *tile = &tiles->cells[y * map.width + x];
+                *tile = tile_make(area->terrain == EDIT_KEEP ? tile_terrain(*tile) : area->terrain,
+                                  MAX(area->obstacle, tile_obstacle(*tile)));
+                extra_costs[y * map.width + x] += area->extra_cost;
+            }
+        }
+    }
+}
+
+void reference_charge(struct reference *reference, const struct tiles *tiles,
+                      const uint64_t *extra_costs, uint64_t break_cost) {
+    for (size_t i = 0; i < reference_area(reference); i++) {
+        struct step_cost *entry = &reference->entry[i];
+        for (int32_t j = 0; entry->straight && j < reference->size * reference->size; j++) {
+            size_t tile =
+                i + (size_t)(j / reference->size * reference->width + j % reference->size);
+            bool breaks = tile_obstacle(tiles->cells[tile]) == OBSTACLE_BREAKABLE;
+            uint64_t more = extra_costs[tile] + (breaks ? break_cost : 0);
+            if (__builtin_add_overflow(entry->straight, more, &entry->straight) ||
+                __builtin_add_overflow(entry->diagonal, (more * 1414 + 500) / 1000,
+                                       &entry->diagonal))
+                abort(); // a single step here fits 32 bits
+        }
+    }
+}
+
 bool reference_stands(const struct reference *reference, struct point at) {
     return at.x >= 0 && at.y >= 0 && at.x < reference->width && at.y < reference->height &&
            reference->entry[reference_index(reference, at)].straight;

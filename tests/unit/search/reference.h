@@ -16,6 +16,15 @@ void reference_init(struct reference *reference, const struct tiles *tiles,
                     const struct profile *profile, bool explosives);
 void reference_free(struct reference *reference);
 
+// Lays the areas that exist for a team, which come in the order of their ids, over `tiles`. Their
+// extra costs are added to a number for each tile.
+void reference_lay_areas(struct tiles *tiles, uint64_t *extra_costs, const struct edits *areas,
+                         team_set team);
+
+// Adds the extra costs of the tiles, and the break cost of those that are breakable.
+void reference_charge(struct reference *reference, const struct tiles *tiles,
+                      const uint64_t *extra_costs, uint64_t break_cost);
+
 static inline size_t reference_index(const struct reference *reference, struct point at) {
     return (size_t)at.y * (size_t)reference->width + (size_t)at.x;
 }

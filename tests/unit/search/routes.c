@@ -96,7 +96,7 @@ static void routes_take_breaches(void **state) {
         for (int holes = 1; holes <= 240; holes++) {
             struct rect hole = {random_between(&seed, 0, 517), 0, 3, 1};
             hole.y = 20 + 40 * random_between(&seed, 0, 9);
-            fixture_edit(&fixture, (struct edit){hole, TERRAIN_OPEN, EDIT_KEEP});
+            fixture_edit(&fixture, (struct edit){hole, TERRAIN_OPEN, .obstacle = EDIT_KEEP});
             if (holes == 2 || holes == 12 || holes == 240)
                 compare(&fixture, &seed, test_profile(profile), false, 1);
         }
@@ -113,9 +113,9 @@ static void jumps_cross_wide_open_ground(void **state) {
     fixture_close(&fixture);
 }
 
-// One world gets its tiles by a long history with queries between, and the other in one go. The
+// One world gets its content by a long history with queries between, and the other in one go. The
 // second is searched by the portable code, in the smallest slices.
-static void answers_depend_on_tiles_alone(void **state) {
+static void answers_depend_on_tiles_and_objects_alone(void **state) {
     (void)state;
     uint64_t seed = 5;
     for (size_t profile = 0; profile < BUILT_IN_PROFILE_COUNT; profile++) {
@@ -124,6 +124,10 @@ static void answers_depend_on_tiles_alone(void **state) {
         struct query query = trip(AT(0, 0), AT(139, 99), test_profile(profile));
         for (int edit = 0; edit < 30; edit++) {
             fixture_edit(&fixture, random_edit(&seed, &fixture.tiles));
+            if (profile % 2 == 0) {
+                fixture_edit(&fixture, random_object_edit(&seed, &fixture.tiles));
+                fixture_pick_team(&fixture, &seed, &query);
+            }
             fixture_ask(&fixture, &query);
         }
         struct problem problem;
@@ -136,7 +140,10 @@ static void answers_depend_on_tiles_alone(void **state) {
         struct reference reference;
         reference_init(&reference, &fixture.tiles, query.profile, true);
         for (int i = 0; i < 240; i++) {
-            query = (struct query){.profile = query.profile, .explosives = i % 2};
+            query =
+                (struct query){.profile = query.profile, .explosives = i % 2, .with_costs = true};
+            fixture_pick_team(&fixture, &seed, &query);
+            query.strict_unstick = i % 3 == 0;
             query.from = random_position(&seed, &reference);
             struct rect place = rect_of_point(random_position(&seed, &reference));
             query.kind = i % 12 < QUERY_FIELD + 1 ? (enum query_kind)(i % 12) : QUERY_FIND;
@@ -299,7 +306,7 @@ int main(void) {
         cmocka_unit_test(routes_are_cheapest_after_edits),
         cmocka_unit_test(routes_take_breaches),
         cmocka_unit_test(jumps_cross_wide_open_ground),
-        cmocka_unit_test(answers_depend_on_tiles_alone),
+        cmocka_unit_test(answers_depend_on_tiles_and_objects_alone),
         cmocka_unit_test(open_ground_takes_one_turn_at_most),
         cmocka_unit_test(no_three_segments_could_be_two),
         cmocka_unit_test(a_limit_that_is_met_changes_no_route),

@@ -88,7 +88,7 @@ static void a_world_gets_its_speed_back_after_any_edits(void **state) {
                 struct rect rect = {random_between(&seed, 0, SIDE - 3), 39, 3, 3};
                 rect.y = count == 1 ? 79 : random_between(&seed, 0, SIDE - 3);
                 fixture_edit(&fixture, (struct edit){rect, i % 3 ? TERRAIN_WALL : TERRAIN_ROAD,
-                                                     OBSTACLE_NONE});
+                                                     .obstacle = OBSTACLE_NONE});
             }
             struct fixture fresh;
             struct tiles tiles = winding_tiles(".");
@@ -111,7 +111,8 @@ static void worlds_share_equal_blocks(void **state) {
     size_t bytes[3] = {0};
     for (int i = 0; i < 2; i++) {
         for (int32_t x = 7; x < SIDE; x += 15)
-            fixture_edit(&fixture, (struct edit){{x, 100, 2, 2}, EDIT_KEEP, OBSTACLE_SOLID});
+            fixture_edit(&fixture,
+                         (struct edit){{x, 100, 2, 2}, EDIT_KEEP, .obstacle = OBSTACLE_SOLID});
         work_of_trips(&fixture, ROBOT, 10);
         solver_end(fixture.solver);
         bytes[i + 1] = table_bytes(&fixture);
@@ -146,7 +147,8 @@ static void idle_layers_make_room_and_none_is_no_error(void **state) {
         struct quota *quota = quota_new(limit, "layers", NULL);
         struct fixture fixture;
         fixture_open(&fixture, winding_tiles("="), NULL);
-        fixture_edit(&fixture, (struct edit){{100, 20, 2, 2}, EDIT_KEEP, OBSTACLE_SOLID});
+        fixture_edit(&fixture,
+                     (struct edit){{100, 20, 2, 2}, EDIT_KEEP, .obstacle = OBSTACLE_SOLID});
         for (struct profile profile = *ROBOT; profile.size <= MAX_FOOTPRINT; profile.size++) {
             struct query query = trip(AT(0, 0), AT(50, 90), &profile);
             query.layer_quota = quota;
@@ -164,13 +166,13 @@ static void a_short_route_costs_the_same_whatever_lies_elsewhere(void **state) {
     uint64_t seed = 3;
     struct fixture fixture;
     fixture_open(&fixture, random_tiles(&seed, 2048, 1024, "=", 100000), NULL);
-    fixture_edit(&fixture, (struct edit){{10, 5, 1, 10}, EDIT_KEEP, OBSTACLE_SOLID});
+    fixture_edit(&fixture, (struct edit){{10, 5, 1, 10}, EDIT_KEEP, .obstacle = OBSTACLE_SOLID});
     uint64_t work[2][2];
     for (int has_others = 0; has_others <= 1; has_others++) {
         for (int i = 0; i < 300 * has_others; i++)
-            fixture_edit(
-                &fixture,
-                (struct edit){{100 + i * 6, 100 + i * 3, 3, 3}, EDIT_KEEP, OBSTACLE_SOLID});
+            fixture_edit(&fixture, (struct edit){{100 + i * 6, 100 + i * 3, 3, 3},
+                                                 EDIT_KEEP,
+                                                 .obstacle = OBSTACLE_SOLID});
         for (size_t profile = 0; profile < 2; profile++) {
             struct query query = trip(AT(5, 10), AT(15, 10), test_profile(profile));
             work_of(&fixture, &query); // which derives the layer

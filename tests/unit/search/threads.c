@@ -19,7 +19,8 @@ static void *play(void *argument) {
     for (int i = 0; i < VERSIONS * TRIPS; i++) {
         int version = player->goes_backward ? VERSIONS - 1 - i / TRIPS : i / TRIPS, n = i % TRIPS;
         struct query query = trip(AT(3, 3 + 5 * n), AT(125, 65 - 5 * n), test_profile(n % 2));
-        query.unstick = query.nearest = true;
+        query.unstick = query.nearest = query.has_team = true;
+        query.team = n % 3;
         const struct answer *answer = NULL;
         for (solver_begin(solver, &query, player->versions[version]); !answer;)
             answer = solver_run(solver, 300);
@@ -33,7 +34,7 @@ static void *play(void *argument) {
 
 static void threads_get_the_routes_of_a_plain_search(void **state) {
     (void)state;
-    for (uint64_t round = 0; round < 4; round++) {
+    for (uint64_t round = 0; round < 8; round++) {
         uint64_t seed = round;
         struct table_cache *cache = table_cache_new(SIZE_MAX);
         table_cache_randomize(cache, round);
@@ -44,11 +45,13 @@ static void threads_get_the_routes_of_a_plain_search(void **state) {
         for (int i = 0; i < VERSIONS; i++) {
             versions[i] = world_retain(fixture.world);
             fixture_edit(&fixture, random_edit(&seed, &fixture.tiles));
+            if (round >= 4)
+                fixture_edit(&fixture, random_object_edit(&seed, &fixture.tiles));
         }
         struct player players[THREADS], plain = {versions, .engine = ENGINE_TILES};
         pthread_t threads[THREADS];
         for (int i = 0; i < THREADS; i++) {
-            players[i] = (struct player){versions, .goes_backward = i == 1 && round < 2};
+            players[i] = (struct player){versions, .goes_backward = i == 1 && round % 4 < 2};
             assert_int_equal(pthread_create(&threads[i], NULL, play, &players[i]), 0);
         }
         for (int i = 0; i < THREADS; i++)

@@ -31,7 +31,7 @@ static void a_grid_holds_exactly_its_edits(void **state) {
             struct point at = {rect.x + j % rect.width, rect.y + j / rect.width};
             uint8_t tile = *patch_tile(NULL, base, tiles_to_local(base, at));
             fixture_edit(&fixture, (struct edit){rect_of_point(at), (int16_t)tile_terrain(tile),
-                                                 (int16_t)tile_obstacle(tile)});
+                                                 .obstacle = (int16_t)tile_obstacle(tile)});
         }
     }
     assert_int_equal(world_grid(fixture.world)->patch_count, 0);
@@ -75,14 +75,15 @@ static void a_world_costs_its_edits_and_gives_it_all_back(void **state) {
     fixture.world = world_new(fixture.map, quota, &problem);
     assert_in_range(quota_used(quota), 1, 512);
     for (int i = 0; i < 10; i++)
-        fixture_edit(&fixture,
-                     (struct edit){{90 * i + 20, 70 * i + 10, 2, 2}, TERRAIN_DEEP, EDIT_KEEP});
+        fixture_edit(
+            &fixture,
+            (struct edit){{90 * i + 20, 70 * i + 10, 2, 2}, TERRAIN_DEEP, .obstacle = EDIT_KEEP});
     for (int i = 0; i < 4; i++) {
         struct query query = trip(AT(1, 1), AT(9, 9), i < 2 ? ROBOT : VEHICLE);
         query.explosives = i % 2;
         assert_int_not_equal(fixture_ask(&fixture, &query)->outcome, OUTCOME_ERROR);
     }
-    struct edit flood = {{0, 0, 1024, 1024}, TERRAIN_DEEP, EDIT_KEEP};
+    struct edit flood = {{0, 0, 1024, 1024}, TERRAIN_DEEP, .obstacle = EDIT_KEEP};
     size_t used = quota_used(quota);
     assert_null(world_edit(fixture.world, &flood, 1, &problem));
     assert_int_equal(problem.code, PROBLEM_TOO_LARGE);

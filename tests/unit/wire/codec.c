@@ -292,10 +292,20 @@ static void values_come_back_as_they_went(void **state) {
     assert_true(read_terrains(unpacked(), &terrains_read, &problem));
     assert_memory_equal(&terrains, &terrains_read, sizeof terrains);
 
-    struct edit edit = {{INT32_MIN, INT32_MAX, 3, 4}, (int16_t)mud, EDIT_KEEP}, edit_read;
-    pack_edit(&packer, &edit, &terrains);
-    assert_true(read_edit(unpacked(), &terrains, &edit_read, &problem));
-    assert_memory_equal(&edit, &edit_read, sizeof edit);
+    const struct edit edits[] = {
+        {{INT32_MIN, INT32_MAX, 3, 4}, (int16_t)mud, .obstacle = EDIT_KEEP},
+        {{1, 2, 3, 4}, EDIT_KEEP, EDIT_KEEP, .kind = EDIT_RESET},
+        {{1, 2, 3, 4}, EDIT_KEEP, OBSTACLE_NONE, EDIT_PUT_AREA, 65535, MAX_OBJECT_ID, TEAM_BIT(63)},
+        {{1, 2, 3, 4}, TERRAIN_OPEN, EDIT_KEEP, EDIT_PUT_AREA, 0, 1, ~NO_TEAM},
+        {.kind = EDIT_REMOVE, .id = 7}};
+    for (const struct edit *edit = edits; edit < edits + COUNT_OF(edits); edit++) {
+        struct edit read;
+        pack_edit(&packer, edit, &terrains);
+        assert_true(read_edit(unpacked(), &terrains, &read, &problem));
+        assert_memory_equal(edit, &read, offsetof(struct edit, kind) + sizeof read.kind);
+        assert_true(read.id == edit->id && read.extra_cost == edit->extra_cost &&
+                    read.hidden_from == edit->hidden_from);
+    }
 
     struct profile profile, profile_read;
     profile_init(&profile);

@@ -1,4 +1,4 @@
-#include "common/graph/grid_diff.h"
+#include "common/grid/grid_diff.h"
 
 #include <string.h>
 

@@ -1,0 +1,121 @@
+#include "common/graph/surcharges.h"
+
+void graph_set_surcharges(struct graph *graph, struct extra_costs *extra_costs,
+                          uint32_t break_cost) {
+    assert(!graph->has_surcharges);
+    if (!extra_costs && !break_cost)
+        return;
+    graph->has_surcharges = true;
+    graph->uniform = false;
+    graph->extra_costs = extra_costs;
+    graph->break_cost = break_cost;
+    uint64_t most = diagonal_surcharge((extra_costs ? extra_costs->most : 0) + break_cost);
+    graph->dearest += most * graph->rules->size * graph->rules->size;
+}
+
+static const struct cost_patch *cost_patch_of(const struct graph *graph, struct point at) {
+    return extra_costs_patch(graph->extra_costs, graph_chunk_index(graph, at));
+}
+
+static uint32_t surcharge_of_tile(const struct graph *graph, struct point at) {
+    bool breaks = graph->break_cost && tile_obstacle(graph_tile(graph, at)) == OBSTACLE_BREAKABLE;
+    return cost_patch_at(cost_patch_of(graph, at), at) + (breaks ? graph->break_cost : 0);
+}
+
+struct position_cost graph_surcharge(const struct graph *graph, struct point at) {
+    int32_t size = (int32_t)graph->rules->size;
+    struct position_cost sum = {0, 0};
+    for (struct point tile = at; tile.y < at.y + size; tile.y++) {
+        for (tile.x = at.x; tile.x < at.x + size; tile.x++) {
+            uint32_t surcharge = surcharge_of_tile(graph, tile);
+            sum.straight += surcharge;
+            sum.diagonal += diagonal_surcharge(surcharge);
+        }
+    }
+    return sum;
+}
+
+// Of entering some tiles in a line, the first at `at`. It passes over a page at a time.
+static uint64_t line_surcharge(const struct graph *graph, struct point at, struct point step,
+                               int32_t count) {
+    uint64_t sum = 0;
+    for (int32_t run; count; count -= run) {
+        run = MIN(count, steps_in_page(at, step));
+        uint32_t level;
+        bool is_free =
+            !cost_patch_page(cost_patch_of(graph, at), at, &level) && !level && !graph->break_cost;
+        for (int32_t i = 0; !is_free && i < run; i++) {
+            uint32_t surcharge =
+                surcharge_of_tile(graph, (struct point){at.x + step.x * i, at.y + step.y * i});
+            sum += step.x && step.y ? diagonal_surcharge(surcharge) : surcharge;
+        }
+        at = (struct point){at.x + step.x * run, at.y + step.y * run};
+    }
+    return sum;
+}
+
+uint64_t graph_segment_surcharge(const struct graph *graph, struct point from, struct point to) {
+    struct point step = {sign_of(to.x - from.x), sign_of(to.y - from.y)};
+    struct point first = {from.x + step.x, from.y + step.y};
+    int32_t size = (int32_t)graph->rules->size;
+    uint64_t sum = 0;
+    for (struct point tile = first; tile.y < first.y + size; tile.y++)
+        for (tile.x = first.x; tile.x < first.x + size; tile.x++)
+            sum += line_surcharge(graph, tile, step, steps_between(from, to));
+    return sum;
+}
+
+// Returns whether it found any. With NULL `rows` that is all that it does.
+static bool add_break_costs(const struct graph *graph, struct rect square, uint32_t *rows,
+                            size_t stride) {
+    struct rect area = rect_overlap(square, tiles_local_bounds(graph->base));
+    if (!graph->break_cost || rect_is_empty(area))
+        return false;
+    tile_window window;
+    size_t tile_stride;
+    const uint8_t *tiles = graph_read_tiles(graph, square, window, &tile_stride);
+    uint8_t obstacles = 0;
+    for (int32_t y = 0; y < area.height; y++)
+        for (int32_t x = 0; x < area.width; x++)
+            obstacles |= tiles[(size_t)y * tile_stride + (size_t)x];
+    if (!(tile_obstacle(obstacles) & OBSTACLE_BREAKABLE))
+        return false;
+    for (int32_t y = 0; rows && y < area.height; y++, tiles += tile_stride, rows += stride)
+        for (int32_t x = 0; x < area.width; x++)
+            rows[x] += tile_obstacle(tiles[x]) == OBSTACLE_BREAKABLE ? graph->break_cost : 0;
+    return true;
+}
+
+static struct rect tiles_under(const struct graph *graph, struct rect positions) {
+    int32_t overhang = (int32_t)graph->rules->size - 1;
+    return (struct rect){positions.x, positions.y, positions.width + overhang,
+                         positions.height + overhang};
+}
+
+bool graph_charges_for_breaking(const struct graph *graph, struct rect positions) {
+    return add_break_costs(graph, tiles_under(graph, positions), NULL, 0);
+}
+
+bool graph_read_surcharges(const struct graph *graph, struct rect positions, uint32_t *rows,
+                           size_t stride) {
+    struct rect square = tiles_under(graph, positions);
+    struct rect area = rect_overlap(square, tiles_local_bounds(graph->base));
+    memset(rows, 0, (size_t)square.height * stride * sizeof *rows);
+    bool has_any = false;
+    for (int32_t top = area.y & -PAGE_SIDE; top < area.y + area.height; top += PAGE_SIDE) {
+        for (struct point at = {area.x & -PAGE_SIDE, top}; at.x < area.x + area.width;
+             at.x += PAGE_SIDE) {
+            struct rect part = rect_overlap((struct rect){at.x, top, PAGE_SIDE, PAGE_SIDE}, area);
+            uint32_t level = 0;
+            const uint32_t *page =
+                rect_is_empty(part) ? NULL : cost_patch_page(cost_patch_of(graph, at), at, &level);
+            has_any |= page || level;
+            for (int32_t y = part.y; (page || level) && y < part.y + part.height; y++) {
+                uint32_t *row = &rows[(size_t)(y - area.y) * stride + (size_t)(part.x - area.x)];
+                for (int32_t x = 0; x < part.width; x++)
+                    row[x] = page ? page[(y - top) * PAGE_SIDE + part.x - at.x + x] : level;
+            }
+        }
+    }
+    return add_break_costs(graph, square, rows, stride) || has_any;
+}
