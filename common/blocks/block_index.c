@@ -1,11 +1,14 @@
 #include "common/blocks/block_index.h"
 
+#include "common/base/clock.h"
 #include "common/base/index_set.h"
 
 enum {
-    // A block is seldom edited twice, so its table is made well before the sweeps have paid for it.
+    // A table beats sweeping only while it stays in the processor's caches. So it goes to a block
+    // that is swept so often within one period, well before those sweeps have paid for it.
     SWEEPS_PER_TABLE = BLOCK_TABLE_WORK / SWEEP_WORK / 4,
-    REPAIR_PRICE = 1000,         // for each block that became cheaper
+    PERIOD_MS = 128,
+    REPAIRS_PER_BUILD = 32,      // of one block that became cheaper
     BUILD_PRICE_PER_COLUMN = 12, // for each block
     MAX_IMAGE_BLOCKS = 20000,    // a larger map's image has the landmarks, but no tables of ways
 };
@@ -98,8 +101,16 @@ static const struct block_table *make_table(const struct block_index *index,
     return shared_table_add(cache, &buffer, block_table_size(&buffer.table), sizeof *prices);
 }
 
+static uint16_t recent_sweeps(struct block_slot *slot) {
+    uint16_t period = (uint16_t)(clock_ns(CLOCK_MONOTONIC_COARSE) / (PERIOD_MS * NS_PER_MS));
+    if (atomic_load_explicit(&slot->period, memory_order_relaxed) == period)
+        return atomic_load_explicit(&slot->sweeps, memory_order_relaxed);
+    atomic_store_explicit(&slot->period, period, memory_order_relaxed);
+    return 0;
+}
+
 // A count that is lost to another thread's does no harm. A block that can't have a table is tried
-// again only when the count has gone all the way round.
+// again only in the next period.
 const struct block_table *block_index_earn(struct block_index *index, const struct graph *graph,
                                            struct point block, uint16_t uses, int64_t *budget) {
     struct block_slot *slot = block_slot_of(index, block);
@@ -109,7 +120,7 @@ const struct block_table *block_index_earn(struct block_index *index, const stru
     if (table || index->policy == TABLES_NEVER)
         return table;
     struct table_cache *cache = index->tables.cache;
-    uint16_t sweeps = atomic_load_explicit(&slot->sweeps, memory_order_relaxed);
+    uint16_t sweeps = recent_sweeps(slot);
     bool is_earned = table_cache_decide(
         cache, sweeps < SWEEPS_PER_TABLE && sweeps + uses >= SWEEPS_PER_TABLE, 4);
     bool has_room = !is_earned || table_cache_has_room(cache);
@@ -193,9 +204,18 @@ static struct index_tables *create(struct table_cache *cache, const struct graph
     return &index->tables;
 }
 
+static int64_t build_price(const struct graph *graph) {
+    return (int64_t)slots_in(graph->base) * columns_for(graph->base) * BUILD_PRICE_PER_COLUMN;
+}
+
+// An edit only drops tables, which are earned again one by one.
+static int64_t update_price(const struct graph *graph) {
+    (void)graph;
+    return 0;
+}
+
 static bool invalidate(struct index_tables *tables, const struct graph *graph,
                        struct rect positions, bool is_cheaper, int64_t *budget) {
-    (void)graph;
     struct block_index *index = block_index_of(tables);
     struct point first = block_at((struct point){MAX(positions.x - 1, 0), MAX(positions.y - 1, 0)});
     struct point last = block_at(
@@ -210,7 +230,7 @@ static bool invalidate(struct index_tables *tables, const struct graph *graph,
             if (!ARRAY_PUSH(&index->cheaper, slot_number(index, block)))
                 return false;
             slot->needs_repair = true;
-            tables->repair_price += REPAIR_PRICE;
+            tables->repair_price += build_price(graph) / REPAIRS_PER_BUILD;
         }
     }
     return true;
@@ -381,10 +401,6 @@ static enum progress build(struct index_tables *tables, const struct graph *grap
     return flood_columns(index, graph, seed_landmarks, earns ? SWEEPS_PER_TABLE : 1, budget);
 }
 
-static int64_t build_price(const struct graph *graph) {
-    return (int64_t)slots_in(graph->base) * columns_for(graph->base) * BUILD_PRICE_PER_COLUMN;
-}
-
 // ---- Images
 
 // Offsets, or 0 for no table and for blank records.
@@ -461,6 +477,7 @@ static struct index_tables *open_index(struct table_cache *cache, const struct g
 }
 
 const struct index_ops BLOCK_INDEX = {.build_price = build_price,
+                                      .update_price = update_price,
                                       .create = create,
                                       .free = free_index,
                                       .invalidate = invalidate,

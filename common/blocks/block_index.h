@@ -14,7 +14,7 @@ size_t block_index_most_bytes(const struct tiles *tiles);
 struct block_slot {
     _Atomic(const struct block_table *) table; // readers add these
     int32_t *records;                          // of its north side, and then of its west side
-    _Atomic uint16_t sweeps;
+    _Atomic uint16_t sweeps, period;           // in that period of time
     bool is_own; // it differs from the parent's block, whose slot otherwise has the table
     bool owns_records, needs_repair;
 };

@@ -33,6 +33,7 @@ struct index {
     uint32_t readers;
     bool has_writer;
     int64_t credit, renewal_credit, last_work;
+    uintptr_t asked_grid; // the address of the version that was last asked about
 
     // The writer changes these without the lock.
     struct index_tables *tables; // NULL until they are earned
@@ -143,6 +144,12 @@ static bool can_pay(const struct index *index, int64_t credit, int64_t price, ui
     return table_cache_decide(index->cache, credit >= price << index->failures, odds);
 }
 
+// Whether the tables are for another version of the world.
+static bool is_behind(const struct index *index, const struct index_lease *lease) {
+    return lease->is_of_world && (index->grid != lease->graph->layer->grid ||
+                                  index->extra_costs != extra_costs_of(lease));
+}
+
 // Under the lock, with no writer.
 static enum maintenance due_maintenance(const struct index *index,
                                         const struct index_lease *lease) {
@@ -157,8 +164,9 @@ static enum maintenance due_maintenance(const struct index *index,
         return can_pay(index, index->credit, COPY_PRICE + lease->graph->layer->chunk_count, 2)
                    ? MAINTENANCE_UPDATE
                    : MAINTENANCE_NONE;
-    if (index->grid != lease->graph->layer->grid || index->extra_costs != extra_costs_of(lease))
-        return MAINTENANCE_UPDATE;
+    if (is_behind(index, lease))
+        return table_cache_decide(index->cache, index->credit >= 0, 2) ? MAINTENANCE_UPDATE
+                                                                       : MAINTENANCE_NONE;
     if (!index->changes)
         return MAINTENANCE_NONE;
     int64_t build_price = lease->ops->build_price(lease->graph);
@@ -285,6 +293,30 @@ static bool work_on(struct index *index, enum maintenance maintenance, struct in
 
 // ---- Leases
 
+// Under the lock. A world's tables must pay for following each version, or they are left behind.
+static void charge_for_version(struct index *index, const struct index_lease *lease) {
+    uintptr_t grid = (uintptr_t)lease->graph->layer->grid;
+    if (!lease->is_of_world || index->asked_grid == grid)
+        return;
+    int64_t price = lease->ops->update_price(lease->graph);
+    index->credit = MAX(index->credit - price, -price);
+    index->asked_grid = grid;
+}
+
+static int64_t repair_price_of(const struct index *index) {
+    return index->tables ? index->tables->repair_price : 0;
+}
+
+// Under the lock, with no maintenance due.
+static void begin_reading(struct index *index, struct index_lease *lease) {
+    if (!index->tables || is_behind(index, lease))
+        return;
+    lease->tables = index->tables;
+    lease->has_landmarks = !index->tables->repair_price;
+    lease->is_reading = true;
+    index->readers++;
+}
+
 // Works on the lease's index for as long as it may, and then reads it if it can. False if paused.
 static bool maintain_and_read(struct index_lease *lease, int64_t *budget) {
     struct index *index = lease->index;
@@ -298,22 +330,23 @@ static bool maintain_and_read(struct index_lease *lease, int64_t *budget) {
         if (lease->place.max_share)
             lease->share = MIN(lease->share, lease->place.max_share);
     }
+    charge_for_version(index, lease);
     while (!index->has_writer) {
         enum maintenance maintenance = due_maintenance(index, lease);
-        if (!maintenance) {
-            lease->tables = index->tables;
-            lease->has_landmarks = index->tables && !index->tables->repair_price;
-            index->readers += lease->is_reading = index->tables;
-        }
+        if (!maintenance)
+            begin_reading(index, lease);
         if (!maintenance || index->readers || lease->share <= 0 || (is_paused = *budget <= 0))
             break; // and keeping new readers out lets the present ones drain
+        int64_t repair_price = repair_price_of(index);
         index->has_writer = true;
         pthread_mutex_unlock(&index->lock);
         bool succeeded = work_on(index, maintenance, lease, budget);
         pthread_mutex_lock(&index->lock);
         index->has_writer = false;
-        if (!succeeded || maintenance != MAINTENANCE_UPDATE)
-            index->credit = 0;
+        // Landmarks that edits spoil faster than searches miss them are not worth repairing.
+        index->credit = succeeded && maintenance == MAINTENANCE_UPDATE
+                            ? MAX(index->credit - (repair_price_of(index) - repair_price), 0)
+                            : 0;
         if (maintenance == MAINTENANCE_BUILD)
             index->renewal_credit = 0;
     }
@@ -327,7 +360,9 @@ static void stop_reading(struct index_lease *lease, int64_t work) {
     index->readers -= lease->is_reading;
     if (!lease->has_landmarks)
         index->credit += MAX(work - BRIEF_WORK, 0);
-    else if (index->changes >= RENEWAL_CHANGES)
+    else if (index->credit < lease->ops->update_price(lease->graph))
+        index->credit += work; // about what the tables saved
+    if (lease->has_landmarks && index->changes >= RENEWAL_CHANGES)
         index->renewal_credit += work / RENEWAL_DISCOUNT;
     index->last_work = work;
     pthread_mutex_unlock(&index->lock);

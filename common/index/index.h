@@ -4,7 +4,8 @@
 // Tables are earned by use, as in the ski-rental problem: searches that went without landmarks add
 // their work to the index's credit, and a build or repair starts once the credit covers its price.
 // Queries then do that maintenance in slices before they search, each a share, so it is charged to
-// whoever gains by it.
+// whoever gains by it. Each edit takes what it will cost the tables off the credit, so a world that
+// is seldom asked between its edits goes without.
 //
 // A map's index never changes once it is built, but for tables that are added on demand. A world's
 // starts out borrowing all of that, and is changed in place to fit whichever version is asked
@@ -25,8 +26,9 @@ struct index_ops {
     bool needs_uniform; // the engine takes every position to cost the graph's `cheapest`, and so
                         // knows nothing of surcharges
 
-    // In units of work.
+    // In units of work. The second is of following one edit, with all that is then made again.
     int64_t (*build_price)(const struct graph *graph);
+    int64_t (*update_price)(const struct graph *graph);
 
     // Empty tables to build, or with `parent`, tables that borrow all of those.
     struct index_tables *(*create)(struct table_cache *cache, const struct graph *graph,

@@ -2,6 +2,7 @@
 
 enum {
     BUILD_PRICE_PER_CORNER = 40,
+    UPDATES_PER_BUILD = 16,
     OPENING_PRICE = 2000, // of a repair, beside the next
     CHANGE_PRICE = 150,
     MAX_SLOTS = CHUNK_SIDE * CHUNK_SIDE,
@@ -547,6 +548,10 @@ static int64_t build_price(const struct graph *graph) {
     return graph->layer->corner_count * BUILD_PRICE_PER_CORNER + graph->layer->chunk_count;
 }
 
+static int64_t update_price(const struct graph *graph) {
+    return build_price(graph) / UPDATES_PER_BUILD;
+}
+
 // ---- The index's life
 
 static struct index_tables *create(struct table_cache *cache, const struct graph *graph,
@@ -672,6 +677,7 @@ static struct index_tables *open_index(struct table_cache *cache, const struct g
 
 const struct index_ops CORNER_INDEX = {.needs_uniform = true,
                                        .build_price = build_price,
+                                       .update_price = update_price,
                                        .create = create,
                                        .free = free_index,
                                        .invalidate = invalidate,
