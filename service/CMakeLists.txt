@@ -3,7 +3,7 @@ add_subdirectory(settings)
 add_subdirectory(maps)
 add_subdirectory(transport)
 wend_module(wend_ops
-            SOURCES stats.c
+            SOURCES capacity.c stats.c
                     ops/about.c ops/answer.c ops/call.c ops/flag_worlds.c ops/grid_worlds.c
                     ops/incremental_edit.c ops/maps.c ops/queries.c ops/request.c ops/table.c
                     ops/worlds.c
@@ -14,6 +14,6 @@ wend_module(wend_queue
             SOURCES queue/backlog.c queue/job.c queue/queue.c queue/replies.c queue/workers.c
             LINKS wend_ops wend_frames)
 wend_module(wend_service SOURCES service.c front/connections.c front/front.c
-            LINKS wend_queue wend_zeromq)
+            LINKS wend_queue wend_rings wend_zeromq)
 add_subdirectory(http)
 add_subdirectory(daemon)

@@ -1,7 +1,7 @@
 #include "service/service.h"
 
 #include "service/front/front.h"
-#include "service/transport/zeromq/listen.h"
+#include "service/transport/rings/rings.h"
 #include "service/transport/zeromq/zeromq.h"
 
 struct service {
@@ -10,12 +10,41 @@ struct service {
     struct queue *queue;
     struct workers *workers;
     struct zeromq *zeromq;
+    struct rings *rings; // or NULL
     struct front *front;
     bool has_workers;
 };
 
 bool service_check(const struct settings *settings, struct problem *problem) {
     return listen_check(settings, problem);
+}
+
+// ZeroMQ, inside the rings if any connection may have those. NULL on failure.
+static struct transport *open_transport(struct service *service, struct problem *problem) {
+    const struct service_options *options = &service->options;
+    struct resources *resources = &service->resources;
+    bool listens = options->settings->listen.count > 0 || options->default_socket;
+    if (listens)
+        capacity_fit_to_descriptors(&resources->capacity, options->log);
+    struct zeromq_options zeromq = {options->zmq, options->settings,
+                                    options->log, resources->id,
+                                    listens,      resources->capacity.connections};
+    if (!(service->zeromq = zeromq_new(&zeromq, problem)))
+        return NULL;
+    if (!resources->capacity.ring_connections)
+        return zeromq_transport(service->zeromq);
+
+    const struct listeners *listeners = zeromq_listeners(service->zeromq);
+    struct rings_options rings = {.inner = zeromq_transport(service->zeromq),
+                                  .endpoints = &listeners->files,
+                                  .has_tcp = listeners->has_tcp,
+                                  .service_id = resources->id,
+                                  .log = options->log,
+                                  .most_connections = (size_t)resources->capacity.ring_connections,
+                                  .most_frame_bytes = (size_t)options->settings->frame_bytes,
+                                  .connections = &resources->gauges.ring_connections};
+    service->rings = rings_new(&rings, problem);
+    return service->rings ? rings_transport(service->rings) : NULL;
 }
 
 static bool open_parts(struct service *service, struct problem *problem) {
@@ -29,19 +58,10 @@ static bool open_parts(struct service *service, struct problem *problem) {
     if (!(service->workers = workers_new(service->queue, resources)))
         return FAIL_NO_MEMORY(problem);
 
-    struct zeromq_options zeromq = {options->zmq, options->settings, options->log, resources->id,
-                                    options->default_socket};
-    if (!(service->zeromq = zeromq_new(&zeromq, problem)))
-        return false;
-    resources->max_connections = zeromq_capacity(service->zeromq);
-
-    struct front_options front = {.resources = resources,
-                                  .log = options->log,
-                                  .queue = service->queue,
-                                  .workers = service->workers,
-                                  .transports = {zeromq_transport(service->zeromq)}};
-    service->front = front_new(&front, problem);
-    return service->front;
+    struct transport *transport = open_transport(service, problem);
+    struct front_options front = {resources, options->log, service->queue, service->workers,
+                                  transport};
+    return transport && (service->front = front_new(&front, problem));
 }
 
 struct service *service_new(const struct service_options *options, struct problem *problem) {
@@ -74,6 +94,7 @@ void service_free(struct service *service) {
         return;
     service_stop(service);
     front_free(service->front);
+    rings_free(service->rings);
     zeromq_free(service->zeromq);
     workers_free(service->workers);
     queue_free(service->queue);

@@ -1,6 +1,6 @@
 // The service as a library. A request goes down the first five folders, and its reply comes back.
 //
-//     transport/  what carries frames: ZeroMQ's sockets, and who may use them
+//     transport/  what carries frames: ZeroMQ's sockets, and rings in shared memory
 //     front/      connections; frames become jobs
 //     queue/      admission, fair slices of work, and the workers that run them
 //     ops/        a request's life, and a handler for each op

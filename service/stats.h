@@ -34,9 +34,9 @@ struct counters {
     counter evicted;  // connections ended for passing a limit
 };
 
-// What the queue publishes of its state. See struct service_stats.
+// What the queue and the transport publish of their state. See struct service_stats.
 struct gauges {
-    counter connections;
+    counter connections, ring_connections;
     counter queued, queued_bytes, paused, paused_bytes;
 };
 
@@ -46,7 +46,7 @@ struct memory_stats {
 };
 
 struct service_stats {
-    uint64_t uptime_ms, workers, connections;
+    uint64_t uptime_ms, workers, connections, ring_connections;
     uint64_t queued, queued_bytes; // requests that wait for a worker
     uint64_t paused, paused_bytes; // long searches in progress
     uint64_t unread_bytes;         // of replies that clients have yet to take

@@ -4,8 +4,8 @@
 wend_module(wend_convert SOURCES base/convert.c base/convert_query.c LINKS wend_grid)
 
 wend_module(wend_client_transport
-            SOURCES transport/channel.c transport/wakeup.c transport/zeromq.c
-            LINKS wend_wire PkgConfig::ZMQ)
+            SOURCES transport/channel.c transport/transport.c transport/wakeup.c transport/zeromq.c
+            LINKS wend_ring wend_wire PkgConfig::ZMQ)
 wend_module(wend_client_requests
             SOURCES base/failure.c requests/dispatcher.c requests/request_table.c
             LINKS wend_client_transport wend_convert)

@@ -69,10 +69,17 @@ static void receive(struct wend_client *client) {
 }
 
 static void send_queued(struct wend_client *client) {
-    if (channel_is_connected(&client->channel) && !dispatcher_send(&client->dispatcher)) {
+    if (!channel_is_connected(&client->channel))
+        return;
+    if (!dispatcher_send(&client->dispatcher)) {
         channel_fail(&client->channel, "the connection broke");
         forget_service(client);
+        return;
     }
+    // Replies are wanted by the game's next tick, or by the first deadline.
+    int64_t tick = poll_clock_tick(&client->clock);
+    int64_t until_deadline = request_table_first_deadline(&client->requests) - client->clock.now;
+    channel_flush(&client->channel, MIN(tick, until_deadline));
 }
 
 // Replies come first: after a pause of the game's, an answer that is there beats its time-out.

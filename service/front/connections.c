@@ -124,14 +124,17 @@ static struct connection *open_connection(struct connections *connections, struc
         .peer = peer,
         .queue = queue_open(connections->queue, connection, peer->is_local),
         .unread = quota_new(SIZE_MAX, "unread replies", connections->resources->unread_quota)};
-    peer->connection = connection;
+    peer->owner = connection;
     list_init(&connection->frames);
     list_init(&connection->batches);
     list_append(&connections->all, &connection->in_all);
-    if (connection->queue && connection->unread)
-        return connection;
-    close_connection(connection);
-    return NULL;
+    if (!connection->queue || !connection->unread) {
+        close_connection(connection);
+        return NULL;
+    }
+    if (peer->ring_key)
+        memcpy(queue_session(connection->queue)->ring_key, peer->ring_key, RING_KEY_SIZE);
+    return connection;
 }
 
 // Sending.
@@ -328,21 +331,24 @@ static bool has_room(const struct receiver *receiver) {
     return connections->frame_bytes < 2 * (size_t)connections->settings->frame_bytes;
 }
 
-static void on_frame(struct receiver *receiver, struct peer *peer, const struct arrival *arrival) {
+static bool on_frame(struct receiver *receiver, struct peer *peer, const struct arrival *arrival) {
     struct connections *connections = CONTAINER_OF(receiver, struct connections, receiver);
-    struct connection *connection =
-        peer->connection ? peer->connection : open_connection(connections, peer);
+    struct connection *connection = peer->owner ? peer->owner : open_connection(connections, peer);
     connections->last_arrival_ns = arrival->time_ns;
-    if (!connection)
+    if (!connection) {
         request_frame_release(arrival->frame);
-    else if (!keep_frame(connection, arrival))
-        close_connection(connection);
+        return false;
+    }
+    if (keep_frame(connection, arrival))
+        return true;
+    close_connection(connection);
+    return false;
 }
 
 static void on_departure(struct receiver *receiver, struct peer *peer) {
     (void)receiver;
-    if (peer->connection)
-        close_connection(peer->connection);
+    if (peer->owner)
+        close_connection(peer->owner);
     else
         peer->transport->close(peer);
 }
@@ -388,7 +394,7 @@ static void answer_at_once(struct connection_reader *reader, const struct reques
     uint64_t cancelled_id;
     if (!request_answer_at_once(&reader->context, request, message, &cancelled_id))
         return;
-    queue_admit(reader->connection->queue, &reader->jobs); // it may be one of these
+    queue_admit(reader->connection->queue, &reader->jobs, 0); // it may be one of these
     queue_cancel(reader->connection->queue, cancelled_id);
 }
 
@@ -425,9 +431,11 @@ static void take_request(struct connection_reader *reader, struct pending_frame 
 static void read_on(struct connection *connection, int64_t budget) {
     struct connection_reader reader = {
         .connection = connection, .context = own_context(connection), .budget = budget};
+    int64_t slack_ns = NEVER_NS;
     list_init(&reader.jobs);
     for (struct list_node *node; (node = list_take(&connection->frames));) {
         struct pending_frame *pending = CONTAINER_OF(node, struct pending_frame, node);
+        slack_ns = MIN(slack_ns, pending->arrival.slack_ns);
         while (pending->reader.left && reader.budget > 0)
             take_request(&reader, pending);
         if (pending->reader.left) {
@@ -438,7 +446,7 @@ static void read_on(struct connection *connection, int64_t budget) {
             count_off(connection, pending->destination.batch);
         drop_frame(connection, pending);
     }
-    queue_admit(connection->queue, &reader.jobs);
+    queue_admit(connection->queue, &reader.jobs, slack_ns);
     send_own_replies(connection);
 }
 

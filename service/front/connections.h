@@ -14,7 +14,7 @@ struct connections *connections_new(struct resources *resources, struct queue *q
 // Closes them all, with their jobs, their worlds and their peers.
 void connections_free(struct connections *connections);
 
-// What transports bring their frames to.
+// What the transport brings its frames to.
 struct receiver *connections_receiver(struct connections *connections);
 
 // Whether any frames have come that are not read through yet.

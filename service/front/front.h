@@ -1,4 +1,4 @@
-// The front end: the one thread that drives the transports. It takes requests in, and sends replies
+// The front end: the one thread that drives the transport. It takes requests in, and sends replies
 // out.
 #pragma once
 
@@ -7,15 +7,13 @@
 
 struct front;
 
-enum { MAX_TRANSPORTS = 2 };
-
 // All of these outlive the front end.
 struct front_options {
     struct resources *resources;
     struct log *log;
     struct queue *queue;
     struct workers *workers;
-    struct transport *transports[MAX_TRANSPORTS]; // NULL after the last
+    struct transport *transport;
 };
 
 // Starts its thread.
@@ -28,5 +26,5 @@ void front_stop(struct front *front, int64_t patience_ms);
 void front_free(struct front *front);
 
 // Any thread may call these.
-void front_wake(struct front *front); // so that the transports are served
+void front_wake(struct front *front); // so that the transport is served
 bool front_is_alive(struct front *front);

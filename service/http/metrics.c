@@ -67,6 +67,8 @@ static void print_work(FILE *out, const struct service_stats *stats) {
 
 static void print_clients(FILE *out, const struct service_stats *stats) {
     print_gauge(out, "connections", stats->connections, "Open connections.");
+    print_gauge(out, "ring_connections", stats->ring_connections,
+                "Connections that have rings in shared memory.");
     print_counter(out, "connections_expelled_total", stats->counters.evicted,
                   "Connections that were ended for passing a limit.");
     print_gauge(out, "unread_bytes", stats->unread_bytes, "Replies that clients have yet to take.");

@@ -20,7 +20,8 @@ static void pack_limits(struct record record, const struct resources *resources)
         {"max_frame_bytes", settings->frame_bytes},
         {"max_unread_bytes", settings->unread_bytes},
         {"max_total_unread_bytes", settings->total_unread_bytes},
-        {"max_connections", resources->max_connections},
+        {"max_connections", resources->capacity.connections},
+        {"max_ring_connections", resources->capacity.ring_connections},
         {"max_queued", settings->queue},
         {"max_queued_bytes", settings->queue_bytes},
         {"max_search_bytes", settings_search_bytes(settings)},
@@ -96,6 +97,11 @@ bool op_hello(struct call *call) {
 
     pack_profiles(pack_record(record_key(reply, "profiles")), resources->settings);
     pack_limits(pack_record(record_key(reply, "limits")), resources);
+    if (call->session->ring_key[0]) {
+        struct record ring = pack_record(record_key(reply, "ring"));
+        pack_int(record_key(ring, "version"), RING_VERSION);
+        pack_text(record_key(ring, "key"), call->session->ring_key);
+    }
     return true;
 }
 
@@ -153,6 +159,7 @@ bool op_stats(struct call *call) {
         {"uptime_ms", stats.uptime_ms},
         {"workers", stats.workers},
         {"connections", stats.connections},
+        {"ring_connections", stats.ring_connections},
         {"expelled", stats.counters.evicted},
         {"queued", stats.queued},
         {"queued_bytes", stats.queued_bytes},

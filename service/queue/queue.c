@@ -23,8 +23,7 @@ enum {
     SEARCH_LEAD_NS = 2 * NS_PER_MS,
 
     // And for its first slice after being idle, less what it used when it was last busy. That puts
-    // a
-    // quiet game before busy and bursty ones, much as FQ-CoDel favours sparse flows.
+    // a quiet game before busy and bursty ones, much as FQ-CoDel favours sparse flows.
     WAKING_LEAD_NS = 8 * NS_PER_MS,
 
     // The most that the queue holds while it is light.
@@ -56,6 +55,7 @@ struct connection_queue {
     int64_t woke_at_ns; // what that was when it last stopped being idle
     int64_t waking_lead_ns;
     bool is_idle;
+    bool is_awaited; // its latest jobs came with no slack
     struct heap_node by_use, by_weight;
     bool peer_is_congested;
 
@@ -86,6 +86,7 @@ struct queue {
     struct heap by_weight;           // connections with queries, the heaviest first
     struct heap by_deadline;         // jobs
     int64_t virtual_ns;              // the place of the connections that are being served
+    int64_t slack_ends_ns;           // the earliest, of all jobs since the queue was last empty
     int64_t resume_ns;               // under a CPU limit, no slice begins before this time
 
     struct list completed; // connections
@@ -121,8 +122,7 @@ static bool has_work_for_a_worker(const struct queue *queue) {
 }
 
 static bool is_light(const struct queue *queue) {
-    return queue->slices + queue->searches.count + queue->closed_connections == 0 &&
-           count_jobs(queue) <= LIGHT_JOBS &&
+    return queue->slices + queue->closed_connections == 0 && count_jobs(queue) <= LIGHT_JOBS &&
            queue->queries.bytes + queue->commands.bytes <= LIGHT_BYTES;
 }
 
@@ -351,11 +351,15 @@ static bool enter_command(struct connection_queue *connection, struct job *job) 
     return true;
 }
 
-void queue_admit(struct connection_queue *connection, struct list *jobs) {
+void queue_admit(struct connection_queue *connection, struct list *jobs, int64_t slack_ns) {
     struct queue *queue = connection->queue;
     if (list_is_empty(jobs))
         return;
+    int64_t slack_ends_ns = job_of(list_first(jobs))->arrived_ns + slack_ns;
     lock(queue);
+    if (count_jobs(queue) == 0 || slack_ends_ns < queue->slack_ends_ns)
+        queue->slack_ends_ns = slack_ends_ns;
+    connection->is_awaited = slack_ns == 0;
     for (struct job *job; (job = job_of(list_take(jobs)));) {
         if (job_is_query(job) ? enter_query(connection, job) : enter_command(connection, job))
             backlog_add(&connection->backlog, job);
@@ -540,6 +544,13 @@ bool queue_begin_slice(struct queue *queue, struct slice *slice, enum slice_choi
     return true;
 }
 
+bool queue_has_slack(struct queue *queue, int64_t now) {
+    lock(queue);
+    bool has_slack = now < queue->slack_ends_ns && may_begin_slice(queue, TAKE_IF_LIGHT, now);
+    unlock(queue);
+    return has_slack;
+}
+
 static void take_replies(struct connection_queue *connection, struct replies *replies) {
     if (!list_is_empty(&replies->frames) || replies->lost)
         note_completion(connection);
@@ -581,12 +592,13 @@ static void charge(struct connection_queue *connection, const struct slice *slic
                        slice->cpu_ns * 100 * shares / queue->settings->cpu_limit;
 }
 
-// Waking the front end costs as much as several searches. So while the connection has more to
-// answer and this worker is going straight on, replies wait a moment for the rest.
+// Waking the front end costs as much as several searches. So while this worker is going straight
+// on, replies wait a moment for more, unless they are the last that a client is waiting for.
 static bool announcement_is_due(const struct connection_queue *connection, int64_t now) {
     const struct queue *queue = connection->queue;
+    bool goes_on = connection->is_awaited ? connection->by_use.place : queue->by_use.count;
     return !queue->is_announced && !list_is_empty(&queue->completed) &&
-           (!connection->by_use.place || queue->resume_ns > now ||
+           (!goes_on || queue->resume_ns > now ||
             now - queue->completed_since_ns >= REPLY_DELAY_NS);
 }
 

@@ -26,8 +26,8 @@ void queue_close(struct connection_queue *connection);
 struct session *queue_session(struct connection_queue *connection);
 
 // Takes the jobs, in order. Those that it refuses, and those that they displace, come back as
-// completions.
-void queue_admit(struct connection_queue *connection, struct list *jobs);
+// completions. To save waking a thread, their replies may be up to `slack_ns` late.
+void queue_admit(struct connection_queue *connection, struct list *jobs, int64_t slack_ns);
 
 void queue_cancel(struct connection_queue *connection, uint64_t id);
 
@@ -80,6 +80,9 @@ enum slice_choice {
 // False if there is none to run now.
 bool queue_begin_slice(struct queue *queue, struct slice *slice, enum slice_choice choice,
                        int64_t now);
+
+// Whether there is work that TAKE_IF_LIGHT would take, and that has the slack to wait for it.
+bool queue_has_slack(struct queue *queue, int64_t now);
 
 // Takes the sealed replies, and frees the jobs that they answer, which have been released. Returns
 // whether the front end is due to collect.

@@ -185,6 +185,7 @@ bool worker_run_slice(struct worker *worker, enum slice_choice choice) {
     if (slice.leaves_work && choice == TAKE_ANY)
         queue_wake(worker->queue);
     run_slice(worker, &slice);
+    worker->slice_ended_ns = slice.ended_ns;
     if (queue_end_slice(&slice, &worker->replies) && choice == TAKE_ANY)
         eventfd_write(queue_descriptor(worker->queue), 1);
     return true;
@@ -246,11 +247,13 @@ bool workers_start(struct workers *workers, struct problem *problem) {
     return true;
 }
 
-void workers_stand_in(struct workers *workers) {
+bool workers_stand_in(struct workers *workers) {
+    struct worker *worker = &workers->stand_in;
     int64_t end_ns = now_ns() + SLICE_NS;
-    while (workers->have_started && worker_run_slice(&workers->stand_in, TAKE_IF_LIGHT) &&
-           now_ns() < end_ns)
-        continue;
+    while (workers->have_started && worker_run_slice(worker, TAKE_IF_LIGHT))
+        if (worker->slice_ended_ns >= end_ns)
+            return queue_has_slack(worker->queue, worker->slice_ended_ns);
+    return false;
 }
 
 void workers_stop(struct workers *workers) {

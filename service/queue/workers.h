@@ -10,6 +10,7 @@ struct worker {
     struct counters *counters;
     int64_t (*read_clock)(clockid_t clock); // clock_ns(), unless a test has its own
     int64_t cpu_ns;                         // the thread's CPU time when it was last read
+    int64_t slice_ended_ns;                 // its latest
     struct replies replies;
 };
 
@@ -33,8 +34,9 @@ bool workers_start(struct workers *workers, struct problem *problem);
 
 // For the front end. While the queue is light, it runs about a slice's worth of it in a worker's
 // place. A few cheap requests cost far less that way than waking a thread for them, and being woken
-// for their replies. The caller then collects, and calls queue_wake().
-void workers_stand_in(struct workers *workers);
+// for their replies. The caller then collects. If the result is true it soon calls again, and else
+// it calls queue_wake().
+bool workers_stand_in(struct workers *workers);
 
 // Stops the queue, and waits for the slices in progress.
 void workers_stop(struct workers *workers);

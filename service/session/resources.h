@@ -1,6 +1,7 @@
 // What all sessions of a service share, and the figures that each of its parts publishes there.
 #pragma once
 
+#include "service/capacity.h"
 #include "service/maps/catalog.h"
 #include "service/session/workspace.h"
 #include "service/stats.h"
@@ -14,7 +15,7 @@ struct resources {
     const struct profile *default_profile;
     char id[HASH_TEXT_SIZE]; // of this run of the service
     int64_t started_ns;
-    int64_t max_connections; // what the settings and the limit of descriptors allow
+    struct capacity capacity;
     void (*read_memory)(struct memory_stats *memory); // the allocator's figures; may be NULL
     struct quota *world_quota, *profile_quota;
     struct quota *unread_quota; // counts the replies that clients have yet to take

@@ -5,6 +5,7 @@
 #include <msgpack.h>
 
 #include "common/base/hash_table.h"
+#include "common/ring/handshake.h"
 #include "service/maps/uploads.h"
 #include "service/session/resources.h"
 #include "service/session/snapshot.h"
@@ -12,7 +13,8 @@
 struct session {
     // Constant.
     struct resources *resources;
-    bool is_local; // its peer can open this host's files
+    bool is_local;                // its peer can open this host's files
+    char ring_key[RING_KEY_SIZE]; // with which its peer can get rings, or empty
     struct quota *world_quota, *profile_quota;
 
     struct garbage garbage; // any thread may add to it

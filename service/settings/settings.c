@@ -85,6 +85,9 @@ const struct setting SETTINGS[] = {
                 "More unread replies than this end their connection."),
     SHARE("unread-memory", total_unread_bytes, 32, KIB, TIB,
           "Past this much in unread replies, the connection with the most is ended."),
+    SHARE("ring-memory", ring_bytes, 32, 0, TIB,
+          "Shared memory for clients on this host, at 68K each. Further ones use ZeroMQ alone, as "
+          "all do with 0."),
     NUMBER("max-connection-commands", "N", commands_per_connection, "16384", 1, 1 << 24,
            "Waiting edits and other commands of one connection."),
     NUMBER("max-edits", "N", edits_per_request, "65536", 1, 1 << 24, "Edits in one request."),
@@ -98,7 +101,7 @@ const struct setting SETTINGS[] = {
            "Uploaded maps, over all connections."),
     NUMBER("max-connection-uploads", "N", uploads_per_connection, "1024", 0, 1 << 24,
            "Uploaded maps of one connection."),
-    SHARE("upload-memory", upload_bytes, 4, 0, TIB,
+    SHARE("upload-memory", upload_bytes, 5, 0, TIB,
           "Memory of compiled uploads, over all connections. Identical ones count once."),
     SHARE("connection-upload-memory", upload_bytes_per_connection, 8, 0, TIB,
           "Memory of one connection's compiled uploads."),

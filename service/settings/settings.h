@@ -39,7 +39,7 @@ struct settings {
     int64_t queue, queue_bytes, search_bytes;
 
     int64_t connections;
-    int64_t frame_bytes, unread_bytes, total_unread_bytes;
+    int64_t frame_bytes, unread_bytes, total_unread_bytes, ring_bytes;
     int64_t commands_per_connection, edits_per_request;
     int64_t worlds, worlds_per_connection;
     int64_t world_bytes, world_bytes_per_connection;

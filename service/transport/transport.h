@@ -1,8 +1,8 @@
-// What carries frames between clients and the front end. The front end drives any number of
-// transports from its one thread, and makes every call here. Nothing in them may block.
+// What carries frames between clients and the front end. The front end drives it from its one
+// thread, and makes every call here. Nothing in it may block.
 //
-// A transport announces a peer by its first frame. It may also bring frames for a peer of another
-// transport, which then join that peer's connection in the order that they are handed over.
+// A transport announces a peer by its first frame. It may wrap another transport, whose receiver it
+// then is.
 #pragma once
 
 #include <poll.h>
@@ -11,9 +11,10 @@
 
 // One client, as a transport knows it. It is the transport's memory, and lasts until close().
 struct peer {
-    struct transport *transport;   // that its replies go to
-    struct connection *connection; // the front end's; NULL at first
-    bool is_local;                 // it can open this host's files
+    struct transport *transport; // that its replies go to
+    void *owner;                 // the receiver's; NULL at first
+    const char *ring_key;        // with which it can get rings, or NULL
+    bool is_local;               // it can open this host's files
     bool is_in_process; // it can't be hung up on, and its unread replies are its own memory
 };
 
@@ -31,6 +32,7 @@ struct arrival {
     struct envelope envelope;
     const char *fault; // NULL, or why the message is `invalid`. Its frame is then empty.
     int64_t time_ns;
+    int64_t slack_ns; // by which its replies may be late at no loss, as nobody is waiting for them
 };
 
 // Where a transport brings what it finds, from inside serve() and prepare_to_wait() alone.
@@ -38,21 +40,26 @@ struct receiver {
     // While it is false, frames are left where they are.
     bool (*has_room)(const struct receiver *receiver);
 
-    // It may close the peer.
-    void (*on_frame)(struct receiver *receiver, struct peer *peer, const struct arrival *arrival);
+    // False if it has closed the peer.
+    bool (*on_frame)(struct receiver *receiver, struct peer *peer, const struct arrival *arrival);
 
     // It closes the peer.
     void (*on_departure)(struct receiver *receiver, struct peer *peer);
 };
 
-enum { MAX_TRANSPORT_DESCRIPTORS = 3 };
+// Those of a transport that wraps another come after the inner one's.
+enum { INNER_DESCRIPTORS = 3, MAX_TRANSPORT_DESCRIPTORS = 5 };
+
+// clang-format off
+#define NO_DESCRIPTORS {{.fd = -1}, {.fd = -1}, {.fd = -1}, {.fd = -1}, {.fd = -1}}
+// clang-format on
 
 struct transport {
     // Set by the transport, which leaves the unused ones at -1.
     struct pollfd descriptors[MAX_TRANSPORT_DESCRIPTORS];
     bool reaches_other_processes;
 
-    struct receiver *receiver; // set by the front end, as are the descriptors' `revents`
+    struct receiver *receiver; // set by whoever drives it, as are the descriptors' `revents`
 
     // Does a bounded amount of its work.
     void (*serve)(struct transport *transport, int64_t now);

@@ -63,6 +63,9 @@ struct wend_options {
     // For a service that uses CURVE, each as 40 characters of Z85.
     const char *server_key; // the service's public key
     const char *secret_key; // this client's own
+
+    bool no_rings;       // use ZeroMQ alone, even where shared memory could carry the requests
+    uint8_t reserved[7]; // zero
 };
 
 enum wend_state {

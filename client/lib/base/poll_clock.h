@@ -1,7 +1,9 @@
 // A client's time, in nanoseconds. It moves only when the game calls, and tells pauses of the game,
-// such as for loading a level, from time in which the client was polled.
+// such as for loading a level, from time in which the client was polled. It also learns how long
+// the game's tick is.
 #pragma once
 
+#include "common/base/array.h"
 #include "common/base/clock.h"
 #include "common/base/random.h"
 
@@ -15,13 +17,35 @@ struct poll_clock {
     int64_t now;     // as of the game's latest call
     int64_t paused;  // the sum of all pauses
     uint64_t random; // for jitter
+
+    // The last two long gaps between calls, and when the later one ended. A long gap is at least
+    // half of the one before, unless there has been no such gap for twice as long.
+    int64_t long_gaps[2], long_gap_at;
 };
 
-static inline void poll_clock_read(struct poll_clock *clock) {
-    int64_t now = now_ns();
-    if (now - clock->now > LONGEST_POLL_GAP)
-        clock->paused += now - clock->now - LONGEST_POLL_GAP;
+static inline void poll_clock_set(struct poll_clock *clock, int64_t now) {
+    int64_t gap = MIN(now - clock->now, LONGEST_POLL_GAP), *long_gaps = clock->long_gaps;
+    if (gap >= long_gaps[1] / 2 || now - clock->long_gap_at > 2 * long_gaps[1]) {
+        long_gaps[0] = long_gaps[1];
+        long_gaps[1] = gap;
+        clock->long_gap_at = now;
+    }
+    clock->paused += now - clock->now - gap;
     clock->now = now;
+}
+
+static inline void poll_clock_read(struct poll_clock *clock) {
+    poll_clock_set(clock, now_ns());
+}
+
+// How long the game usually goes without calling. One pause doesn't change that.
+static inline int64_t poll_clock_tick(const struct poll_clock *clock) {
+    return MIN(clock->long_gaps[0], clock->long_gaps[1]);
+}
+
+// The game is about to wait in one of its calls, which shows that it doesn't go by ticks.
+static inline void poll_clock_forget_ticks(struct poll_clock *clock) {
+    clock->long_gaps[0] = clock->long_gaps[1] = 0;
 }
 
 // The time without the pauses, by which time-outs run. Add `paused` to get back to the clock's.

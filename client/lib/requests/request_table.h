@@ -99,6 +99,11 @@ void request_table_free_taken(struct request_table *table);
 void request_table_expire(struct request_table *table);
 int64_t request_table_due(const struct request_table *table);
 
+// Of the queries that have one, or FAR_FUTURE.
+static inline int64_t request_table_first_deadline(const struct request_table *table) {
+    return table->deadlines.count ? table->deadlines.items[0].key : FAR_FUTURE;
+}
+
 // Gives up every open request, with or without the edits. Only while not connected.
 void request_table_give_up(struct request_table *table, const struct failure *failure,
                            bool edits_too);

@@ -40,6 +40,10 @@ bool channel_send_shared(struct channel *channel, struct shared_frame *frame) {
     return transport_send_shared(channel->transport, frame);
 }
 
+void channel_flush(struct channel *channel, int64_t patience) {
+    transport_flush(channel->transport, channel_has_fd(channel) ? 0 : patience);
+}
+
 void channel_note_delivered(struct channel *channel) {
     channel->delivered_at = 0;
 }
@@ -65,12 +69,17 @@ static void explain(struct channel *channel, const char *cause) {
     make_printable(channel->why);
 }
 
+static bool watch_transport(struct channel *channel, struct problem *problem) {
+    return wakeup_watch(&channel->wakeup, channel->transport) ||
+           FAIL(problem, PROBLEM_TOO_LARGE, "can't watch a socket: %s", strerror(errno));
+}
+
 static bool begin_attempt(struct channel *channel, struct problem *problem) {
     bool is_probe = channel->cut_handshakes == CUTS_BEFORE_PROBE;
-    if (!transport_open(channel->transport, is_probe ? TRANSPORT_PROBE : TRANSPORT_FRAMES, problem))
+    if (!transport_open(channel->transport, is_probe ? TRANSPORT_PROBE : TRANSPORT_FRAMES,
+                        problem) ||
+        !watch_transport(channel, problem))
         return false;
-    if (!wakeup_watch(&channel->wakeup, channel->transport))
-        return FAIL(problem, PROBLEM_TOO_LARGE, "can't watch a socket: %s", strerror(errno));
     if (!channel->why[0])
         explain(channel, "no service has answered yet");
     channel->attempt = is_probe ? ATTEMPT_PROBE : ATTEMPT_FRAMES;
@@ -95,7 +104,7 @@ bool channel_init(struct channel *channel, struct transport_context *context,
                   struct problem *problem) {
     channel->clock = clock;
     channel->silence = duration_of(options->silence_ms);
-    channel->transport = transport_new(context, options, problem);
+    channel->transport = transport_new(context, options, clock, problem);
     return channel->transport && begin_attempt(channel, problem);
 }
 
@@ -188,6 +197,37 @@ static bool read_greeting(struct fields *reply, struct greeting *greeting) {
     return !greeting->profiles.failed || FAIL_NO_MEMORY(reply->problem);
 }
 
+static bool field_text_of_size(struct fields *fields, const char *name, char *text, size_t size) {
+    msgpack_object_str string;
+    if (!field_string(fields, name, REQUIRED, &string) || string.size != size - 1)
+        return false;
+    snprintf(text, size, "%.*s", STRING_ARGUMENTS(string));
+    return true;
+}
+
+// False if it makes none that we can use.
+static bool read_ring_offer(const msgpack_object *greeting, struct ring_offer *offer) {
+    struct problem ignored;
+    struct fields reply = fields_open(greeting, &ignored);
+    const msgpack_object *value = field_value(&reply, "ring", OPTIONAL);
+    if (!value)
+        return false;
+    struct fields ring = fields_open(value, &ignored);
+    return field_int(&ring, "version", REQUIRED, RING_VERSION, RING_VERSION, &(int64_t){0}) &&
+           field_text_of_size(&ring, "key", offer->key, sizeof offer->key) &&
+           field_text_of_size(&reply, "service", offer->service_id, sizeof offer->service_id);
+}
+
+static bool ask_for_rings(struct channel *channel, const msgpack_object *greeting,
+                          struct problem *problem) {
+    struct ring_offer offer;
+    if (!read_ring_offer(greeting, &offer))
+        return true;
+    wakeup_unwatch(&channel->wakeup, channel->transport);
+    transport_take_offer(channel->transport, &offer);
+    return watch_transport(channel, problem);
+}
+
 // Nothing but hello has been sent, so the frame is its reply.
 static bool take_greeting(struct channel *channel, const void *bytes, size_t size,
                           struct problem *problem) {
@@ -203,7 +243,8 @@ static bool take_greeting(struct channel *channel, const void *bytes, size_t siz
                    message_unpack(message.bytes, message.size, &zone, &value, problem);
     if (is_read) {
         struct fields reply = fields_open(&value, problem);
-        is_read = read_greeting(&reply, &channel->greeting);
+        is_read =
+            read_greeting(&reply, &channel->greeting) && ask_for_rings(channel, &value, problem);
     }
     msgpack_zone_destroy(&zone);
     if (is_read) {
@@ -338,13 +379,14 @@ bool channel_run(struct channel *channel, frame_handler *handle, void *context) 
 void channel_sleep(struct channel *channel, int64_t time) {
     if (!transport_may_sleep(channel->transport))
         return;
-    int descriptors[MAX_TRANSPORT_DESCRIPTORS];
-    struct pollfd watched[MAX_TRANSPORT_DESCRIPTORS];
-    int count = transport_descriptors(channel->transport, descriptors);
-    for (int i = 0; i < count; i++)
+    int descriptors[TRANSPORT_DESCRIPTORS];
+    struct pollfd watched[TRANSPORT_DESCRIPTORS];
+    transport_descriptors(channel->transport, descriptors);
+    for (int i = 0; i < TRANSPORT_DESCRIPTORS; i++)
         watched[i] = (struct pollfd){descriptors[i], POLLIN, 0};
+    poll_clock_forget_ticks(channel->clock);
     int64_t left_ms = (time - now_ns() + NS_PER_MS - 1) / NS_PER_MS;
-    poll(watched, (nfds_t)count, (int)CLAMP(left_ms, 0, INT_MAX));
+    poll(watched, TRANSPORT_DESCRIPTORS, (int)CLAMP(left_ms, 0, INT_MAX));
 }
 
 int channel_fd(struct channel *channel) {

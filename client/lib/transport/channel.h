@@ -73,6 +73,9 @@ int64_t channel_due(const struct channel *channel);
 bool channel_send(struct channel *channel, const struct packer *frame);
 bool channel_send_shared(struct channel *channel, struct shared_frame *frame);
 
+// As transport_flush().
+void channel_flush(struct channel *channel, int64_t patience);
+
 // Every request has been answered, so no frame is still on its way.
 void channel_note_delivered(struct channel *channel);
 

@@ -1,38 +1,25 @@
-// Carries frames to and from a service, one connection at a time. It knows nothing of what they
-// say. Nothing here blocks.
+// Carries frames to and from a service, one connection at a time: by ZeroMQ, and on the service's
+// own host also through rings in shared memory. Frames keep their order, whichever way each goes.
+// It knows nothing of what they say. Nothing here blocks.
+//
+// With rings, a game that only polls makes no system call on a usual tick.
 #pragma once
 
-#include <wend/wend.h>
-
-#include "common/base/problem.h"
-#include "common/base/refcount.h"
-#include "common/wire/pack.h"
-
-// What the transports of a process share, such as an I/O thread. Any thread may use it.
-struct transport_context;
-
-struct transport_context *transport_context_new(struct problem *problem);
-
-// After its transports. Accepts NULL.
-void transport_context_free(struct transport_context *context);
-
-// For wend_context_zmq().
-void *transport_context_zmq(struct transport_context *context);
+#include "client/lib/base/poll_clock.h"
+#include "client/lib/transport/zeromq.h"
+#include "common/base/hash.h"
+#include "common/ring/handshake.h"
 
 struct client_transport;
 
 // Copies and checks the endpoint and the keys. It is closed at first.
 struct client_transport *transport_new(struct transport_context *context,
-                                       const struct wend_options *options, struct problem *problem);
+                                       const struct wend_options *options,
+                                       const struct poll_clock *clock, struct problem *problem);
 void transport_free(struct client_transport *transport);
 
 const char *transport_endpoint(const struct client_transport *transport);
 bool transport_has_keys(const struct client_transport *transport);
-
-enum transport_mode {
-    TRANSPORT_FRAMES,
-    TRANSPORT_PROBE, // a bare connection, which sends nothing and receives the peer's first bytes
-};
 
 // Begins one attempt to connect. Frames that are sent meanwhile leave if it succeeds, and never
 // on a later connection.
@@ -42,39 +29,35 @@ bool transport_open(struct client_transport *transport, enum transport_mode mode
 // Harmless if it is closed.
 void transport_close(struct client_transport *transport);
 
-enum transport_event {
-    TRANSPORT_QUIET,
-    TRANSPORT_UNREACHABLE,
-    TRANSPORT_DROPPED,
-    TRANSPORT_HANDSHAKE_CUT,    // as by a service with another key, or a balancer with no service
-    TRANSPORT_HANDSHAKE_FAILED, // only one side uses keys, or the peer is not Wend
-    TRANSPORT_KEY_REFUSED,
+// From the reply to hello.
+struct ring_offer {
+    char service_id[HASH_TEXT_SIZE];
+    char key[RING_KEY_SIZE];
 };
 
-// Anything but TRANSPORT_QUIET ends the attempt. What has arrived can still be received.
+// Asks for rings, unless they are turned off. If they can't be had, ZeroMQ goes on alone.
+void transport_take_offer(struct client_transport *transport, const struct ring_offer *offer);
+
+// Call it before receiving. Anything but TRANSPORT_QUIET ends the attempt, but what has arrived can
+// still be received.
 enum transport_event transport_check(struct client_transport *transport);
-
-// False if the connection is of no more use.
-bool transport_send(struct client_transport *transport, const void *bytes, size_t size);
-
-// A frame that is too large to copy each time it is sent. Once sent it must never change.
-struct shared_frame {
-    refcount owners;
-    struct packer bytes;
-};
-
-bool transport_send_shared(struct client_transport *transport, struct shared_frame *frame);
-
-// Accepts NULL.
-void shared_frame_release(struct shared_frame *frame);
 
 // False if no frame is waiting. The bytes last until the next call, or until it is closed.
 bool transport_receive(struct client_transport *transport, const void **bytes, size_t *size);
 
-// The descriptors that turn readable on news, of which a closed one has none. Returns how many.
-enum { MAX_TRANSPORT_DESCRIPTORS = 2 };
-int transport_descriptors(const struct client_transport *transport,
-                          int descriptors[MAX_TRANSPORT_DESCRIPTORS]);
+// False if the connection is of no more use.
+bool transport_send(struct client_transport *transport, const void *bytes, size_t size);
+bool transport_send_shared(struct client_transport *transport, struct shared_frame *frame);
+
+// Sees to it that the service finds what was sent in good time, for replies that are wanted after
+// `patience`. Call it at the end of each of the game's calls that may send.
+void transport_flush(struct client_transport *transport, int64_t patience);
+
+// The descriptors that turn readable on news, or -1 in their places. It gains some in
+// transport_open() and transport_take_offer().
+enum { TRANSPORT_DESCRIPTORS = 3 };
+void transport_descriptors(const struct client_transport *transport,
+                           int descriptors[TRANSPORT_DESCRIPTORS]);
 
 // Ask before sleeping on those. False if a frame is waiting that they may not signal.
 bool transport_may_sleep(struct client_transport *transport);

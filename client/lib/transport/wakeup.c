@@ -33,10 +33,10 @@ void wakeup_close(struct wakeup *wakeup) {
 
 static bool control_all(struct wakeup *wakeup, int operation,
                         const struct client_transport *transport) {
-    int descriptors[MAX_TRANSPORT_DESCRIPTORS];
-    int count = wakeup->is_open ? transport_descriptors(transport, descriptors) : 0;
-    for (int i = 0; i < count; i++)
-        if (!control(wakeup, operation, descriptors[i]))
+    int descriptors[TRANSPORT_DESCRIPTORS];
+    transport_descriptors(transport, descriptors);
+    for (int i = 0; i < TRANSPORT_DESCRIPTORS && wakeup->is_open; i++)
+        if (descriptors[i] >= 0 && !control(wakeup, operation, descriptors[i]))
             return false;
     return true;
 }

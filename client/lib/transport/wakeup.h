@@ -14,7 +14,7 @@ struct wakeup {
 bool wakeup_open(struct wakeup *wakeup);
 void wakeup_close(struct wakeup *wakeup);
 
-// Call the one after a transport opens, and the other before it closes. False sets errno.
+// Call the one after a transport's descriptors change, and the other before. False sets errno.
 bool wakeup_watch(struct wakeup *wakeup, const struct client_transport *transport);
 void wakeup_unwatch(struct wakeup *wakeup, const struct client_transport *transport);
 

@@ -1,8 +1,8 @@
-// The transport over ZeroMQ, with all of libwend's workarounds for libzmq.
+// This has all of libwend's workarounds for libzmq.
 //
 // ZeroMQ would reconnect by itself, and hand the frames in its queue to a service that knows none
 // of the worlds that they name. So each attempt has a socket of its own, which never reconnects.
-#include "client/lib/transport/transport.h"
+#include "client/lib/transport/zeromq.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -30,16 +30,17 @@ struct transport_context {
     atomic_uint_fast64_t monitor_count; // for naming their endpoints
 };
 
-struct client_transport {
+struct dealer {
     struct transport_context *context;
     char endpoint[ENDPOINT_SIZE];
     char server_key[KEY_TEXT_SIZE]; // empty without CURVE
     char public_key[KEY_TEXT_SIZE], secret_key[KEY_TEXT_SIZE];
 
-    void *socket;       // NULL while it is closed
-    void *monitor;      // tells when the connection ends. One within the process has none
+    void *socket;  // NULL while it is closed
+    void *monitor; // tells when the connection ends. One within the process has none
+    int frame_descriptor, event_descriptor;
     zmq_msg_t received; // the latest frame
-    bool has_sent;      // since the socket was last seen to have no input
+    bool was_used;      // since the socket was last seen to have no input
 };
 
 struct transport_context *transport_context_new(struct problem *problem) {
@@ -80,117 +81,133 @@ static bool copy_key(char key[KEY_TEXT_SIZE], const char *text, const char *name
     return true;
 }
 
-static bool copy_options(struct client_transport *transport, const struct wend_options *options,
+static bool copy_options(struct dealer *dealer, const struct wend_options *options,
                          struct problem *problem) {
-    if (!options->endpoint && !endpoint_default(transport->endpoint, problem))
+    if (!options->endpoint && !endpoint_default(dealer->endpoint, problem))
         return false;
     if (options->endpoint &&
-        snprintf(transport->endpoint, ENDPOINT_SIZE, "%s", options->endpoint) >= ENDPOINT_SIZE)
+        snprintf(dealer->endpoint, ENDPOINT_SIZE, "%s", options->endpoint) >= ENDPOINT_SIZE)
         return FAIL(problem, PROBLEM_INVALID, "endpoint: it is over %d bytes", ENDPOINT_SIZE - 1);
     if (!options->server_key && !options->secret_key)
         return true;
-    return copy_key(transport->server_key, options->server_key, "server_key", problem) &&
-           copy_key(transport->secret_key, options->secret_key, "secret_key", problem) &&
-           (zmq_curve_public(transport->public_key, transport->secret_key) == 0 ||
+    return copy_key(dealer->server_key, options->server_key, "server_key", problem) &&
+           copy_key(dealer->secret_key, options->secret_key, "secret_key", problem) &&
+           (zmq_curve_public(dealer->public_key, dealer->secret_key) == 0 ||
             FAIL(problem, PROBLEM_UNSUPPORTED, "this libzmq was built without CURVE"));
 }
 
-struct client_transport *transport_new(struct transport_context *context,
-                                       const struct wend_options *options,
-                                       struct problem *problem) {
-    struct client_transport *transport = calloc(1, sizeof *transport);
-    if (!(transport || FAIL_NO_MEMORY(problem)) || !copy_options(transport, options, problem)) {
-        free(transport);
+struct dealer *dealer_new(struct transport_context *context, const struct wend_options *options,
+                          struct problem *problem) {
+    struct dealer *dealer = calloc(1, sizeof *dealer);
+    if (!(dealer || FAIL_NO_MEMORY(problem)) || !copy_options(dealer, options, problem)) {
+        free(dealer);
         return NULL;
     }
-    transport->context = context;
-    zmq_msg_init(&transport->received);
-    return transport;
+    dealer->context = context;
+    dealer->frame_descriptor = dealer->event_descriptor = -1;
+    zmq_msg_init(&dealer->received);
+    return dealer;
 }
 
-void transport_free(struct client_transport *transport) {
-    if (transport)
-        transport_close(transport);
-    free(transport);
+void dealer_free(struct dealer *dealer) {
+    if (dealer)
+        dealer_close(dealer);
+    free(dealer);
 }
 
-const char *transport_endpoint(const struct client_transport *transport) {
-    return transport->endpoint;
+const char *dealer_endpoint(const struct dealer *dealer) {
+    return dealer->endpoint;
 }
 
-bool transport_has_keys(const struct client_transport *transport) {
-    return transport->server_key[0];
+bool dealer_has_keys(const struct dealer *dealer) {
+    return dealer->server_key[0];
 }
 
 static bool set_number(void *socket, int option, int value) {
     return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
+// -1 for no socket.
+static int get_number(void *socket, int option) {
+    int value = -1;
+    if (socket)
+        zmq_getsockopt(socket, option, &value, &(size_t){sizeof value});
+    return value;
+}
+
 static bool set_key(void *socket, int option, const char key[KEY_TEXT_SIZE]) {
     return !key[0] || zmq_setsockopt(socket, option, key, KEY_TEXT_SIZE) == 0;
 }
 
-static bool set_keys(const struct client_transport *transport) {
-    return set_key(transport->socket, ZMQ_CURVE_SERVERKEY, transport->server_key) &&
-           set_key(transport->socket, ZMQ_CURVE_PUBLICKEY, transport->public_key) &&
-           set_key(transport->socket, ZMQ_CURVE_SECRETKEY, transport->secret_key);
+static bool set_keys(const struct dealer *dealer) {
+    return set_key(dealer->socket, ZMQ_CURVE_SERVERKEY, dealer->server_key) &&
+           set_key(dealer->socket, ZMQ_CURVE_PUBLICKEY, dealer->public_key) &&
+           set_key(dealer->socket, ZMQ_CURVE_SECRETKEY, dealer->secret_key);
 }
 
 // The client bounds what is in flight. With no high-water marks on top of that, a send never
 // blocks, and replies leave the service even while the game isn't polling.
-static bool configure(const struct client_transport *transport, enum transport_mode mode) {
-    return set_number(transport->socket, ZMQ_SNDHWM, 0) &&
-           set_number(transport->socket, ZMQ_RCVHWM, 0) &&
-           set_number(transport->socket, ZMQ_RECONNECT_IVL, RECONNECT_NEVER_MS) &&
-           set_number(transport->socket, ZMQ_IPV6, strchr(transport->endpoint, '[') != NULL) &&
-           (mode == TRANSPORT_PROBE ? set_number(transport->socket, ZMQ_STREAM_NOTIFY, 0)
-                                    : set_keys(transport));
+static bool configure(const struct dealer *dealer, enum transport_mode mode) {
+    return set_number(dealer->socket, ZMQ_SNDHWM, 0) && set_number(dealer->socket, ZMQ_RCVHWM, 0) &&
+           set_number(dealer->socket, ZMQ_RECONNECT_IVL, RECONNECT_NEVER_MS) &&
+           set_number(dealer->socket, ZMQ_IPV6, strchr(dealer->endpoint, '[') != NULL) &&
+           (mode == TRANSPORT_PROBE ? set_number(dealer->socket, ZMQ_STREAM_NOTIFY, 0)
+                                    : set_keys(dealer));
 }
 
-static bool start_monitor(struct client_transport *transport) {
-    if (strncmp(transport->endpoint, "inproc:", strlen("inproc:")) == 0)
+static bool start_monitor(struct dealer *dealer) {
+    if (strncmp(dealer->endpoint, "inproc:", strlen("inproc:")) == 0)
         return true;
     char name[64];
     snprintf(name, sizeof name, "inproc://libwend-monitor-%" PRIuFAST64,
-             transport->context->monitor_count++);
-    return (transport->monitor = zmq_socket(transport->context->zmq, ZMQ_PAIR)) &&
-           zmq_socket_monitor(transport->socket, name, WATCHED_EVENTS) == 0 &&
-           zmq_connect(transport->monitor, name) == 0;
+             dealer->context->monitor_count++);
+    return (dealer->monitor = zmq_socket(dealer->context->zmq, ZMQ_PAIR)) &&
+           zmq_socket_monitor(dealer->socket, name, WATCHED_EVENTS) == 0 &&
+           zmq_connect(dealer->monitor, name) == 0;
 }
 
-bool transport_open(struct client_transport *transport, enum transport_mode mode,
-                    struct problem *problem) {
-    assert(!transport->socket);
-    transport->socket =
-        zmq_socket(transport->context->zmq, mode == TRANSPORT_PROBE ? ZMQ_STREAM : ZMQ_DEALER);
-    if (!transport->socket || !configure(transport, mode) || !start_monitor(transport))
+bool dealer_open(struct dealer *dealer, enum transport_mode mode, struct problem *problem) {
+    assert(!dealer->socket);
+    dealer->socket =
+        zmq_socket(dealer->context->zmq, mode == TRANSPORT_PROBE ? ZMQ_STREAM : ZMQ_DEALER);
+    bool is_made = dealer->socket && configure(dealer, mode) && start_monitor(dealer);
+    dealer->frame_descriptor = get_number(dealer->socket, ZMQ_FD);
+    dealer->event_descriptor = get_number(dealer->monitor, ZMQ_FD);
+    if (!is_made)
         problem_set(problem, PROBLEM_TOO_LARGE, "can't open a socket: %s", zmq_strerror(errno));
-    else if (zmq_connect(transport->socket, transport->endpoint) != 0)
+    else if (zmq_connect(dealer->socket, dealer->endpoint) != 0)
         problem_set(problem, PROBLEM_INVALID,
                     "endpoint: '%s' is not like ipc://PATH or tcp://HOST:PORT (%s)",
-                    transport->endpoint, zmq_strerror(errno));
+                    dealer->endpoint, zmq_strerror(errno));
     else
         return true;
-    transport_close(transport);
+    dealer_close(dealer);
     return false;
 }
 
-void transport_close(struct client_transport *transport) {
-    if (transport->monitor) {
-        zmq_socket_monitor(transport->socket, NULL, 0); // or an event would block the I/O thread
-        zmq_close(transport->monitor);
+void dealer_stop_monitor(struct dealer *dealer) {
+    if (dealer->monitor) {
+        zmq_socket_monitor(dealer->socket, NULL, 0); // or an event would block the I/O thread
+        zmq_close(dealer->monitor);
     }
-    if (transport->socket)
-        zmq_close(transport->socket);
-    transport->socket = transport->monitor = NULL;
-    transport->has_sent = false;
-    zmq_msg_close(&transport->received);
-    zmq_msg_init(&transport->received);
+    dealer->monitor = NULL;
+    dealer->event_descriptor = -1;
 }
 
-enum transport_event transport_check(struct client_transport *transport) {
+void dealer_close(struct dealer *dealer) {
+    dealer_stop_monitor(dealer);
+    if (dealer->socket)
+        zmq_close(dealer->socket);
+    dealer->socket = NULL;
+    dealer->frame_descriptor = -1;
+    dealer->was_used = false;
+    zmq_msg_close(&dealer->received);
+    zmq_msg_init(&dealer->received);
+}
+
+enum transport_event dealer_check(struct dealer *dealer) {
     uint16_t event; // the front of an event's first frame. Only the first event is ever read
-    if (!transport->monitor || zmq_recv(transport->monitor, &event, sizeof event, ZMQ_DONTWAIT) < 0)
+    if (!dealer->monitor || zmq_recv(dealer->monitor, &event, sizeof event, ZMQ_DONTWAIT) < 0)
         return TRANSPORT_QUIET;
     switch (event) {
     case ZMQ_EVENT_CONNECT_RETRIED:
@@ -206,9 +223,9 @@ enum transport_event transport_check(struct client_transport *transport) {
     }
 }
 
-bool transport_send(struct client_transport *transport, const void *bytes, size_t size) {
-    transport->has_sent = true;
-    while (zmq_send(transport->socket, bytes, size, ZMQ_DONTWAIT) < 0)
+bool dealer_send(struct dealer *dealer, const void *bytes, size_t size) {
+    dealer->was_used = true;
+    while (zmq_send(dealer->socket, bytes, size, ZMQ_DONTWAIT) < 0)
         if (errno != EINTR)
             return false;
     return true;
@@ -227,52 +244,45 @@ static void release_sent(void *bytes, void *frame) {
     shared_frame_release(frame);
 }
 
-bool transport_send_shared(struct client_transport *transport, struct shared_frame *frame) {
+bool dealer_send_shared(struct dealer *dealer, struct shared_frame *frame) {
     zmq_msg_t message;
     if (zmq_msg_init_data(&message, frame->bytes.items, frame->bytes.count, release_sent, frame))
         return false;
     refcount_retain(&frame->owners);
     ANNOTATE_RELEASE(frame->bytes.items);
-    transport->has_sent = true;
+    dealer->was_used = true;
     int sent;
-    while ((sent = zmq_msg_send(&message, transport->socket, ZMQ_DONTWAIT)) < 0 && errno == EINTR)
+    while ((sent = zmq_msg_send(&message, dealer->socket, ZMQ_DONTWAIT)) < 0 && errno == EINTR)
         continue;
     zmq_msg_close(&message);
     return sent >= 0;
 }
 
-bool transport_receive(struct client_transport *transport, const void **bytes, size_t *size) {
-    while (zmq_msg_recv(&transport->received, transport->socket, ZMQ_DONTWAIT) < 0) {
+bool dealer_receive(struct dealer *dealer, const void **bytes, size_t *size) {
+    while (zmq_msg_recv(&dealer->received, dealer->socket, ZMQ_DONTWAIT) < 0) {
         if (errno != EINTR) {
-            transport->has_sent = false;
+            dealer->was_used = false;
             return false;
         }
     }
-    *bytes = zmq_msg_data(&transport->received);
-    *size = zmq_msg_size(&transport->received);
-    ANNOTATE_ACQUIRE(zmq_msg_data(&transport->received));
+    dealer->was_used = true;
+    *bytes = zmq_msg_data(&dealer->received);
+    *size = zmq_msg_size(&dealer->received);
+    ANNOTATE_ACQUIRE(zmq_msg_data(&dealer->received));
     return true;
 }
 
-static int get_number(void *socket, int option) {
-    int value = -1;
-    zmq_getsockopt(socket, option, &value, &(size_t){sizeof value});
-    return value;
+int dealer_frame_descriptor(const struct dealer *dealer) {
+    return dealer->frame_descriptor;
 }
 
-int transport_descriptors(const struct client_transport *transport,
-                          int descriptors[MAX_TRANSPORT_DESCRIPTORS]) {
-    int count = 0;
-    if (transport->socket)
-        descriptors[count++] = get_number(transport->socket, ZMQ_FD);
-    if (transport->monitor)
-        descriptors[count++] = get_number(transport->monitor, ZMQ_FD);
-    return count;
+int dealer_event_descriptor(const struct dealer *dealer) {
+    return dealer->event_descriptor;
 }
 
-// ZMQ_FD signals edges, and a send can swallow one.
-bool transport_may_sleep(struct client_transport *transport) {
-    if (transport->has_sent)
-        transport->has_sent = get_number(transport->socket, ZMQ_EVENTS) & ZMQ_POLLIN;
-    return !transport->has_sent;
+// ZMQ_FD signals edges, and any use of the socket can swallow one.
+bool dealer_has_unsignalled_frame(struct dealer *dealer) {
+    if (dealer->was_used)
+        dealer->was_used = get_number(dealer->socket, ZMQ_EVENTS) & ZMQ_POLLIN;
+    return dealer->was_used;
 }

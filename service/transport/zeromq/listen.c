@@ -128,13 +128,10 @@ static bool bind_with(void *router, const char *endpoint, int descriptor, const 
 
 static bool listen_ipc(struct listeners *listeners, void *router, const char *endpoint,
                        const struct access *access, struct problem *problem) {
-    if (!ARRAY_RESERVE(listeners, listeners->count + 1))
-        return FAIL_NO_MEMORY(problem);
-    int descriptor = ipc_listen(endpoint + SCHEME_LENGTH, access->group,
-                                &listeners->items[listeners->count], problem);
+    int descriptor =
+        ipc_listen(&listeners->files, endpoint + SCHEME_LENGTH, access->group, problem);
     if (descriptor < 0)
         return false;
-    listeners->count++;
     if (bind_with(router, endpoint, descriptor, LOCAL_DOMAIN, "", problem))
         return true;
     close(descriptor);
@@ -155,6 +152,7 @@ static bool listen_on(struct listeners *listeners, void *router, const char *end
         !(address.port ? listen_tcp(router, &address, access, problem)
                        : listen_ipc(listeners, router, endpoint, access, problem)))
         return name_endpoint(endpoint, problem);
+    listeners->has_tcp |= address.port != NULL;
     char bound[ENDPOINT_SIZE] = ""; // with the port that the system chose
     zmq_getsockopt(router, ZMQ_LAST_ENDPOINT, bound, &(size_t){sizeof bound});
     log_unlimited(log, LOG_INFO, "listening on %s%s", bound,
@@ -175,10 +173,4 @@ bool listen_all(struct listeners *listeners, void *router, const struct settings
         if (!listen_on(listeners, router, settings->listen.items[i], &access, log, problem))
             return false;
     return true;
-}
-
-void listeners_free(struct listeners *listeners) {
-    for (size_t i = 0; i < listeners->count; i++)
-        ipc_remove(&listeners->items[i]);
-    ARRAY_FREE(listeners);
 }

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,10 +11,6 @@
 #include "common/keys/key_file.h"
 #include "service/transport/zeromq/listen.h"
 #include "service/transport/zeromq/socket.h"
-
-// libzmq aborts if it runs out of descriptors, and it can accept about 1,000 peers before it has to
-// wait for the monitor's reader. This many are kept for those and for the rest of the process.
-enum { SPARE_DESCRIPTORS = 2048 };
 
 // So that a storm of handshakes leaves time for requests.
 enum { HANDSHAKES_PER_ROUND = 64 };
@@ -47,22 +42,6 @@ struct peer_table {
     uint64_t next_serial;
     bool has_handshakes;
 };
-
-int64_t peer_table_capacity(const struct settings *settings, struct log *log) {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    rlim_t wanted = MIN((rlim_t)settings->connections + SPARE_DESCRIPTORS, limit.rlim_max);
-    if (wanted > limit.rlim_cur &&
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, limit.rlim_max}) == 0)
-        limit.rlim_cur = wanted;
-    int64_t descriptors = (int64_t)MIN(limit.rlim_cur, wanted);
-    int64_t room = descriptors - MIN(descriptors / 2, SPARE_DESCRIPTORS);
-    if (room < settings->connections)
-        log_write(log, LOG_WARNING,
-                  "the limit of %" PRId64 " descriptors allows only %" PRId64 " connections",
-                  descriptors, room);
-    return MIN(room, settings->connections);
-}
 
 static bool open_monitor(struct peer_table *table) {
     char endpoint[64];

@@ -23,9 +23,6 @@ struct peer_table_options {
     void (*on_departure)(struct peer *peer); // called from peer_table_serve() alone
 };
 
-// The most peers that the settings and the process's descriptors allow, after raising its limit.
-int64_t peer_table_capacity(const struct settings *settings, struct log *log);
-
 struct peer_table *peer_table_new(const struct peer_table_options *options,
                                   struct problem *problem);
 

@@ -6,7 +6,6 @@
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 #include "common/base/hash_table.h"
-#include "service/transport/zeromq/listen.h"
 #include "service/transport/zeromq/peer_table.h"
 #include "service/transport/zeromq/socket.h"
 
@@ -30,7 +29,7 @@ enum {
 // Places among the transport's descriptors.
 enum { OF_SOCKET, OF_PEER_TABLE };
 
-static_assert(OF_PEER_TABLE + PEER_TABLE_DESCRIPTORS <= MAX_TRANSPORT_DESCRIPTORS, "they fit");
+static_assert(OF_PEER_TABLE + PEER_TABLE_DESCRIPTORS <= INNER_DESCRIPTORS, "they fit");
 static_assert((int)REQ_NUMBER_BYTES <= MAX_ENVELOPE_BYTES, "it fits");
 
 struct zeromq {
@@ -39,7 +38,6 @@ struct zeromq {
     bool is_empty; // a receive has failed since the socket was last used, so it is safe to wait
     char inproc_endpoint[64];
     struct listeners listeners;
-    int64_t capacity;
 
     struct peer_table *remote;    // NULL if only peers in this process can connect
     struct hash_table in_process; // by routing id
@@ -303,9 +301,8 @@ static bool open_socket(struct zeromq *zeromq, const struct zeromq_options *opti
 
 static bool open_to_other_processes(struct zeromq *zeromq, const struct zeromq_options *options,
                                     struct problem *problem) {
-    zeromq->capacity = peer_table_capacity(options->settings, options->log);
-    struct peer_table_options table = {options->zmq, zeromq->socket,   options->settings,
-                                       options->log, zeromq->capacity, report_departure};
+    struct peer_table_options table = {options->zmq, zeromq->socket,      options->settings,
+                                       options->log, options->most_peers, report_departure};
     if (!(zeromq->remote = peer_table_new(&table, problem)))
         return false;
     peer_table_descriptors(zeromq->remote, &zeromq->transport.descriptors[OF_PEER_TABLE]);
@@ -318,19 +315,17 @@ struct zeromq *zeromq_new(const struct zeromq_options *options, struct problem *
         (void)FAIL_NO_MEMORY(problem);
         return NULL;
     }
-    bool is_public = options->settings->listen.count > 0 || options->default_socket;
-    *zeromq = (struct zeromq){.transport = {.descriptors = {{.fd = -1}, {.fd = -1}, {.fd = -1}},
-                                            .reaches_other_processes = is_public,
+    *zeromq = (struct zeromq){.transport = {.descriptors = NO_DESCRIPTORS,
+                                            .reaches_other_processes = options->listens,
                                             .serve = serve,
                                             .prepare_to_wait = prepare_to_wait,
                                             .send = send_reply,
                                             .close = close_peer},
-                              .capacity = options->settings->connections,
                               .ping_ns = NEVER_NS};
     snprintf(zeromq->inproc_endpoint, sizeof zeromq->inproc_endpoint, "inproc://wend-%s",
              options->id);
     if (open_socket(zeromq, options, problem) &&
-        (!is_public || open_to_other_processes(zeromq, options, problem)))
+        (!options->listens || open_to_other_processes(zeromq, options, problem)))
         return zeromq;
     zeromq_free(zeromq);
     return NULL;
@@ -340,7 +335,7 @@ void zeromq_free(struct zeromq *zeromq) {
     if (!zeromq)
         return;
     assert(zeromq->in_process.count == 0);
-    listeners_free(&zeromq->listeners);
+    ipc_files_free(&zeromq->listeners.files);
     hash_table_free(&zeromq->in_process);
     peer_table_stop_watching(zeromq->remote);
     if (zeromq->socket)
@@ -357,8 +352,8 @@ const char *zeromq_inproc_endpoint(const struct zeromq *zeromq) {
     return zeromq->inproc_endpoint;
 }
 
-int64_t zeromq_capacity(const struct zeromq *zeromq) {
-    return zeromq->capacity;
+const struct listeners *zeromq_listeners(const struct zeromq *zeromq) {
+    return &zeromq->listeners;
 }
 
 void zeromq_reload_keys(struct zeromq *zeromq) {

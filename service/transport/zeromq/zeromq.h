@@ -2,9 +2,8 @@
 // folder has all that the service does about libzmq's ways.
 #pragma once
 
-#include "service/log.h"
-#include "service/settings/settings.h"
 #include "service/transport/transport.h"
+#include "service/transport/zeromq/listen.h"
 
 struct zeromq;
 
@@ -13,8 +12,9 @@ struct zeromq_options {
     void *zmq; // a context
     const struct settings *settings;
     struct log *log;
-    const char *id;      // makes its inproc endpoint unique
-    bool default_socket; // whether to listen there when the settings name no endpoint
+    const char *id; // makes its inproc endpoint unique
+    bool listens;   // on the settings' endpoints, or if there are none on the default one
+    int64_t most_peers;
 };
 
 // Listens.
@@ -29,8 +29,7 @@ struct transport *zeromq_transport(struct zeromq *zeromq);
 
 const char *zeromq_inproc_endpoint(const struct zeromq *zeromq);
 
-// The most peers that the settings and the process's descriptors allow.
-int64_t zeromq_capacity(const struct zeromq *zeromq);
+const struct listeners *zeromq_listeners(const struct zeromq *zeromq);
 
 // Has the list of allowed client keys read again, when it is next served.
 void zeromq_reload_keys(struct zeromq *zeromq);

@@ -25,6 +25,7 @@ static struct queue *queue;
 static struct worker worker;
 static struct connection_queue *players[PLAYERS];
 static int64_t now, ns_per_reading; // commands take time only by the second
+static int64_t slack_ns;            // of the requests that are sent
 
 static struct reply_record {
     int status;
@@ -98,6 +99,7 @@ static void open_queue(const char *name, const char *value) {
         players[i] = queue_open(queue, &players[i], true);
     memset(searches, 0, sizeof searches);
     sent = answered = 0;
+    slack_ns = 0;
     now = NS_PER_S;
     ns_per_reading = 0;
     bytes_per_work = 0;
@@ -189,7 +191,7 @@ static int admit(int player, struct packer *packer) {
     request_frame_release(frame);
     assert_true(sent < MOST_IDS);
     replies[sent] = (struct reply_record){.status = NO_REPLY, .sent_ns = now};
-    queue_admit(players[player], &jobs);
+    queue_admit(players[player], &jobs, slack_ns);
     collect();
     return sent++;
 }
@@ -408,14 +410,26 @@ static void the_front_end_stands_in_only_while_the_queue_is_light(void **state) 
         collect();
     assert_int_equal(replies[tick].status, STATUS_OK);
 
-    int medium = ASK(0, MEDIUM);
-    int64_t began = now;
-    while (worker_run_slice(&worker, TAKE_IF_LIGHT))
-        continue;
-    assert_int_equal(now - began, SLICE_NS);
-    finish(medium);
     ASK_MANY(1000, 0);
     assert_false(worker_run_slice(&worker, TAKE_IF_LIGHT));
+}
+
+static void the_front_end_keeps_work_only_until_the_least_slack_is_up(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    slack_ns = 4 * SLICE_NS;
+    int medium = ASK(0, MEDIUM);
+    int64_t began = now;
+    while (worker_run_slice(&worker, TAKE_IF_LIGHT) && queue_has_slack(queue, now))
+        continue;
+    assert_in_range(now - began, slack_ns, slack_ns + SLICE_NS);
+    finish(medium);
+
+    ASK(0, MEDIUM);
+    assert_true(queue_has_slack(queue, now));
+    slack_ns = 0;
+    ASK(1, MEDIUM);
+    assert_false(queue_has_slack(queue, now));
 }
 
 // Rule 2: commands run in order, in slices.
@@ -745,6 +759,7 @@ int main(void) {
         TEST(going_idle_between_requests_gains_nothing),
         TEST(the_cpu_limit_spaces_the_slices),
         TEST(the_front_end_stands_in_only_while_the_queue_is_light),
+        TEST(the_front_end_keeps_work_only_until_the_least_slack_is_up),
         TEST(long_commands_take_many_slices_and_are_seen_whole),
         TEST(requests_pass_an_upload_whose_rows_are_being_read),
         TEST(workers_free_a_closed_connection_in_slices),

@@ -66,7 +66,7 @@ static void the_limits_on_memory_follow_from_one_figure(void **state) {
 
     assert_true(PARSE("--world-memory=0", "--memory=64G", "--max-unread=1G"));
     assert_true(settings.world_bytes == 0 && settings.unread_bytes == 1 << 30);
-    assert_true(settings.frame_bytes == 80 << 20 && settings.upload_bytes == INT64_C(16) << 30);
+    assert_true(settings.frame_bytes == 80 << 20 && settings.ring_bytes == INT64_C(2) << 30);
     assert_refused(PARSE("--memory=1K"), "memory: 1024 bytes are less than 64M");
 }
 

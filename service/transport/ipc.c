@@ -1,4 +1,4 @@
-#include "service/transport/zeromq/ipc.h"
+#include "service/transport/ipc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -71,14 +71,19 @@ static bool bind_and_listen(int descriptor, const struct sockaddr_un *address, g
     return false;
 }
 
-int ipc_listen(const char *path, gid_t group, struct ipc_file *file, struct problem *problem) {
+int ipc_listen(struct ipc_files *files, const char *path, gid_t group, struct problem *problem) {
+    if (!ARRAY_RESERVE(files, files->count + 1)) {
+        (void)FAIL_NO_MEMORY(problem);
+        return -1;
+    }
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     struct stat made;
     snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
     int folder = lock_folder(path), descriptor = open_socket();
     if (clear_the_way(&address, problem) &&
         bind_and_listen(descriptor, &address, group, &made, problem)) {
-        *file = (struct ipc_file){.device = made.st_dev, .inode = made.st_ino};
+        struct ipc_file *file = &files->items[files->count++];
+        *file = (struct ipc_file){.group = group, .device = made.st_dev, .inode = made.st_ino};
         snprintf(file->path, sizeof file->path, "%s", path);
     } else if (descriptor >= 0) {
         close(descriptor);
@@ -89,8 +94,12 @@ int ipc_listen(const char *path, gid_t group, struct ipc_file *file, struct prob
     return descriptor;
 }
 
-void ipc_remove(const struct ipc_file *file) {
-    struct stat now;
-    if (lstat(file->path, &now) == 0 && now.st_dev == file->device && now.st_ino == file->inode)
-        unlink(file->path);
+void ipc_files_free(struct ipc_files *files) {
+    for (size_t i = 0; i < files->count; i++) {
+        const struct ipc_file *file = &files->items[i];
+        struct stat now;
+        if (lstat(file->path, &now) == 0 && now.st_dev == file->device && now.st_ino == file->inode)
+            unlink(file->path);
+    }
+    ARRAY_FREE(files);
 }
