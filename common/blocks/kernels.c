@@ -133,27 +133,26 @@ static void price_positions(struct block_costs *costs, const struct graph *graph
     }
 }
 
-// `tiles` has the surcharges of the tiles under the block.
-static void add_to_plane(struct block_plane *costs, const int32_t *tiles, int size) {
+// `tiles` has the surcharges of the tiles under the block. For a footprint of one that is a plane.
+ALWAYS_INLINE void add_to_plane(struct block_plane *costs, const int32_t *tiles, int size) {
     struct block_plane sums;
-    sum_footprints(&sums, tiles, size);
+    if (size > 1)
+        sum_footprints(&sums, tiles, size);
     for (int i = 0; i < PLANE_VECTORS; i++)
-        ((ints *)costs->positions)[i] += ((ints *)sums.positions)[i];
+        ((ints *)costs->positions)[i] += ((const ints *)(size > 1 ? sums.positions : tiles))[i];
 }
 
 static void add_surcharges(struct block_costs *costs, const struct graph *graph,
                            struct point block) {
-    int size = (int)graph->rules->size;
+    int size = (int)graph->rules->size, width = size > 1 ? TILES_WIDTH : BLOCK_WIDTH;
     int32_t tiles[TILES_WIDTH * TILES_WIDTH];
-    if (!graph_read_surcharges(graph, block_area(block), (uint32_t *)tiles, TILES_WIDTH))
+    if (!graph_read_surcharges(graph, block_area(block), (uint32_t *)tiles, (size_t)width))
         return;
     add_to_plane(&costs->straight[ROWS], tiles, size);
     if (!costs->has_diagonals)
         return;
-    for (int y = 0; y < BLOCK_PITCH + size; y++)
-        for (int32_t *tile = &tiles[y * TILES_WIDTH], *end = tile + BLOCK_PITCH + size; tile < end;
-             tile++)
-            *tile = (int32_t)diagonal_surcharge((uint32_t)*tile);
+    for (int i = 0; i < (BLOCK_PITCH + size) * width; i++)
+        tiles[i] = (int32_t)diagonal_surcharge((uint32_t)tiles[i]);
     add_to_plane(&costs->diagonal[ROWS], tiles, size);
 }
 

@@ -17,9 +17,9 @@ static const struct cost_patch *cost_patch_of(const struct graph *graph, struct 
     return extra_costs_patch(graph->extra_costs, graph_chunk_index(graph, at));
 }
 
-static uint32_t surcharge_of_tile(const struct graph *graph, struct point at) {
+static uint32_t break_cost_at(const struct graph *graph, struct point at) {
     bool breaks = graph->break_cost && tile_obstacle(graph_tile(graph, at)) == OBSTACLE_BREAKABLE;
-    return cost_patch_at(cost_patch_of(graph, at), at) + (breaks ? graph->break_cost : 0);
+    return breaks ? graph->break_cost : 0;
 }
 
 struct position_cost graph_surcharge(const struct graph *graph, struct point at) {
@@ -27,7 +27,8 @@ struct position_cost graph_surcharge(const struct graph *graph, struct point at)
     struct position_cost sum = {0, 0};
     for (struct point tile = at; tile.y < at.y + size; tile.y++) {
         for (tile.x = at.x; tile.x < at.x + size; tile.x++) {
-            uint32_t surcharge = surcharge_of_tile(graph, tile);
+            uint32_t surcharge =
+                cost_patch_at(cost_patch_of(graph, tile), tile) + break_cost_at(graph, tile);
             sum.straight += surcharge;
             sum.diagonal += diagonal_surcharge(surcharge);
         }
@@ -38,16 +39,20 @@ struct position_cost graph_surcharge(const struct graph *graph, struct point at)
 // Of entering some tiles in a line, the first at `at`. It passes over a page at a time.
 static uint64_t line_surcharge(const struct graph *graph, struct point at, struct point step,
                                int32_t count) {
+    bool is_diagonal = step.x && step.y;
     uint64_t sum = 0;
     for (int32_t run; count; count -= run) {
         run = MIN(count, steps_in_page(at, step));
         uint32_t level;
-        bool is_free =
-            !cost_patch_page(cost_patch_of(graph, at), at, &level) && !level && !graph->break_cost;
-        for (int32_t i = 0; !is_free && i < run; i++) {
+        const uint32_t *page = cost_patch_page(cost_patch_of(graph, at), at, &level);
+        bool is_even = !page && !graph->break_cost;
+        if (is_even)
+            sum += (uint64_t)run * (is_diagonal ? diagonal_surcharge(level) : level);
+        for (int32_t i = 0; !is_even && i < run; i++) {
+            struct point tile = {at.x + step.x * i, at.y + step.y * i};
             uint32_t surcharge =
-                surcharge_of_tile(graph, (struct point){at.x + step.x * i, at.y + step.y * i});
-            sum += step.x && step.y ? diagonal_surcharge(surcharge) : surcharge;
+                (page ? page[index_in_page(tile)] : level) + break_cost_at(graph, tile);
+            sum += is_diagonal ? diagonal_surcharge(surcharge) : surcharge;
         }
         at = (struct point){at.x + step.x * run, at.y + step.y * run};
     }
@@ -65,25 +70,34 @@ uint64_t graph_segment_surcharge(const struct graph *graph, struct point from, s
     return sum;
 }
 
+// Of a row of 16 to 32 tiles, in two loads that may overlap.
+static bool has_breakable(const uint8_t *row, int32_t width) {
+    uint64_t words[4];
+    memcpy(words, row, 16);
+    memcpy(words + 2, row + width - 16, 16);
+    uint64_t breakable = UINT64_C(0x0101010101010101) * tile_make(0, OBSTACLE_BREAKABLE);
+    return (words[0] | words[1] | words[2] | words[3]) & breakable;
+}
+
 // Returns whether it found any. With NULL `rows` that is all that it does.
 static bool add_break_costs(const struct graph *graph, struct rect square, uint32_t *rows,
                             size_t stride) {
-    struct rect area = rect_overlap(square, tiles_local_bounds(graph->base));
-    if (!graph->break_cost || rect_is_empty(area))
+    uint32_t break_cost = graph->break_cost;
+    if (!break_cost || !graph_contains(graph, (struct point){square.x, square.y}))
         return false;
     tile_window window;
     size_t tile_stride;
     const uint8_t *tiles = graph_read_tiles(graph, square, window, &tile_stride);
-    uint8_t obstacles = 0;
-    for (int32_t y = 0; y < area.height; y++)
-        for (int32_t x = 0; x < area.width; x++)
-            obstacles |= tiles[(size_t)y * tile_stride + (size_t)x];
-    if (!(tile_obstacle(obstacles) & OBSTACLE_BREAKABLE))
-        return false;
-    for (int32_t y = 0; rows && y < area.height; y++, tiles += tile_stride, rows += stride)
-        for (int32_t x = 0; x < area.width; x++)
-            rows[x] += tile_obstacle(tiles[x]) == OBSTACLE_BREAKABLE ? graph->break_cost : 0;
-    return true;
+    bool has_any = false;
+    for (int32_t y = 0; y < square.height && (rows || !has_any); y++, tiles += tile_stride) {
+        if (!has_breakable(tiles, square.width))
+            continue;
+        has_any = true;
+        for (int32_t x = 0; rows && x < square.width; x++)
+            rows[(size_t)y * stride + (size_t)x] +=
+                tile_obstacle(tiles[x]) == OBSTACLE_BREAKABLE ? break_cost : 0;
+    }
+    return has_any;
 }
 
 static struct rect tiles_under(const struct graph *graph, struct rect positions) {
@@ -102,7 +116,8 @@ bool graph_read_surcharges(const struct graph *graph, struct rect positions, uin
     struct rect area = rect_overlap(square, tiles_local_bounds(graph->base));
     memset(rows, 0, (size_t)square.height * stride * sizeof *rows);
     bool has_any = false;
-    for (int32_t top = area.y & -PAGE_SIDE; top < area.y + area.height; top += PAGE_SIDE) {
+    for (int32_t top = area.y & -PAGE_SIDE; graph->extra_costs && top < area.y + area.height;
+         top += PAGE_SIDE) {
         for (struct point at = {area.x & -PAGE_SIDE, top}; at.x < area.x + area.width;
              at.x += PAGE_SIDE) {
             struct rect part = rect_overlap((struct rect){at.x, top, PAGE_SIDE, PAGE_SIDE}, area);

@@ -50,11 +50,15 @@ static inline const uint32_t *cost_patch_page(const struct cost_patch *patch, st
     return slot ? &patch->pages[slot - 1][0][0] : NULL;
 }
 
+static inline uint32_t index_in_page(struct point at) {
+    return (uint32_t)at.y % PAGE_SIDE * PAGE_SIDE + (uint32_t)at.x % PAGE_SIDE;
+}
+
 // `patch` is that of the tile's chunk, or NULL.
 static inline uint32_t cost_patch_at(const struct cost_patch *patch, struct point at) {
     uint32_t level;
     const uint32_t *page = cost_patch_page(patch, at, &level);
-    return page ? page[at.y % PAGE_SIDE * PAGE_SIDE + at.x % PAGE_SIDE] : level;
+    return page ? page[index_in_page(at)] : level;
 }
 
 // `costs` may be NULL.

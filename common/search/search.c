@@ -2,7 +2,7 @@
 
 #include "common/graph/surcharges.h"
 
-enum { PIECE_SIDE = 16, AREAS_PER_WORK = 4 };
+enum { PIECE_SIDE = 16, AREAS_PER_WORK = 4, MOST_PAID_PAGES_MET = 3 };
 
 static const struct engine_ops *const ENGINES[ENGINE_KIND_COUNT] = {&JUMP_ENGINE, &BLOCK_ENGINE,
                                                                     &TILE_ENGINE};
@@ -15,12 +15,18 @@ static struct engine *engine_of(struct search *search, enum engine_kind kind) {
 }
 
 // Whether a route that was found without regard to surcharges has a fair chance of meeting none.
+// It guesses how many pages with extra costs lie on the way, most of which have room to pass.
 static bool may_escape_surcharges(const struct search *search) {
     const struct graph *graph = search->task.graph;
     if (!graph->has_surcharges)
         return true;
+    const struct goal_areas *areas = &search->goal->areas;
+    struct rect start = rect_of_point(search->task.destination);
+    struct point gap = rect_gap(start, areas->count == 1 ? areas->items[0].positions : start);
+    int64_t pages_on_the_way = 1 + MAX(gap.x, gap.y) / PAGE_SIDE;
     int64_t paid_pages = graph->extra_costs ? graph->extra_costs->paid_pages : 0;
-    return paid_pages * PAGE_SIDE * PAGE_SIDE < (int64_t)graph->width * graph->height / 2 &&
+    int64_t open_pages = 1 + graph->layer->open_count / (PAGE_SIDE * PAGE_SIDE);
+    return pages_on_the_way * paid_pages < MOST_PAID_PAGES_MET * open_pages &&
            !graph_surcharge(graph, search->task.destination).straight;
 }
 

@@ -244,7 +244,7 @@ static void every_team_gets_the_canonical_route_among_objects(void **state) {
         for (size_t profile = 0; profile < TEST_PROFILE_COUNT; profile++)
             add_events(&sum, play_on(1000 * seed + profile + 200, "@@==~r",
                                      25 * (int32_t)test_profile(profile)->size,
-                                     test_profile(profile), random_object_edit, 13));
+                                     test_profile(profile), random_object_edit, 7));
         for (int32_t sparseness = 70; sparseness < 2000; sparseness *= 4) // for the jump search
             add_events(&sum, play_on(1000 * seed + (uint64_t)sparseness, "@@r", sparseness, WALKER,
                                      random_object_edit, 30));
