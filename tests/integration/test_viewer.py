@@ -210,6 +210,45 @@ def test_paint_changes_the_route_and_nothing_in_the_service(page, service):
     assert page.result() == ("ok", "900")
 
 
+def test_areas_exist_for_their_teams_and_add_cost(page):
+    page.open("map=yard&from=1,2&to=10,2")
+    page.press("[value=area]", "[value=regions]")
+    page.find("#teams").send_keys("1, 2")
+    page.drag((6, 2), (6, 2))
+    assert page.text("status") == "no_path: unreachable"
+    assert page.describe((6, 2)) == "6, 2 · open · solid"
+    page.find("#team").send_keys("0")
+    assert page.result() == ("ok", "9,000")
+    assert page.describe((8, 2)) == "8, 2 · open · region 1"
+
+    page.choose("filling", "extra cost alone")
+    page.find("#teams").clear()
+    page.find("#extra_cost").send_keys("70")
+    page.drag((8, 0), (9, 5))
+    page.drag((9, 1), (11, 3))
+    assert page.result() == ("ok", "9,280")
+    assert page.describe((9, 2)) == "9, 2 · open · +140 · region 1"
+    page.press("[value=none]")
+    page.screenshot("areas")
+    page.choose("filling", "remove area")
+    page.drag((8, 0), (8, 0))
+    assert page.result() == ("ok", "9,140")
+    page.press("#reset")
+    assert page.result() == ("ok", "9,000")
+
+
+def test_a_break_cost_and_a_strict_unstick_reach_the_service(page):
+    page.open("map=yard&from=5,4&to=7,4")
+    page.press("#explosives")
+    page.find("#break_cost").send_keys("25")
+    assert page.result() == ("ok", "2,025") and "+25" in page.text("legend")
+    page.press("#explosives", "[value=area]")
+    page.drag((4, 3), (5, 5))
+    assert page.text("status") == "no_path: blocked_start"
+    page.press("#strict_unstick")
+    assert page.text("status") == "ok" and "was moved" in page.text("explanation")
+
+
 @pytest.mark.parametrize("profile, explosives", [("robot", False), ("vehicle", True)])
 def test_the_overlays_agree_with_the_service(page, service, profile, explosives):
     page.open(f"map=noise&profile={profile}", (0, 0, 16, 10))

@@ -1,5 +1,6 @@
 // The canvas: where it looks, and what it draws.
 
+import { existsFor, labelOf } from "./areas.js";
 import { contextOf } from "./dom.js";
 
 /** @typedef {import("./api.js").Point} Point */
@@ -16,6 +17,8 @@ import { contextOf } from "./dom.js";
  * @property {number} range
  * @property {Point[]} path
  * @property {Point[]} obstacles
+ * @property {import("./areas.js").Area[]} areas
+ * @property {number | undefined} team
  * @property {Rect[]} avoid
  * @property {Rect[]} stopAt
  * @property {Rect | null} cursor
@@ -28,6 +31,8 @@ const COLOURS = {
   start: "#0f9d58",
   goal: "#2456e6",
   obstacle: "#f97316",
+  area: "#1f2937",
+  extraCost: "#d9770655",
   avoid: "#b91c1c",
   stopAt: "#7c3aed",
   cursor: "#ffffff",
@@ -149,6 +154,7 @@ export class Board {
     context.imageSmoothingEnabled = this.scale < 1.5;
     for (const layer of scene.layers) context.drawImage(layer, ...this.#toPixels(scene.bounds));
     if (this.scale >= GRID_SCALE) this.#drawGrid(scene.bounds);
+    for (const area of scene.areas) this.#drawArea(area, existsFor(area, scene.team));
     for (const rect of scene.avoid) this.#drawBox(rect, COLOURS.avoid);
     for (const rect of scene.stopAt) this.#drawBox(rect, COLOURS.stopAt);
     for (const [x, y] of scene.obstacles) this.#drawBox([x, y, 1, 1], COLOURS.obstacle);
@@ -188,6 +194,27 @@ export class Board {
     Object.assign(context, { fillStyle: `${colour}33`, strokeStyle: colour, lineWidth: 1.5 });
     context.fillRect(...this.#toPixels(rect));
     context.strokeRect(...this.#toPixels(rect));
+  }
+
+  /**
+   * Its terrain and obstacle are in the ground's layer. One that the team doesn't see is dashed.
+   * @param {import("./areas.js").Area} area
+   * @param {boolean} exists
+   */
+  #drawArea(area, exists) {
+    const { context } = this;
+    const box = this.#toPixels(area.rect);
+    context.save();
+    context.fillStyle = COLOURS.extraCost;
+    if (exists && area.extra_cost) context.fillRect(...box);
+    context.setLineDash(exists ? [] : [4, 4]);
+    Object.assign(context, { strokeStyle: COLOURS.area, lineWidth: 1.5 }).strokeRect(...box);
+    context.setLineDash([]);
+    Object.assign(context, { font: "12px system-ui", fillStyle: COLOURS.area, lineJoin: "round" });
+    Object.assign(context, { strokeStyle: "#fff", lineWidth: 3 });
+    context.strokeText(labelOf(area), box[0] + 3, box[1] + 13);
+    context.fillText(labelOf(area), box[0] + 3, box[1] + 13);
+    context.restore();
   }
 
   /**

@@ -71,10 +71,13 @@ function makeLayer({ width, height }, values, colours) {
   return canvas;
 }
 
-/** @param {World} world */
-export function groundLayer(world) {
+/**
+ * @param {World} world
+ * @param {Uint8Array} [tiles]
+ */
+export function groundLayer(world, tiles = world.tiles) {
   const colours = Array.from({ length: 256 }, (_, tile) => colourOf(world, tile));
-  return makeLayer(world, world.tiles, colours);
+  return makeLayer(world, tiles, colours);
 }
 
 /**

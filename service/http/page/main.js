@@ -1,13 +1,22 @@
 // Holds the page's state, and joins its controls, the board and the service.
 
 import { fetchMap, fetchMapNames, fetchRoute } from "./api.js";
+import { existsFor, fillingsFor, tilesWith } from "./areas.js";
 import { Board } from "./board.js";
 import { fillMenu, find, showText } from "./dom.js";
 import { followGestures } from "./gestures.js";
 import { footprintLayer, groundLayer, regionLayer, updateGround } from "./layers.js";
 import { runLivePanel } from "./live.js";
 import { showLegend, showPointer, showReply } from "./report.js";
-import { HINTS, brushesFor, dragMarker, dragRectangle, dragStroke, squareAround } from "./tools.js";
+import {
+  HINTS,
+  brushesFor,
+  dragArea,
+  dragMarker,
+  dragRectangle,
+  dragStroke,
+  squareAround,
+} from "./tools.js";
 import { Trip, isChecked, numberIn } from "./trip.js";
 import { World, labelRegions } from "./world.js";
 
@@ -20,6 +29,8 @@ import { World, labelRegions } from "./world.js";
  * @property {Trip} trip
  * @property {Set<number>} tileKinds
  * @property {HTMLCanvasElement} ground
+ * @property {{areas: import("./areas.js").Area[], tiles: Uint8Array}} seen By the chosen team.
+ * @property {HTMLCanvasElement | null} builtOver In place of `ground`, if that team sees any area.
  * @property {HTMLCanvasElement | null} overlay
  * @property {Uint32Array | null} regions While they are shown.
  * @property {boolean} isOverlayStale
@@ -29,6 +40,7 @@ import { World, labelRegions } from "./world.js";
 const mapMenu = find("#map", HTMLSelectElement);
 const profileMenu = find("#profile", HTMLSelectElement);
 const paintMenu = find("#paint", HTMLSelectElement);
+const fillingMenu = find("#filling", HTMLSelectElement);
 const board = new Board(find("#board", HTMLCanvasElement), getScene);
 
 /** @type {View | null} */
@@ -44,12 +56,15 @@ const brushSize = () => (chosen("tool") === "paint" && numberIn("brush-size")) |
 /** @returns {import("./board.js").Scene | null} */
 function getScene() {
   if (!view) return null;
-  const { world, trip, ground, overlay, reply } = view;
+  const { world, trip, overlay, reply } = view;
+  const ground = view.builtOver ?? view.ground;
   const { size } = profileOf(world);
   return {
     ...trip,
     bounds: world.info.bounds,
     layers: overlay ? [ground, overlay] : [ground],
+    areas: world.areas,
+    team: numberIn("team"),
     size,
     goalSize: trip.goalSize(size),
     range: Math.max(numberIn("range") ?? 0, 0),
@@ -57,6 +72,17 @@ function getScene() {
     obstacles: reply?.obstacles ?? [],
     cursor: pointer && world.indexOf(pointer) >= 0 ? squareAround(pointer, brushSize()) : null,
   };
+}
+
+/**
+ * @param {Set<number>} kinds
+ * @param {Uint8Array} tiles
+ */
+function addKinds(kinds, tiles) {
+  const isPresent = new Uint8Array(256);
+  for (let i = 0; i < tiles.length; i++) isPresent[tiles[i]] = 1;
+  isPresent.forEach((present, tile) => present && kinds.add(tile));
+  return kinds;
 }
 
 /** @param {unknown} error */
@@ -76,18 +102,19 @@ async function openMap(name, link = new URLSearchParams()) {
   const world = new World(info, tiles);
   const trip = new Trip();
   trip.loadLink(link, world);
-  const isPresent = new Uint8Array(256);
-  for (let i = 0; i < tiles.length; i++) isPresent[tiles[i]] = 1;
-  const tileKinds = new Set([...isPresent.keys()].filter((tile) => isPresent[tile]));
+  const tileKinds = addKinds(new Set(), tiles);
   const profiles = info.profiles.map((profile) => profile.name);
   fillMenu(profileMenu, profiles, link.get("profile") ?? profileMenu.value);
   fillMenu(paintMenu, [...brushesFor(world).keys()]);
+  fillMenu(fillingMenu, [...fillingsFor(world).keys()]);
   const ground = groundLayer(world);
   view = {
     world,
     trip,
     tileKinds,
     ground,
+    seen: { areas: [], tiles },
+    builtOver: null,
     overlay: null,
     regions: null,
     isOverlayStale: true,
@@ -113,13 +140,19 @@ function updateOverlay(shown) {
     isChecked("explosives"),
     chosen("overlay"),
   ];
-  const stands = overlay === "none" ? null : world.positionsFor(profile, explosives);
+  const areas = world.areas.filter((area) => existsFor(area, numberIn("team")));
+  const tiles = tilesWith(world, areas);
+  shown.seen = { areas, tiles };
+  shown.builtOver = areas.length ? groundLayer(world, tiles) : null;
+  if (areas.length) addKinds(tileKinds, tiles);
+  const stands = overlay === "none" ? null : world.positionsFor(tiles, profile, explosives);
   shown.regions = stands && overlay === "regions" ? labelRegions(stands, world.width) : null;
   shown.overlay = shown.regions
     ? regionLayer(world, shown.regions)
     : stands && footprintLayer(world, stands);
   shown.isOverlayStale = false;
-  showLegend(world, tileKinds, profile, explosives);
+  showLegend(world, tileKinds, profile, explosives, numberIn("break_cost") ?? 0);
+  showPointer(shown, pointer);
 }
 
 /** @param {View} shown */
@@ -157,6 +190,7 @@ async function update() {
     const { world, trip } = view;
     find("#reset", HTMLButtonElement).disabled = !(
       world.covered.size +
+      world.areas.length +
       trip.avoid.length +
       trip.stopAt.length
     );
@@ -189,6 +223,23 @@ function paintTile(shown, index, brush) {
 
 /**
  * @param {View} shown
+ * @param {Point} start
+ * @returns {import("./gestures.js").Drag | null}
+ */
+function beginArea(shown, start) {
+  const filling = fillingsFor(shown.world).get(fillingMenu.value);
+  if (filling && !find("#tools", HTMLFormElement).reportValidity()) return null;
+  const teams = find("#teams", HTMLInputElement).value.match(/\d+/g)?.map(Number);
+  const content = filling ? { ...filling, extra_cost: numberIn("extra_cost"), teams } : null;
+  const drag = dragArea(shown.world, start, content);
+  return (tile) => {
+    drag(tile);
+    shown.isOverlayStale = true;
+  };
+}
+
+/**
+ * @param {View} shown
  * @param {Point} tile
  * @param {Point} pixel
  */
@@ -198,6 +249,8 @@ function beginDrag(shown, tile, pixel) {
   switch (chosen("tool")) {
     case "paint":
       return dragStroke(world, tile, brushSize(), (index) => paintTile(shown, index, brush));
+    case "area":
+      return beginArea(shown, tile);
     case "avoid":
       return dragRectangle(world, tile, trip.avoid);
     case "stop_at":
@@ -229,7 +282,7 @@ followGestures(board, {
   hover(tile) {
     if (tile?.join() === pointer?.join()) return;
     pointer = tile;
-    if (view) showPointer(view.world, tile, view.regions);
+    if (view) showPointer(view, tile);
     board.redraw();
   },
 });
@@ -238,6 +291,7 @@ board.canvas.addEventListener("pointerup", saveLink);
 function showTool() {
   showText("hint", HINTS[chosen("tool")]);
   find("#brush", HTMLElement).hidden = chosen("tool") !== "paint";
+  find("#area", HTMLElement).hidden = chosen("tool") !== "area";
 }
 
 find("#tools", HTMLFormElement).addEventListener("input", showTool);
@@ -247,6 +301,8 @@ find("#reset", HTMLButtonElement).addEventListener("click", () => {
   if (!view) return;
   for (const index of view.world.covered.keys()) paintTile(view, index, (_, original) => original);
   Object.assign(view.trip, { avoid: [], stopAt: [] });
+  view.world.areas = [];
+  view.isOverlayStale = true;
   update();
 });
 
@@ -260,6 +316,11 @@ find("#options", HTMLFormElement).addEventListener("change", (event) => {
 // A number's box has no change event until the user leaves it.
 for (const id of ["range", "max_steps"])
   find(`#${id}`, HTMLElement).addEventListener("input", update);
+for (const id of ["team", "break_cost"])
+  find(`#${id}`, HTMLElement).addEventListener("input", () => {
+    if (view) view.isOverlayStale = true;
+    update();
+  });
 
 addEventListener("hashchange", () => openLink().catch(showError));
 showTool();

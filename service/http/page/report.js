@@ -1,5 +1,6 @@
 // Puts the service's answer, and the costs behind it, into words.
 
+import { covers } from "./areas.js";
 import { find, formatNumber, formatTime, showText } from "./dom.js";
 import { colourOf } from "./layers.js";
 import { OBSTACLES, makeTile, obstacleOf, terrainOf } from "./world.js";
@@ -51,8 +52,9 @@ export function showReply(reply) {
  * @param {Set<number>} tiles Every kind that it has.
  * @param {Profile} profile
  * @param {boolean} explosives
+ * @param {number} breakCost
  */
-export function showLegend(world, tiles, profile, explosives) {
+export function showLegend(world, tiles, profile, explosives, breakCost) {
   const kinds = new Set(
     [...tiles].map((tile) => (obstacleOf(tile) ? makeTile(0, obstacleOf(tile)) : tile)),
   );
@@ -65,7 +67,8 @@ export function showLegend(world, tiles, profile, explosives) {
       );
       swatch.style.background = colourOf(world, tile);
       name.textContent = obstacle ? OBSTACLES[obstacle] : world.info.terrains[tile];
-      if (obstacle) cost.textContent = obstacle <= Number(explosives) ? "+0" : "✕";
+      if (obstacle)
+        cost.textContent = obstacle <= Number(explosives) ? `+${formatNumber(breakCost)}` : "✕";
       else cost.textContent = profile.costs[tile] ? formatNumber(profile.costs[tile]) : "✕";
       row.title = name.textContent;
       row.append(swatch, name, cost);
@@ -75,18 +78,21 @@ export function showLegend(world, tiles, profile, explosives) {
 }
 
 /**
- * @param {World} world
+ * @param {import("./main.js").View} view
  * @param {import("./api.js").Point | null} point
- * @param {Uint32Array | null} regions
  */
-export function showPointer(world, point, regions) {
+export function showPointer({ world, seen, regions }, point) {
   const index = point ? world.indexOf(point) : -1;
   if (!point || index < 0) return showText("pointer", "–");
-  const tile = world.tiles[index];
+  const tile = seen.tiles[index];
+  const extraCost = seen.areas
+    .filter((area) => covers(area, point))
+    .reduce((sum, area) => sum + (area.extra_cost ?? 0), 0);
   const parts = [
     point.join(", "),
     world.info.terrains[terrainOf(tile)],
     obstacleOf(tile) && OBSTACLES[obstacleOf(tile)],
+    extraCost && `+${formatNumber(extraCost)}`,
     regions?.[index] && `region ${regions[index]}`,
   ];
   showText("pointer", parts.filter(Boolean).join(" · "));

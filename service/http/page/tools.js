@@ -1,5 +1,6 @@
 // What pressing and dragging on the map does, for each tool.
 
+import { covers } from "./areas.js";
 import { OBSTACLES, makeTile, terrainOf } from "./world.js";
 
 /** @typedef {import("./api.js").Point} Point */
@@ -15,6 +16,7 @@ export const HINTS = {
   route:
     "Click a start and a goal, or drag them. Shift-click adds a goal. Drag to pan, scroll to zoom.",
   paint: "Drag to paint. Only this page sees it. The right button pans.",
+  area: "Drag a rectangle.",
   avoid: "Drag a rectangle that the route must keep out of.",
   stop_at: "Drag a rectangle at which the route stops.",
 };
@@ -88,6 +90,27 @@ export function dragRectangle(world, start, rects) {
       Math.abs(x1 - x0) + 1,
       Math.abs(y1 - y0) + 1,
     ];
+  };
+}
+
+/**
+ * Puts an area with a corner that follows the pointer, or removes those that the pointer crosses.
+ * @param {World} world
+ * @param {Point} start
+ * @param {Omit<import("./areas.js").Area, "put" | "rect"> | null} content
+ * @returns {Drag}
+ */
+export function dragArea(world, start, content) {
+  if (!content)
+    return (tile) => void (world.areas = world.areas.filter((area) => !covers(area, tile)));
+  const place = world.areas.length;
+  const put = 1 + (world.areas.at(-1)?.put ?? 0);
+  /** @type {Rect[]} */
+  const rects = [];
+  const drag = dragRectangle(world, start, rects);
+  return (tile) => {
+    drag(tile);
+    world.areas[place] = { put, rect: rects[0], ...content };
   };
 }
 

@@ -1,5 +1,5 @@
-// The scratch world: a map's tiles with the user's paint over them. It lives in the page alone, and
-// goes to the service with each query.
+// The scratch world: a map's tiles with the user's paint and areas over them. It lives in the page
+// alone, and goes to the service with each query.
 
 /** @typedef {import("./api.js").Point} Point */
 /** @typedef {import("./api.js").Rect} Rect */
@@ -25,6 +25,8 @@ export class World {
     this.height = info.bounds[3];
     /** @type {Map<number, number>} The map's own tile at each index that is painted over. */
     this.covered = new Map();
+    /** @type {import("./areas.js").Area[]} In the order of their ids. */
+    this.areas = [];
   }
 
   /**
@@ -59,7 +61,7 @@ export class World {
     else this.covered.set(index, original);
   }
 
-  /** The paint as the protocol's edits, one for each run of like tiles in a row. */
+  /** The protocol's edits: one for each run of like paint in a row, and one for each area. */
   edits() {
     /** @type {{rect: Rect, terrain: string, obstacle: string}[]} */
     const edits = [];
@@ -76,16 +78,17 @@ export class World {
         obstacle: OBSTACLES[obstacleOf(tile)],
       });
     }
-    return edits;
+    return [...edits, ...this.areas];
   }
 
   /**
    * A 1 for each position where the unit's whole footprint can stand.
+   * @param {Uint8Array} tiles As the unit's team sees them.
    * @param {import("./api.js").Profile} profile
    * @param {boolean} explosives
    */
-  positionsFor({ size, costs }, explosives) {
-    const { width, height, tiles } = this;
+  positionsFor(tiles, { size, costs }, explosives) {
+    const { width, height } = this;
     const isFree = Uint8Array.from({ length: 256 }, (_, tile) =>
       Number(costs[terrainOf(tile)] > 0 && obstacleOf(tile) <= Number(explosives)),
     );
