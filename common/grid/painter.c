@@ -10,6 +10,7 @@ void painter_begin(struct painter *painter, const struct grid *grid) {
     assert(rect_encloses(tiles_local_bounds(grid->base), window));
     assert(window.width <= CHUNK_SIDE && window.height <= CHUNK_SIDE);
     object_walk_begin(&painter->walk, grid->objects);
+    painter->least_top = painter->least_obstacle = 0;
     size_t width = (size_t)window.width;
     for (int32_t y = 0; y < window.height; y++) {
         if (painter->aspect == ASPECT_COSTS) {
@@ -43,8 +44,12 @@ static void add_up_costs(struct painter *painter) {
 
 static void paint_tiles(struct painter *painter, struct rect part,
                         const struct area_summary *areas) {
-    uint64_t top = areas->top;
-    uint8_t obstacle = areas->obstacle;
+    uint64_t top = areas->top > painter->least_top ? areas->top : 0;
+    uint8_t obstacle = areas->obstacle > painter->least_obstacle ? areas->obstacle : 0;
+    if (part.width == painter->window.width && part.height == painter->window.height) {
+        painter->least_top = MAX(painter->least_top, top);
+        painter->least_obstacle = MAX(painter->least_obstacle, obstacle);
+    }
     for (int32_t y = part.y; y < part.y + part.height; y++) {
         for (int32_t x = part.x; top && x < part.x + part.width; x++)
             painter->tops[y][x] = MAX(painter->tops[y][x], top);
@@ -70,10 +75,16 @@ static bool stands_on(const struct rules *rules, const struct area_summary *area
            (!area->top || rules->costs[area->top % MAX_TERRAINS].straight);
 }
 
+static bool is_painted_over(const struct painter *painter, const struct area_summary *areas) {
+    return painter->aspect == ASPECT_TILES && areas->top <= painter->least_top &&
+           areas->obstacle <= painter->least_obstacle;
+}
+
 // Returns the tiles that it painted.
 static int32_t paint_group(struct painter *painter, const struct area_summary *areas) {
     struct rect window = painter->window, part = rect_overlap(areas->bounds, window);
-    if (rect_is_empty(part) || !area_summary_shows(areas, painter->team, painter->aspect))
+    if (rect_is_empty(part) || !area_summary_shows(areas, painter->team, painter->aspect) ||
+        is_painted_over(painter, areas))
         return 0;
     bool may_be_spared = painter->spared_rules && rects_meet(areas->bounds, painter->spared_tiles);
     bool is_even = !rect_is_empty(areas->core) && rect_encloses(areas->core, part) &&

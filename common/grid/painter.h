@@ -16,6 +16,8 @@ struct painter {
     const struct rules *spared_rules; // NULL if none are
 
     struct object_walk walk;
+    uint64_t least_top; // that the whole window has been given
+    uint8_t least_obstacle;
 
     // Rows count from the window's top left.
     union {

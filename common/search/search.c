@@ -2,7 +2,7 @@
 
 #include "common/graph/surcharges.h"
 
-enum { PIECE_SIDE = 16, AREAS_PER_WORK = 4, MOST_PAID_PAGES_MET = 3 };
+enum { PIECE_SIDE = 16, AREAS_PER_WORK = 4, MOST_PAID_PAGES_MET = 2 };
 
 static const struct engine_ops *const ENGINES[ENGINE_KIND_COUNT] = {&JUMP_ENGINE, &BLOCK_ENGINE,
                                                                     &TILE_ENGINE};
