@@ -8,3 +8,8 @@ wend_benchmark(search SOURCES workload.c main.c baselines.c served.c local.c com
                LINKS test_search_fixture test_scratch wend_cmdline wend_formats wend_cli_parts PkgConfig::TCOD)
 target_compile_definitions(bench_search PRIVATE WENDD="$<TARGET_FILE:wendd>")
 add_dependencies(bench_search wendd)
+
+wend_benchmark(play SOURCES play.c workload.c baselines.c served.c
+               LINKS test_search_fixture test_scratch wend_cmdline wend_formats wend_cli_parts PkgConfig::TCOD)
+target_compile_definitions(bench_play PRIVATE WENDD="$<TARGET_FILE:wendd>")
+add_dependencies(bench_play wendd)

@@ -69,7 +69,7 @@ static void improve(struct plain *plain, struct point at, uint64_t cost, int32_t
     put(plain, place, entry);
 }
 
-static uint64_t plain_search(struct plain *plain, struct point from, struct point to) {
+uint64_t plain_search(struct plain *plain, struct point from, struct point to) {
     const struct reference *reference = plain->reference;
     plain->search++;
     plain->open_count = 0;
@@ -105,41 +105,52 @@ static struct step_cost least_step(const struct reference *reference) {
     return least;
 }
 
-struct lap run_plain(const struct workload *workload) {
-    size_t area = reference_area(&workload->reference);
-    struct plain plain = {&workload->reference, least_step(&workload->reference),
-                          .cells = calloc(area, sizeof *plain.cells),
-                          .heap = calloc(area, sizeof *plain.heap)};
-    if (!plain.cells || !plain.heap)
+struct plain *plain_new(const struct reference *reference) {
+    size_t area = reference_area(reference);
+    struct plain *plain = malloc(sizeof *plain);
+    struct astar_node *cells = calloc(area, sizeof *cells);
+    struct heap_entry *heap = calloc(area, sizeof *heap);
+    if (!plain || !cells || !heap)
         give_up("out of memory");
+    *plain = (struct plain){reference, least_step(reference), .cells = cells, .heap = heap};
+    return plain;
+}
+
+void plain_free(struct plain *plain) {
+    free(plain->cells);
+    free(plain->heap);
+    free(plain);
+}
+
+void plain_note_edits(struct plain *plain) {
+    plain->least = least_step(plain->reference);
+}
+
+struct lap run_plain(const struct workload *workload) {
+    struct plain *plain = plain_new(&workload->reference);
     struct lap lap = {0};
     for (size_t i = workload->timed + workload->timed / 20; i-- > 0;) { // a few more, to warm up
         if (i + 1 == workload->timed)
             lap = (struct lap){.seconds = -cpu_seconds()};
         struct trip trip = workload->trips.items[i];
-        lap.total_cost += plain_search(&plain, tiles_to_local(&workload->source.tiles, trip.from),
+        lap.total_cost += plain_search(plain, tiles_to_local(&workload->source.tiles, trip.from),
                                        tiles_to_local(&workload->source.tiles, trip.to));
     }
     lap.seconds += cpu_seconds();
-    free(plain.cells);
-    free(plain.heap);
+    plain_free(plain);
     return lap;
 }
 
 // With no heuristic and a goal that it never meets, the same search is Dijkstra's algorithm.
 struct lap run_plain_fields(const struct workload *workload) {
-    size_t area = reference_area(&workload->reference);
-    struct plain plain = {&workload->reference, .cells = calloc(area, sizeof *plain.cells),
-                          .heap = calloc(area, sizeof *plain.heap)};
-    if (!plain.cells || !plain.heap)
-        give_up("out of memory");
+    struct plain *plain = plain_new(&workload->reference);
+    plain->least = (struct step_cost){0, 0};
     struct lap lap = {.seconds = -cpu_seconds()};
     for (size_t i = 0; i < workload->timed; i++)
-        plain_search(&plain, tiles_to_local(&workload->source.tiles, workload->trips.items[i].to),
+        plain_search(plain, tiles_to_local(&workload->source.tiles, workload->trips.items[i].to),
                      (struct point){-1, -1});
     lap.seconds += cpu_seconds();
-    free(plain.cells);
-    free(plain.heap);
+    plain_free(plain);
     return lap;
 }
 

@@ -47,15 +47,17 @@ static uint64_t ask(const struct workload *workload, struct wend_client *client,
     return total_cost;
 }
 
+void send_edit(struct wend_world *world, struct edit made) {
+    struct wend_edit edit = {{made.rect.x, made.rect.y, made.rect.width, made.rect.height},
+                             made.terrain == EDIT_KEEP ? NULL : TERRAIN_NAMES[made.terrain],
+                             WEND_OBSTACLE_NONE + made.obstacle};
+    wend_world_edit(world, &edit, 1, 0);
+}
+
 struct wend_world *open_world(const struct workload *workload, struct wend_client *client) {
     struct wend_world *world = wend_world_open(client, workload->source.name, 0, NULL);
-    for (size_t i = 0; i < workload->edits.count; i++) {
-        struct edit made = workload->edits.items[i];
-        struct wend_edit edit = {{made.rect.x, made.rect.y, made.rect.width, made.rect.height},
-                                 made.terrain == EDIT_KEEP ? NULL : TERRAIN_NAMES[made.terrain],
-                                 WEND_OBSTACLE_NONE + made.obstacle};
-        wend_world_edit(world, &edit, 1, 0);
-    }
+    for (size_t i = 0; i < workload->edits.count; i++)
+        send_edit(world, workload->edits.items[i]);
     take_results(client);
     return world;
 }
@@ -67,12 +69,12 @@ static const char *index_of(const struct workload *workload) {
     return workload->options.tables == TABLES_INDEXED ? profile->name : "none";
 }
 
-struct lap run_service(const struct workload *workload) {
-    char endpoint[256];
-    snprintf(endpoint, sizeof endpoint, "ipc://%s", scratch_path("socket"));
+struct wendd wendd_start(const struct workload *workload) {
+    struct wendd wendd;
+    snprintf(wendd.endpoint, sizeof wendd.endpoint, "ipc://%s", scratch_path("socket"));
     const char *words[] = {WENDD,
                            "--listen",
-                           endpoint,
+                           wendd.endpoint,
                            "--cache",
                            scratch_path("cache"),
                            "--workers",
@@ -83,22 +85,29 @@ struct lap run_service(const struct workload *workload) {
                            "error",
                            workload->path,
                            NULL};
-    pid_t service;
-    clockid_t clock;
-    if (posix_spawn(&service, WENDD, NULL, NULL, (char **)words, environ) != 0 ||
-        clock_getcpuclockid(service, &clock) != 0)
+    if (posix_spawn(&wendd.process, WENDD, NULL, NULL, (char **)words, environ) != 0 ||
+        clock_getcpuclockid(wendd.process, &wendd.clock) != 0)
         give_up("can't start " WENDD);
-    struct wend_options options = {sizeof options, endpoint, .timeout_ms = PATIENCE_MS,
+    return wendd;
+}
+
+void wendd_stop(const struct wendd *wendd) {
+    kill(wendd->process, SIGTERM);
+    waitpid(wendd->process, NULL, 0);
+}
+
+struct lap run_service(const struct workload *workload) {
+    struct wendd wendd = wendd_start(workload);
+    struct wend_options options = {sizeof options, wendd.endpoint, .timeout_ms = PATIENCE_MS,
                                    .silence_ms = PATIENCE_MS};
     struct wend_client *client = wend_client_new(&options, NULL);
     struct wend_world *world = workload->edits.count ? open_world(workload, client) : NULL;
     ask(workload, client, world, workload->timed, workload->trips.count);
-    int64_t started = clock_ns(clock);
+    int64_t started = clock_ns(wendd.clock);
     struct lap lap = {.total_cost = ask(workload, client, world, 0, workload->timed)};
-    lap.seconds = (double)(clock_ns(clock) - started) / NS_PER_S;
+    lap.seconds = (double)(clock_ns(wendd.clock) - started) / NS_PER_S;
     wend_client_free(client);
-    kill(service, SIGTERM);
-    waitpid(service, NULL, 0);
+    wendd_stop(&wendd);
     return lap;
 }
 

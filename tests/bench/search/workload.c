@@ -1,5 +1,6 @@
 #include "tests/bench/search/workload.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -9,7 +10,7 @@
 enum { WARM_UP_FACTOR = 4, MOST_TRIES = 1000 };
 
 void give_up(const char *why) {
-    fprintf(stderr, "bench_search: %s\n", why);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, why);
     exit(2);
 }
 
@@ -89,7 +90,7 @@ static struct edit place_edit(const struct workload *workload, uint64_t *seed, s
     give_up("the map has no place for an edit");
 }
 
-static struct edit match_edit(const struct workload *workload, uint64_t *seed) {
+struct edit match_edit(const struct workload *workload, uint64_t *seed) {
     struct edit road = {{0, 0, 12, 1}, TERRAIN_ROAD, .obstacle = OBSTACLE_NONE};
     if (random_next(seed) % 2)
         road.rect = (struct rect){0, 0, 1, 12};

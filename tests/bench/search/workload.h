@@ -40,6 +40,8 @@ _Noreturn void give_up(const char *why);
 
 double cpu_seconds(void); // of this thread
 
+struct edit match_edit(const struct workload *workload, uint64_t *seed); // as for `age`
+
 // What a contestant made of the timed trips.
 struct lap {
     double seconds; // of CPU
@@ -64,8 +66,25 @@ struct lap run_plain(const struct workload *workload);
 struct lap run_plain_fields(const struct workload *workload); // Dijkstra from each trip's goal
 struct lap run_libtcod(const struct workload *workload);
 
+// That A* for one trip at a time. The reference may change, if plain_note_edits() follows.
+struct plain *plain_new(const struct reference *reference);
+void plain_free(struct plain *plain);
+void plain_note_edits(struct plain *plain);
+uint64_t plain_search(struct plain *plain, struct point from, struct point to); // or NO_ROUTE
+
 // served.c: a wendd with one worker, asked through libwend. The seconds are all of that process's.
 struct lap run_service(const struct workload *workload);
+
+// Such a wendd, and the clock of its CPU time.
+struct wendd {
+    pid_t process;
+    clockid_t clock;
+    char endpoint[256];
+};
+
+struct wendd wendd_start(const struct workload *workload);
+void wendd_stop(const struct wendd *wendd);
+void send_edit(struct wend_world *world, struct edit made);
 
 // Likewise: the workload's service in this process, a world with its edits, and a trip as a find.
 struct wend_service *start_service(const struct workload *workload, size_t workers);
