@@ -15,7 +15,10 @@ enum {
     // A balancer cuts a TCP connection that seems idle, so after this long a frame goes that way.
     TCP_IDLE_MS = 2000,
 
-    POLLS_PER_PATIENCE = 3, // at least. The rest of the game's tick is the service's to search in.
+    // The rest of the game's tick is the service's to search in. With the margin between these two,
+    // a tick that comes a little early rings no doorbell.
+    WANTED_POLLS_PER_PATIENCE = 3,
+    LEAST_POLLS_PER_PATIENCE = 2,
 
     // A game that calls so often while its frames lie unread is waiting for them after all.
     IMPATIENT_CALLS = 4,
@@ -249,7 +252,7 @@ static void wake_service(struct ring_client *rings) {
 }
 
 static uint32_t poll_ms_for(int64_t patience) {
-    int64_t most_ms = MIN(patience / (POLLS_PER_PATIENCE * NS_PER_MS), LONGEST_POLL_MS);
+    int64_t most_ms = MIN(patience / (WANTED_POLLS_PER_PATIENCE * NS_PER_MS), LONGEST_POLL_MS);
     return most_ms > 0 ? 1U << highest_bit((uint64_t)most_ms) : 0;
 }
 
@@ -272,9 +275,9 @@ void transport_flush(struct client_transport *transport, int64_t patience) {
         return;
     }
     rings->flushed = ring->written;
-    uint32_t wanted_ms = poll_ms_for(patience), polled_ms = ring->other->poll_ms;
-    atomic_store_explicit(&ring->own->poll_ms, wanted_ms, memory_order_relaxed);
-    if (!polled_ms || polled_ms > wanted_ms)
+    atomic_store_explicit(&ring->own->poll_ms, poll_ms_for(patience), memory_order_relaxed);
+    int64_t polled_ns = ring->other->poll_ms * NS_PER_MS;
+    if (!polled_ns || polled_ns * LEAST_POLLS_PER_PATIENCE > patience)
         wake_service(rings);
 }
 

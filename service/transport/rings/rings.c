@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <limits.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -17,9 +18,6 @@ enum {
     DOORBELLS_PER_ROUND = 64,
     FRAMES_PER_TURN = 64, // of one ring
     FRAMES_PER_ROUND = 256,
-
-    // More than a ring holds, so that a client which keeps writing can't hold the thread.
-    ALL_FRAMES = RING_BYTES / sizeof(struct ring_record),
 };
 
 static_assert(1 << (POLL_INTERVALS - 1) == LONGEST_POLL_MS, "each interval has a list");
@@ -39,6 +37,7 @@ struct rings {
     struct list due;                    // peers whose rings are to be read now
     struct list polled[POLL_INTERVALS]; // peers, by the logarithm of their interval
     int64_t polled_ms;                  // the time when they were last made due
+    bool goes_first;                    // before the inner transport
 };
 
 struct ring_peer {
@@ -170,9 +169,10 @@ static bool hand_over(struct rings *rings, struct ring_peer *peer, size_t size, 
     return rings->transport.receiver->on_frame(rings->transport.receiver, &peer->peer, &arrival);
 }
 
-// Hands over the frames that are next in order, and counts them off `left`.
+// Hands over the frames that are next in order, and counts them off `left`. It takes about a ring's
+// worth at most, so that a client which keeps writing can't hold the thread or fill the memory.
 static bool read_ring(struct rings *rings, struct ring_peer *peer, int *left, int64_t now) {
-    for (; *left > 0; --*left) {
+    for (uint32_t start = peer->ring.read; *left > 0;) {
         size_t size;
         enum ring_next next = ring_peek(&peer->ring, &size);
         if (next == RING_BROKEN) {
@@ -183,6 +183,7 @@ static bool read_ring(struct rings *rings, struct ring_peer *peer, int *left, in
             return true;
         if (!hand_over(rings, peer, size, now))
             return false;
+        *left = peer->ring.read - start < RING_BYTES ? *left - 1 : 0;
     }
     return true;
 }
@@ -272,7 +273,7 @@ static bool on_bypass(struct receiver *receiver, struct peer *inner,
     if (!peer)
         inner->transport->close(inner);
     if (!peer ||
-        (peer->ring.memory && !read_ring(rings, peer, &(int){ALL_FRAMES}, arrival->time_ns))) {
+        (peer->ring.memory && !read_ring(rings, peer, &(int){INT_MAX}, arrival->time_ns))) {
         request_frame_release(arrival->frame);
         return false;
     }
@@ -291,21 +292,29 @@ static void on_departure(struct receiver *receiver, struct peer *inner) {
 
 // As a transport.
 
+// Either this or the inner transport could use up all the room, so they take turns to go first.
 static void serve(struct transport *transport, int64_t now) {
     struct rings *rings = rings_of(transport);
     struct transport *inner = rings->options.inner;
-    memcpy(inner->descriptors, transport->descriptors, INNER_DESCRIPTORS * sizeof(struct pollfd));
-    inner->serve(inner, now);
     if (transport->descriptors[OF_LISTENER].revents)
         ring_listener_serve(rings->listener);
     if (transport->descriptors[OF_DOORBELLS].revents)
         answer_doorbells(rings);
     make_polls_due(rings, now);
+    if (has_room(&rings->receiver))
+        rings->goes_first = !rings->goes_first;
+    if (rings->goes_first)
+        read_due_rings(rings, now);
+    memcpy(inner->descriptors, transport->descriptors, INNER_DESCRIPTORS * sizeof(struct pollfd));
+    inner->serve(inner, now);
     read_due_rings(rings, now);
 }
 
+// The inner transport may take frames here, which would be out of turn while rings are due.
 static int64_t prepare_to_wait(struct transport *transport, int64_t now) {
     struct rings *rings = rings_of(transport);
+    if (!list_is_empty(&rings->due))
+        return 0;
     int64_t inner_ns = rings->options.inner->prepare_to_wait(rings->options.inner, now);
     int64_t own_ns = list_is_empty(&rings->due) ? next_poll_ns(rings) : 0;
     return MIN(inner_ns, own_ns);
