@@ -46,6 +46,7 @@ struct memory_stats {
 };
 
 struct service_stats {
+    uint64_t cpu_us; // of the whole process
     uint64_t uptime_ms, workers, connections, ring_connections;
     uint64_t queued, queued_bytes; // requests that wait for a worker
     uint64_t paused, paused_bytes; // long searches in progress

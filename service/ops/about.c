@@ -157,6 +157,7 @@ bool op_stats(struct call *call) {
     struct catalog_stats catalog = catalog_stats(call->session->resources->catalog);
     const struct figure figures[] = {
         {"uptime_ms", stats.uptime_ms},
+        {"cpu_us", stats.cpu_us},
         {"workers", stats.workers},
         {"connections", stats.connections},
         {"ring_connections", stats.ring_connections},

@@ -53,6 +53,7 @@ void resources_stats(const struct resources *resources, struct service_stats *st
                                     .world_bytes = quota_used(resources->world_quota),
                                     .uploads = (uint64_t)resources->uploads,
                                     .profile_bytes = quota_used(resources->profile_quota)};
+    stats->cpu_us = (uint64_t)(clock_ns(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_US);
     if (resources->read_memory)
         resources->read_memory(&stats->memory);
     for (size_t i = 0; i < count_threads(resources->settings); i++)

@@ -97,8 +97,8 @@ def test_a_sweep_reports_each_rate_and_draws_them(tmp_path):
 
 
 @contextlib.contextmanager
-def meddler(service, folder, change):
-    """Relays one service, and passes each reply to a find through `change`, which may drop it."""
+def meddler(service, folder, change, field="path"):
+    """Relays one service, and passes each reply with that field to `change`, which may drop it."""
     context = zmq.Context()
     front, backs, is_over = context.socket(zmq.ROUTER), {}, threading.Event()
     front.bind(f"ipc://{folder}/meddler")
@@ -115,7 +115,7 @@ def meddler(service, folder, change):
             for peer in [peer for peer in backs if backs[peer] in ready]:
                 value = msgpack.unpackb(backs[peer].recv() or b"\x90")
                 replies = value if isinstance(value, list) else [value]
-                replies = [change(reply) if "path" in reply else reply for reply in replies]
+                replies = [change(reply) if field in reply else reply for reply in replies]
                 front.send_multipart([peer, msgpack.packb([reply for reply in replies if reply])])
 
     thread = threading.Thread(target=relay)
@@ -143,6 +143,37 @@ def test_a_bad_service_is_caught(valley, tmp_path, changed, count, words):
     with meddler(valley, tmp_path, lambda reply: changed and reply | changed) as endpoint:
         done = wend("load", "--connect", endpoint, *BRIEF, *timeout, "--verify", "--json", status=1)
     assert json.loads(done.stdout)[count] > 100 and words in done.stderr
+
+
+def test_each_side_reports_its_cpu_time(valley):
+    load = ["load", "--connect", valley.endpoint, *BRIEF]
+    service, tester = valley.cpu_seconds(), sum(os.times()[2:4])
+    report = answer(*load)
+    service, tester = valley.cpu_seconds() - service, sum(os.times()[2:4]) - tester
+    assert 0 < report["service_cpu_us"] * report["sent"] / 1e6 <= service
+    assert 0 < report["tester_cpu_us"] * report["sent"] / 1e6 <= tester + 0.02  # two clock ticks
+    assert re.search(r"a query: tester [\d.]+, service [\d.]+\n", wend(*load).stdout)
+
+
+def test_the_services_cpu_time_is_that_between_two_of_its_stats(valley, tmp_path):
+    def at_7_us_a_find(reply):
+        return reply | {"cpu_us": 1000 + 7 * reply["ops"].get("find", 0)}
+
+    def as_an_older_service(reply):
+        return {name: value for name, value in reply.items() if name != "cpu_us"}
+
+    for change, expected in (at_7_us_a_find, 7), (as_an_older_service, None):
+        with meddler(valley, tmp_path, change, "cpu_us") as endpoint:
+            assert answer("load", "--connect", endpoint, *BRIEF)["service_cpu_us"] == expected
+    assert answer("load", "--map", VALLEY, *BRIEF)["service_cpu_us"] is None
+
+
+@pytest.mark.parametrize("transport", [[], ["--no-rings"]])
+def test_ticking_instances_take_their_results_a_tick_later(valley, transport):
+    ticks = ["--ticking", "--instances", 5, "--batch", 2, "--rate", 500, "--seconds", 0.2]
+    report = answer("load", "--connect", valley.endpoint, *ticks, *transport, "--verify")
+    assert report["sent"] == report["answered"] == report["verified"] == 100
+    assert report["p50_us"] >= 19_000
 
 
 @contextlib.contextmanager

@@ -14,7 +14,7 @@
 #include "common/base/clock.h"
 #include "common/base/random.h"
 
-enum { WATCH_MS = 20, STATS_MS = 200, HEAD_START_MS = 20 };
+enum { WATCH_MS = 20, STATS_MS = 200, STATS_PATIENCE_MS = 2000, HEAD_START_MS = 20 };
 
 enum {
     BURST = 64,       // batches sent, or instances polled, before the other gets its turn
@@ -28,7 +28,8 @@ static bool open_instance(struct instance_set *set, struct instance *instance, u
                           struct problem *problem) {
     const struct script *script = set->script;
     *instance = (struct instance){.script = script, .random = seed};
-    struct wend_options options = {.timeout_ms = set->timeout_ms, .never_retry = set->never_retry};
+    struct wend_options options = {
+        .timeout_ms = set->timeout_ms, .never_retry = set->never_retry, .no_rings = set->no_rings};
     instance->client = backend_connect(set->backend, options, problem);
     if (!instance->client)
         return false;
@@ -100,9 +101,31 @@ static uint64_t batch_after(const struct driver *driver, uint64_t batch) {
                                              : batch - instance + count + driver->first;
 }
 
+static void take_results(struct driver *driver, struct instance *instance) {
+    const struct instance_set *set = driver->set;
+    size_t before = wend_pending(instance->client);
+    for (const struct wend_result *result; (result = wend_poll(instance->client));) {
+        uint64_t round = result->tag / (uint64_t)set->script->batch;
+        uint64_t batch = round * set->count + (size_t)(instance - set->instances);
+        int64_t now = now_ns(), latency = now - due_ns(driver->schedule, batch);
+        pthread_mutex_lock(&driver->lock);
+        driver->is_short_of_memory |= !instance_take(instance, result, latency, &driver->results);
+        if (result_is_answer(result))
+            driver->results.last_answer_ns = now - driver->schedule->start_ns;
+        pthread_mutex_unlock(&driver->lock);
+    }
+    driver->pending += wend_pending(instance->client) - before;
+}
+
+static struct instance *next_instance(const struct driver *driver) {
+    return &driver->set->instances[driver->next_batch % driver->set->count];
+}
+
 static void send_batch(struct driver *driver, int64_t late_ns) {
-    struct instance *instance = &driver->set->instances[driver->next_batch % driver->set->count];
+    struct instance *instance = next_instance(driver);
     assert((size_t)(instance - driver->set->instances) % driver->stride == driver->first);
+    if (driver->set->is_ticking)
+        take_results(driver, instance);
     size_t before = wend_pending(instance->client);
     pthread_mutex_lock(&driver->lock);
     durations_add(&driver->results.send_delay, late_ns);
@@ -130,28 +153,20 @@ static bool send_what_is_due(struct driver *driver) {
     }
 }
 
-static void take_results(struct driver *driver, struct instance *instance) {
-    const struct instance_set *set = driver->set;
-    size_t before = wend_pending(instance->client);
-    for (const struct wend_result *result; (result = wend_poll(instance->client));) {
-        uint64_t round = result->tag / (uint64_t)set->script->batch;
-        uint64_t batch = round * set->count + (size_t)(instance - set->instances);
-        int64_t now = now_ns(), latency = now - due_ns(driver->schedule, batch);
-        pthread_mutex_lock(&driver->lock);
-        driver->is_short_of_memory |= !instance_take(instance, result, latency, &driver->results);
-        if (result_is_answer(result))
-            driver->results.last_answer_ns = now - driver->schedule->start_ns;
-        pthread_mutex_unlock(&driver->lock);
-    }
-    driver->pending += wend_pending(instance->client) - before;
-}
-
 static void wait_and_take(struct driver *driver) {
     struct epoll_event events[BURST];
     int count = epoll_wait(driver->epoll, events, BURST, NAP_MS);
     for (int i = 0; i < count; i++)
         if (events[i].data.ptr)
             take_results(driver, events[i].data.ptr);
+}
+
+// Ticking instances keep their turns after the last batch, but go no slower than the naps.
+static void tick_without_sending(struct driver *driver) {
+    int64_t wait_ns = due_ns(driver->schedule, driver->next_batch) - now_ns();
+    nanosleep(&(struct timespec){.tv_nsec = CLAMP(wait_ns, 0, NAP_MS * NS_PER_MS)}, NULL);
+    take_results(driver, next_instance(driver));
+    driver->next_batch = batch_after(driver, driver->next_batch);
 }
 
 // libwend ends every request by its time-out, so these are requests that it dropped.
@@ -170,7 +185,7 @@ static void *drive(void *argument) {
         MAX((int64_t)driver->set->script->query.deadline_ms, (int64_t)driver->set->timeout_ms);
     int64_t give_up_ns = now_ns() + (2 * patience_ms + OVERRUN_MS) * NS_PER_MS;
     while (!driver->is_short_of_memory && driver->pending > 0 && now_ns() < give_up_ns)
-        wait_and_take(driver);
+        (driver->set->is_ticking ? tick_without_sending : wait_and_take)(driver);
     count_unended(driver);
     atomic_store(&driver->is_done, true);
     return NULL;
@@ -206,7 +221,8 @@ static bool driver_init(struct driver *driver, const struct instance_set *set,
     bool good = driver->epoll >= 0 && watch_descriptor(driver, driver->timer, NULL);
     for (size_t i = first; good && i < set->count; i += stride) {
         instance_start_run(&set->instances[i]);
-        good = watch_descriptor(driver, wend_fd(set->instances[i].client), &set->instances[i]);
+        good = set->is_ticking ||
+               watch_descriptor(driver, wend_fd(set->instances[i].client), &set->instances[i]);
     }
     if (!good) {
         problem_set(problem, PROBLEM_TOO_LARGE, "can't wait on the instances: %s", strerror(errno));
@@ -239,6 +255,32 @@ static void sample_service(struct wend_client *client, struct load_run *run, int
         wend_submit(client, &(struct wend_query){sizeof(struct wend_query), .kind = WEND_STATS});
         wend_flush(client);
     }
+}
+
+// In microseconds since each started. The service's is 0 if it is unknown or not its own.
+struct cpu_times {
+    double tester, service;
+};
+
+static struct cpu_times read_cpu_times(const struct backend *backend) {
+    struct cpu_times times = {(double)clock_ns(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_US, 0};
+    struct wend_query query = {sizeof query, .kind = WEND_STATS};
+    wend_ticket ticket = backend->service ? 0 : wend_submit(backend->client, &query);
+    const struct wend_result *result =
+        ticket ? wend_wait(backend->client, ticket, STATS_PATIENCE_MS) : NULL;
+    for (size_t i = 0; result && i < result->stat_count; i++)
+        if (!strcmp(result->stats[i].name, "cpu_us"))
+            times.service = result->stats[i].value;
+    return times;
+}
+
+static void measure_cpu(const struct backend *backend, struct cpu_times before,
+                        struct load_run *run) {
+    struct cpu_times after = read_cpu_times(backend);
+    double queries = MAX((double)run->results.sent, 1);
+    run->tester_cpu_us = (after.tester - before.tester) / queries;
+    if (before.service > 0 && after.service > before.service)
+        run->service_cpu_us = (after.service - before.service) / queries;
 }
 
 static void sum_drivers(struct driver *drivers, size_t count, struct run_results *results) {
@@ -324,11 +366,13 @@ bool instance_set_run(struct instance_set *set, struct load_run *run, struct pro
                                      .interval_ns = batch / run->rate * NS_PER_S};
     while (ready < count && driver_init(&drivers[ready], set, &schedule, ready, count, problem))
         ready++;
+    struct cpu_times before = read_cpu_times(set->backend);
     schedule.start_ns = now_ns() + HEAD_START_MS * NS_PER_MS;
     while (ready == count && started < count && driver_start(&drivers[started], problem))
         started++;
     watch(set, drivers, started, run);
     sum_drivers(drivers, started, &run->results);
+    measure_cpu(set->backend, before, run);
     bool good = started == count;
     for (size_t i = 0; i < ready; i++)
         good = driver_finish(&drivers[i], problem) && good;

@@ -14,7 +14,8 @@ struct instance_set {
     const struct script *script;
     size_t count, threads;
     int32_t timeout_ms; // for a query with no deadline
-    bool never_retry;
+    bool is_ticking;    // an instance is polled only on its turn, and has no wend_fd()
+    bool no_rings, never_retry;
     const atomic_bool *is_interrupted; // once true, nothing more is sent
     struct instance *instances;
 };
@@ -33,6 +34,9 @@ struct load_run {
     double throughput; // answers a second
     struct spread answered, mean_latency_us;
     double peak_queued, peak_memory; // the service's own figures; 0 if it gave none
+
+    // CPU time for each query sent. The service's is 0 if it gave none, or is in this process.
+    double tester_cpu_us, service_cpu_us;
 };
 
 // Connects the instances, opens their worlds, and edits each once. All but `instances` is set by

@@ -104,6 +104,8 @@ static bool prepare(struct load_test *test, struct problem *problem) {
                                       .count = (size_t)plan->instances,
                                       .threads = (size_t)plan->threads,
                                       .timeout_ms = (int32_t)plan->timeout_ms,
+                                      .is_ticking = plan->is_ticking,
+                                      .no_rings = plan->no_rings,
                                       .never_retry = plan->never_retry,
                                       .is_interrupted = &is_interrupted};
     bool has_map = plan->source.map || plan->source.endpoint;

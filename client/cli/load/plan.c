@@ -56,6 +56,9 @@ bool plan_read(struct plan *plan, const struct arguments *arguments, struct prob
         OPTION_REAL("--seconds", "S", &plan->seconds, 0.01, 1e6, "how long to send. Default 5"),
         OPTION_INTEGER("--batch", "N", &plan->batch, 1, 4096,
                        "queries that an instance sends at a time. Default 1"),
+        OPTION_SWITCH("--ticking", &plan->is_ticking,
+                      "an instance takes its results only when it next sends, as a game does on "
+                      "its tick"),
         OPTION("--mix", "NEAR,FAR,NONE", read_mix, struct mix, &plan->mix,
                "shares of near, far and unreachable goals. Default 70,25,5", .given = &has_mix),
         OPTION_TEXT("--scenario", "FILE", &plan->scenario,
@@ -69,6 +72,7 @@ bool plan_read(struct plan *plan, const struct arguments *arguments, struct prob
         OPTION_INTEGER("--timeout-ms", "MS", &plan->timeout_ms, 1, HOUR_MS,
                        "a query with no deadline is lost after this. Default 30000"),
         OPTION_SWITCH("--no-retry", &plan->never_retry, "let a busy query end, not try again"),
+        OPTION_SWITCH("--no-rings", &plan->no_rings, "use ZeroMQ alone, as from another host"),
         OPTION_INTEGER("--seed", "N", &plan->seed, 0, 0x1p53, "of trips and edits. Default 1"),
         OPTION_INTEGER("--threads", "N", &plan->threads, 1, 256,
                        "the tester's own threads. Default 1"),

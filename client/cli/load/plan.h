@@ -20,7 +20,7 @@ struct plan {
     struct mix mix;
     const char *scenario; // in place of the mix, unless NULL
     int64_t deadline_ms, timeout_ms;
-    bool never_retry, verify, json;
+    bool is_ticking, no_rings, never_retry, verify, json;
 
     bool is_sweep;
     struct rates rates; // if there are none, the sweep looks for the knee

@@ -59,18 +59,23 @@ void report_print_run(const struct instance_set *set, const struct load_run *run
     printf("service     at most %.0f queued", run->peak_queued);
     if (run->peak_memory > 0)
         printf(" and %.1f MiB", run->peak_memory / MIB);
-    putchar('\n');
+    printf("\ncpu us      a query: tester %.2f", run->tester_cpu_us);
+    if (run->service_cpu_us > 0)
+        printf(", service %.2f", run->service_cpu_us);
+    puts(set->backend->service ? ", with the service inside it" : "");
 }
 
 void report_print_sweep(const struct instance_set *set, const struct sweep *sweep) {
     const struct load_run *knee = sweep_knee(sweep);
-    printf("%10s %10s %9s %9s %9s %9s %8s\n", "queries/s", "answers/s", "answered", "p50 ms",
-           "p99 ms", "p99.9 ms", "MiB");
+    printf("%10s %10s %9s %9s %9s %9s %10s %10s %8s\n", "queries/s", "answers/s", "answered",
+           "p50 ms", "p99 ms", "p99.9 ms", "tester us", "service us", "MiB");
     for (size_t i = 0; i < sweep->runs.count; i++) {
         const struct load_run *run = &sweep->runs.items[i];
         double share = (double)results_answered(&run->results) / MAX((double)run->results.sent, 1);
         printf("%10.9g %10.0f %8.1f%% %9.3f %9.3f %9.3f ", run->rate, run->throughput, 100 * share,
                latency_ms(run, 0.5), latency_ms(run, 0.99), latency_ms(run, 0.999));
+        printf("%10.2f ", run->tester_cpu_us);
+        printf(run->service_cpu_us > 0 ? "%10.2f " : "         - ", run->service_cpu_us);
         printf(run->peak_memory > 0 ? "%8.1f" : "       -", run->peak_memory / MIB);
         puts(run == knee ? "  knee" : "");
     }
@@ -105,6 +110,10 @@ static json_t *spread_to_json(struct spread spread) {
                      (json_int_t)spread.median, "max", (json_int_t)spread.most);
 }
 
+static json_t *cpu_to_json(double us) {
+    return us > 0 ? json_real(round(us * 100) / 100) : json_null();
+}
+
 static json_t *counts_to_json(const struct instance_set *set, const struct run_results *results) {
     json_t *report = set_count(json_object(), "instances", set->count), *statuses = json_object();
     report = set_count(report, "sent", results->sent);
@@ -134,6 +143,8 @@ json_t *report_run_to_json(const struct instance_set *set, const struct load_run
     report = set_count(report, "unsent", run->unsent);
     report = set_field(report, "send_delay_p99_us",
                        json_integer(percentile_us(&results->send_delay, 0.99)));
+    report = set_field(report, "tester_cpu_us", cpu_to_json(run->tester_cpu_us));
+    report = set_field(report, "service_cpu_us", cpu_to_json(run->service_cpu_us));
     report = set_count(report, "peak_queued", (uint64_t)run->peak_queued);
     return set_field(report, "peak_memory_bytes",
                      run->peak_memory > 0 ? json_integer((json_int_t)run->peak_memory)
