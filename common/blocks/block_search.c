@@ -96,18 +96,18 @@ static bool add_source(struct engine *engine, struct point at, struct rect group
 // Whether the block is as the index has it: the query neither avoids nor pays to break anything
 // there.
 static bool is_as_indexed(const struct graph *graph, struct point block) {
-    return graph == graph->unavoided || (!graph_avoids(graph, block_area(block)) &&
-                                         !graph_charges_for_breaking(graph, block_area(block)));
+    return graph == graph->shared || (!graph_avoids(graph, block_area(block)) &&
+                                      !graph_charges_for_breaking(graph, block_area(block)));
 }
 
 // The landmarks know the sides of the destination's block, and sweeps give the ways between.
 static void use_landmarks(struct block_search *search, int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
     struct point block = block_at(task->destination);
-    struct block_costs unavoided;
-    const struct block_costs *costs = &unavoided;
+    struct block_costs shared;
+    const struct block_costs *costs = &shared;
     if (!is_as_indexed(task->graph, block))
-        search->kernels->load(&unavoided, task->graph->unavoided, task->area, block);
+        search->kernels->load(&shared, task->graph->shared, task->area, block);
     else
         costs = costs_of(search, block);
     struct block_sides ways[2];

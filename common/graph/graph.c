@@ -46,7 +46,7 @@ void graph_init(struct graph *graph, struct layer *layer, const struct rules *ru
         .cheapest = cheapest,
         .least = least_steps(cheapest, rules->moves),
         .dearest = (uint64_t)MAX(high.straight, high.diagonal) * footprint,
-        .unavoided = graph,
+        .shared = graph,
     };
 }
 

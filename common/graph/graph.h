@@ -56,10 +56,10 @@ struct graph {
     struct extra_costs *extra_costs; // NULL if there are none
     uint32_t break_cost;
 
-    // The positions that a query's `avoid` blocks, and the graph that indexes are for: the same
-    // without those and without the break cost.
+    // The positions that a query's `avoid` blocks, and the graph that queries share and indexes
+    // are for: the same without those and without the break cost.
     struct places avoided;
-    const struct graph *unavoided; // this graph, if it has neither
+    const struct graph *shared; // this graph, if it has neither
 };
 
 // The layer is built. The graph has no surcharges.

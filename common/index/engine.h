@@ -31,7 +31,7 @@ struct engine_task {
     bool has_destination; // only with BACKWARD. Without one it is Dijkstra's algorithm
     struct point destination;
     uint64_t cost_limit;         // nothing dearer is looked at
-    struct index_tables *tables; // of the engine's own kind, for the unavoided graph; or NULL
+    struct index_tables *tables; // of the engine's own kind, for the shared graph; or NULL
     bool has_landmarks;          // in those
     enum instruction_set instructions;
 };

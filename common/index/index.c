@@ -371,7 +371,7 @@ static void stop_reading(struct index_lease *lease, int64_t work) {
 
 void index_lease_begin(struct index_lease *lease, const struct index_ops *ops,
                        const struct graph *graph, const struct index_place *place) {
-    assert(!lease->ops && graph->unavoided == graph);
+    assert(!lease->ops && graph->shared == graph);
     *lease = (struct index_lease){.ops = ops, .graph = graph, .place = *place};
     const struct image_index *in_image = place->in_image;
     if (in_image && in_image->ops == ops &&

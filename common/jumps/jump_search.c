@@ -18,7 +18,7 @@ static bool has_few_corners(const struct layer *layer) {
 
 bool jumps_suit(const struct graph *graph) {
     return graph->has_uniform_terrain && graph->rules->moves == 8 && graph->has_usual_diagonals &&
-           has_few_corners(graph->unavoided->layer) && graph_fits_32_bits(graph);
+           has_few_corners(graph->shared->layer) && graph_fits_32_bits(graph);
 }
 
 static struct jump_search *search_of(const struct engine *engine) {
@@ -188,9 +188,8 @@ static bool open_node(struct jump_search *search, uint32_t number) {
 
 static enum engine_status measure(struct jump_search *search, struct point at, uint32_t trip_cost,
                                   struct corner_distances *distances, int64_t *budget) {
-    return corner_index_measure(search->index, search->engine.task.graph->unavoided, at,
-                                &search->scan, scan_allowance(search, trip_cost), distances,
-                                budget);
+    return corner_index_measure(search->index, search->engine.task.graph->shared, at, &search->scan,
+                                scan_allowance(search, trip_cost), distances, budget);
 }
 
 static enum engine_status expand(struct jump_search *search, uint32_t number, int64_t *budget) {

@@ -53,8 +53,7 @@ static void choose_engine(struct search *search, enum engine_kind kind) {
     search->has_sources = search->is_watching = false;
     search->proposal_state = PROPOSAL_NONE;
     if (INDEXES[kind] && search->uses_tables)
-        index_lease_begin(&search->lease, INDEXES[kind], search->task.graph->unavoided,
-                          search->place);
+        index_lease_begin(&search->lease, INDEXES[kind], search->task.graph->shared, search->place);
 }
 
 void search_begin_route(struct search *search, const struct goal *goal, struct point start,

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-enum { LEAST_LIFETIME = 64, OBJECTS_PER_LIFETIME = 32 };
+enum { LEAST_LIFETIME = 256, OBJECTS_PER_LIFETIME = 32 };
 
 static void free_entry(struct cache_entry *entry) {
     struct cached_composite *cached = CONTAINER_OF(entry, struct cached_composite, entry);

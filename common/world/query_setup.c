@@ -229,7 +229,7 @@ static void init_graph(struct query_setup *setup, struct graph *graph, struct la
     graph_init(graph, layer, &setup->rules);
     if (costs || break_cost)
         graph_set_surcharges(graph, costs ? costs->composite.extra_costs : NULL, break_cost);
-    graph->unavoided = &setup->unavoided;
+    graph->shared = &setup->shared;
     setup->graph = graph;
 }
 
@@ -240,12 +240,12 @@ static enum progress block_avoided(struct query_setup *setup, int64_t *budget,
         return PROGRESS_FAILED;
     if (!setup->avoiding_layer &&
         !(setup->avoiding_layer =
-              layer_block(setup->unavoided.layer, avoided, setup->private_quota, problem)))
+              layer_block(setup->shared.layer, avoided, setup->private_quota, problem)))
         return PROGRESS_FAILED;
     enum progress progress = layer_build(setup->avoiding_layer, budget, problem);
     if (progress == PROGRESS_DONE) {
-        init_graph(setup, &setup->avoiding, setup->avoiding_layer, setup->break_cost);
-        setup->avoiding.avoided = avoided;
+        init_graph(setup, &setup->own, setup->avoiding_layer, setup->break_cost);
+        setup->own.avoided = avoided;
     }
     return progress;
 }
@@ -258,12 +258,12 @@ enum progress query_setup_prepare(struct query_setup *setup, int64_t *budget,
         if (progress != PROGRESS_DONE ||
             (progress = find_layer(setup, budget, problem)) != PROGRESS_DONE)
             return progress;
-        init_graph(setup, &setup->unavoided, setup->layer ? setup->layer : setup->image_layer, 0);
+        init_graph(setup, &setup->shared, setup->layer ? setup->layer : setup->image_layer, 0);
     }
     if (setup->avoided.count)
         return block_avoided(setup, budget, problem);
     if (setup->break_cost)
-        init_graph(setup, &setup->avoiding, setup->unavoided.layer, setup->break_cost);
+        init_graph(setup, &setup->own, setup->shared.layer, setup->break_cost);
     return PROGRESS_DONE;
 }
 

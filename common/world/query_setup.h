@@ -32,7 +32,7 @@ struct query_setup {
     struct layer *image_layer;                         // the map's own for these rules, or NULL
     struct layer *layer;         // the world's, or one on the way to that; NULL for the image's
     struct cache_set *layer_set; // that it came from
-    struct graph unavoided, avoiding;
+    struct graph shared, own;    // the second if the query avoids anything or has a break cost
 
     struct rects avoided; // positions
     struct layer *avoiding_layer;

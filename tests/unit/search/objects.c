@@ -316,7 +316,7 @@ static void teams_that_stop_asking_keep_no_old_objects(void **state) {
         }
         fixture_ask(&fixture, &(struct query){QUERY_LINE, .team = team, .has_team = true});
         first = first ? first : quota_used(quota);
-        assert_true(quota_used(quota) < 2 * first);
+        assert_true(quota_used(quota) < 4 * first);
     }
     fixture_close(&fixture);
     quota_release(quota);

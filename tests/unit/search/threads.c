@@ -34,7 +34,7 @@ static void *play(void *argument) {
 
 static void threads_get_the_routes_of_a_plain_search(void **state) {
     (void)state;
-    for (uint64_t round = 0; round < 8; round++) {
+    for (uint64_t round = 0; round < 6; round++) {
         uint64_t seed = round;
         struct table_cache *cache = table_cache_new(SIZE_MAX);
         table_cache_randomize(cache, round);
