@@ -252,6 +252,22 @@ static void every_team_gets_the_canonical_route_among_objects(void **state) {
     assert_cache_was_busy(sum);
 }
 
+static struct edit moving_danger(uint64_t *seed, const struct tiles *tiles) {
+    return (struct edit){random_rect(seed, tiles->bounds, 70),
+                         EDIT_KEEP,
+                         EDIT_KEEP,
+                         EDIT_PUT_AREA,
+                         .extra_cost = 301,
+                         .id = 1 + random_next(seed) % 2};
+}
+
+// Landmarks that were measured across it overrate the ground that it has left.
+static void routes_follow_danger_that_moves(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 2 * seed_count(); seed++)
+        play_on(seed, "@=~", 100, ROBOT, moving_danger, 18);
+}
+
 // A winding corridor makes both a block's table and a whole route overflow.
 static void costs_past_16_and_32_bits_are_exact(void **state) {
     (void)state;
@@ -280,6 +296,7 @@ int main(void) {
         cmocka_unit_test(every_profile_gets_the_canonical_route),
         cmocka_unit_test(uniform_ground_gets_the_canonical_route),
         cmocka_unit_test(every_team_gets_the_canonical_route_among_objects),
+        cmocka_unit_test(routes_follow_danger_that_moves),
         cmocka_unit_test(costs_past_16_and_32_bits_are_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
