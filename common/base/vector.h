@@ -17,7 +17,7 @@
 typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
 typedef uint16_t shorts __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
 
-enum { INT_LANES = VECTOR_BYTES / 4, SHORT_LANES = VECTOR_BYTES / 2 };
+enum { INT_LANES = VECTOR_BYTES / 4, SHORT_LANES = VECTOR_BYTES / 2, SHORT_TABLE_LENGTH = 8 };
 
 ALWAYS_INLINE ints ints_of(int32_t value) {
     return (ints){0} + value;
@@ -25,6 +25,10 @@ ALWAYS_INLINE ints ints_of(int32_t value) {
 
 ALWAYS_INLINE shorts shorts_of(uint16_t value) {
     return (shorts){0} + value;
+}
+
+ALWAYS_INLINE ints ints_add(ints a, ints b) {
+    return a + b;
 }
 
 ALWAYS_INLINE ints ints_select(ints mask, ints yes, ints no) {
@@ -35,6 +39,8 @@ ALWAYS_INLINE ints ints_select(ints mask, ints yes, ints no) {
 
 #define INT_LANE_NUMBERS ((ints){0, 1, 2, 3, 4, 5, 6, 7})
 #define INT_LANE_BITS ((ints){1, 2, 4, 8, 16, 32, 64, 128})
+#define SHORT_LANE_BITS                                                                            \
+    ((shorts){1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768})
 
 ALWAYS_INLINE ints ints_min(ints a, ints b) {
     return (ints)_mm256_min_epi32((__m256i)a, (__m256i)b);
@@ -120,10 +126,39 @@ ALWAYS_INLINE uint16_t shorts_least(shorts a) {
     return (uint16_t)_mm_cvtsi128_si32(_mm_minpos_epu16(halves));
 }
 
+ALWAYS_INLINE shorts shorts_before(shorts previous, shorts a) {
+    __m256i middle = _mm256_permute2x128_si256((__m256i)previous, (__m256i)a, 0x21);
+    return (shorts)_mm256_alignr_epi8((__m256i)a, middle, 14);
+}
+
+ALWAYS_INLINE shorts shorts_after(shorts a, shorts next) {
+    __m256i middle = _mm256_permute2x128_si256((__m256i)a, (__m256i)next, 0x21);
+    return (shorts)_mm256_alignr_epi8(middle, (__m256i)a, 2);
+}
+
+ALWAYS_INLINE shorts shorts_look_up(const uint16_t table[SHORT_TABLE_LENGTH],
+                                    const uint8_t *indices) {
+    shorts wide = (shorts)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)indices));
+    shorts byte_pairs = wide % SHORT_TABLE_LENGTH * 0x0202 + 0x0100;
+    return (shorts)_mm256_shuffle_epi8(
+        _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)), (__m256i)byte_pairs);
+}
+
+ALWAYS_INLINE shorts shorts_narrow(ints first, ints second) {
+    __m256i mixed = _mm256_packus_epi32((__m256i)first, (__m256i)second);
+    return (shorts)_mm256_permute4x64_epi64(mixed, 0xD8);
+}
+
+ALWAYS_INLINE void shorts_interleave(shorts a, shorts b, shorts mixed[2]) {
+    mixed[0] = (shorts)_mm256_unpacklo_epi16((__m256i)a, (__m256i)b);
+    mixed[1] = (shorts)_mm256_unpackhi_epi16((__m256i)a, (__m256i)b);
+}
+
 #else
 
 #define INT_LANE_NUMBERS ((ints){0, 1, 2, 3})
 #define INT_LANE_BITS ((ints){1, 2, 4, 8})
+#define SHORT_LANE_BITS ((shorts){1, 2, 4, 8, 16, 32, 64, 128})
 
 ALWAYS_INLINE ints ints_min(ints a, ints b) {
     return ints_select(a < b, a, b);
@@ -221,9 +256,44 @@ ALWAYS_INLINE uint16_t shorts_least(shorts a) {
     return MIN(a[0], a[1]);
 }
 
+ALWAYS_INLINE shorts shorts_before(shorts previous, shorts a) {
+    return __builtin_shufflevector(previous, (shorts){0}, 7, 8, 9, 10, 11, 12, 13, 14) |
+           __builtin_shufflevector((shorts){0}, a, 7, 8, 9, 10, 11, 12, 13, 14);
+}
+
+ALWAYS_INLINE shorts shorts_after(shorts a, shorts next) {
+    return __builtin_shufflevector(a, (shorts){0}, 1, 2, 3, 4, 5, 6, 7, 8) |
+           __builtin_shufflevector((shorts){0}, next, 1, 2, 3, 4, 5, 6, 7, 8);
+}
+
+// The entries that some bytes name, modulo the table's length.
+ALWAYS_INLINE shorts shorts_look_up(const uint16_t table[SHORT_TABLE_LENGTH],
+                                    const uint8_t *indices) {
+    shorts entries = {0};
+    UNROLLED_FOR(int i = 0; i < SHORT_LANES; i++)
+        entries[i] = table[indices[i] % SHORT_TABLE_LENGTH];
+    return entries;
+}
+
+// The lanes of both, which are from 0 to UINT16_MAX.
+ALWAYS_INLINE shorts shorts_narrow(ints first, ints second) {
+    return __builtin_convertvector(__builtin_shufflevector(first, second, 0, 1, 2, 3, 4, 5, 6, 7),
+                                   shorts);
+}
+
+// In each group of eight lanes, takes them from `a` and `b` in turn.
+ALWAYS_INLINE void shorts_interleave(shorts a, shorts b, shorts mixed[2]) {
+    mixed[0] = __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+    mixed[1] = __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+}
+
 #endif
 
 // The mask with the lowest bits of `bits` as its lanes.
 ALWAYS_INLINE ints ints_from_bits(unsigned bits) {
     return (ints_of((int32_t)bits) & INT_LANE_BITS) == INT_LANE_BITS;
+}
+
+ALWAYS_INLINE shorts shorts_from_bits(unsigned bits) {
+    return (shorts)((shorts_of((uint16_t)bits) & SHORT_LANE_BITS) == SHORT_LANE_BITS);
 }

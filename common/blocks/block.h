@@ -66,17 +66,26 @@ struct block_plane {
     alignas(64) int32_t positions[BLOCK_POSITIONS];
 };
 
-// What it costs to enter each position: INFINITE_COST where it is blocked. By axis, so the second
-// of each is the first transposed.
+// Costs in 16 bits, with NO_PRICE for none.
+enum { NO_PRICE = UINT16_MAX };
+
+struct narrow_plane {
+    alignas(64) uint16_t positions[BLOCK_POSITIONS];
+};
+
+// What it costs to enter each position, or none where it is blocked.
 struct block_costs {
-    struct block_plane straight[2], diagonal[2];
+    struct block_plane straight, diagonal;
+    struct narrow_plane narrow_straight[2],
+        narrow_diagonal[2]; // the second is the first transposed
+    bool is_narrow;         // those hold the costs, and not the wide ones
     bool has_diagonals, has_usual_diagonals;
 };
 
 // ---- Tables
 
 // The same, in 16 bits, after a shift that loses nothing.
-enum { NO_PRICE = UINT16_MAX, MAX_PRICE = 16000, MAX_TABLE_COST = 48000, MAX_PRICE_SHIFT = 13 };
+enum { MAX_PRICE = 16000, MAX_TABLE_COST = 48000, MAX_PRICE_SHIFT = 13 };
 
 struct block_prices {
     uint16_t straight[BLOCK_POSITIONS], diagonal[BLOCK_POSITIONS];
@@ -143,15 +152,20 @@ struct block_heuristic {
 
 // ---- Kernels
 
-struct block_kernels {
-    // Positions outside `area` count as blocked.
-    void (*load)(struct block_costs *costs, const struct graph *graph, struct rect area,
-                 struct point block);
+// Positions outside `area` count as blocked.
+typedef void block_loader(struct block_costs *costs, const struct graph *graph, struct rect area,
+                          struct point block);
 
-    // Relaxes the block until no position can be lowered, along `first` to begin with. `plane` has
-    // the costs so far. Returns the lanes that it lowered.
-    uint64_t (*sweep)(const struct block_costs *costs, struct block_plane *plane,
-                      struct block_sides *sides, enum flow flow, enum axis first);
+// Relaxes the block until no position can be lowered, along `first` to begin with. `plane` has the
+// costs so far, or with `is_blank` anything at all. Returns the lanes that it lowered.
+typedef uint64_t block_sweeper(const struct block_costs *costs, struct block_plane *plane,
+                               bool is_blank, struct block_sides *sides, enum flow flow,
+                               enum axis first);
+
+struct block_kernels {
+    block_loader *load,
+        *load_wide; // the first gives narrow costs where it can, which suit only a sweep
+    block_sweeper *sweep;
 
     // Relaxes the block from `*sources`, and leaves there those lanes that it needed. Returns the
     // lanes that it lowered.

@@ -61,8 +61,8 @@ static size_t index_size(uint32_t slot_count) {
 static uint16_t shift_of_block(const struct block_index *index, const struct block_costs *costs) {
     int32_t bits = 1 << index->shift;
     for (int i = 0; i < BLOCK_POSITIONS; i++)
-        bits |= costs->straight[ROWS].positions[i] |
-                (costs->has_diagonals ? costs->diagonal[ROWS].positions[i] : 0);
+        bits |= costs->straight.positions[i] |
+                (costs->has_diagonals ? costs->diagonal.positions[i] : 0);
     return (uint16_t)lowest_bit((uint64_t)bits);
 }
 
@@ -81,15 +81,14 @@ static const struct block_table *make_table(const struct block_index *index,
                                             const struct graph *graph, struct point block,
                                             int64_t *budget) {
     struct block_costs costs;
-    index->kernels->load(&costs, graph, tiles_local_bounds(graph->base), block);
+    index->kernels->load_wide(&costs, graph, tiles_local_bounds(graph->base), block);
     *budget -= SWEEP_WORK;
     union block_table_buffer buffer;
     struct block_prices *prices = &buffer.table.prices;
     memset(prices->diagonal, UINT8_MAX, sizeof prices->diagonal);
     prices->shift = shift_of_block(index, &costs);
-    if (!narrow_prices(prices->straight, &costs.straight[ROWS], prices->shift) ||
-        (costs.has_diagonals &&
-         !narrow_prices(prices->diagonal, &costs.diagonal[ROWS], prices->shift)))
+    if (!narrow_prices(prices->straight, &costs.straight, prices->shift) ||
+        (costs.has_diagonals && !narrow_prices(prices->diagonal, &costs.diagonal, prices->shift)))
         return NULL;
     struct table_cache *cache = index->tables.cache;
     const struct block_table *table = shared_table_find(cache, prices, sizeof *prices);
@@ -289,8 +288,7 @@ static bool relax_block(struct block_index *index, const struct graph *graph, st
         struct block_costs costs;
         struct block_plane plane;
         index->kernels->load(&costs, graph, tiles_local_bounds(graph->base), block);
-        fill_infinite(plane.positions, BLOCK_POSITIONS);
-        lowered = index->kernels->sweep(&costs, &plane, &sides, flow, ROWS);
+        lowered = index->kernels->sweep(&costs, &plane, true, &sides, flow, ROWS);
     }
     *budget -= table ? 2 * MIN_PLUS_WORK : SWEEP_WORK;
     for (int side = 0; side < SIDE_COUNT; side++)

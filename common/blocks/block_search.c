@@ -33,11 +33,9 @@ ALWAYS_INLINE struct block_node *reach_node(struct block_search *search, struct 
     return node;
 }
 
-// Makes the node one that is swept. NULL when memory is short.
-static struct block_plane *give_plane(struct block_search *search, struct block_node *node) {
-    if (!node->plane && (node->plane = slab_array_add(&search->planes, sizeof *node->plane)))
-        fill_infinite(node->plane->positions, BLOCK_POSITIONS);
-    return node->plane;
+// Makes the node one that is swept. Its plane is yet to be filled. False when memory is short.
+static bool add_plane(struct block_search *search, struct block_node *node) {
+    return (node->plane = slab_array_add(&search->planes, sizeof *node->plane));
 }
 
 ALWAYS_INLINE bool open_node(struct block_search *search, struct block_node *node, uint32_t key,
@@ -84,10 +82,12 @@ static bool add_source(struct engine *engine, struct point at, struct rect group
     struct block_search *search = search_of(engine);
     const struct engine_task *task = &engine->task;
     struct block_node *node = reach_node(search, block_at(at));
-    struct block_plane *plane = node ? give_plane(search, node) : NULL;
-    if (!plane)
+    bool is_blank = node && !node->plane;
+    if (!node || (is_blank && !add_plane(search, node)))
         return false;
-    plane->positions[position_in(node->block, at)] = 0;
+    if (is_blank)
+        fill_infinite(node->plane->positions, BLOCK_POSITIONS);
+    node->plane->positions[position_in(node->block, at)] = 0;
     if (task->has_destination && steps_between(at, task->destination) >= SHORT_TRIP_STEPS)
         search->expansions_to_landmarks = MIN(search->expansions_to_landmarks, 0);
     return open_node(search, node, 0, ROWS); // at once, so that no plane stays unswept
@@ -116,7 +116,7 @@ static void use_landmarks(struct block_search *search, int64_t *budget) {
         fill_infinite(plane.positions, BLOCK_POSITIONS);
         fill_infinite(ways[flow].lanes, LANE_COUNT);
         plane.positions[position_in(block, task->destination)] = 0;
-        search->kernels->sweep(costs, &plane, &ways[flow], flow, ROWS);
+        search->kernels->sweep(costs, &plane, false, &ways[flow], flow, ROWS);
     }
     const int32_t *records[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++)
@@ -166,6 +166,14 @@ ALWAYS_INLINE void prefetch_first_steps(const struct block_table *table, uint64_
     }
 }
 
+// Where one block is swept, the next likely is too. Its tiles come in the meantime.
+static void prefetch_next_block(const struct block_search *search) {
+    if (!search->open.count)
+        return;
+    struct point block = block_node_at(search, search->open.items[0].item)->block;
+    graph_prefetch(search->engine.task.graph, block_area(block));
+}
+
 static bool expand(struct block_search *search, struct block_node *node, int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
     const int32_t *records[SIDE_COUNT] = {0};
@@ -185,11 +193,13 @@ static bool expand(struct block_search *search, struct block_node *node, int64_t
             prefetch_first_steps(node->table, node->pending);
         *budget -= MIN_PLUS_WORK;
     } else {
-        struct block_plane *plane = give_plane(search, node);
-        if (!plane)
+        bool is_blank = !node->plane;
+        if (is_blank && !add_plane(search, node))
             return false;
-        lowered = search->kernels->sweep(costs_of(search, node->block), plane, &node->sides,
-                                         task->flow, node->axis);
+        const struct block_costs *costs = costs_of(search, node->block);
+        prefetch_next_block(search);
+        lowered = search->kernels->sweep(costs, node->plane, is_blank, &node->sides, task->flow,
+                                         node->axis);
         if (holds_destination(search, node))
             read_destination(search, node);
         *budget -= SWEEP_WORK;
@@ -243,8 +253,9 @@ bool block_search_rank_steps(struct block_search *search, size_t number, uint8_t
     const struct block_node *node = block_node_at(search, number);
     assert(task->flow == BACKWARD && node->plane);
     uint8_t inside[BLOCK_POSITIONS];
-    int32_t greatest =
-        search->kernels->rank_steps(costs_of(search, node->block), node->plane, inside);
+    struct block_costs prices;
+    search->kernels->load_wide(&prices, task->graph, task->area, node->block);
+    int32_t greatest = search->kernels->rank_steps(&prices, node->plane, inside);
     struct rect part = rect_overlap(block_area(node->block), task->area);
     for (struct point at = {part.x, part.y}; at.y < part.y + part.height; at.y++) {
         int32_t first = (at.y - task->area.y) * task->area.width + at.x - task->area.x;

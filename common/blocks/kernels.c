@@ -1,23 +1,7 @@
 // The kernels of block.h. This file is compiled once for each instruction set.
-//
-// Sweeping is Bellman-Ford in the order of the fast sweeping method (Zhao, 2005), a row to a few
-// registers: one pass carries costs along every route that keeps heading south, or north, and then
-// the block is transposed for those that head east or west. Three or four passes are usual.
-#include "common/base/vector.h"
-#include "common/blocks/block.h"
-#include "common/graph/surcharges.h"
+#include "common/blocks/kernels.h"
 
-enum {
-    ROW_VECTORS = BLOCK_WIDTH / INT_LANES,
-    PLANE_VECTORS = BLOCK_POSITIONS / INT_LANES,
-    LANE_SHORTS = LANE_COUNT / SHORT_LANES, // vectors that hold a short for each lane
-};
-
-#define INFINITE_INTS ints_of(INFINITE_COST)
-
-ALWAYS_INLINE ints *row_of(const int32_t *rows, int y) {
-    return (ints *)&rows[y * BLOCK_WIDTH];
-}
+enum { LANE_SHORTS = LANE_COUNT / SHORT_LANES }; // vectors that hold a short for each lane
 
 // For each lane of a row's vector `i`, the less of its two neighbours in the row.
 ALWAYS_INLINE ints least_beside(const ints row[ROW_VECTORS], int i) {
@@ -25,256 +9,7 @@ ALWAYS_INLINE ints least_beside(const ints row[ROW_VECTORS], int i) {
                     ints_after(row[i], i + 1 < ROW_VECTORS ? row[i + 1] : INFINITE_INTS));
 }
 
-static void transpose(const struct block_plane *restrict from, struct block_plane *restrict to) {
-    UNROLLED_FOR(int x = 0; x < BLOCK_WIDTH; x += 4) {
-        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
-            ints square[4];
-            UNROLLED_FOR(int y = 0; y < 4; y++)
-                square[y] = ints_gather_fours(
-                    &from->positions[(i * INT_LANES + y) * BLOCK_WIDTH + x], 4 * BLOCK_WIDTH);
-            ints_transpose_fours(square);
-            UNROLLED_FOR(int y = 0; y < 4; y++)
-                row_of(to->positions, x + y)[i] = square[y];
-        }
-    }
-}
-
-// ---- Loading
-
-static void read_open_rows(uint16_t rows[BLOCK_WIDTH], const struct graph *graph, struct rect area,
-                           struct point origin) {
-    uint64_t columns = bits_between(area.x - origin.x, area.x + area.width - 1 - origin.x);
-    int shift = within_chunk(origin.x);
-    bool straddles =
-        shift > CHUNK_SIDE - BLOCK_WIDTH && origin.x - shift + CHUNK_SIDE < graph->width;
-    memset(rows, 0, BLOCK_WIDTH * sizeof *rows);
-    int32_t bottom = MIN(origin.y + BLOCK_WIDTH, area.y + area.height);
-    for (int32_t y = MAX(origin.y, area.y); y < bottom;) {
-        const struct chunk *const *chunks =
-            &graph->chunks[graph_chunk_index(graph, (struct point){origin.x, y})];
-        const struct chunk *left = chunks[0], *right = chunks[straddles];
-        uint64_t from_right = straddles ? UINT64_MAX : 0;
-        for (int32_t end = MIN((y | (CHUNK_SIDE - 1)) + 1, bottom); y < end; y++) {
-            uint64_t row = chunk_row(left, within_chunk(y)) >> shift |
-                           (chunk_row(right, within_chunk(y)) & from_right) << (-shift & 63);
-            rows[y - origin.y] = (uint16_t)(row & columns);
-        }
-    }
-}
-
-// Prices `side` rows of `side` tiles each, into rows that are `width` apart.
-ALWAYS_INLINE void price_tiles(const struct graph *graph, struct point origin, int side, int width,
-                               int32_t *restrict straight, int32_t *restrict diagonal) {
-    tile_window window;
-    size_t stride;
-    const uint8_t *tiles =
-        graph_read_tiles(graph, (struct rect){origin.x, origin.y, side, side}, window, &stride);
-    const struct step_cost *prices = graph->rules->costs;
-    if (graph->layer->terrains >> INT_LANES == 0) { // a vector holds every price
-        ints straights = {0}, diagonals = {0};
-        for (uint32_t i = 0; i < MIN(graph->rules->terrain_count, INT_LANES); i++) {
-            straights[i] = (int32_t)prices[i].straight;
-            diagonals[i] = (int32_t)prices[i].diagonal;
-        }
-        for (int y = 0; y < side; y++, tiles += stride) {
-            for (int next = 0; next < side; next += INT_LANES) {
-                int x = MIN(next, side - INT_LANES);
-                *(ints *)&straight[y * width + x] = ints_look_up(straights, &tiles[x]);
-                *(ints *)&diagonal[y * width + x] = ints_look_up(diagonals, &tiles[x]);
-            }
-        }
-        return;
-    }
-    for (int y = 0; y < side; y++, tiles += stride) {
-        UNROLLED_FOR(int x = 0; x < side; x++) {
-            straight[y * width + x] = (int32_t)prices[tile_terrain(tiles[x])].straight;
-            diagonal[y * width + x] = (int32_t)prices[tile_terrain(tiles[x])].diagonal;
-        }
-    }
-}
-
-enum { TILES_WIDTH = BLOCK_WIDTH + MAX_FOOTPRINT };
-
-static void sum_footprints(struct block_plane *sums, const int32_t *tiles, int size) {
-    ints across[TILES_WIDTH][ROW_VECTORS] = {0};
-    for (int y = 0; y < BLOCK_PITCH + size; y++)
-        for (int x = 0; x < size; x++)
-            UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
-                across[y][i] += ((const ints *)&tiles[y * TILES_WIDTH + x])[i];
-    for (int y = 0; y < BLOCK_WIDTH; y++) {
-        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
-            ints sum = {0};
-            for (int below = 0; below < size; below++)
-                sum += across[y + below][i];
-            row_of(sums->positions, y)[i] = sum;
-        }
-    }
-}
-
-static void price_positions(struct block_costs *costs, const struct graph *graph,
-                            struct point origin) {
-    int size = (int)graph->rules->size;
-    if (graph->has_uniform_terrain) {
-        for (int i = 0; i < PLANE_VECTORS; i++) {
-            ((ints *)costs->straight[ROWS].positions)[i] =
-                ints_of((int32_t)graph->cheapest.straight);
-            ((ints *)costs->diagonal[ROWS].positions)[i] =
-                ints_of((int32_t)graph->cheapest.diagonal);
-        }
-    } else if (size == 1) {
-        price_tiles(graph, origin, BLOCK_WIDTH, BLOCK_WIDTH, costs->straight[ROWS].positions,
-                    costs->diagonal[ROWS].positions);
-    } else {
-        int32_t straight[TILES_WIDTH * TILES_WIDTH], diagonal[TILES_WIDTH * TILES_WIDTH];
-        price_tiles(graph, origin, BLOCK_PITCH + size, TILES_WIDTH, straight, diagonal);
-        sum_footprints(&costs->straight[ROWS], straight, size);
-        if (costs->has_diagonals)
-            sum_footprints(&costs->diagonal[ROWS], diagonal, size);
-    }
-}
-
-// `tiles` has the surcharges of the tiles under the block. For a footprint of one that is a plane.
-ALWAYS_INLINE void add_to_plane(struct block_plane *costs, const int32_t *tiles, int size) {
-    struct block_plane sums;
-    if (size > 1)
-        sum_footprints(&sums, tiles, size);
-    for (int i = 0; i < PLANE_VECTORS; i++)
-        ((ints *)costs->positions)[i] += ((const ints *)(size > 1 ? sums.positions : tiles))[i];
-}
-
-static void add_surcharges(struct block_costs *costs, const struct graph *graph,
-                           struct point block) {
-    int size = (int)graph->rules->size, width = size > 1 ? TILES_WIDTH : BLOCK_WIDTH;
-    int32_t tiles[TILES_WIDTH * TILES_WIDTH];
-    if (!graph_read_surcharges(graph, block_area(block), (uint32_t *)tiles, (size_t)width))
-        return;
-    add_to_plane(&costs->straight[ROWS], tiles, size);
-    if (!costs->has_diagonals)
-        return;
-    for (int i = 0; i < (BLOCK_PITCH + size) * width; i++)
-        tiles[i] = (int32_t)diagonal_surcharge((uint32_t)tiles[i]);
-    add_to_plane(&costs->diagonal[ROWS], tiles, size);
-}
-
-static void block_out(struct block_plane planes[2], const uint16_t open[BLOCK_WIDTH]) {
-    for (int y = 0; y < BLOCK_WIDTH; y++) {
-        ints *row = row_of(planes[ROWS].positions, y);
-        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
-            row[i] = ints_select(ints_from_bits(open[y] >> i * INT_LANES), row[i], INFINITE_INTS);
-    }
-    transpose(&planes[ROWS], &planes[COLUMNS]);
-}
-
-static void load(struct block_costs *costs, const struct graph *graph, struct rect area,
-                 struct point block) {
-    uint16_t open[BLOCK_WIDTH];
-    read_open_rows(open, graph, area, block_origin(block));
-    costs->has_diagonals = graph->rules->moves == 8;
-    costs->has_usual_diagonals = graph->has_usual_diagonals;
-    price_positions(costs, graph, block_origin(block));
-    if (graph->has_surcharges)
-        add_surcharges(costs, graph, block);
-    block_out(costs->straight, open);
-    if (costs->has_diagonals)
-        block_out(costs->diagonal, open);
-}
-
-// ---- Sweeping
-
-// One axis of a block's costs and of its plane.
-struct axis_view {
-    const int32_t *straight, *diagonal;
-    int32_t *plane;
-};
-
-// Lowers line `to` by the steps from line `from`, whose costs are in `row` and are replaced by the
-// new ones. A diagonal step needs both of its columns open in both lines.
-ALWAYS_INLINE void relax_line(struct axis_view lines, ints row[ROW_VECTORS], int from, int to,
-                              enum flow flow, bool has_diagonals, ints *changes) {
-    int entered = flow == FORWARD ? to : from;
-    ints blocked[ROW_VECTORS], leaving[ROW_VECTORS], arriving[ROW_VECTORS];
-    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
-        blocked[i] =
-            (row_of(lines.straight, from)[i] | row_of(lines.straight, to)[i]) & INFINITE_COST;
-        leaving[i] = arriving[i] = blocked[i];
-        if (has_diagonals) // the step's price is added on the side that it enters
-            (flow == FORWARD ? arriving : leaving)[i] |= row_of(lines.diagonal, entered)[i];
-        leaving[i] += row[i];
-    }
-    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
-        ints before = row_of(lines.plane, to)[i];
-        row[i] = ints_min(before, row[i] + (blocked[i] | row_of(lines.straight, entered)[i]));
-        if (has_diagonals)
-            row[i] = ints_min(row[i], least_beside(leaving, i) + arriving[i]);
-        row_of(lines.plane, to)[i] = row[i];
-        *changes |= row[i] ^ before;
-    }
-}
-
-// Sweeps both ways at once, since each line must wait for the one before.
-ALWAYS_INLINE bool sweep_lines(struct axis_view lines, enum flow flow, bool has_diagonals) {
-    ints changes = {0}, down[ROW_VECTORS], up[ROW_VECTORS];
-    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
-        down[i] = row_of(lines.plane, 0)[i];
-        up[i] = row_of(lines.plane, BLOCK_PITCH)[i];
-    }
-    for (int y = 0; y < BLOCK_PITCH; y++) {
-        relax_line(lines, down, y, y + 1, flow, has_diagonals, &changes);
-        relax_line(lines, up, BLOCK_PITCH - y, BLOCK_PITCH - y - 1, flow, has_diagonals, &changes);
-    }
-    return ints_any(changes);
-}
-
-static bool sweep_axis(const struct block_costs *costs, struct block_plane *plane, enum axis axis,
-                       enum flow flow) {
-    struct axis_view lines = {costs->straight[axis].positions, costs->diagonal[axis].positions,
-                              plane->positions};
-    if (costs->has_diagonals)
-        return flow == FORWARD ? sweep_lines(lines, FORWARD, true)
-                               : sweep_lines(lines, BACKWARD, true);
-    return flow == FORWARD ? sweep_lines(lines, FORWARD, false)
-                           : sweep_lines(lines, BACKWARD, false);
-}
-
-// Returns the lanes that it lowered.
-ALWAYS_INLINE unsigned lower_row(ints *row, const ints *offered) {
-    unsigned lowered = 0;
-    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
-        lowered |= ints_to_bits(offered[i] < row[i]) << i * INT_LANES;
-        row[i] = ints_min(row[i], offered[i]);
-    }
-    return lowered;
-}
-
-ALWAYS_INLINE ints *side_in(struct block_plane *const planes[2], int side) {
-    return row_of(planes[side / 2]->positions, side % 2 * BLOCK_PITCH);
-}
-
-// A pass that changes nothing has checked every step but the straight ones of the other axis. The
-// pass before may have left one of those unchecked only where it follows a diagonal step back the
-// other way, and with usual diagonals one straight step beats those two.
-static uint64_t sweep(const struct block_costs *costs, struct block_plane *plane,
-                      struct block_sides *sides, enum flow flow, enum axis first) {
-    struct block_plane transposed, *const planes[2] = {plane, &transposed};
-    int enough = costs->has_usual_diagonals ? 1 : 2;
-    if (first == COLUMNS)
-        transpose(plane, &transposed);
-    for (int pass = 0, axis = first, quiet = 0;; pass++, axis = !axis) {
-        bool changed = false;
-        for (int side = 2 * axis; pass < 2 && side < 2 * axis + 2; side++)
-            changed |= lower_row(side_in(planes, side), row_of(sides->lanes, side));
-        changed |= sweep_axis(costs, planes[axis], axis, flow);
-        quiet = changed ? 0 : quiet + 1;
-        if (pass > 0 && quiet >= enough)
-            break;
-        transpose(planes[axis], planes[!axis]);
-    }
-    uint64_t lowered = 0;
-    UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
-        lowered |= (uint64_t)lower_row(row_of(sides->lanes, side), side_in(planes, side))
-                   << side * BLOCK_WIDTH;
-    return lowered;
-}
+// ---- Fields
 
 static int32_t rank_steps(const struct block_costs *costs, const struct block_plane *plane,
                           uint8_t ranks[BLOCK_POSITIONS]) {
@@ -287,10 +22,10 @@ static int32_t rank_steps(const struct block_costs *costs, const struct block_pl
         UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
             ints cost = row_of(plane->positions, y)[i];
             ((ints *)&straight[FIRST + y * WIDTH])[i] =
-                cost + row_of(costs->straight[ROWS].positions, y)[i];
+                cost + row_of(costs->straight.positions, y)[i];
             if (costs->has_diagonals)
                 ((ints *)&diagonal[FIRST + y * WIDTH])[i] =
-                    cost + row_of(costs->diagonal[ROWS].positions, y)[i];
+                    cost + row_of(costs->diagonal.positions, y)[i];
         }
     }
     ints greatest = {0};
@@ -638,5 +373,11 @@ static void measure(int32_t *distances, int columns, const int32_t *const record
     }
 }
 
-const struct block_kernels KERNELS(BLOCK_KERNELS) = {load,       sweep,   min_plus,  build_table,
-                                                     least_keys, measure, rank_steps};
+const struct block_kernels KERNELS(BLOCK_KERNELS) = {KERNELS(load_block),
+                                                     KERNELS(load_wide_block),
+                                                     KERNELS(sweep_block),
+                                                     min_plus,
+                                                     build_table,
+                                                     least_keys,
+                                                     measure,
+                                                     rank_steps};

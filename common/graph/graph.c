@@ -94,6 +94,22 @@ const uint8_t *graph_read_tiles(const struct graph *graph, struct rect square, t
     return &window[0][area.x - left];
 }
 
+void graph_prefetch(const struct graph *graph, struct rect area) {
+    enum { ROWS_PER_CACHE_LINE = 64 / PAGE_SIDE };
+    int32_t right = MIN(area.x + area.width, graph->width);
+    int32_t bottom = MIN(area.y + area.height, graph->height);
+    for (int32_t top = area.y; graph->patches && top < bottom; top = (top | (PAGE_SIDE - 1)) + 1) {
+        for (struct point at = {area.x & -PAGE_SIDE, top}; at.x < right; at.x += PAGE_SIDE) {
+            const uint64_t *rows = &graph_chunk(graph, at)->open[ROWS][1 + within_chunk(top)];
+            __builtin_prefetch(rows);
+            __builtin_prefetch(rows + PAGE_SIDE / 2);
+            const uint8_t *page = graph_tile_address(graph, (struct point){at.x, top & -PAGE_SIDE});
+            UNROLLED_FOR(int y = 0; y < PAGE_SIDE; y += ROWS_PER_CACHE_LINE)
+                __builtin_prefetch(page + y * PAGE_SIDE);
+        }
+    }
+}
+
 // Of a span in row `line`, or in that column.
 static bool span_is_open(const struct graph *graph, struct span span, int32_t line, bool vertical) {
     for (int32_t start = span.first & -CHUNK_SIDE; start <= span.last; start += CHUNK_SIDE) {

@@ -80,6 +80,9 @@ typedef uint8_t tile_window[3 * PAGE_SIDE][3 * PAGE_SIDE];
 const uint8_t *graph_read_tiles(const struct graph *graph, struct rect square, tile_window window,
                                 size_t *stride);
 
+// Asks the processor for the edited tiles and the rows of positions in an area.
+void graph_prefetch(const struct graph *graph, struct rect area);
+
 // Whether the footprint can slide from one position to the other.
 bool graph_line_is_clear(const struct graph *graph, struct point from, struct point to);
 
