@@ -2,7 +2,7 @@
 
 enum {
     BUILD_PRICE_PER_CORNER = 40,
-    UPDATES_PER_BUILD = 16,
+    UPDATES_PER_BUILD = 8,
     OPENING_PRICE = 2000, // of a repair, beside the next
     CHANGE_PRICE = 150,
     MAX_SLOTS = CHUNK_SIDE * CHUNK_SIDE,
@@ -200,8 +200,8 @@ static struct jump_list need_list(struct corner_index *index, const struct graph
             list == SUBGOAL_LIST
                 ? index->scans->subgoals(&index->scan, graph, at, MAX_SCAN_WORK, budget)
                 : index->scans->successors(&index->scan, graph, at,
-                                           directions_after_jump(graph, at, list), MAX_SCAN_WORK,
-                                           budget);
+                                           directions_after_jump(graph, at, list), NULL,
+                                           MAX_SCAN_WORK, budget);
         corner_index_resolve(index, &index->scan);
         *budget -= 2 + (int64_t)index->scan.count / JUMPS_PER_WORK;
         if (status == ENGINE_DONE)

@@ -6,7 +6,7 @@ enum {
     OPEN_PER_CORNER = 8, // positions, at least
     CANDIDATES_PER_WORK = 8,
     // The slot of a candidate that `avoid` made a corner, once it has been held against landmarks.
-    MEASURED_SLOT = NO_SLOT - 1,
+    MEASURED_SLOT = ON_DIAGONAL - 1,
 };
 
 // Walls hide most corners from each other, and specks don't. A speck has two corners to a face, and
@@ -113,10 +113,12 @@ static bool comes_first(const struct jump_search *search, struct point at, int32
 }
 
 static unsigned directions_of(const struct jump_search *search, const struct jump_node *node) {
-    return node->parent == NO_PARENT
-               ? node->source_directions
-               : directions_after_jump(search->engine.task.graph, jump_point(node->jump),
-                                       node->jump.heading);
+    if (node->parent == NO_PARENT)
+        return node->source_directions;
+    if (node->jump.slot == ON_DIAGONAL)
+        return directions_turned(1 << EAST | 1 << SOUTH_EAST | 1 << SOUTH, 2 * node->jump.heading);
+    return directions_after_jump(search->engine.task.graph, jump_point(node->jump),
+                                 node->jump.heading);
 }
 
 // The destination is no node, so that lists of successors serve any. Each node tries the run to it.
@@ -157,6 +159,7 @@ static enum engine_status find_successors(struct jump_search *search, const stru
     struct jump_scan *scan = &search->scan;
     enum engine_status status =
         search->scans->successors(scan, graph, jump_point(jump), directions_of(search, node),
+                                  search->index ? NULL : &search->engine.task.destination,
                                   scan_allowance(search, node->cost + node->heuristic), budget);
     if (status == ENGINE_DONE && search->index)
         corner_index_resolve(search->index, scan);

@@ -1,7 +1,9 @@
-// Jump point search (Harabor and Grastien, 2011), for uniform ground with 8 moves. Its only nodes
-// are corners. It differs from the published one in three ways:
+// Jump point search (Harabor and Grastien, 2011), for uniform ground with 8 moves. It differs
+// from the published one in three ways:
 //
-//  - With an index, a corner's successors are kept, much as in JPS+, and the heuristic is ALT.
+//  - Its nodes are corners. With an index, a corner's successors are kept, much as in JPS+, and the
+//    heuristic is ALT. Without one, a diagonal that leads astray breaks off in a node of its own,
+//    as in bounded JPS (Sturtevant and Rabin, 2016), and is scanned on only if that is expanded.
 //  - Expansion is partial (Yoshizumi, Miura and Ishida, 2000): a node's successors wait beside it,
 //    and only the best is in the open list, since few of them are ever needed.
 //  - Of two parents that give a node the same cost, it keeps the one on the canonical route. Keys

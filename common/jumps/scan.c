@@ -5,13 +5,14 @@
 // This file is compiled once for each instruction set, for the sake of quicker shifts.
 #include "common/jumps/scan.h"
 
-enum { WORDS_PER_WORK = 16 };
+enum { WORDS_PER_WORK = 16, STEPS_ASTRAY = 8 };
 
 struct scanner {
     const struct graph *graph;
     struct jump_scan *scan;
     struct jump *end;    // of what it has found
     bool seeks_subgoals; // and so stops at every corner
+    const struct point *toward;
     int32_t left, top, right, bottom;
     int64_t words_left;
 };
@@ -128,6 +129,15 @@ ALWAYS_INLINE int32_t steps_out_of_chunk(struct point at, int direction) {
     return is_forward(direction) ? CHUNK_SIDE - within : within + 1;
 }
 
+// The steps along a diagonal that are scanned before it breaks off.
+ALWAYS_INLINE int32_t steps_to_scan(const struct point *toward, struct point at, int direction) {
+    if (!toward)
+        return MAX_MAP_SIDE;
+    int32_t nearing =
+        MIN((toward->x - at.x) * STEPS[direction].x, (toward->y - at.y) * STEPS[direction].y);
+    return MAX(nearing, 0) + STEPS_ASTRAY;
+}
+
 // Goes along a diagonal, and scans both lines ahead from each of its positions. `reaches` are by
 // direction / 2.
 ALWAYS_INLINE enum engine_status scan_diagonal(struct scanner *scanner, struct point at,
@@ -137,17 +147,24 @@ ALWAYS_INLINE enum engine_status scan_diagonal(struct scanner *scanner, struct p
     int32_t left_reach = reaches[left / 2], right_reach = reaches[right / 2];
     bool can_step = graph_is_open(graph, point_along(at, left, 1)) &&
                     graph_is_open(graph, point_along(at, right, 1));
+    int32_t steps_left = steps_to_scan(scanner->toward, at, direction);
     while (can_step) {
         struct jump *end = scanner->end;
         if (scanner->words_left < 0 || !make_room(scanner->scan, &end))
             return scanner->words_left < 0 ? ENGINE_GAVE_UP : ENGINE_NO_MEMORY;
         scanner->end = end;
         struct point first = point_along(at, direction, 1);
+        if (!steps_left && graph_is_open(graph, first)) {
+            add_jump(scanner, first, direction);
+            scanner->end[-1].slot = ON_DIAGONAL;
+        }
+        if (!steps_left)
+            break;
         struct lookout on_left = lookout_at(graph, first, left),
                        on_right = lookout_at(graph, first, right);
         int32_t room = MIN(steps_out_of_chunk(first, left), steps_out_of_chunk(first, right)),
                 steps = 0;
-        for (; can_step && steps < room; steps++) {
+        for (room = MIN(room, steps_left); can_step && steps < room; steps++) {
             at = point_along(at, direction, 1);
             int32_t x = within_chunk(at.x), y = within_chunk(at.y);
             bool is_corner = scanner->seeks_subgoals && has_bit(chunk_corners(on_left.here, y), x);
@@ -159,6 +176,7 @@ ALWAYS_INLINE enum engine_status scan_diagonal(struct scanner *scanner, struct p
                 can_step &= scan_line(scanner, on_right, at, right, &right_reach);
             }
         }
+        steps_left -= steps;
         scanner->words_left -= 2 * steps;
     }
     cover(scanner, at, left);
@@ -168,14 +186,14 @@ ALWAYS_INLINE enum engine_status scan_diagonal(struct scanner *scanner, struct p
 
 ALWAYS_INLINE enum engine_status scan_around(struct jump_scan *scan, const struct graph *graph,
                                              struct point from, unsigned directions,
-                                             bool seeks_subgoals, int64_t most_work,
-                                             int64_t *budget) {
+                                             bool seeks_subgoals, const struct point *toward,
+                                             int64_t most_work, int64_t *budget) {
     struct jump *end = scan->items;
     if (!make_room(scan, &end))
         return ENGINE_NO_MEMORY;
     int64_t words = MIN(most_work, MAX_SCAN_WORK) * WORDS_PER_WORK;
-    struct scanner scanner = {graph,  scan,   end,    seeks_subgoals, from.x,
-                              from.y, from.x, from.y, words};
+    struct scanner scanner = {graph,  scan,   end,    seeks_subgoals, toward,
+                              from.x, from.y, from.x, from.y,         words};
     int32_t reaches[4] = {MAX_MAP_SIDE, MAX_MAP_SIDE, MAX_MAP_SIDE, MAX_MAP_SIDE};
     UNROLLED_FOR(int direction = 0; direction < DIRECTION_COUNT; direction += 2)
         if (has_bit(directions, direction))
@@ -194,14 +212,15 @@ ALWAYS_INLINE enum engine_status scan_around(struct jump_scan *scan, const struc
 }
 
 static enum engine_status successors(struct jump_scan *scan, const struct graph *graph,
-                                     struct point from, unsigned directions, int64_t most_work,
+                                     struct point from, unsigned directions,
+                                     const struct point *toward, int64_t most_work,
                                      int64_t *budget) {
-    return scan_around(scan, graph, from, directions, false, most_work, budget);
+    return scan_around(scan, graph, from, directions, false, toward, most_work, budget);
 }
 
 static enum engine_status subgoals(struct jump_scan *scan, const struct graph *graph,
                                    struct point from, int64_t most_work, int64_t *budget) {
-    return scan_around(scan, graph, from, ALL_DIRECTIONS, true, most_work, budget);
+    return scan_around(scan, graph, from, ALL_DIRECTIONS, true, NULL, most_work, budget);
 }
 
 const struct scan_kernels KERNELS(SCAN_KERNELS) = {successors, subgoals};

@@ -4,13 +4,16 @@
 #include "common/index/engine.h"
 
 // A slot is a corner's number within its chunk. Scans leave it to the index to fill that in.
-enum { NO_SLOT = (1 << 14) - 1 };
+enum {
+    NO_SLOT = (1 << 14) - 1,
+    ON_DIAGONAL = NO_SLOT - 1, // no corner, but where a scan along a diagonal broke off
+};
 
 // A corner that is reached by some diagonal steps and then some straight ones.
 struct jump {
     uint16_t x, y, chunk;
     uint16_t slot : 14;
-    uint16_t heading : 2; // the straight steps' direction / 2
+    uint16_t heading : 2; // the last steps' direction / 2
 };
 
 static inline struct point jump_point(struct jump jump) {
@@ -67,9 +70,11 @@ static inline unsigned directions_after_jump(const struct graph *graph, struct p
 
 // Both give up after `most_work`.
 struct scan_kernels {
-    // The jump points that follow in some directions.
+    // The jump points that follow in some directions. Unless `toward` is NULL, a diagonal breaks
+    // off a few steps after it has stopped leading there.
     enum engine_status (*successors)(struct jump_scan *scan, const struct graph *graph,
-                                     struct point from, unsigned directions, int64_t most_work,
+                                     struct point from, unsigned directions,
+                                     const struct point *toward, int64_t most_work,
                                      int64_t *budget);
 
     // The corners to which the cheapest route is as cheap as on open ground and passes no other
