@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "client/lib/base/convert.h"
+#include "common/base/prefetch.h"
 
 enum {
     DEFAULT_TIMEOUT_MS = 30000,
@@ -82,8 +83,17 @@ static void send_queued(struct wend_client *client) {
     channel_flush(&client->channel, MIN(tick, until_deadline));
 }
 
+// Between two ticks the game pushes the client out of the processor's caches.
+static void prefetch(const struct wend_client *client) {
+    prefetch_bytes(client, sizeof *client);
+    transport_prefetch(client->channel.transport);
+    dispatcher_prefetch(&client->dispatcher);
+    request_table_prefetch(&client->requests);
+}
+
 // Replies come first: after a pause of the game's, an answer that is there beats its time-out.
 static void advance(struct wend_client *client) {
+    prefetch(client);
     poll_clock_read(&client->clock);
     if (client->channel.state == WEND_CLOSED)
         return;

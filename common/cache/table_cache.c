@@ -9,11 +9,12 @@
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 #include "common/base/hash_table.h"
+#include "common/base/prefetch.h"
 #include "common/base/random.h"
 
 #define INDEX_IDLE_NS (5 * NS_PER_S)
 #define LAYER_IDLE_NS NS_PER_S // others go only if no such layer comes up
-enum { CACHE_LINE = 64, EVICTION_LOOKS = 32 };
+enum { EVICTION_LOOKS = 32 };
 
 struct table_cache {
     struct quota *quota;
@@ -219,19 +220,19 @@ static bool evict_index(struct table_cache *cache) {
 }
 
 static size_t whole_lines(size_t bytes) {
-    return (MAX(bytes, 1) + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return (MAX(bytes, 1) + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES;
 }
 
 void *table_alloc(struct table_cache *cache, size_t bytes) {
     bytes = whole_lines(bytes);
     if (!cache)
-        return aligned_alloc(CACHE_LINE, bytes);
+        return aligned_alloc(CACHE_LINE_BYTES, bytes);
     if (table_cache_decide(cache, bytes > cache->limit, 2000))
         return NULL;
     while (!quota_take(cache->quota, bytes, &(struct problem){0}))
         if (!evict_index(cache))
             return NULL;
-    void *table = aligned_alloc(CACHE_LINE, bytes);
+    void *table = aligned_alloc(CACHE_LINE_BYTES, bytes);
     if (!table)
         quota_give(cache->quota, bytes);
     return table;
@@ -250,7 +251,7 @@ bool table_cache_has_room(struct table_cache *cache) {
 struct shared_table {
     struct hash_node node;
     size_t owners, size, key_size;
-    alignas(CACHE_LINE) char table[];
+    alignas(CACHE_LINE_BYTES) char table[];
 };
 
 // Under the cache's lock.

@@ -1,5 +1,6 @@
 #include "common/graph/graph.h"
 
+#include "common/base/prefetch.h"
 #include "common/graph/surcharges.h"
 #include "common/grid/sweep.h"
 
@@ -95,7 +96,7 @@ const uint8_t *graph_read_tiles(const struct graph *graph, struct rect square, t
 }
 
 void graph_prefetch(const struct graph *graph, struct rect area) {
-    enum { ROWS_PER_CACHE_LINE = 64 / PAGE_SIDE };
+    enum { ROWS_PER_CACHE_LINE = CACHE_LINE_BYTES / PAGE_SIDE };
     int32_t right = MIN(area.x + area.width, graph->width);
     int32_t bottom = MIN(area.y + area.height, graph->height);
     for (int32_t top = area.y; graph->patches && top < bottom; top = (top | (PAGE_SIDE - 1)) + 1) {

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "client/lib/base/convert.h"
+#include "common/base/prefetch.h"
 #include "common/wire/protocol.h"
 
 enum {
@@ -273,6 +274,12 @@ bool dispatcher_write_large(struct dispatcher *dispatcher, struct rpc *rpc,
 }
 
 // ---- Running
+
+void dispatcher_prefetch(const struct dispatcher *dispatcher) {
+    prefetch_bytes(dispatcher->by_id.buckets, CACHE_LINE_BYTES);
+    prefetch_bytes(dispatcher->zone.chunk_list.head, 8 * CACHE_LINE_BYTES);
+    prefetch_bytes(dispatcher->frame.items, 3 * CACHE_LINE_BYTES);
+}
 
 // Within the service's limit on commands, it refuses none for their number.
 static bool has_room(const struct dispatcher *dispatcher) {

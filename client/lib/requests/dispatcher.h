@@ -163,6 +163,9 @@ void dispatcher_write_cancel(struct dispatcher *dispatcher, const struct rpc *rp
 // more use.
 bool dispatcher_send(struct dispatcher *dispatcher);
 
+// As transport_prefetch().
+void dispatcher_prefetch(const struct dispatcher *dispatcher);
+
 // When there is next something to send.
 int64_t dispatcher_due(const struct dispatcher *dispatcher);
 

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "common/base/prefetch.h"
+
 enum { USUAL_BODY_BYTES = 96 };
 
 struct result_block {
@@ -344,6 +346,16 @@ void request_table_free(struct request_table *table) {
     ARRAY_FREE(&table->deadlines);
     hash_table_free(&table->by_ticket);
     hash_table_free(&table->by_key);
+}
+
+void request_table_prefetch(const struct request_table *table) {
+    prefetch_bytes(table->by_ticket.buckets, CACHE_LINE_BYTES);
+    if (list_is_empty(&table->untaken))
+        return;
+    const struct client_request *oldest = request_table_oldest(table);
+    prefetch_bytes(oldest, sizeof *oldest);
+    prefetch_bytes(REQUEST_OF(list_last(&table->untaken), in_untaken), sizeof *oldest);
+    prefetch_bytes(oldest->owner, 4 * CACHE_LINE_BYTES);
 }
 
 struct client_request *request_table_find(const struct request_table *table, wend_ticket ticket) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/bits.h"
+#include "common/base/prefetch.h"
 
 enum {
     // Only a descriptor can tell that the service has gone. With rings, they are looked at after
@@ -134,6 +135,17 @@ void transport_descriptors(const struct client_transport *transport,
 }
 
 // ---- Receiving
+
+void transport_prefetch(const struct client_transport *transport) {
+    const struct ring *ring = &transport->rings.ring;
+    prefetch_bytes(transport, sizeof *transport);
+    if (!ring->memory)
+        return;
+    prefetch_bytes(ring->memory, 2 * sizeof(struct ring_side));
+    prefetch_bytes(ring->in + ring->read % RING_BYTES, 4 * CACHE_LINE_BYTES);
+    prefetch_bytes(ring->out + ring->written % RING_BYTES, 3 * CACHE_LINE_BYTES);
+    prefetch_bytes(transport->received.items, 4 * CACHE_LINE_BYTES);
+}
 
 static enum transport_event look_at_descriptors(struct client_transport *transport) {
     struct ring_client *rings = &transport->rings;
