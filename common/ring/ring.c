@@ -7,6 +7,7 @@
 #include "common/base/array.h"
 
 static_assert(ATOMIC_INT_LOCK_FREE == 2, "a lock would not reach the other process");
+static_assert(sizeof(struct ring_side) == 64, "a side is one cache line");
 static_assert((RING_BYTES & (RING_BYTES - 1)) == 0, "positions wrap round with their counts");
 
 static uint32_t record_bytes(size_t size) {

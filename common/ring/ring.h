@@ -33,8 +33,9 @@ enum { MAX_RING_FRAME_BYTES = RING_BYTES - sizeof(struct ring_record) };
 
 // What one side writes, in a cache line of its own. The counts wrap round.
 struct ring_side {
-    alignas(64) _Atomic uint32_t written, read; // bytes
-    _Atomic uint32_t bypassed;                  // frames that it has sent by ZeroMQ
+    alignas(64) _Atomic uint32_t written; // bytes
+    _Atomic uint32_t read;
+    _Atomic uint32_t bypassed; // frames that it has sent by ZeroMQ
 
     // The client says how often it wants its ring polled, and the service how often it does. 0 is
     // not at all: the client then rings the doorbell for its frames.
