@@ -1,5 +1,7 @@
 wend_module(test_results SOURCES results.c LINKS wend::wend PkgConfig::CMOCKA)
 wend_module(test_mock SOURCES mock.c LINKS test_results test_scratch wend_wire_json PkgConfig::ZMQ)
+wend_module(test_real_service SOURCES real_service.c LINKS test_results test_scratch)
+add_dependencies(test_real_service wendd)
 
 wend_test(client_local SOURCES test_local.c LINKS test_results)
 wend_test(client_requests SOURCES test_requests.c LINKS test_mock LABELS threads)
@@ -12,8 +14,23 @@ wend_test(client_ask SOURCES test_ask.c
 wend_test(client_tiles SOURCES test_tiles.c
           LINKS test_results test_scratch wend::embed LABELS threads)
 wend_test(client_restarts SOURCES test_restarts.c
-          LINKS test_results test_scratch PkgConfig::ZMQ LABELS threads)
-add_dependencies(test_client_restarts wendd)
+          LINKS test_real_service PkgConfig::ZMQ LABELS threads)
+wend_test(client_transports SOURCES test_transports.c
+          LINKS test_real_service wend::embed LABELS threads)
+if(NOT WEND_SANITIZE) # which makes system calls of its own
+    wend_test(client_system_calls SOURCES test_system_calls.c
+              LINKS test_real_service Threads::Threads)
+endif()
+
+set(over_both client_embedded client_tiles client_restarts client_transports)
+if(NOT WEND_SANITIZE) # it is slow under one, and nearly all of that is searching
+    list(APPEND over_both client_ask)
+endif()
+foreach(name ${over_both})
+    add_test(NAME ${name}_no_rings COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name}_no_rings PROPERTIES TIMEOUT 300 LABELS threads
+                         ENVIRONMENT "${TEST_ENVIRONMENT};WEND_TEST_NO_RINGS=1")
+endforeach()
 
 wend_pytest(client_libraries test_libraries.py)
 wend_pytest(client_layers test_layers.py)

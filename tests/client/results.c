@@ -61,3 +61,16 @@ double service_stat(struct wend_client *client, const char *name) {
     fail_msg("the stats have no %s", name);
     return 0;
 }
+
+bool run_has_rings(void) {
+    return !getenv("WEND_TEST_NO_RINGS");
+}
+
+void expect_rings(struct wend_client *client, bool has_rings) {
+    ASK(client, WEND_OK, .kind = WEND_HELLO); // by now it has asked for any
+    if (has_rings) {
+        RUN_UNTIL(client,
+                  service_stat(client, "ring_connections") == service_stat(client, "connections"));
+    }
+    assert_int_equal(service_stat(client, "ring_connections") > 0, has_rings);
+}

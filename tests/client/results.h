@@ -52,3 +52,9 @@ wend_ticket put_row(struct wend_client *client, const char *row);
 
 // The figure of that name in the service's stats.
 double service_stat(struct wend_client *client, const char *name);
+
+// Tests against a real service run twice: with rings, and with `no_rings`.
+bool run_has_rings(void);
+
+// Holds the service's stats to it that all of its clients have rings, or else none.
+void expect_rings(struct wend_client *client, bool has_rings);

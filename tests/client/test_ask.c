@@ -84,7 +84,11 @@ static int stop(void **state) {
 }
 
 static struct wend_client *connect_client(bool download_maps) {
-    return wend_service_connect(service, SIZED(wend_options, .download_maps = download_maps), NULL);
+    struct wend_client *connected = wend_service_connect(
+        service, SIZED(wend_options, .download_maps = download_maps, .no_rings = !run_has_rings()),
+        NULL);
+    expect_rings(connected, run_has_rings());
+    return connected;
 }
 
 static struct wend_world *open_offline(struct wend_point origin) {

@@ -10,6 +10,10 @@
 static struct wend_service *service;
 static struct wend_client *client;
 
+static struct wend_client *connect_client(void) {
+    return wend_service_connect(service, SIZED(wend_options, .no_rings = !run_has_rings()), NULL);
+}
+
 static int start(void **state) {
     (void)state;
     const char *map = scratch_print("loop.map", ".....\n.@r@.\n.....\n");
@@ -23,8 +27,9 @@ static int start(void **state) {
         &error);
     if (!service)
         fail_msg("%s", error.message);
-    client = wend_service_connect(service, NULL, NULL);
-    return client == NULL;
+    client = connect_client();
+    expect_rings(client, run_has_rings());
+    return 0;
 }
 
 static int stop(void **state) {
@@ -185,7 +190,7 @@ static void *play_matches(void *right) {
     struct wend_client *clients[CLIENTS_A_THREAD];
     wend_ticket tickets[CLIENTS_A_THREAD];
     for (int i = 0; i < CLIENTS_A_THREAD; i++) {
-        clients[i] = wend_service_connect(service, NULL, NULL);
+        clients[i] = connect_client();
         struct wend_world *world = wend_world_open(clients[i], "loop", 0, NULL);
         if (i % 2)
             set_obstacle(world, 2, 0, WEND_OBSTACLE_SOLID);

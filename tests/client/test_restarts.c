@@ -1,10 +1,9 @@
 // libwend against a real wendd, which is killed, stopped, overloaded and locked with keys.
 #include <glob.h>
-#include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -12,73 +11,8 @@
 #include <zmq.h>
 
 #include "common/base/random.h"
-#include "tests/client/results.h"
+#include "tests/client/real_service.h"
 #include "tests/support/scratch.h"
-
-enum { LANE = 24 }; // tiles in the map "lane", which is one row of open ground
-
-static pid_t wendd;
-static char endpoint[256];
-static struct wend_client *client;
-
-// Takes further flags, which end with NULL.
-static void start_wendd(const char *flag, ...) {
-    char program[4096];
-    snprintf(program, sizeof program, "%s/bin/wendd", getenv("WEND_BUILD"));
-    const char *words[24] = {program,
-                             scratch_path("lane.map"),
-                             "--cache",
-                             scratch_path("cache"),
-                             "--listen",
-                             endpoint,
-                             "--workers",
-                             "1",
-                             "--log-level=error"};
-    va_list flags;
-    va_start(flags, flag);
-    for (int count = 9; flag; flag = va_arg(flags, const char *))
-        words[count++] = flag;
-    va_end(flags);
-    if ((wendd = fork()) == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        execv(program, (char **)words);
-        _exit(1);
-    }
-    assert_true(wendd > 0);
-}
-
-// It must have been alive until now.
-static void stop_wendd(int signal) {
-    int status;
-    assert_true(wendd > 0);
-    kill(wendd, signal);
-    waitpid(wendd, &status, 0);
-    wendd = 0;
-    assert_true(status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == signal));
-}
-
-static void connect_client(struct wend_options *options) {
-    wend_client_free(client);
-    options->endpoint = endpoint;
-    options->timeout_ms = PATIENCE_MS;
-    client = wend_client_new(options, NULL);
-    assert_non_null(client);
-}
-
-static int prepare(void **state) {
-    (void)state;
-    snprintf(endpoint, sizeof endpoint, "ipc://%s", scratch_path("wendd.sock"));
-    scratch_print("lane.map", "........................\n");
-    return 0;
-}
-
-static int clean_up(void **state) {
-    (void)state;
-    wend_client_free(client);
-    client = NULL;
-    stop_wendd(SIGKILL);
-    return 0;
-}
 
 // A game whose every answer shows which tiles it was answered on: each has a cost of its own.
 struct game {
@@ -310,15 +244,6 @@ TEST(a_large_world_is_restored_over_several_polls) {
     const struct wend_result *route = ASK(client, WEND_OK, .world = world, .profile = "robot",
                                           .from = {0, SIDE - 1}, .to = {SIDE - 1, SIDE - 1});
     assert_int_equal(route->cost, 46 * (SIDE - 1));
-}
-
-static void choose_tcp_endpoint(void) {
-    int probe = socket(AF_INET, SOCK_STREAM, 0);
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    assert_int_equal(bind(probe, (struct sockaddr *)&address, sizeof address), 0);
-    getsockname(probe, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-    snprintf(endpoint, sizeof endpoint, "tcp://127.0.0.1:%d", ntohs(address.sin_port));
-    close(probe);
 }
 
 static void expect_denial(const char *server_key, const char *secret_key, const char *words) {

@@ -87,9 +87,10 @@ static void start_service(void) {
 static void connect_client(bool download_maps) {
     wend_client_free(client);
     client = wend_client_new(SIZED(wend_options, .endpoint = endpoint, .timeout_ms = PATIENCE_MS,
-                                   .download_maps = download_maps),
+                                   .download_maps = download_maps, .no_rings = !run_has_rings()),
                              NULL);
     assert_non_null(client);
+    expect_rings(client, run_has_rings());
 }
 
 static int prepare(void **state) {
