@@ -111,6 +111,10 @@ void service_reload_keys(struct service *service) {
     front_wake(service->front);
 }
 
+void service_announce_reload(struct service *service) {
+    front_wake(service->front);
+}
+
 bool service_is_alive(struct service *service) {
     return front_is_alive(service->front);
 }

@@ -52,6 +52,9 @@ const char *service_inproc_endpoint(const struct service *service);
 // Has the list of allowed client keys read again. Open connections stay.
 void service_reload_keys(struct service *service);
 
+// Call it after catalog_reload(), so that the clients which watch the maps are told.
+void service_announce_reload(struct service *service);
+
 // False if the thread that serves the sockets has been stuck for seconds, or has ended.
 bool service_is_alive(struct service *service);
 

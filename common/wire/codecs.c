@@ -139,8 +139,7 @@ static void pack_teams(struct record record, team_set hidden_from) {
         pack_int(record.packer, lowest_bit(teams));
 }
 
-void pack_edit(struct packer *packer, const struct edit *edit,
-               const struct terrain_table *terrains) {
+void pack_named_edit(struct packer *packer, const struct edit *edit, const char *terrain) {
     struct record record = pack_record(packer);
     if (!edit_is_of_tiles(edit))
         pack_unsigned(record_key(record, edit->kind == EDIT_REMOVE ? "remove" : "put"), edit->id);
@@ -151,14 +150,20 @@ void pack_edit(struct packer *packer, const struct edit *edit,
         pack_bool(record_key(record, "reset"), true);
         return;
     }
-    assert(edit->terrain == EDIT_KEEP || (uint32_t)edit->terrain < terrains->count);
-    if (edit->terrain != EDIT_KEEP)
-        pack_text(record_key(record, "terrain"), terrains->terrains[edit->terrain].name);
+    if (terrain)
+        pack_text(record_key(record, "terrain"), terrain);
     if (edit->obstacle != EDIT_KEEP)
         pack_text(record_key(record, "obstacle"), OBSTACLE_NAMES[edit->obstacle]);
     if (edit->extra_cost)
         pack_unsigned(record_key(record, "extra_cost"), edit->extra_cost);
     pack_teams(record, edit->hidden_from);
+}
+
+void pack_edit(struct packer *packer, const struct edit *edit,
+               const struct terrain_table *terrains) {
+    assert(edit->terrain < (int)terrains->count);
+    pack_named_edit(packer, edit,
+                    edit->terrain == EDIT_KEEP ? NULL : terrains->terrains[edit->terrain].name);
 }
 
 static bool field_teams(struct fields *fields, team_set *hidden_from) {
@@ -320,4 +325,23 @@ bool read_terrains(const msgpack_object *value, struct terrain_table *terrains,
         if (!read_terrain(&list.ptr[i], &terrains->terrains[i], problem))
             return false;
     return terrain_table_check(terrains, problem);
+}
+
+void pack_layout(struct record record, const struct tiles *tiles) {
+    pack_int(record_key(record, "width"), tiles->bounds.width);
+    pack_int(record_key(record, "height"), tiles->bounds.height);
+    pack_point(record_key(record, "origin"), (struct point){tiles->bounds.x, tiles->bounds.y});
+    pack_terrains(record_key(record, "terrains"), &tiles->terrains);
+}
+
+bool field_layout(struct fields *fields, struct tiles *tiles) {
+    int64_t width = 0, height = 0;
+    struct point origin = {0};
+    field_int(fields, "width", REQUIRED, 1, MAX_MAP_SIDE, &width);
+    field_int(fields, "height", REQUIRED, 1, MAX_MAP_SIDE, &height);
+    field_point(fields, "origin", REQUIRED, &origin);
+    const msgpack_object *terrains = field_value(fields, "terrains", REQUIRED);
+    tiles->bounds = (struct rect){origin.x, origin.y, (int32_t)width, (int32_t)height};
+    return terrains && (read_terrains(terrains, &tiles->terrains, fields->problem) ||
+                        fields_fail(fields, "terrains"));
 }

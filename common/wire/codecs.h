@@ -34,6 +34,9 @@ void pack_edit(struct packer *packer, const struct edit *edit,
 bool read_edit(const msgpack_object *value, const struct terrain_table *terrains, struct edit *edit,
                struct problem *problem);
 
+// Likewise, with the name of its terrain, or NULL if it has none.
+void pack_named_edit(struct packer *packer, const struct edit *edit, const char *terrain);
+
 // {size, moves, costs}, without its name
 void pack_profile(struct packer *packer, const struct profile *profile);
 bool read_profile(const msgpack_object *value, struct profile *profile, struct problem *problem);
@@ -42,3 +45,7 @@ bool read_profile(const msgpack_object *value, struct profile *profile, struct p
 void pack_terrains(struct packer *packer, const struct terrain_table *terrains);
 bool read_terrains(const msgpack_object *value, struct terrain_table *terrains,
                    struct problem *problem);
+
+// All of a map but its cells: the fields `width`, `height`, `origin` and `terrains`.
+void pack_layout(struct record record, const struct tiles *tiles);
+bool field_layout(struct fields *fields, struct tiles *tiles);

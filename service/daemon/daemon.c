@@ -87,6 +87,7 @@ static void *run_loader(void *argument) {
     lower_thread_priority(); // only now, or the workers would inherit it
     while (await_reload(daemon)) {
         catalog_reload(daemon->parts.catalog);
+        service_announce_reload(daemon->service);
         purge_memory(daemon);
     }
     return NULL;

@@ -12,7 +12,8 @@ enum {
     BYTES_PER_VALUE = 64,
 
     DELIVERIES_PER_ROUND = 256,
-    RECHECK_MS = 10, // between looks at a congested connection
+    RECHECK_MS = 10,      // between looks at a congested connection
+    WATCH_RETRY_MS = 250, // for a watch that a stopping service refuses
 };
 
 struct connections {
@@ -29,8 +30,17 @@ struct connections {
     size_t batched_bytes; // of the replies that wait in all reply batches
     struct list congested;
     int64_t recheck_ns;
+    uint64_t reloads; // of the maps, that the watches have been answered for
 
     struct replies replies; // that the front end packs itself; empty between connections
+};
+
+// A connection's `map.watch`.
+struct watch {
+    const struct op *op; // NULL while none waits
+    uint64_t id;
+    struct destination destination;
+    uint64_t reloads; // that the connection has been told of, or that came before it
 };
 
 struct connection {
@@ -41,6 +51,7 @@ struct connection {
     bool must_close; // see settle()
     struct list frames, batches;
     size_t batched_bytes; // of the replies in those
+    struct watch watch;
     struct list_node in_all, in_readers, in_congested;
 };
 
@@ -122,6 +133,7 @@ static struct connection *open_connection(struct connections *connections, struc
     *connection = (struct connection){
         .connections = connections,
         .peer = peer,
+        .watch.reloads = catalog_reloads(connections->resources->catalog),
         .queue = queue_open(connections->queue, connection, peer->is_local),
         .unread = quota_new(SIZE_MAX, "unread replies", connections->resources->unread_quota)};
     peer->owner = connection;
@@ -235,6 +247,42 @@ static void deliver(struct completions *completions) {
     settle(connection);
 }
 
+// Packs the reply, for send_own_replies(), if a watch waits.
+static void end_watch(struct connection *connection, enum status status) {
+    struct watch *watch = &connection->watch;
+    if (!watch->op)
+        return;
+    struct replies *replies = &connection->connections->replies;
+    struct worker_context context = own_context(connection);
+    replies_aim(replies, watch->destination);
+    request_end(&context, &(struct request){.op = watch->op, .id = watch->id, .has_id = true},
+                status, WATCH_RETRY_MS);
+    replies_count(replies);
+    watch->op = NULL;
+}
+
+static void end_watch_if_due(struct connection *connection) {
+    struct watch *watch = &connection->watch;
+    if (watch->op && watch->reloads < connection->connections->reloads) {
+        watch->reloads = connection->connections->reloads;
+        end_watch(connection, STATUS_OK);
+    }
+}
+
+static void announce_reloads(struct connections *connections) {
+    uint64_t reloads = catalog_reloads(connections->resources->catalog);
+    if (reloads == connections->reloads)
+        return;
+    connections->reloads = reloads;
+    for (struct list_node *node = list_first(&connections->all), *next; node; node = next) {
+        next = list_after(&connections->all, node);
+        struct connection *connection = CONTAINER_OF(node, struct connection, in_all);
+        end_watch_if_due(connection);
+        send_own_replies(connection);
+        settle(connection);
+    }
+}
+
 static size_t bytes_held_for(const struct connection *connection) {
     return quota_used(connection->unread) + connection->batched_bytes;
 }
@@ -279,6 +327,7 @@ int64_t connections_deliver(struct connections *connections, int64_t now) {
     for (; count < DELIVERIES_PER_ROUND && queue_collect(connections->queue, &completions, now);
          count++)
         deliver(&completions);
+    announce_reloads(connections);
     hold_to_total_unread_limit(connections);
     if (now >= connections->recheck_ns) {
         recheck_congested(connections);
@@ -398,6 +447,14 @@ static void answer_at_once(struct connection_reader *reader, const struct reques
     queue_cancel(reader->connection->queue, cancelled_id);
 }
 
+static void begin_watch(struct connection *connection, const struct request *request,
+                        struct destination destination) {
+    end_watch(connection, STATUS_CANCELLED);
+    connection->watch =
+        (struct watch){request->op, request->id, destination, connection->watch.reloads};
+    end_watch_if_due(connection);
+}
+
 static void take_request(struct connection_reader *reader, struct pending_frame *pending) {
     struct replies *replies = &reader->connection->connections->replies;
     struct message message;
@@ -419,6 +476,10 @@ static void take_request(struct connection_reader *reader, struct pending_frame 
             return;
         }
         is_good = FAIL_NO_MEMORY(&problem);
+    }
+    if (is_good && request_is_watch(&request, &message)) {
+        begin_watch(reader->connection, &request, pending->destination);
+        return;
     }
     replies_aim(replies, pending->destination);
     if (is_good)
@@ -509,8 +570,12 @@ void connections_refuse_the_rest(struct connections *connections) {
     while (connections_have_frames(connections))
         connections_read(connections);
     for (struct list_node *node = list_first(&connections->all); node;
-         node = list_after(&connections->all, node))
-        queue_end_jobs(CONTAINER_OF(node, struct connection, in_all)->queue, STATUS_BUSY);
+         node = list_after(&connections->all, node)) {
+        struct connection *connection = CONTAINER_OF(node, struct connection, in_all);
+        queue_end_jobs(connection->queue, STATUS_BUSY);
+        end_watch(connection, STATUS_BUSY);
+        send_own_replies(connection);
+    }
     for (struct completions completions; queue_collect(connections->queue, &completions, now_ns());)
         deliver(&completions);
 }

@@ -91,6 +91,10 @@ bool catalog_check(struct catalog *catalog) {
     return !errors;
 }
 
+uint64_t catalog_reloads(const struct catalog *catalog) {
+    return catalog->reloads;
+}
+
 void catalog_stop_loading(struct catalog *catalog) {
     catalog->loader.stopped = true;
 }

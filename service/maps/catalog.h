@@ -48,6 +48,9 @@ struct catalog_stats {
 
 struct catalog_stats catalog_stats(struct catalog *catalog);
 
+// How many reloads have finished. It takes no lock.
+uint64_t catalog_reloads(const struct catalog *catalog);
+
 // While it is, searches must keep to half of the CPU limit. It takes no lock.
 bool catalog_is_compiling(const struct catalog *catalog);
 

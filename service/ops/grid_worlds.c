@@ -14,11 +14,11 @@ static const struct tiles *tiles_under(const struct incremental_edit *edit) {
 
 // The edits that restore a world may cover its whole map.
 static size_t most_tiles(const struct incremental_edit *edit) {
-    return MAX_EDIT_TILES + (edit->creates ? tiles_count(tiles_under(edit)) : 0);
+    return MAX_EDIT_TILES + (edit->restores ? tiles_count(tiles_under(edit)) : 0);
 }
 
 static bool open_edits(struct call *call, struct incremental_edit *edit) {
-    edit->lists[0] = field_list(call, "edits", edit->creates ? OPTIONAL : REQUIRED);
+    edit->lists[0] = field_list(call, "edits", edit->restores ? OPTIONAL : REQUIRED);
     edit->allowance = most_tiles(edit);
     return fields_finish(&call->fields) &&
            incremental_edit_check_count(call, edit, &edit->lists[0]);

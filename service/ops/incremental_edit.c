@@ -9,7 +9,7 @@ static struct incremental_edit *edit_of(struct continuation *continuation) {
 bool incremental_edit_check_count(struct call *call, const struct incremental_edit *edit,
                                   const struct list_field *list) {
     int64_t most = call->session->resources->settings->edits_per_request;
-    return edit->creates || list->items.size <= most ||
+    return edit->restores || list->items.size <= most ||
            FAIL(call->problem, PROBLEM_TOO_LARGE,
                 "%s: %" PRIu32 " are more than the %" PRId64 " that one request may have",
                 list->name, list->items.size, most);
@@ -75,30 +75,38 @@ static void destroy(struct continuation *continuation) {
     free(edit);
 }
 
-static bool begin(struct call *call, struct snapshot next, bool creates) {
+static bool begin(struct call *call, struct snapshot next, bool creates, bool restores) {
     struct incremental_edit *edit = malloc(sizeof *edit);
     if (!edit) {
         replace_state(&next, NULL);
         return FAIL_NO_MEMORY(call->problem) || fail(call, creates);
     }
     *edit = (struct incremental_edit){
-        .continuation = {resume, destroy}, .next = next, .creates = creates};
+        .continuation = {resume, destroy}, .next = next, .creates = creates, .restores = restores};
     if (next.map)
         served_map_retain(next.map);
     call->continuation = &edit->continuation;
     return next.type->open_edits(call, edit) ? resume(call) : fail(call, creates);
 }
 
-bool incremental_edit_advance(struct call *call) {
+static bool begin_on_world(struct call *call, bool restores) {
     const struct snapshot *now = call->snapshot;
     struct snapshot next = {.type = now->type,
                             .state = now->type->retain(now->state),
                             .map = now->map,
-                            .version = now->version + 1,
+                            .version = now->version + !restores,
                             .garbage = now->garbage};
-    return begin(call, next, false);
+    return begin(call, next, false, restores);
+}
+
+bool incremental_edit_advance(struct call *call) {
+    return begin_on_world(call, false);
+}
+
+bool incremental_edit_restore(struct call *call) {
+    return begin_on_world(call, true);
 }
 
 bool incremental_edit_create(struct call *call, struct snapshot bare) {
-    return begin(call, bare, true);
+    return begin(call, bare, true, true);
 }

@@ -8,6 +8,7 @@ struct incremental_edit {
     struct continuation continuation;
     struct snapshot next; // what will be published: its state has the edits so far
     bool creates;         // the world, whose name is taken meanwhile
+    bool restores;        // it creates or adds to that, so only a request's own limits bound it
 
     // For the world's type to fill in and work through.
     struct list_field lists[MAX_LIST_FIELDS];
@@ -20,10 +21,13 @@ struct incremental_edit {
 // continuation. The first makes the next version of the call's world.
 bool incremental_edit_advance(struct call *call);
 
+// This adds to the call's world, and leaves its version as it is.
+bool incremental_edit_restore(struct call *call);
+
 // This makes the first version, for which the caller has added the call's world to the session. It
 // takes over `bare->state`, retains `bare->map`, and drops the world on failure.
 bool incremental_edit_create(struct call *call, struct snapshot bare);
 
-// Holds one of its lists to --max-edits, unless it creates its world.
+// Holds one of its lists to --max-edits, unless it restores its world.
 bool incremental_edit_check_count(struct call *call, const struct incremental_edit *edit,
                                   const struct list_field *list);

@@ -170,6 +170,11 @@ bool op_map_drop(struct call *call) {
     return true;
 }
 
+// The front end holds a good one until its time: see request_is_watch().
+bool op_map_watch(struct call *call) {
+    return fields_finish(&call->fields);
+}
+
 bool op_map_info(struct call *call) {
     if (!fields_finish(&call->fields))
         return false;
@@ -177,10 +182,7 @@ bool op_map_info(struct call *call) {
     const struct tiles *tiles = map_tiles(served->map);
     struct record reply = call->reply;
     pack_hash(record_key(reply, "hash"), map_content(served->map));
-    pack_int(record_key(reply, "width"), tiles->bounds.width);
-    pack_int(record_key(reply, "height"), tiles->bounds.height);
-    pack_point(record_key(reply, "origin"), (struct point){tiles->bounds.x, tiles->bounds.y});
-    pack_terrains(record_key(reply, "terrains"), &tiles->terrains);
+    pack_layout(reply, tiles);
     call_pack_image(call);
     return true;
 }

@@ -199,6 +199,15 @@ static enum request_state unpack_and_run(struct worker_context *context, struct 
     return state;
 }
 
+bool request_is_watch(const struct request *request, const struct message *message) {
+    if (request->op->run != op_map_watch)
+        return false;
+    struct problem ignored;
+    struct fields fields = fields_open(&message->shallow, &ignored);
+    fields.unread = request->unread;
+    return fields_finish(&fields);
+}
+
 bool request_answer_at_once(struct worker_context *context, const struct request *request,
                             const struct message *message, uint64_t *cancelled_id) {
     struct call call;

@@ -79,6 +79,9 @@ enum request_state request_resume(struct worker_context *context, const struct r
 // Before a search is kept for a later slice. It is answered if there is no memory for that.
 enum request_state request_pause(struct worker_context *context, const struct request *request);
 
+// Whether it is a `map.watch` with no mistake, which is answered only after a reload.
+bool request_is_watch(const struct request *request, const struct message *message);
+
 // Answers an OP_IMMEDIATE. Returns whether the query `cancelled_id` is then to be cancelled.
 bool request_answer_at_once(struct worker_context *context, const struct request *request,
                             const struct message *message, uint64_t *cancelled_id);

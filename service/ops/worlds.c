@@ -55,6 +55,10 @@ bool op_world_edit(struct call *call) {
     return incremental_edit_advance(call);
 }
 
+bool op_world_restore(struct call *call) {
+    return incremental_edit_restore(call);
+}
+
 bool op_world_drop(struct call *call) {
     if (!fields_finish(&call->fields))
         return false;

@@ -198,6 +198,24 @@ def test_a_reload_changes_maps_but_not_the_worlds_over_them(serve, maps):
     assert service.log().count("map same: ") == 1
 
 
+def test_a_watch_is_answered_once_for_each_reload_and_at_the_stop(serve, maps):
+    service = serve(maps)
+    client = service.connect()
+    older, watch = client.send("map.watch"), client.send("map.watch")
+    assert client.wait(older)["status"] == "cancelled"
+    assert client.call("map.watch", surprise=1)["code"] == "unsupported"
+    client.must("hello")
+    assert watch not in client.replies
+    reload(service)
+    assert client.wait(watch) == {"id": watch, "status": "ok"}
+    reload(service)
+    client.must("map.watch")  # for the reload that came between two watches
+    watch = client.send("map.watch")
+    client.must("hello")
+    assert service.stop() == 0
+    assert client.wait(watch)["status"] == "busy"
+
+
 @pytest.mark.parametrize("trouble", ["ragged", "empty", "rival", "folder gone"])
 def test_a_reload_that_goes_wrong_keeps_the_old_map(serve, maps, tmp_path, trouble):
     other = write_map(tmp_path / "other.map", WALLED)

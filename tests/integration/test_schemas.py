@@ -31,6 +31,7 @@ REQUESTS = [
     {"op": "map.tiles", "map": "yard", "first_row": 1, "row_count": 2},
     {"op": "world.create", "world": "w", "map": "yard", "kind": "grid", "start_version": 4}
     | {"edits": [{"rect": [0, 4, 1, 1], "terrain": "wall"}]},
+    {"op": "world.restore", "world": "w", "version": 4, "edits": [RESET]},
     {"op": "world.edit", "world": "w", "version": 4}
     | {"edits": [{"rect": [0, 4, 1, 1], "terrain": "open", "obstacle": "solid"}]},
     {"op": "find", **trip([0, 0], [5, 2], world="w", version=5, profile=INLINE, **SCHEDULED)},
@@ -64,7 +65,8 @@ def test_each_op_has_a_sound_schema(service):
     files = {path.stem: json.loads(path.read_text()) for path in schemas.FOLDER.glob("*.json")}
     ops = set(service.connect().must("hello")["features"]) - {"objects"}
     assert set(files) - {"common", "tile.common"} == ops
-    assert {op for op in ops if not op.startswith("tile.")} == {r["op"] for r in REQUESTS}
+    asked = {r["op"] for r in REQUESTS} | {"map.watch"}  # whose answer takes a reload
+    assert {op for op in ops if not op.startswith("tile.")} == asked
     for schema in files.values():
         jsonschema.Draft202012Validator.check_schema(schema)
 
