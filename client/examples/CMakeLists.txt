@@ -12,7 +12,7 @@ foreach(example first_route job_picker tile_town)
     target_link_libraries(${example} PRIVATE wend::wend)
 endforeach()
 
-foreach(example click_to_move game_loop squad)
+foreach(example click_to_move fortress game_loop squad)
     add_executable(${example} ${example}.c)
     target_link_libraries(${example} PRIVATE wend::embed)
 endforeach()

@@ -1,6 +1,7 @@
 #include "client/lib/answer.h"
 
 #include <assert.h>
+#include <endian.h>
 
 #include "client/lib/base/convert.h"
 #include "common/search/query.h"
@@ -143,6 +144,21 @@ static char *copy_bytes(struct client_request *request, const char *bytes, size_
     return copy;
 }
 
+static bool read_field_costs(struct client_request *request, struct fields *reply, size_t count) {
+    msgpack_object_str bytes;
+    if (!field_string(reply, "costs", OPTIONAL, &bytes))
+        return !reply->failed;
+    if (bytes.size != count * sizeof(uint32_t))
+        return FAIL(reply->problem, PROBLEM_INVALID, "costs: they don't cover the rect");
+    uint32_t *costs = request_alloc(request, count, sizeof *costs, reply->problem);
+    if (!costs)
+        return false;
+    request->result.field_costs = memcpy(costs, bytes.ptr, bytes.size);
+    for (size_t i = 0; i < count; i++)
+        costs[i] = le32toh(costs[i]);
+    return true;
+}
+
 static bool read_field(struct client_request *request, struct fields *reply) {
     struct rect rect;
     msgpack_object_str bytes;
@@ -153,7 +169,7 @@ static bool read_field(struct client_request *request, struct fields *reply) {
         return FAIL(reply->problem, PROBLEM_INVALID, "directions: they don't cover the rect");
     char *directions = copy_bytes(request, bytes.ptr, bytes.size, reply->problem);
     request->result.field = (struct wend_field){public_rect(rect), (uint8_t *)directions};
-    return directions != NULL;
+    return directions && read_field_costs(request, reply, bytes.size);
 }
 
 enum wend_step wend_field_step(const struct wend_field *field, struct wend_point at,

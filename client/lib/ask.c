@@ -162,6 +162,7 @@ static void give_answer(struct wend_result *result, enum query_kind kind,
         break;
     case QUERY_FIELD:
         result->field = (struct wend_field){public_rect(answer->rect), answer->directions.items};
+        result->field_costs = answer->field_costs.count ? answer->field_costs.items : NULL;
         break;
     }
 }

@@ -1,9 +1,12 @@
 // Contexts and clients, and the calls that run a client and hand out its results.
 #include "client/lib/client.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "client/lib/base/convert.h"
+#include "client/lib/view.h"
+#include "client/lib/worlds/move.h"
 #include "common/base/prefetch.h"
 
 enum {
@@ -53,8 +56,38 @@ void *wend_context_zmq(struct wend_context *context) {
 static void forget_service(struct wend_client *client) {
     upload_set_reset(&client->uploads);
     world_set_reset(&client->worlds);
+    world_set_restart_moves(&client->worlds);
+    reload_watch_reset(&client->reloads);
     request_table_requeue(&client->requests);
     dispatcher_reset(&client->dispatcher);
+}
+
+static void report_rules(struct wend_client *client, const struct failure *news) {
+    if (client->reports_changes)
+        request_new_event(&client->requests, WEND_RULES_CHANGED, 0, news);
+}
+
+// Holds a new service's rules to those of the last.
+static void meet_service(struct wend_client *client) {
+    const struct greeting *greeting = &client->channel.greeting;
+    if (client->has_connected && greeting->profiles_hash != client->profiles_hash) {
+        for (struct client_world *world = world_set_first(&client->worlds); world;
+             world = world_set_next(world))
+            views_refresh(world->handle);
+        struct failure news =
+            failure_new(WEND_OK, WEND_CODE_NONE, "the service has other profile definitions");
+        report_rules(client, &news);
+    }
+    if (client->has_connected && greeting->routes != client->routes) {
+        struct failure news = failure_new(WEND_OK, WEND_CODE_NONE,
+                                          "the service has the routes revision %" PRIu64
+                                          ", and the last one had %" PRIu64,
+                                          greeting->routes, client->routes);
+        report_rules(client, &news);
+    }
+    client->has_connected = true;
+    client->routes = greeting->routes;
+    client->profiles_hash = greeting->profiles_hash;
 }
 
 static void receive(struct wend_client *client) {
@@ -63,6 +96,8 @@ static void receive(struct wend_client *client) {
     bool is_allowed = channel_run(channel, dispatcher_receive, &client->dispatcher);
     if (was_connected && !channel_is_connected(channel))
         forget_service(client);
+    else if (!was_connected && channel_is_connected(channel))
+        meet_service(client);
     if (!is_allowed) {
         struct failure denial = failure_new(WEND_ERROR, WEND_CODE_DENIED, "%s", channel->why);
         request_table_give_up(&client->requests, &denial, false);
@@ -157,6 +192,9 @@ static bool init_layers(struct wend_client *client, const struct wend_options *o
     world_set_init(&client->worlds, &client->requests, &client->uploads, &client->context->maps,
                    options->download_maps);
     client->max_pending = options->max_pending;
+    client->reports_changes = options->report_changes;
+    if (options->report_changes)
+        reload_watch_start(&client->reloads, &client->worlds);
     return true;
 }
 

@@ -1,53 +1,7 @@
-// The handles of the public API, which put libwend's layers together. Each layer has its own state,
-// and uses only those below it:
-//
-//     client/lib   the public calls
-//     worlds/      worlds and uploads: their versions, their order, and restoring them
-//     requests/    the request table, and the dispatcher that sends requests and takes replies
-//     transport/   the channel that stays connected, over a transport that carries frames
-//     base/        the clock, failures, and conversions of the public types
-//
-// A layer is called from below only through the ops that it has given a request or an rpc.
+// What the public calls need of a running client.
 #pragma once
 
-#include <wend/tile.h>
-
-#include "client/lib/worlds/local_search.h"
-#include "common/flags/answer.h"
-
-struct wend_client {
-    struct wend_context *context;
-    struct poll_clock clock;
-    struct channel channel;
-    struct dispatcher dispatcher;
-    struct request_table requests;
-    struct upload_set uploads;
-    struct world_set worlds;
-    size_t max_pending;
-    size_t unvalidated_calls; // in debug builds
-};
-
-// A world, and what the game's local questions keep with it.
-struct wend_world {
-    struct client_world core;
-    struct wend_client *client; // NULL for an offline world
-    struct tiles *tiles;        // an offline grid's own map
-    struct wend_view *views;
-    struct local_search search;
-    struct asker *asker; // NULL until the first wend_ask()
-
-    // Of the latest wend_tile_ask().
-    struct flag_answer tile_answer;
-    struct wend_tile_answer public_tile_answer;
-    struct {
-        ARRAY_OF(struct wend_tile);
-    } public_tiles;
-};
-
-// Accepts NULL.
-static inline struct client_world *core_of(const struct wend_world *world) {
-    return world ? (struct client_world *)&world->core : NULL;
-}
+#include "client/lib/handles.h"
 
 // Call it last in any public function that may leave work for wend_poll().
 void client_settle(struct wend_client *client);

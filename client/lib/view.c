@@ -3,48 +3,29 @@
 #include <inttypes.h>
 
 #include "client/lib/base/convert.h"
-#include "client/lib/client.h"
+#include "client/lib/handles.h"
+#include "client/lib/tile_at.h"
 #include "client/lib/view_graph.h"
 #include "common/grid/walk.h"
+
+// What a view has besides its profile, as in a struct traveller.
+struct view_options {
+    team_set team;
+    uint32_t break_cost;
+    bool explosives;
+};
 
 struct wend_view {
     struct wend_view *next;
     struct wend_world *world;
     struct view_graph *graph; // NULL until a question needs it
+    struct view_options options;
+    bool is_void; // see views_refresh()
     struct rules rules;
     struct profile definition;
     struct wend_profile profile; // the rules as the game sees them
     struct wend_cost costs[MAX_TERRAINS];
 };
-
-static const struct grid *current_grid(const struct wend_world *world) {
-    return world && world->core.base.type == &GRID_WORLD ? world->core.current.content : NULL;
-}
-
-struct wend_rect wend_world_bounds(const struct wend_world *world) {
-    const struct grid *grid = current_grid(world);
-    return grid ? public_rect(grid->base->bounds) : (struct wend_rect){0};
-}
-
-// NULL unless there is such a tile.
-static const struct grid *grid_around(const struct wend_world *world, struct wend_point at) {
-    const struct grid *grid = current_grid(world);
-    return grid && rect_contains(grid->base->bounds, point_from(at)) ? grid : NULL;
-}
-
-const char *wend_terrain_at(const struct wend_world *world, struct wend_point at) {
-    const struct grid *grid = grid_around(world, at);
-    if (!grid)
-        return NULL;
-    return grid->base->terrains.terrains[tile_terrain(grid_tile(grid, point_from(at)))].name;
-}
-
-enum wend_obstacle wend_obstacle_at(const struct wend_world *world, struct wend_point at) {
-    const struct grid *grid = grid_around(world, at);
-    if (!grid)
-        return WEND_OBSTACLE_SOLID;
-    return WEND_OBSTACLE_NONE + tile_obstacle(grid_tile(grid, point_from(at)));
-}
 
 void views_free(struct wend_view *views) {
     for (struct wend_view *next; views; views = next) {
@@ -65,45 +46,83 @@ static bool find_profile(const struct wend_world *world, const char *name, struc
     return true;
 }
 
+// False when memory is short.
+static bool set_rules(struct wend_view *view, const struct rules *rules) {
+    view->rules = *rules;
+    view->profile =
+        (struct wend_profile){sizeof view->profile, rules->size, rules->moves, view->costs, 0};
+    for (uint32_t i = 0; i < rules->terrain_count; i++) {
+        if (!rules->costs[i].straight)
+            continue;
+        const char *name = world_terrain_name(view->world, (int)i);
+        if (!name)
+            return false;
+        view->costs[view->profile.cost_count++] =
+            (struct wend_cost){name, rules->costs[i].straight, rules->costs[i].diagonal};
+    }
+    return true;
+}
+
+static bool refresh(struct wend_view *view) {
+    struct problem ignored;
+    struct rules rules = {0};
+    struct profile profile = view->definition;
+    if (profile.name[0] && !find_profile(view->world, view->definition.name, &profile, &ignored))
+        return false;
+    view->definition = profile;
+    return rules_init(&rules, &profile, view->options.explosives,
+                      &grid_of(view->world)->base->terrains, &ignored) &&
+           set_rules(view, &rules);
+}
+
+void views_refresh(struct wend_world *world) {
+    for (struct wend_view *view = world->views; view; view = view->next) {
+        view_graph_free(view->graph);
+        view->graph = NULL;
+        if ((view->is_void = !refresh(view)))
+            set_rules(view, &(struct rules){.size = view->rules.size, .moves = view->rules.moves});
+    }
+}
+
 static struct wend_view *add_view(struct wend_world *world, const struct profile *profile,
-                                  const struct rules *rules) {
+                                  const struct rules *rules, struct view_options options) {
     struct wend_view *view = malloc(sizeof *view);
     if (!view)
         return NULL;
     *view = (struct wend_view){
-        .next = world->views,
-        .world = world,
-        .rules = *rules,
-        .definition = *profile,
-        .profile = {sizeof view->profile, rules->size, rules->moves, view->costs, 0}};
-    const struct terrain *terrains = current_grid(view->world)->base->terrains.terrains;
-    for (uint32_t i = 0; i < rules->terrain_count; i++)
-        if (rules->costs[i].straight)
-            view->costs[view->profile.cost_count++] = (struct wend_cost){
-                terrains[i].name, rules->costs[i].straight, rules->costs[i].diagonal};
-    return world->views = view;
+        .next = world->views, .world = world, .options = options, .definition = *profile};
+    if (set_rules(view, rules))
+        return world->views = view;
+    free(view);
+    return NULL;
+}
+
+// An inline profile's name is empty.
+static bool is_like(const struct wend_view *view, const char *name, struct view_options options) {
+    return !view->is_void && view->options.explosives == options.explosives &&
+           view->options.team == options.team && view->options.break_cost == options.break_cost &&
+           strcmp(view->definition.name, name) == 0;
 }
 
 static struct wend_view *view_of(struct wend_world *world, const char *name,
-                                 const struct wend_profile *definition, bool explosives,
+                                 const struct wend_profile *definition, struct view_options options,
                                  struct problem *problem) {
     if (!name)
         name = BUILT_IN_PROFILES[0].name;
     for (struct wend_view *view = world->views; view && !definition; view = view->next)
-        if (view->rules.explosives == explosives && name[0] &&
-            strcmp(view->definition.name, name) == 0)
+        if (name[0] && is_like(view, name, options))
             return view;
 
     struct profile profile;
     struct rules rules = {0};
     if (!(definition ? profile_from(definition, &profile, problem)
                      : find_profile(world, name, &profile, problem)) ||
-        !rules_init(&rules, &profile, explosives, &current_grid(world)->base->terrains, problem))
+        !rules_init(&rules, &profile, options.explosives, &grid_of(world)->base->terrains, problem))
         return NULL;
     for (struct wend_view *view = world->views; view && definition; view = view->next)
-        if (memcmp(&view->rules, &rules, sizeof rules) == 0)
+        if (is_like(view, "", options) && memcmp(&view->rules, &rules, sizeof rules) == 0)
             return view;
-    struct wend_view *view = add_view(world, &profile, &rules);
+    struct wend_view *view = add_view(world, &profile, &rules, options);
     if (!view)
         (void)FAIL_NO_MEMORY(problem);
     return view;
@@ -111,18 +130,49 @@ static struct wend_view *view_of(struct wend_world *world, const char *name,
 
 const struct profile *view_named_profile(struct wend_world *world, const char *name,
                                          struct problem *problem) {
-    const struct wend_view *view = view_of(world, name, NULL, false, problem);
+    const struct wend_view *view = view_of(world, name, NULL, (struct view_options){0}, problem);
     return view ? &view->definition : NULL;
+}
+
+static bool check_objects_members(const struct wend_query *query, struct problem *problem) {
+    if (query->team && !query->has_team)
+        return FAIL(problem, PROBLEM_INVALID, "team: set has_team with it");
+    if (query->team >= TEAM_COUNT)
+        return FAIL(problem, PROBLEM_INVALID, "team: %u is not from 0 to %d", query->team,
+                    TEAM_COUNT - 1);
+    return query->break_cost <= MAX_EXTRA_COST ||
+           FAIL(problem, PROBLEM_INVALID, "break_cost: %u is more than %d", query->break_cost,
+                MAX_EXTRA_COST);
+}
+
+static struct wend_view *view_of_query(const struct wend_query *query, struct problem *problem) {
+    if (!client_world_content(core_of(query->world), &GRID_WORLD, problem) ||
+        !check_one_profile(query->profile, query->inline_profile, problem) ||
+        !check_objects_members(query, problem))
+        return NULL;
+    struct view_options options = {query->has_team ? TEAM_BIT(query->team) : NO_TEAM,
+                                   query->explosives ? query->break_cost : 0, query->explosives};
+    return view_of(query->world, query->profile, query->inline_profile, options, problem);
+}
+
+const struct wend_view *wend_query_view(const struct wend_query *query, struct wend_error *error) {
+    struct problem problem;
+    struct wend_query copy;
+    struct wend_view *view = copy_sized(&copy, sizeof copy, query, "wend_query", &problem)
+                                 ? view_of_query(&copy, &problem)
+                                 : NULL;
+    return view ? view : report(error, &problem);
 }
 
 const struct wend_view *wend_world_view(struct wend_world *world, const char *profile,
                                         const struct wend_profile *inline_profile, bool explosives,
                                         struct wend_error *error) {
     struct problem problem;
-    struct wend_view *view = NULL;
-    if (client_world_content(core_of(world), &GRID_WORLD, &problem) &&
-        check_one_profile(profile, inline_profile, &problem))
-        view = view_of(world, profile, inline_profile, explosives, &problem);
+    struct wend_query query = {.world = world,
+                               .profile = profile,
+                               .inline_profile = inline_profile,
+                               .explosives = explosives};
+    struct wend_view *view = view_of_query(&query, &problem);
     return view ? view : report(error, &problem);
 }
 
@@ -134,26 +184,36 @@ bool wend_can_stand(const struct wend_view *view, struct wend_point at) {
     return wend_line_is_clear(view, at, at);
 }
 
+// NULL for no view, or when memory is short.
+static const struct grid *tiles_of(const struct wend_view *view) {
+    return view ? visible_tiles_of(&view->world->visible, view->world->core.current.content,
+                                   view->options.team)
+                : NULL;
+}
+
 bool wend_line_is_clear(const struct wend_view *view, struct wend_point from,
                         struct wend_point to) {
-    return view && walk_line_is_clear(view->world->core.current.content, &view->rules,
-                                      point_from(from), point_from(to));
+    const struct grid *tiles = tiles_of(view);
+    return tiles && walk_line_is_clear(tiles, &view->rules, point_from(from), point_from(to));
 }
 
 size_t wend_route_walkable(const struct wend_view *view, const struct wend_point *path,
                            size_t count) {
     _Static_assert(sizeof(struct wend_point) == sizeof(struct point), "the points are alike");
-    return view ? walk_reachable_waypoints(view->world->core.current.content, &view->rules,
-                                           (const struct point *)path, count)
-                : 0;
+    const struct grid *tiles = tiles_of(view);
+    return tiles ? walk_reachable_waypoints(tiles, &view->rules, (const struct point *)path, count)
+                 : 0;
 }
 
 static bool update_graph(struct wend_view *view) {
     struct wend_world *world = view->world;
     struct problem ignored;
-    struct world *version = local_search_version(&world->search, &world->core, &ignored);
+    struct world *version =
+        view->is_void ? NULL : local_search_version(&world->search, &world->core, &ignored);
+    struct traveller traveller = {&view->definition, view->options.team, view->options.explosives,
+                                  .break_cost = view->options.break_cost};
     return version && (view->graph || (view->graph = calloc(1, sizeof *view->graph))) &&
-           view_graph_update(view->graph, version, &view->definition, view->rules.explosives);
+           view_graph_update(view->graph, version, &traveller);
 }
 
 // With every edit so far. NULL for no view, or when memory is short. To the game a view is

@@ -10,5 +10,9 @@
 const struct profile *view_named_profile(struct wend_world *world, const char *name,
                                          struct problem *problem);
 
+// The world's map or its service's profiles have changed, so each view takes up its rules afresh,
+// and lets go of its graph. One whose profile no longer fits can stand nowhere.
+void views_refresh(struct wend_world *world);
+
 // Frees a world's list of views.
 void views_free(struct wend_view *views);

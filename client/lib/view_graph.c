@@ -10,12 +10,11 @@ static void clear(struct view_graph *self) {
 }
 
 bool view_graph_update(struct view_graph *self, struct world *version,
-                       const struct profile *profile, bool explosives) {
+                       const struct traveller *traveller) {
     struct problem ignored;
     clear(self);
     self->version = world_retain(version);
-    struct traveller traveller = {profile, .explosives = explosives};
-    if (!query_setup_begin(&self->setup, version, &traveller, NULL, &ignored))
+    if (!query_setup_begin(&self->setup, version, traveller, NULL, &ignored))
         return false;
     enum progress progress = PROGRESS_PAUSED; // as when another thread builds the map's layer
     while (progress == PROGRESS_PAUSED)

@@ -15,7 +15,7 @@ struct view_graph {
 
 // Makes it ready for a version, with whatever work that takes. False when memory is short.
 bool view_graph_update(struct view_graph *self, struct world *version,
-                       const struct profile *profile, bool explosives);
+                       const struct traveller *traveller);
 
 // Frees one that is on the heap.
 void view_graph_free(struct view_graph *self);

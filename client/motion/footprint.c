@@ -5,7 +5,7 @@
 enum blockage footprint_blockage(const struct footprint *footprint, struct point at) {
     if (!ground_contains(footprint->ground, at))
         return BLOCKAGE_FIXED;
-    uint8_t tile = ground_tile(footprint->ground, at);
+    uint8_t tile = ground_tile(footprint->ground, at, footprint->team);
     if (rules_allow(footprint->rules, tile))
         return BLOCKAGE_NONE;
     bool breaks = tile_obstacle(tile) == OBSTACLE_BREAKABLE &&

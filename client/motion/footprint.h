@@ -11,6 +11,7 @@ struct footprint {
     struct motion_ground *ground;
     const struct rules *rules; // without explosives
     int32_t size;
+    int team; // or ALL_OBJECTS
 };
 
 // What is in the way. Later ones are worse.

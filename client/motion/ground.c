@@ -23,10 +23,13 @@ static uint8_t terrain_named(const struct motion_ground *ground, const char *nam
     return terrain < 0 ? TERRAIN_WALL : (uint8_t)terrain;
 }
 
-int ground_terrain(struct motion_ground *ground, struct point local) {
+int ground_terrain(struct motion_ground *ground, struct point local, int team) {
     assert(ground_contains(ground, local));
-    const char *name =
-        ground->source.terrain_at(ground->source.context, ground_from_local(ground, local));
+    const struct wend_ground *source = &ground->source;
+    struct wend_point at = ground_from_local(ground, local);
+    const char *name = team != ALL_OBJECTS && source->team_terrain_at
+                           ? source->team_terrain_at(source->context, at, (uint32_t)team)
+                           : source->terrain_at(source->context, at);
     if (!name)
         return TERRAIN_WALL;
     size_t slot = (uintptr_t)name / 4 % COUNT_OF(ground->recent);
@@ -37,15 +40,20 @@ int ground_terrain(struct motion_ground *ground, struct point local) {
     return ground->recent[slot].terrain;
 }
 
-uint8_t ground_tile(struct motion_ground *ground, struct point local) {
-    const struct wend_ground *source = &ground->source;
+static enum wend_obstacle obstacle_at(const struct wend_ground *source, struct wend_point at,
+                                      int team) {
+    if (team != ALL_OBJECTS && source->team_obstacle_at)
+        return source->team_obstacle_at(source->context, at, (uint32_t)team);
+    return source->obstacle_at ? source->obstacle_at(source->context, at) : WEND_OBSTACLE_NONE;
+}
+
+uint8_t ground_tile(struct motion_ground *ground, struct point local, int team) {
     enum wend_obstacle obstacle =
-        source->obstacle_at ? source->obstacle_at(source->context, ground_from_local(ground, local))
-                            : WEND_OBSTACLE_NONE;
-    return tile_make(ground_terrain(ground, local), obstacle == WEND_OBSTACLE_SOLID ? OBSTACLE_SOLID
-                                                    : obstacle == WEND_OBSTACLE_BREAKABLE
-                                                        ? OBSTACLE_BREAKABLE
-                                                        : OBSTACLE_NONE);
+        obstacle_at(&ground->source, ground_from_local(ground, local), team);
+    return tile_make(ground_terrain(ground, local, team),
+                     obstacle == WEND_OBSTACLE_SOLID       ? OBSTACLE_SOLID
+                     : obstacle == WEND_OBSTACLE_BREAKABLE ? OBSTACLE_BREAKABLE
+                                                           : OBSTACLE_NONE);
 }
 
 bool ground_to_local(const struct motion_ground *ground, struct wend_point point, const char *field,

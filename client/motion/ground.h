@@ -6,6 +6,8 @@
 
 #include "client/lib/base/convert.h"
 
+enum { ALL_OBJECTS = -1 }; // in place of a team's number
+
 struct motion_ground {
     struct wend_ground source;
     struct terrain_table terrains; // the built-in ones, and those that unit types name
@@ -20,9 +22,9 @@ void ground_init(struct motion_ground *ground, const struct wend_ground *source)
 // As terrain_add().
 int ground_add_terrain(struct motion_ground *ground, const char *name, struct problem *problem);
 
-// Of a tile on the map. A terrain that no unit type names reads as wall.
-int ground_terrain(struct motion_ground *ground, struct point local);
-uint8_t ground_tile(struct motion_ground *ground, struct point local);
+// Of a tile on the map, as a team sees it. A terrain that no unit type names reads as wall.
+int ground_terrain(struct motion_ground *ground, struct point local, int team);
+uint8_t ground_tile(struct motion_ground *ground, struct point local, int team);
 
 // Refuses a point off the map, as "FIELD: ... is outside the map ...".
 bool ground_to_local(const struct motion_ground *ground, struct wend_point point, const char *field,

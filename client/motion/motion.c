@@ -5,6 +5,7 @@
 #include "client/motion/crowd.h"
 #include "client/motion/path_following.h"
 #include "common/base/random.h"
+#include "common/grid/edit.h"
 
 #define OWN_TAG (UINT64_C(1) << 63)
 
@@ -112,6 +113,8 @@ static struct unit *add_unit(struct wend_motion *motion, const struct wend_unit_
     struct wend_unit_options options;
     struct point at;
     if (!copy_sized(&options, sizeof options, given, "wend_unit_options", problem) ||
+        !check_at_most("break_cost", options.break_cost, MAX_EXTRA_COST, problem) ||
+        (options.has_team && !check_at_most("team", options.team, TEAM_COUNT - 1, problem)) ||
         !ground_to_local(&motion->ground, options.at, "at", &at, problem))
         return NULL;
     const struct unit_type *type =
@@ -284,6 +287,8 @@ static void ask(struct wend_motion *motion, struct unit *unit) {
     event->query_tag = unit->query_tag;
     event->size = (uint32_t)unit->size;
     event->explosives = unit_has_explosives(&motion->units, unit);
+    event->break_cost = event->explosives ? unit->break_cost : 0;
+    event->team = unit_object_team(unit);
     event->minion = unit_is_minion(unit);
 }
 
@@ -354,6 +359,9 @@ static struct wend_query *query_for(struct wend_motion *motion, const struct mot
         .world = motion->world,
         .inline_profile = &motion->profile,
         .explosives = event->explosives,
+        .break_cost = event->break_cost,
+        .has_team = event->team != ALL_OBJECTS,
+        .team = (uint32_t)MAX(event->team, 0),
         .from = event->public.at,
         .to = event->to,
         .unstick = event->minion, // it may be halfway through an obstacle

@@ -59,7 +59,8 @@ uint32_t unit_speed(struct unit_table *units, const struct unit *unit) {
     struct point under = {fixed_floor(centre.x), fixed_floor(centre.y)};
     int64_t speed = unit->type->given.speed;
     speed *= ground_contains(units->ground, under)
-                 ? unit->type->speed_factors[ground_terrain(units->ground, under)]
+                 ? unit->type
+                       ->speed_factors[ground_terrain(units->ground, under, unit_object_team(unit))]
                  : FACTOR_ONE;
     speed *= HEALTH_FACTORS[unit->health] * (unit->running ? RUN_FACTOR : FACTOR_ONE);
     speed /= (int64_t)FACTOR_ONE * FACTOR_ONE * FACTOR_ONE;
@@ -182,7 +183,9 @@ struct unit *unit_add(struct unit_table *units, const struct unit_type *type, st
                           .first_minion = NO_SLOT,
                           .generation = unit->generation + 1,
                           .team = options->team,
-                          .tag = options->tag};
+                          .tag = options->tag,
+                          .break_cost = options->break_cost,
+                          .has_team = options->has_team};
     unit->stamina = full_stamina(units, unit);
     return unit;
 }

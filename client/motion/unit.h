@@ -71,6 +71,8 @@ struct unit {
         ARRAY_OF(wend_pickup);
     } unreachable; // those that it found no route to, since its order
     uint64_t team, tag;
+    uint32_t break_cost;
+    bool has_team;
 };
 
 // An event, with what its query is made of when it is taken.
@@ -79,7 +81,8 @@ struct motion_event {
     const struct unit_type *type;
     struct wend_point to;
     uint64_t query_tag;
-    uint32_t size;
+    uint32_t size, break_cost;
+    int team; // or ALL_OBJECTS
     bool explosives, minion;
 };
 
@@ -178,8 +181,14 @@ static inline struct point unit_position(const struct unit *unit) {
     return vector_nearest_point(unit->corner);
 }
 
+// The team whose objects it meets, or ALL_OBJECTS.
+static inline int unit_object_team(const struct unit *unit) {
+    return unit->has_team ? (int)unit->team : ALL_OBJECTS;
+}
+
 static inline struct footprint unit_footprint(struct unit_table *units, const struct unit *unit) {
-    return (struct footprint){units->ground, &unit->type->rules, unit->size};
+    return (struct footprint){units->ground, &unit->type->rules, unit->size,
+                              unit_object_team(unit)};
 }
 
 // The worst that its routes may lead through.

@@ -1,5 +1,6 @@
 #include "client/motion/unit_type.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -10,9 +11,9 @@ enum {
     MAX_SPEED_FACTOR = 10 * FACTOR_ONE,
 };
 
-bool check_at_most(const char *field, uint32_t value, uint32_t most, struct problem *problem) {
+bool check_at_most(const char *field, uint64_t value, uint32_t most, struct problem *problem) {
     return value <= most ||
-           FAIL(problem, PROBLEM_INVALID, "%s: %u is more than %u", field, value, most);
+           FAIL(problem, PROBLEM_INVALID, "%s: %" PRIu64 " is more than %u", field, value, most);
 }
 
 bool check_body(struct wend_body body, struct problem *problem) {

@@ -35,4 +35,4 @@ const struct unit_type *unit_types_get(struct unit_types *types, const char *nam
                                        struct problem *problem);
 
 bool check_body(struct wend_body body, struct problem *problem);
-bool check_at_most(const char *field, uint32_t value, uint32_t most, struct problem *problem);
+bool check_at_most(const char *field, uint64_t value, uint32_t most, struct problem *problem);

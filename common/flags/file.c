@@ -1,12 +1,10 @@
 #include "common/flags/file.h"
 
 #include <assert.h>
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "common/base/file.h"
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "flag files are used in place");
 
@@ -84,33 +82,10 @@ void *flag_file_encode(const struct flag_map *map, size_t *size, struct problem 
     return header;
 }
 
-// Sets errno if it fails.
-static bool write_new_file(const char *path, const void *bytes, size_t size) {
-    FILE *file = fopen(path, "wbxe");
-    if (!file)
-        return false;
-    bool written =
-        fwrite(bytes, 1, size, file) == size && fflush(file) == 0 && fsync(fileno(file)) == 0;
-    return fclose(file) == 0 && written;
-}
-
 bool flag_file_write(const struct flag_map *map, const char *path, struct problem *problem) {
     size_t size;
     void *bytes = flag_file_encode(map, &size, problem);
-    if (!bytes)
-        return false;
-    char *temporary;
-    if (asprintf(&temporary, "%s.%d.part", path, (int)gettid()) < 0) {
-        free(bytes);
-        return FAIL_NO_MEMORY(problem);
-    }
-    unlink(temporary); // a crash may have left it
-    bool written = write_new_file(temporary, bytes, size) && rename(temporary, path) == 0;
-    if (!written) {
-        problem_set(problem, PROBLEM_INVALID, "%s: can't write it: %s", path, strerror(errno));
-        unlink(temporary);
-    }
-    free(temporary);
+    bool written = bytes && file_replace(path, bytes, size, problem);
     free(bytes);
     return written;
 }
@@ -189,17 +164,10 @@ struct flag_map *flag_file_open(void *mapping, size_t size, struct problem *prob
     return NULL;
 }
 
-static bool read_bytes(FILE *file, void *bytes, size_t size, struct problem *problem) {
-    rewind(file);
-    return fread(bytes, 1, size, file) == size ||
-           FAIL(problem, PROBLEM_INVALID, "%s",
-                ferror(file) ? strerror(errno) : "it shrank while it was read");
-}
-
 // The header comes first, so that a large file of another kind is refused at once.
 static struct flag_map *read_file(FILE *file, size_t size, struct problem *problem) {
     struct header header;
-    if (!read_bytes(file, &header, MIN(size, sizeof header), problem) ||
+    if (!file_read_start(file, &header, MIN(size, sizeof header), problem) ||
         !check_header(&header, size, problem))
         return NULL;
     void *copy =
@@ -208,22 +176,16 @@ static struct flag_map *read_file(FILE *file, size_t size, struct problem *probl
         (void)FAIL_NO_MEMORY(problem);
         return NULL;
     }
-    if (read_bytes(file, copy, size, problem))
+    if (file_read_start(file, copy, size, problem))
         return flag_file_open(copy, size, problem);
     munmap(copy, size);
     return NULL;
 }
 
 struct flag_map *flag_file_read(const char *path, struct problem *problem) {
-    struct stat status;
-    struct flag_map *map = NULL;
-    FILE *file = NULL;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        problem_set(problem, PROBLEM_INVALID, "not a regular file");
-    else if (!(file = fopen(path, "rbe")) || fstat(fileno(file), &status) != 0)
-        problem_set(problem, PROBLEM_INVALID, "%s", strerror(errno));
-    else
-        map = read_file(file, (size_t)status.st_size, problem);
+    size_t size;
+    FILE *file = file_open_regular(path, &size, problem);
+    struct flag_map *map = file ? read_file(file, size, problem) : NULL;
     if (file)
         fclose(file);
     if (!map)

@@ -138,18 +138,31 @@ struct grid *grid_edit(const struct grid *grid, const struct edit *edits, size_t
     return NULL;
 }
 
-enum { UNCHANGED = 0xFF }; // no tile has this value
+// What differs in a tile. Either may be EDIT_KEEP.
+struct change {
+    int8_t terrain, obstacle;
+};
 
-// Takes the widest and then tallest rectangle of one tile that starts at x, y out of `changes`.
-static struct rect take_rect(uint8_t changes[CHUNK_SIDE][CHUNK_SIDE], int32_t x, int32_t y) {
+_Static_assert(EDIT_KEEP == -1, "bytes of all ones are no change");
+
+static struct change change_between(uint8_t before, uint8_t after) {
+    int terrain = tile_terrain(after), obstacle = tile_obstacle(after);
+    return (struct change){(int8_t)(terrain == tile_terrain(before) ? EDIT_KEEP : terrain),
+                           (int8_t)(obstacle == tile_obstacle(before) ? EDIT_KEEP : obstacle)};
+}
+
+// Takes the widest and then tallest rectangle of one change that starts at x, y out of `changes`.
+static struct rect take_rect(struct change changes[CHUNK_SIDE][CHUNK_SIDE], int32_t x, int32_t y) {
+    const struct change *first = &changes[y][x];
     struct rect rect = {x, y, 1, 1};
-    while (x + rect.width < CHUNK_SIDE && changes[y][x + rect.width] == changes[y][x])
+    while (x + rect.width < CHUNK_SIDE && memcmp(first + rect.width, first, sizeof *first) == 0)
         rect.width++;
+    size_t row_size = (size_t)rect.width * sizeof *first;
     while (y + rect.height < CHUNK_SIDE &&
-           memcmp(&changes[y + rect.height][x], &changes[y][x], (size_t)rect.width) == 0)
+           memcmp(&changes[y + rect.height][x], first, row_size) == 0)
         rect.height++;
     for (int32_t row = y; row < y + rect.height; row++)
-        memset(&changes[row][x], UNCHANGED, (size_t)rect.width);
+        memset(&changes[row][x], EDIT_KEEP, row_size);
     return rect;
 }
 
@@ -167,22 +180,22 @@ static struct rect changed_area(const struct tiles *base, const struct patch *pa
 
 bool patch_differences(const struct tiles *base, const struct patch *patch, struct edits *edits) {
     struct rect area = changed_area(base, patch);
-    uint8_t changes[CHUNK_SIDE][CHUNK_SIDE];
-    memset(changes, UNCHANGED, sizeof changes);
+    struct change changes[CHUNK_SIDE][CHUNK_SIDE];
+    memset(changes, EDIT_KEEP, sizeof changes);
     for (int32_t y = 0; y < area.height; y++) {
         for (int32_t x = 0; x < area.width; x++) {
             struct point at = {area.x + x, area.y + y};
-            if (*patch_tile(patch, base, at) != *patch_tile(NULL, base, at))
-                changes[y][x] = *patch_tile(patch, base, at);
+            changes[y][x] =
+                change_between(*patch_tile(NULL, base, at), *patch_tile(patch, base, at));
         }
     }
     for (int32_t y = 0; y < area.height; y++) {
         for (int32_t x = 0; x < area.width; x++) {
-            uint8_t tile = changes[y][x];
-            if (tile == UNCHANGED)
+            struct change change = changes[y][x];
+            if (change.terrain == EDIT_KEEP && change.obstacle == EDIT_KEEP)
                 continue;
-            struct edit edit = {take_rect(changes, x, y), (int16_t)tile_terrain(tile),
-                                .obstacle = (int16_t)tile_obstacle(tile)};
+            struct edit edit = {take_rect(changes, x, y), change.terrain,
+                                .obstacle = change.obstacle};
             edit.rect.x += base->bounds.x + area.x;
             edit.rect.y += base->bounds.y + area.y;
             if (!ARRAY_PUSH(edits, edit))

@@ -51,8 +51,9 @@ size_t grid_memory(const struct grid *grid);
 struct grid *grid_edit(const struct grid *grid, const struct edit *edits, size_t count,
                        struct problem *problem);
 
-// Appends edits that turn the bare map into this grid: paints that don't overlap, and then the
-// objects. They follow the grid's content, not its history. False when memory is short.
+// Appends edits that turn the bare map into this grid: paints that don't overlap and set only what
+// differs, and then the objects. They follow the grid's content, not its history. False when memory
+// is short.
 bool grid_differences(const struct grid *grid, struct edits *edits);
 
 // Likewise for one of a grid's patches. With this and objects_after(), a large grid can be listed

@@ -15,6 +15,9 @@ wend_test(client_tiles SOURCES test_tiles.c
           LINKS test_results test_scratch wend::embed LABELS threads)
 wend_test(client_restarts SOURCES test_restarts.c
           LINKS test_real_service PkgConfig::ZMQ LABELS threads)
+wend_test(client_lasting SOURCES test_lasting.c LINKS test_real_service LABELS threads)
+wend_test(client_objects SOURCES test_objects.c LINKS test_results)
+wend_test(client_saves SOURCES test_saves.c LINKS test_results test_scratch wend_wire)
 wend_test(client_transports SOURCES test_transports.c
           LINKS test_real_service wend::embed LABELS threads)
 if(NOT WEND_SANITIZE) # which makes system calls of its own
@@ -22,7 +25,7 @@ if(NOT WEND_SANITIZE) # which makes system calls of its own
               LINKS test_real_service Threads::Threads)
 endif()
 
-set(over_both client_embedded client_tiles client_restarts client_transports)
+set(over_both client_embedded client_lasting client_tiles client_restarts client_transports)
 if(NOT WEND_SANITIZE) # it is slow under one, and nearly all of that is searching
     list(APPEND over_both client_ask)
 endif()
@@ -39,6 +42,10 @@ set_tests_properties(client_game_loop PROPERTIES TIMEOUT 300)
 add_test(NAME client_job_picker COMMAND job_picker)
 set_tests_properties(client_job_picker PROPERTIES TIMEOUT 300 PASS_REGULAR_EXPRESSION
                      "wall at 6,1 is built.*wall at 6,3 is refused.*mines 3,3.*mines 11,0.*no ore")
+add_test(NAME client_fortress COMMAND fortress)
+set_tests_properties(client_fortress PROPERTIES TIMEOUT 300 PASS_REGULAR_EXPRESSION
+                     "solid.*solid.*breakable.*blue.* 8000.*red.* 12000.*red.* 16000.*\
+4,2 is built.*4,4 is refused.*loaded.* 16000")
 
 wend_test(client_c99 SOURCES use_headers.c LINKS wend::embed_static)
 set_target_properties(test_client_c99 PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

@@ -9,7 +9,7 @@
 #define MOCK_OK "{'status':'ok'}"
 #define MOCK_MISMATCH "{'status':'error','code':'version_mismatch','message':'not that version'}"
 #define MOCK_TOO_LARGE "{'status':'error','code':'too_large','message':'no room'}"
-#define MOCK_ROCK(x) "{'rect':[" #x ",0,1,1],'terrain':'open','obstacle':'solid'}"
+#define MOCK_ROCK(x) "{'rect':[" #x ",0,1,1],'obstacle':'solid'}"
 
 enum { MOCK_MAX_FRAME_BYTES = 4096 };
 

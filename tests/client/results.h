@@ -14,6 +14,8 @@ enum { PATIENCE_MS = 60000 }; // for what must happen, however loaded the machin
 #define SIZED(type, ...) (&(struct type){.struct_size = sizeof(struct type), __VA_ARGS__})
 #define SUBMIT(client, ...) wend_submit(client, SIZED(wend_query, __VA_ARGS__))
 
+#define CHANGE(world, ...) wend_world_change(world, SIZED(wend_change, __VA_ARGS__), 1, 0)
+
 // Submits a query, and waits for a result with this status.
 #define ASK(client, status, ...) expect_result(client, SUBMIT(client, __VA_ARGS__), status)
 

@@ -131,6 +131,9 @@ static void pick_unit(struct random_query *self, bool is_configured) {
     static const char *const NAMES[] = {"robot", "vehicle", "westward", "crab", NULL};
     struct wend_query *query = &self->query;
     query->explosives = one_in(4);
+    query->break_cost = one_in(3) ? (uint32_t)pick(1, 400) : 0;
+    query->has_team = !one_in(4);
+    query->team = query->has_team ? (uint32_t)pick(0, 2) : 0;
     if (!one_in(5)) {
         query->profile = NAMES[pick(0, is_configured ? 4 : 2)];
         return;
@@ -204,17 +207,34 @@ static void pick_query(struct random_query *self, struct wend_world *world, bool
         query->range = (uint32_t)pick(0, 8);
     if (takes(kind == WEND_FIELD) && !one_in(8))
         query->rect = (struct wend_rect){map.x + pick(0, 60), map.y + pick(0, 30), 70, 40};
+    query->with_costs = takes(kind == WEND_FIELD) && one_in(2);
     if (has_lists)
         query->from = P(0, 0);
 }
 
-static struct wend_edit pick_edit(struct wend_rect map) {
+static struct wend_change pick_change(struct wend_rect map) {
     static const char *const TERRAINS[] = {NULL, NULL, "open", "road", "water"};
     int32_t width = one_in(4) ? pick(1, 70) : pick(1, 4), height = width < 3 ? pick(1, HEIGHT) : 2;
-    return (struct wend_edit){
-        {map.x + pick(0, WIDTH - width), map.y + pick(0, HEIGHT - height), width, height},
-        TERRAINS[pick(0, 4)],
-        (enum wend_obstacle)pick(WEND_OBSTACLE_NONE, WEND_OBSTACLE_SOLID)};
+    struct wend_change change = {
+        sizeof change,
+        .rect = {map.x + pick(0, WIDTH - width), map.y + pick(0, HEIGHT - height), width, height}};
+    if (one_in(8))
+        return (struct wend_change){sizeof change, WEND_REMOVE, .id = (uint64_t)pick(1, 12)};
+    if (one_in(8)) {
+        change.kind = WEND_RESET;
+        return change;
+    }
+    change.terrain = TERRAINS[pick(0, 4)];
+    change.obstacle = (enum wend_obstacle)pick(WEND_OBSTACLE_NONE, WEND_OBSTACLE_SOLID);
+    if (one_in(3))
+        return change;
+    change.kind = WEND_PUT_AREA;
+    change.id = (uint64_t)pick(1, 12);
+    change.rect.y -= 1;
+    change.rect.height += pick(0, 20);
+    change.extra_cost = one_in(2) ? (uint32_t)pick(1, 300) : 0;
+    change.teams = (uint64_t)pick(0, 7);
+    return change;
 }
 
 // ---- Comparing
@@ -246,6 +266,10 @@ static void assert_same(const struct wend_result *here, const struct wend_result
     ASSERT_SAME_LIST(costs, cost_count);
     struct wend_rect rect = here->field.rect;
     assert_memory_equal(&rect, &there->field.rect, sizeof rect);
+    assert_int_equal(!here->field_costs, !there->field_costs);
+    if (here->field_costs)
+        assert_memory_equal(here->field_costs, there->field_costs,
+                            (size_t)rect.width * (size_t)rect.height * sizeof(uint32_t));
     if (rect.width)
         assert_memory_equal(here->field.directions, there->field.directions,
                             (size_t)rect.width * (size_t)rect.height);
@@ -253,18 +277,24 @@ static void assert_same(const struct wend_result *here, const struct wend_result
 
 // What a view says must fit the query's result, and leave that as it is.
 static void assert_view_agrees(const struct wend_query *query, const struct wend_result *result) {
-    const struct wend_view *view = wend_world_view(query->world, query->profile,
-                                                   query->inline_profile, query->explosives, NULL);
+    const struct wend_view *view = wend_query_view(query, NULL);
     if (result->path_count) {
         uint64_t cost = wend_route_cost(view, result->path, result->path_count);
         bool is_cut_line = query->direct == WEND_DIRECT_ALWAYS && result->path_count == 2 &&
                            (query->drop_last || result->status == WEND_PARTIAL);
         assert_int_not_equal(cost, WEND_NO_ROUTE);
+        assert_int_equal(wend_route_walkable(view, result->path, result->path_count),
+                         result->path_count);
         assert_true(cost == result->cost || query->shape == WEND_SHAPE_SMOOTH || is_cut_line);
         assert_true(wend_reachable(view, result->path[0], result->path[result->path_count - 1]));
     }
     if (query->avoid_count || result->status != WEND_OK)
         return;
+    if (query->kind == WEND_LINE) {
+        assert_int_equal(wend_line_is_clear(view, query->from, query->to), result->clear);
+        assert_int_equal(wend_can_stand(view, query->to),
+                         wend_reachable(view, query->to, query->to));
+    }
     if (query->kind == WEND_REACHABLE)
         assert_int_equal(wend_reachable(view, query->from, query->to), result->reachable);
     for (size_t i = 0; i < result->cost_count; i++) {
@@ -297,9 +327,9 @@ static void compare_worlds(struct wend_client *client, struct wend_world *served
             assert_same(here, there);
         }
         for (int32_t left = pick(1, 3); left; left--) {
-            struct wend_edit edit = pick_edit(wend_world_bounds(served));
-            expect_result(client, wend_world_edit(served, &edit, 1, 0), WEND_OK);
-            assert_true(local == served || wend_world_edit_offline(local, &edit, 1, NULL));
+            struct wend_change change = pick_change(wend_world_bounds(served));
+            expect_result(client, wend_world_change(served, &change, 1, 0), WEND_OK);
+            assert_true(local == served || wend_world_change_offline(local, &change, 1, NULL));
         }
     }
     for (enum wend_status status = WEND_OK; status <= WEND_ERROR; status++)

@@ -212,6 +212,29 @@ TEST(a_refused_upload_fails_its_users_and_frees_its_name) {
     expect_error(client, SUBMIT(client, .map = "u"), WEND_CODE_TOO_LARGE, "no room");
 }
 
+TEST(the_game_is_told_of_another_routes_revision_before_any_answer) {
+    struct wend_client *client = mock_connect(SIZED(wend_options, .report_changes = true));
+    mock_reply(mock_expect("{'op':'map.watch'}"), "{'status':'error','code':'unsupported'}");
+    mock_expect_nothing();
+    mock_restart();
+    mock_expect("{'op':'map.watch'}");
+    assert_null(wend_poll(client));
+
+    mock_crash();
+    mock_listen();
+    SUBMIT(client, .map = "m");
+    mock_reply(mock_expect("{'op':'hello'}"),
+               "{'status':'ok','protocol':1,'routes':9,'limits':{'max_frame_bytes':4096},"
+               "'profiles':{'boat':{'costs':{'water':3},'size':2}}}");
+    mock_expect("{'op':'map.watch'}");
+    mock_reply(mock_expect("{'op':'find'}"), MOCK_ROUTE);
+    RUN_UNTIL(client, wend_pending(client) == 2);
+    const struct wend_result *event = wend_wait_in_order(client, wend_flush(client));
+    assert_int_equal(event->kind, WEND_RULES_CHANGED);
+    assert_contains(event->message, "revision 9");
+    assert_int_equal(wend_wait(client, 0, PATIENCE_MS)->kind, WEND_FIND);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, NULL, mock_stop)
 
 int main(void) {
@@ -223,6 +246,7 @@ int main(void) {
         CASE(a_restore_sends_the_state_and_not_its_history),
         CASE(an_edit_stands_through_a_long_outage),
         CASE(the_game_is_told_of_a_changed_map),
+        CASE(the_game_is_told_of_another_routes_revision_before_any_answer),
         CASE(closing_a_world_cancels_its_requests),
         CASE(a_dropped_upload_lasts_as_long_as_its_users),
         CASE(a_refused_upload_fails_its_users_and_frees_its_name),

@@ -85,7 +85,7 @@ static struct arena *open_arena(struct rect bounds, const struct wend_motion_opt
     struct arena *arena = calloc(1, sizeof *arena);
     MUST(arena && tiles_init(&arena->tiles, bounds, NULL, &problem));
     struct wend_ground ground = {sizeof ground, public_rect(bounds), arena, terrain_at,
-                                 obstacle_at};
+                                 .obstacle_at = obstacle_at};
     arena->grid = grid_new(&arena->tiles, NULL, &problem);
     arena->motion = wend_motion_new(&ground, options, NULL);
     MUST(arena->grid && arena->motion);

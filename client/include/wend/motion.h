@@ -42,6 +42,10 @@ struct wend_ground {
     // The name must stay in place, unchanged, for as long as the motion lives.
     const char *(*terrain_at)(void *context, struct wend_point at);
     enum wend_obstacle (*obstacle_at)(void *context, struct wend_point at); // NULL: none anywhere
+
+    // For the units with `has_team`. Where one is NULL, they see what the others do.
+    const char *(*team_terrain_at)(void *context, struct wend_point at, uint32_t team);
+    enum wend_obstacle (*team_obstacle_at)(void *context, struct wend_point at, uint32_t team);
 };
 
 struct wend_motion_options {
@@ -61,7 +65,8 @@ WEND_API struct wend_motion *wend_motion_new(const struct wend_ground *ground,
                                              struct wend_error *error);
 
 // Likewise on a world's local copy, which must be there already. The motion follows its edits, and
-// names it in each query. Free the motion before closing the world.
+// names it in each query. Free the motion before closing the world, and make a new one if the world
+// moves to a map with other bounds.
 WEND_API struct wend_motion *wend_motion_new_on_world(struct wend_world *world,
                                                       const struct wend_motion_options *options,
                                                       struct wend_error *error);
@@ -69,7 +74,8 @@ WEND_API struct wend_motion *wend_motion_new_on_world(struct wend_world *world,
 // Accepts NULL.
 WEND_API void wend_motion_free(struct wend_motion *motion);
 
-// Moves every unit on by one tick. It allocates nothing, and drops the events not yet taken.
+// Moves every unit on by one tick. It allocates nothing of its own, and drops the events not yet
+// taken.
 WEND_API void wend_motion_tick(struct wend_motion *motion);
 
 enum wend_motion_event_kind {
@@ -159,6 +165,10 @@ struct wend_unit_options {
     struct wend_point facing; // a direction of any length. Default: east
     uint64_t team;            // it leaves this team's flags alone, unless that is 0
     uint64_t tag;             // yours; its events carry it
+
+    uint32_t break_cost; // as in a query, for its routes with explosives
+    bool has_team;       // it meets only the objects that exist for `team`, which is then 0 to 63
+    bool reserved[3];    // leave them zero
 };
 
 // A healthy, rested unit with no order; or 0. A motion holds up to 1,048,576.

@@ -42,7 +42,7 @@ enum wend_code {
     WEND_CODE_VERSION_MISMATCH,
     WEND_CODE_TOO_LARGE, // past a limit, or out of memory or descriptors
     WEND_CODE_DENIED,
-    WEND_CODE_MAP_CHANGED // after a reconnect, the world's map has other content
+    WEND_CODE_MAP_CHANGED // the map has other content than the world was made or saved on
 };
 
 // Filled by a call that fails. Every such call accepts NULL in its place.

@@ -65,7 +65,8 @@ struct wend_options {
     const char *secret_key; // this client's own
 
     bool no_rings;       // use ZeroMQ alone, even where shared memory could carry the requests
-    uint8_t reserved[7]; // zero
+    bool report_changes; // give the events WEND_MAP_RELOADED and WEND_RULES_CHANGED
+    uint8_t reserved[6]; // zero
 };
 
 enum wend_state {
@@ -120,8 +121,17 @@ enum wend_kind {
     WEND_WORLD_EDIT,
 
     // An event, with no ticket and with the world's tag: the world could not be restored after a
-    // reconnect, and `code` says why. Its requests end with that error. Close it and open another.
+    // reconnect, and `code` says why. Its requests end with that error. Move it or close it.
     WEND_WORLD_LOST,
+
+    WEND_WORLD_MOVE, // from wend_world_move()
+
+    // Events that come only with the option `report_changes`. The first has a world and its tag:
+    // the service now has other content under the name of that world's map, or with an error none.
+    WEND_MAP_RELOADED,
+    // After a reconnect, the service has another routes revision or other profile definitions, as
+    // `message` says. It comes before any of that service's answers.
+    WEND_RULES_CHANGED,
 
     WEND_TILE_QUERY = 200 // see <wend/tile.h>
 };
@@ -271,6 +281,10 @@ struct wend_reached {
 
 #define WEND_NO_ROUTE UINT64_MAX // as a cost
 
+// In place of a cost among `field_costs`.
+#define WEND_FIELD_NO_ROUTE UINT32_MAX
+#define WEND_FIELD_TOO_DEAR (UINT32_MAX - 1) // it doesn't fit
+
 // A flow field. To keep one, copy this struct and the bytes.
 struct wend_field {
     struct wend_rect rect;
@@ -327,6 +341,8 @@ struct wend_result {
     uint64_t work; // with `with_work`: what the search took, in tiles' worth of plain search
 
     bool reachable; // WEND_REACHABLE
+
+    const uint32_t *field_costs; // WEND_FIELD with `with_costs`: one for each of its directions
 };
 
 // The next result, in the order of ending, or NULL. When none is at hand it first sends, receives
@@ -433,11 +449,87 @@ WEND_API wend_ticket wend_world_edit(struct wend_world *world, const struct wend
 WEND_API bool wend_world_edit_offline(struct wend_world *world, const struct wend_edit *edits,
                                       size_t count, struct wend_error *error);
 
+enum wend_change_kind {
+    WEND_PAINT,    // gives the tiles of `rect` a terrain, an obstacle or both, as a wend_edit does
+    WEND_RESET,    // makes the tiles of `rect` as they are in the map. Objects stay
+    WEND_PUT_AREA, // lays the object `id` over `rect`, in place of any that had that id
+    WEND_REMOVE    // takes the object `id` away, if there is one
+};
+
+#define WEND_TEAM(number) ((uint64_t)1 << (number)) // as one of `teams`, from 0 to 63
+
+// An edit of any kind. A member that its kind has no use for must be zero. docs/queries.md says how
+// objects stack.
+struct wend_change {
+    size_t struct_size;
+    enum wend_change_kind kind;
+    enum wend_obstacle obstacle;
+    uint64_t id;           // the game's own, from 1 to 2^53 - 1
+    struct wend_rect rect; // an area's may leave the map
+    const char *terrain;   // NULL: as it is beneath
+
+    // Of an object.
+    uint64_t teams;      // a bit for each team that it exists for. Default: all
+    uint32_t extra_cost; // of each tile of an area, up to 65,535
+    bool has_teams;      // with this, no bit in `teams` means no team, and not all
+    bool reserved[3];    // leave them zero
+};
+
+// As the two calls above, with the same order, versions and results. Each change has its own
+// `struct_size` set.
+WEND_API wend_ticket wend_world_change(struct wend_world *world, const struct wend_change *changes,
+                                       size_t count, uint64_t tag);
+WEND_API bool wend_world_change_offline(struct wend_world *world, const struct wend_change *changes,
+                                        size_t count, struct wend_error *error);
+
+// Moves the world, with its edits and objects, onto the content that `map` has now. NULL is its own
+// map's name. It needs its local copy, and may be a lost world. Until the request ends it plays on
+// over the old map, where it stays if that fails. If the map is another, the version rises by one,
+// and the views follow. An offline world gives 0.
+WEND_API wend_ticket wend_world_move(struct wend_world *world, const char *map, uint64_t tag);
+
 // The tag that it was opened with, which leads from any result's `world` to the game's match.
 WEND_API uint64_t wend_world_tag(const struct wend_world *world);
 
-// 0 at first, and one more for each call of wend_world_edit() that stands.
+// 0 at first, and one more for each call that edits or moves it, and stands.
 WEND_API uint64_t wend_world_version(const struct wend_world *world);
+
+// ---- Saving -------------------------------------------------------------------------------------
+//
+// A grid world's local copy, with every edit so far, its version and its map's hash, in the format
+// of docs/world-files.md. These calls read and write on the calling thread.
+
+// A crash leaves either the old file or the new.
+WEND_API bool wend_world_save(const struct wend_world *world, const char *path,
+                              struct wend_error *error);
+
+// The same bytes, to be freed with free(); or NULL.
+WEND_API void *wend_world_save_bytes(const struct wend_world *world, size_t *size,
+                                     struct wend_error *error);
+
+struct wend_load_options {
+    size_t struct_size;
+
+    // From where: one of the two.
+    const char *path;
+    const void *bytes;
+    size_t size;
+
+    const char *map;        // the service's or an upload. Default: the name that was saved
+    bool allow_changed_map; // as wend_world_move() would, in place of WEND_CODE_MAP_CHANGED
+    bool reserved[7];       // leave them zero
+};
+
+// As wend_world_open(), with the saved edits, objects and version. NULL, with no ticket, if the
+// file is refused. Whether it fits the map is told by the request's result.
+WEND_API struct wend_world *wend_world_load(struct wend_client *client,
+                                            const struct wend_load_options *options, uint64_t tag,
+                                            wend_ticket *ticket, struct wend_error *error);
+
+// As wend_world_open_offline(). The options' `map` has no effect.
+WEND_API struct wend_world *wend_world_load_offline(const struct wend_map *map,
+                                                    const struct wend_load_options *options,
+                                                    struct wend_error *error);
 
 // ---- Local questions ----------------------------------------------------------------------------
 //
@@ -447,15 +539,27 @@ WEND_API uint64_t wend_world_version(const struct wend_world *world);
 // The map's origin and size; all zero until the local copy is there.
 WEND_API struct wend_rect wend_world_bounds(const struct wend_world *world);
 
-// The name of the tile's terrain, which lasts as long as the world; or NULL.
+// The tile as the objects of all teams make it. A name lasts as long as the world, and is NULL off
+// the map.
 WEND_API const char *wend_terrain_at(const struct wend_world *world, struct wend_point at);
 WEND_API enum wend_obstacle wend_obstacle_at(const struct wend_world *world, struct wend_point at);
+
+// Likewise with only the objects that exist for a team, from 0 to 63.
+WEND_API const char *wend_team_terrain_at(const struct wend_world *world, struct wend_point at,
+                                          uint32_t team);
+WEND_API enum wend_obstacle wend_team_obstacle_at(const struct wend_world *world,
+                                                  struct wend_point at, uint32_t team);
 
 // The arguments are as in a query. The view follows the world's edits and lasts as long as the
 // world, and asking again gives the same one. NULL for a bad profile, or before the copy is there.
 WEND_API const struct wend_view *wend_world_view(struct wend_world *world, const char *profile,
                                                  const struct wend_profile *inline_profile,
                                                  bool explosives, struct wend_error *error);
+
+// Likewise for the unit that a query is about. It takes the `world`, the profile, `explosives`, the
+// team and the `break_cost`.
+WEND_API const struct wend_view *wend_query_view(const struct wend_query *query,
+                                                 struct wend_error *error);
 
 // The view's footprint and moves, and the cost of each of the map's terrains that it can cross.
 WEND_API const struct wend_profile *wend_view_profile(const struct wend_view *view);

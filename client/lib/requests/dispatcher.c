@@ -208,8 +208,10 @@ static void await_reply(struct dispatcher *dispatcher, struct rpc *rpc, uint64_t
 static void add_id(struct dispatcher *dispatcher, struct rpc *rpc, struct record record) {
     uint64_t id = ++dispatcher->last_id;
     pack_unsigned(record_key(record, "id"), id);
-    if (rpc)
+    if (rpc) {
         await_reply(dispatcher, rpc, id);
+        dispatcher->in_flight -= rpc->is_long_poll;
+    }
 }
 
 bool dispatcher_write(struct dispatcher *dispatcher, struct rpc *rpc, const struct packer *body,
@@ -351,11 +353,12 @@ static bool take_reply(struct dispatcher *dispatcher, const struct message *mess
     if (reply.fields.failed || id == CHANNEL_REQUEST_ID)
         return !reply.fields.failed;
     reply.status = (enum wend_status)status;
-    count_reply(dispatcher, &reply);
 
     struct hash_node *awaiting = hash_table_find(&dispatcher->by_id, id);
-    if (awaiting) {
-        struct rpc *rpc = CONTAINER_OF(awaiting, struct rpc, by_id);
+    struct rpc *rpc = awaiting ? CONTAINER_OF(awaiting, struct rpc, by_id) : NULL;
+    if (!rpc || !rpc->is_long_poll)
+        count_reply(dispatcher, &reply);
+    if (rpc) {
         hash_table_remove(&dispatcher->by_id, awaiting);
         rpc->busy_count = reply.status == WEND_BUSY ? rpc->busy_count + 1 : 0;
         rpc->ops->receive(rpc, &reply);

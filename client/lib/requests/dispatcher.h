@@ -53,6 +53,7 @@ struct rpc {
     struct heap_node in_delayed;
     struct hash_node by_id;
     unsigned busy_count; // replies in a row
+    bool is_long_poll; // it may wait for ever, so it doesn't count as in flight. Never withdraw it
 };
 
 // Its id while it awaits its reply, and else 0.

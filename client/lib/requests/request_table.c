@@ -248,7 +248,7 @@ void *request_alloc(struct client_request *request, size_t count, size_t size,
 
 // Keeps only what names the request, and the reply if it is the cause.
 static void set_failure(struct client_request *request, const struct failure *failure) {
-    assert(has_failed(failure));
+    assert(has_failed(failure) || !request->result.ticket);
     struct wend_result *result = &request->result;
     size_t reply_size = request->has_ended ? 0 : result->reply_size;
     *result = (struct wend_result){.ticket = result->ticket,

@@ -120,7 +120,8 @@ struct client_request *request_new(struct request_table *table, size_t size,
                                    const struct request_ops *ops, enum wend_kind kind,
                                    const char *op, uint64_t tag);
 
-// An event: a result with no ticket, which has ended already. NULL if memory is short.
+// An event: a result with no ticket, which has ended already. Its status may be ok. NULL if memory
+// is short.
 struct client_request *request_new_event(struct request_table *table, enum wend_kind kind,
                                          uint64_t tag, const struct failure *failure);
 

@@ -174,6 +174,30 @@ static int append(void *packer, const char *bytes, size_t size) {
     return 0;
 }
 
+// Of what a profile's definition is made of. The keys of a map may come in any order.
+static uint64_t hash_of_value(const msgpack_object *value) {
+    uint64_t hash = 0;
+    if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        return value->via.u64;
+    if (value->type == MSGPACK_OBJECT_STR)
+        return hash_bytes(value->via.str.ptr, value->via.str.size).low;
+    for (uint32_t i = 0; value->type == MSGPACK_OBJECT_ARRAY && i < value->via.array.size; i++)
+        hash = hash_bytes((uint64_t[]){hash, hash_of_value(&value->via.array.ptr[i])}, 16).low;
+    for (uint32_t i = 0; value->type == MSGPACK_OBJECT_MAP && i < value->via.map.size; i++) {
+        const msgpack_object_kv *entry = &value->via.map.ptr[i];
+        uint64_t pair[] = {hash_of_value(&entry->key), hash_of_value(&entry->val)};
+        hash += hash_bytes(pair, sizeof pair).low;
+    }
+    return hash;
+}
+
+static bool has_feature(msgpack_object_array features, const char *name) {
+    for (uint32_t i = 0; i < features.size; i++)
+        if (key_is(&features.ptr[i], name))
+            return true;
+    return false;
+}
+
 static bool read_greeting(struct fields *reply, struct greeting *greeting) {
     msgpack_object_str refusal;
     if (field_string(reply, "message", OPTIONAL, &refusal))
@@ -181,6 +205,10 @@ static bool read_greeting(struct fields *reply, struct greeting *greeting) {
     int64_t protocol, frame_bytes = 0, commands = INT64_MAX;
     field_int(reply, "protocol", REQUIRED, PROTOCOL_VERSION, PROTOCOL_VERSION, &protocol);
     const msgpack_object *profiles = field_value(reply, "profiles", OPTIONAL);
+    uint64_t routes = 0;
+    msgpack_object_array features = {0};
+    field_unsigned(reply, "routes", OPTIONAL, &routes);
+    field_array(reply, "features", OPTIONAL, &features);
     const msgpack_object *all_limits = field_value(reply, "limits", REQUIRED);
     if (!all_limits)
         return false;
@@ -191,7 +219,9 @@ static bool read_greeting(struct fields *reply, struct greeting *greeting) {
         return false;
 
     ARRAY_FREE(&greeting->profiles);
-    *greeting = (struct greeting){(size_t)frame_bytes, (size_t)commands, {0}};
+    *greeting = (struct greeting){(size_t)frame_bytes, (size_t)commands, .routes = routes,
+                                  .profiles_hash = profiles ? hash_of_value(profiles) : 0,
+                                  .takes_pieces = has_feature(features, "world.restore")};
     if (profiles)
         msgpack_pack_object(&(msgpack_packer){&greeting->profiles, append}, *profiles);
     return !greeting->profiles.failed || FAIL_NO_MEMORY(reply->problem);

@@ -20,6 +20,9 @@ enum { SLOW_NETWORK_NS_PER_BYTE = 1000 };
 struct greeting {
     size_t max_frame_bytes, max_waiting_commands;
     struct packer profiles; // a map from name to definition, or empty
+    uint64_t routes;        // the revision
+    uint64_t profiles_hash; // which the order of their names doesn't change
+    bool takes_pieces;      // it has the op world.restore
 };
 
 // The layers above read the first three members, and touch no others.

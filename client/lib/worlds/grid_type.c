@@ -1,6 +1,7 @@
 // Worlds over a map of terrain.
 #include "client/lib/base/convert.h"
 #include "client/lib/worlds/world_type.h"
+#include "common/grid/transfer.h"
 #include "common/map/image_header.h"
 
 // What things cost in a work budget.
@@ -8,9 +9,8 @@ enum { EDIT_WORK = 40, TILES_PER_WORK = 16, PATCH_WORK = 40, DIFFERENCE_WORK = 6
 
 // An edit as the game gave it, which can wait until the map's terrains are known.
 struct named_edit {
-    struct rect rect;
+    struct edit edit;                // whose terrain is EDIT_KEEP meanwhile
     char terrain[TERRAIN_NAME_SIZE]; // empty to keep it
-    int16_t obstacle;
 };
 
 static void retain(void *grid) {
@@ -29,25 +29,73 @@ static bool copy_edit(const void *edits, size_t index, void *room, struct proble
         return false;
     if (terrain && (!terrain[0] || strlen(terrain) >= TERRAIN_NAME_SIZE))
         return FAIL(problem, PROBLEM_INVALID, "the map has no terrain '%s'", terrain);
-    *copy = (struct named_edit){.rect = rect_from(edit->rect),
-                                .obstacle = (int16_t)(edit->obstacle - WEND_OBSTACLE_NONE)};
+    *copy =
+        (struct named_edit){.edit = {rect_from(edit->rect), EDIT_KEEP,
+                                     .obstacle = (int16_t)(edit->obstacle - WEND_OBSTACLE_NONE)}};
     if (terrain)
         memcpy(copy->terrain, terrain, strlen(terrain));
     return true;
 }
 
+// The first member that is set, and that the kind has no use for; or NULL.
+static const char *spare_member(const struct wend_change *change) {
+    bool is_area = change->kind == WEND_PUT_AREA, removes = change->kind == WEND_REMOVE;
+    bool paints = is_area || change->kind == WEND_PAINT;
+    const struct {
+        const char *name;
+        bool is_set, is_used;
+    } members[] = {
+        {"id", change->id, is_area || removes},
+        {"rect", memcmp(&change->rect, &(struct wend_rect){0}, sizeof change->rect), !removes},
+        {"terrain", change->terrain, paints},
+        {"obstacle", change->obstacle, paints},
+        {"extra_cost", change->extra_cost, is_area},
+        {"teams", change->teams || change->has_teams, is_area},
+        {"reserved", change->reserved[0] || change->reserved[1] || change->reserved[2], false},
+    };
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        if (members[i].is_set && !members[i].is_used)
+            return members[i].name;
+    return NULL;
+}
+
+// The first one's `struct_size` is the distance from each to the next.
+static bool copy_change(const void *changes, size_t index, void *room, struct problem *problem) {
+    size_t stride = *(const size_t *)changes;
+    struct wend_change change;
+    if (!copy_sized(&change, sizeof change, (const char *)changes + index * stride, "wend_change",
+                    problem) ||
+        !check_choice(change.kind, WEND_REMOVE + 1, "kind", problem))
+        return false;
+    if (change.struct_size != stride)
+        return FAIL(problem, PROBLEM_INVALID, "struct_size: it differs from the first one's");
+    if (spare_member(&change))
+        return FAIL(problem, PROBLEM_INVALID, "%s: it doesn't go with this kind",
+                    spare_member(&change));
+    if (change.extra_cost > MAX_EXTRA_COST)
+        return FAIL(problem, PROBLEM_INVALID, "extra_cost: %u is more than %d", change.extra_cost,
+                    MAX_EXTRA_COST);
+    if (!copy_edit(&(struct wend_edit){change.rect, change.terrain, change.obstacle}, 0, room,
+                   problem))
+        return false;
+    struct edit *edit = &((struct named_edit *)room)->edit;
+    edit->kind = (uint8_t)change.kind;
+    edit->id = change.id;
+    edit->extra_cost = (uint16_t)change.extra_cost;
+    edit->hidden_from = change.teams || change.has_teams ? ~change.teams : NO_TEAM;
+    return true;
+}
+
+_Static_assert((int)WEND_RESET == EDIT_RESET && (int)WEND_PUT_AREA == EDIT_PUT_AREA &&
+                   (int)WEND_REMOVE == EDIT_REMOVE,
+               "the kinds run in step");
 _Static_assert(WEND_OBSTACLE_KEEP - WEND_OBSTACLE_NONE == EDIT_KEEP &&
                    WEND_OBSTACLE_SOLID - WEND_OBSTACLE_NONE == OBSTACLE_SOLID,
                "the obstacles run in step");
 
-static void pack_named_edit(struct packer *packer, const void *copy) {
-    const struct named_edit *edit = copy;
-    struct record record = pack_record(packer);
-    pack_rect(record_key(record, "rect"), edit->rect);
-    if (edit->terrain[0])
-        pack_text(record_key(record, "terrain"), edit->terrain);
-    if (edit->obstacle != EDIT_KEEP)
-        pack_text(record_key(record, "obstacle"), OBSTACLE_NAMES[edit->obstacle]);
+static void pack_copy(struct packer *packer, const void *copy) {
+    const struct named_edit *named = copy;
+    pack_named_edit(packer, &named->edit, named->terrain[0] ? named->terrain : NULL);
 }
 
 static bool number_terrains(const struct named_edit *named, size_t count,
@@ -59,9 +107,9 @@ static bool number_terrains(const struct named_edit *named, size_t count,
         if (name[0] && terrain < 0)
             return FAIL(problem, PROBLEM_INVALID, "edits[%zu]: the map has no terrain '%s'", i,
                         name);
-        if (!ARRAY_PUSH(edits, (struct edit){named[i].rect, (int16_t)terrain,
-                                             .obstacle = named[i].obstacle}))
+        if (!ARRAY_PUSH(edits, named[i].edit))
             return FAIL_NO_MEMORY(problem);
+        edits->items[i].terrain = (int16_t)terrain;
     }
     return true;
 }
@@ -78,30 +126,53 @@ static void *apply(void *content, const void *copies, size_t count, int64_t *bud
     if (number_terrains(copies, count, &grid->base->terrains, &edits, problem))
         edited = grid_edit(grid, edits.items, edits.count, problem);
     for (size_t i = 0; edited && i < count; i++)
-        *budget -= EDIT_WORK + tile_work(edits.items[i].rect);
+        *budget -= EDIT_WORK + (edit_is_of_tiles(&edits.items[i]) ? tile_work(edits.items[i].rect)
+                                                                  : OBJECT_EDIT_WORK);
     *budget -= grid->patch_count / 4; // each has one more owner
     ARRAY_FREE(&edits);
     return edited;
 }
 
+// Makes the paints of the next patch the description's differences.
+static bool list_next_patch(const struct grid *grid, struct description *description,
+                            int64_t *budget) {
+    struct edits paints = {0};
+    bool is_listed =
+        patch_differences(grid->base, grid->patches[description->next_patch++], &paints);
+    struct rect scanned = {0};
+    for (size_t i = 0; i < paints.count; i++)
+        scanned = rect_around(scanned, paints.items[i].rect);
+    *budget -= PATCH_WORK + tile_work(scanned);
+    free(description->differences);
+    description->differences = paints.items;
+    description->difference_count = paints.count;
+    description->next = 0;
+    return is_listed;
+}
+
+// The paints, a patch at a time, and then the objects.
 static enum progress describe(void *content, struct description *description, int64_t *budget) {
     const struct grid *grid = content;
-    size_t patch_count = grid ? grid->patch_count : 0;
-    if (patch_count && !description->list.packer)
-        description->list = pack_sequence(record_key(description->create, "edits"));
-    struct edits edits = {0};
-    bool is_listed = true;
-    for (; is_listed && *budget > 0 && description->next < patch_count; edits.count = 0) {
-        is_listed = patch_differences(grid->base, grid->patches[description->next++], &edits);
-        struct rect scanned = {0};
-        for (size_t i = 0; i < edits.count; i++) {
-            pack_edit(sequence_add(description->list, 1), &edits.items[i], &grid->base->terrains);
-            scanned = rect_around(scanned, edits.items[i].rect);
+    while (*budget > 0) {
+        bool has_paint = description->next < description->difference_count;
+        if (!has_paint && description->next_patch < grid->patch_count) {
+            if (!list_next_patch(grid, description, budget))
+                return PROGRESS_FAILED;
+            continue;
         }
-        *budget -= PATCH_WORK + tile_work(scanned) + (int64_t)edits.count * DIFFERENCE_WORK;
+        const struct edit *edit = has_paint
+                                      ? (struct edit *)description->differences + description->next
+                                      : objects_after(grid->objects, description->last_object);
+        if (!edit)
+            return PROGRESS_DONE;
+        pack_edit(description_begin_item(description, "edits"), edit, &grid->base->terrains);
+        if (!description_end_item(description))
+            return PROGRESS_DONE;
+        description->next += has_paint;
+        description->last_object = edit->id;
+        *budget -= DIFFERENCE_WORK;
     }
-    ARRAY_FREE(&edits);
-    return is_listed && description->next < patch_count ? PROGRESS_PAUSED : PROGRESS_IF(is_listed);
+    return PROGRESS_PAUSED;
 }
 
 static const char *pack_fetch(struct map_need need, struct record fetch) {
@@ -113,16 +184,10 @@ static const char *pack_fetch(struct map_need need, struct record fetch) {
 }
 
 static bool read_layout(struct fields *reply, struct map_layout *layout) {
-    int64_t width = 0, height = 0;
-    struct point origin = {0};
-    field_int(reply, "width", REQUIRED, 1, MAX_MAP_SIDE, &width);
-    field_int(reply, "height", REQUIRED, 1, MAX_MAP_SIDE, &height);
-    field_point(reply, "origin", REQUIRED, &origin);
-    const msgpack_object *terrains = field_value(reply, "terrains", REQUIRED);
-    layout->row_size = (size_t)width;
-    layout->row_count = (size_t)height;
-    layout->tiles.bounds = (struct rect){origin.x, origin.y, (int32_t)width, (int32_t)height};
-    return terrains && read_terrains(terrains, &layout->tiles.terrains, reply->problem);
+    bool is_read = field_layout(reply, &layout->tiles);
+    layout->row_size = (size_t)layout->tiles.bounds.width;
+    layout->row_count = (size_t)layout->tiles.bounds.height;
+    return is_read;
 }
 
 static bool check(struct shared_map *map, struct problem *problem) {
@@ -142,14 +207,23 @@ static void *start(struct shared_map *map, struct problem *problem) {
     return grid_new(&map->tiles, NULL, problem);
 }
 
+static void *transfer(void *content, struct shared_map *map, struct problem *problem) {
+    const struct grid *grid = content;
+    struct edits edits = {0};
+    struct grid *moved = NULL;
+    if (grid_differences(grid, &edits) || FAIL_NO_MEMORY(problem))
+        moved = grid_transfer(&edits, &grid->base->terrains, &map->tiles, problem);
+    ARRAY_FREE(&edits);
+    return moved;
+}
+
 const struct client_world_type GRID_WORLD = {
     .name = "grid",
     .retain = retain,
     .release = release,
     .edit_op = "world.edit",
     .edit_size = sizeof(struct named_edit),
-    .copy_edit = copy_edit,
-    .pack_edit = pack_named_edit,
+    .pack_edit = pack_copy,
     .apply = apply,
     .describe = describe,
     .pack_fetch = pack_fetch,
@@ -157,4 +231,8 @@ const struct client_world_type GRID_WORLD = {
     .rows_field = "tiles",
     .check = check,
     .start = start,
+    .transfer = transfer,
 };
+
+const struct edit_form GRID_EDITS = {&GRID_WORLD, copy_edit};
+const struct edit_form GRID_CHANGES = {&GRID_WORLD, copy_change};

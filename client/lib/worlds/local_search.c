@@ -12,7 +12,7 @@ struct world *local_search_version(struct local_search *search, const struct cli
                                    struct problem *problem) {
     struct grid *grid = client_world_content(world, &GRID_WORLD, problem);
     if (grid && !search->version)
-        search->version = first_version(search, world->fetch.map, grid->base, problem);
+        search->version = first_version(search, world->map.fetch.map, grid->base, problem);
     if (!grid || !search->version)
         return NULL;
     if (world_grid(search->version) != grid) {
@@ -28,4 +28,5 @@ struct world *local_search_version(struct local_search *search, const struct cli
 void local_search_free(struct local_search *search) {
     world_release(search->version);
     search_map_close(&search->own_map);
+    search->version = NULL;
 }

@@ -16,5 +16,6 @@ struct local_search {
 struct world *local_search_version(struct local_search *search, const struct client_world *world,
                                    struct problem *problem);
 
-// Before the world is closed, and after all that retains one of its versions or layers is freed.
+// Before the world lets go of its map, and after all that retains one of its versions or layers is
+// freed. It is then unused.
 void local_search_free(struct local_search *search);

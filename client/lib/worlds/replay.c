@@ -240,10 +240,10 @@ static void send_rpc(struct rpc *rpc) {
 static void receive_rpc(struct rpc *rpc, struct rpc_reply *reply) {
     struct replay *replay = CONTAINER_OF(rpc, struct replay, rpc);
     replay->used_at = dispatcher_of(replay)->clock->now;
-    replay->next_round_at =
-        replay->used_at + resend_delay(large_request_size(&replay->replica.create));
     struct failure failure;
-    if (replica_take_reply(&replay->replica, rpc, reply, &failure))
+    bool goes_on = replica_take_reply(&replay->replica, rpc, reply, &failure);
+    replay->next_round_at = replay->used_at + resend_delay(replay->replica.creation_bytes);
+    if (goes_on)
         wake(replay);
     else
         fail_round(replay, &failure);

@@ -4,6 +4,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum {
+    PIECE_BYTES = 1 << 20,
+    PIECE_SLACK_BYTES = 128, // in a frame, for what is added after a piece's last item
+};
+
 // A `world.drop`, which outlives its replica. No name is used twice, so it may be sent at any time.
 struct world_drop {
     struct rpc rpc;
@@ -45,7 +50,8 @@ void replica_set_reset(struct replica_set *set) {
 
 static void free_description(struct replica *replica) {
     world_snapshot_release(replica->base->type, &replica->described);
-    large_request_free(&replica->create);
+    large_request_free(&replica->piece);
+    replica->is_piece_written = replica->is_partial = false;
     free(replica->description.differences);
     replica->description = (struct description){0};
 }
@@ -58,68 +64,109 @@ void replica_begin(struct replica *replica, struct world_snapshot snapshot) {
     }
     replica->state = REPLICA_DESCRIBING;
     replica->version = snapshot.version;
+    replica->creation_bytes = 0;
     world_snapshot_set(replica->base->type, &replica->described, snapshot);
 }
 
-static bool begin_description(struct replica *replica) {
+static void pack_creation(const struct replica *replica, struct record create) {
     const struct world_base *base = replica->base;
     struct world_snapshot snapshot = replica->described;
-    struct record create;
-    if (!large_request_init(&replica->create, replica->set->dispatcher, "world.create", &create))
-        return false;
-    replica->description.create = create;
-    pack_text(record_key(create, "world"), replica->name);
+    if (base->type->kind)
+        pack_text(record_key(create, "kind"), base->type->kind);
     if (base->map)
         pack_text(record_key(create, "map"), base->map);
     if (base->map && snapshot.content)
         pack_hash(record_key(create, "hash"), base->hash);
     if (snapshot.version)
         pack_unsigned(record_key(create, "start_version"), snapshot.version);
+}
+
+static bool begin_piece(struct replica *replica) {
+    struct dispatcher *dispatcher = replica->set->dispatcher;
+    const struct greeting *greeting = &dispatcher->channel->greeting;
+    struct record piece;
+    if (!large_request_init(&replica->piece, dispatcher,
+                            replica->is_partial ? "world.restore" : "world.create", &piece))
+        return false;
+    pack_text(record_key(piece, "world"), replica->name);
+    if (!replica->is_partial)
+        pack_creation(replica, piece);
+    size_t most_bytes = MIN(PIECE_BYTES, greeting->max_frame_bytes - PIECE_SLACK_BYTES);
+    description_begin_piece(&replica->description, piece,
+                            greeting->takes_pieces ? most_bytes : SIZE_MAX);
     return true;
+}
+
+static enum progress write_piece(struct replica *replica) {
+    void *content = replica->described.content;
+    if (!replica->piece.frame && !begin_piece(replica))
+        return PROGRESS_FAILED;
+    if (replica->is_piece_written || !content)
+        return PROGRESS_DONE;
+    enum progress progress = replica->base->type->describe(content, &replica->description,
+                                                           &replica->set->dispatcher->budget);
+    replica->is_piece_written = progress == PROGRESS_DONE;
+    return progress;
+}
+
+static void give_up_creation(struct replica *replica) {
+    if (replica->is_partial)
+        replica_drop(replica);
+    else
+        replica_reset(replica);
 }
 
 bool replica_create(struct replica *replica, struct rpc *rpc, struct failure *failure) {
     assert(replica->state == REPLICA_DESCRIBING);
     struct dispatcher *dispatcher = replica->set->dispatcher;
-    enum progress progress = PROGRESS_FAILED;
-    if (replica->create.frame || begin_description(replica))
-        progress = replica->base->type->describe(replica->described.content, &replica->description,
-                                                 &dispatcher->budget);
+    enum progress progress = write_piece(replica);
     if (progress == PROGRESS_PAUSED) {
         dispatcher_resume(dispatcher, rpc);
         return true;
     }
     struct problem problem;
     if ((progress == PROGRESS_DONE || FAIL_NO_MEMORY(&problem)) &&
-        dispatcher_write_large(dispatcher, rpc, &replica->create, &problem)) {
+        dispatcher_write_large(dispatcher, rpc, &replica->piece, &problem)) {
         replica->state = REPLICA_REQUESTED;
         return true;
     }
     *failure = failure_of(&problem);
-    replica_reset(replica);
+    give_up_creation(replica);
     return false;
 }
 
 bool replica_take_reply(struct replica *replica, struct rpc *rpc, struct rpc_reply *reply,
                         struct failure *failure) {
     assert(replica->state == REPLICA_REQUESTED);
+    struct dispatcher *dispatcher = replica->set->dispatcher;
+    size_t bytes = large_request_size(&replica->piece);
+    replica->state = REPLICA_DESCRIBING;
     if (reply->status == WEND_BUSY) {
-        replica->state = REPLICA_DESCRIBING;
-        dispatcher_retry_command(replica->set->dispatcher, rpc, reply,
-                                 large_request_size(&replica->create));
+        dispatcher_retry_command(dispatcher, rpc, reply, bytes);
         return true;
     }
-    replica_reset(replica);
-    if (reply_is_answer(reply))
-        replica->state = REPLICA_PRESENT;
-    else
+    if (!reply_is_answer(reply)) {
         *failure = reply_failure(reply);
-    return reply_is_answer(reply);
+        give_up_creation(replica);
+        return false;
+    }
+    replica->creation_bytes += bytes;
+    if (replica->description.is_full) {
+        large_request_free(&replica->piece);
+        replica->is_piece_written = false;
+        replica->is_partial = true;
+        dispatcher_enqueue(dispatcher, rpc);
+    } else {
+        free_description(replica);
+        replica->state = REPLICA_PRESENT;
+    }
+    return true;
 }
 
 void replica_drop(struct replica *replica) {
     struct replica_set *set = replica->set;
-    bool may_exist = replica->state == REPLICA_REQUESTED || replica->state == REPLICA_PRESENT;
+    bool may_exist = replica->is_partial || replica->state == REPLICA_REQUESTED ||
+                     replica->state == REPLICA_PRESENT;
     struct world_drop *drop = may_exist ? malloc(sizeof *drop) : NULL;
     if (drop) { // else it goes with the connection
         *drop = (struct world_drop){.rpc.ops = &DROP_OPS, .set = set};

@@ -1,5 +1,5 @@
-// A world as the service holds it. It is created there from a snapshot, and lasts until it is
-// dropped or its connection ends.
+// A world as the service holds it. It is created there from a snapshot, a piece at a time, and
+// lasts until it is dropped or its connection ends.
 #pragma once
 
 #include "client/lib/requests/dispatcher.h"
@@ -32,7 +32,7 @@ struct replica {
     const struct world_base *base;
     enum {
         REPLICA_ABSENT,
-        REPLICA_DESCRIBING, // its `world.create` is being written, or waits to be sent again
+        REPLICA_DESCRIBING, // a piece is being written, or waits to be sent again
         REPLICA_REQUESTED,
         REPLICA_PRESENT,
     } state;
@@ -41,9 +41,13 @@ struct replica {
     char name[REPLICA_NAME_SIZE];
     uint64_t version; // that it has once the service has read all that was sent
 
+    size_t creation_bytes; // of the pieces that the service has taken, when it was last created
+
     // Until it is present.
     struct world_snapshot described;
-    struct large_request create;
+    struct large_request piece;
+    bool is_piece_written;
+    bool is_partial; // the service has its first pieces
     struct description description;
 };
 
@@ -54,8 +58,8 @@ void replica_begin(struct replica *replica, struct world_snapshot snapshot);
 // can't be sent, which leaves it absent.
 bool replica_create(struct replica *replica, struct rpc *rpc, struct failure *failure);
 
-// Takes that reply. If the service is busy, `rpc` gets another turn later. False if it refused,
-// which leaves the replica absent.
+// Takes that reply. If the service is busy, or more pieces are due, `rpc` gets another turn. False
+// if it refused, which leaves the replica absent.
 bool replica_take_reply(struct replica *replica, struct rpc *rpc, struct rpc_reply *reply,
                         struct failure *failure);
 

@@ -54,36 +54,36 @@ static bool only_allocates(const struct flag_edit *difference) {
     return difference->add && !difference->planes;
 }
 
-static bool begin_description(const struct flag_map *flags, struct description *description) {
+static bool list_differences(const struct flag_map *flags, struct description *description) {
     struct flag_edits differences = {0};
-    bool is_listed = !flags || flag_map_differences(flags, &differences);
+    bool is_listed = flag_map_differences(flags, &differences);
     description->differences = differences.items;
     description->difference_count = differences.count;
-    struct record create = description->create;
-    pack_text(record_key(create, "kind"), "flags");
-    struct sequence zones = pack_sequence(record_key(create, "zones"));
-    for (size_t i = 0; i < differences.count; i++)
-        if (only_allocates(&differences.items[i]))
-            pack_flag_zone(sequence_add(zones, 1), &differences.items[i]);
-    description->list = pack_sequence(record_key(create, "edits"));
+    description->has_begun = true;
     return is_listed;
 }
 
-// The zones are listed at once, and their flags are written in slices.
+// The differences are listed at once, and gone through twice: for `zones`, and for `edits`.
 static enum progress describe(void *flags, struct description *description, int64_t *budget) {
-    if (!description->list.packer) {
-        if (!begin_description(flags, description))
+    if (!description->has_begun) {
+        if (!list_differences(flags, description))
             return PROGRESS_FAILED;
         *budget -= (int64_t)description->difference_count;
     }
     const struct flag_edit *differences = description->differences;
-    for (; description->next < description->difference_count; description->next++) {
-        if (only_allocates(&differences[description->next]))
+    for (size_t count = description->difference_count; description->next < 2 * count;
+         description->next++) {
+        const struct flag_edit *difference = &differences[description->next % count];
+        bool is_zone = description->next < count;
+        if (only_allocates(difference) != is_zone)
             continue;
         if (*budget <= 0)
             return PROGRESS_PAUSED;
-        pack_flag_edit(sequence_add(description->list, 1), &differences[description->next]);
-        *budget -= ZONE_WORK;
+        (is_zone ? pack_flag_zone : pack_flag_edit)(
+            description_begin_item(description, is_zone ? "zones" : "edits"), difference);
+        if (!description_end_item(description))
+            break;
+        *budget -= is_zone ? 1 : ZONE_WORK;
     }
     return PROGRESS_DONE;
 }
@@ -118,13 +118,24 @@ static void *start(struct shared_map *map, struct problem *problem) {
     return flag_map_new(map->flags, NULL, problem);
 }
 
+// A zone that differs keeps all of its flags.
+static void *transfer(void *flags, struct shared_map *map, struct problem *problem) {
+    struct flag_edits edits = {0};
+    struct flag_map *bare = start(map, problem), *moved = NULL;
+    if (bare && (flag_map_differences(flags, &edits) || FAIL_NO_MEMORY(problem)))
+        moved = flag_map_edit(bare, edits.items, edits.count, problem);
+    ARRAY_FREE(&edits);
+    flag_map_release(bare);
+    return moved;
+}
+
 const struct client_world_type TILE_WORLD = {
     .name = "tile-flag",
+    .kind = "flags",
     .retain = retain,
     .release = release,
     .edit_op = "tile.edit",
     .edit_size = sizeof(struct flag_edit),
-    .copy_edit = copy_edit,
     .pack_edit = pack_copy,
     .apply = apply,
     .describe = describe,
@@ -133,4 +144,7 @@ const struct client_world_type TILE_WORLD = {
     .rows_field = "bytes",
     .check = check,
     .start = start,
+    .transfer = transfer,
 };
+
+const struct edit_form TILE_EDITS = {&TILE_WORLD, copy_edit};

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "client/lib/base/convert.h"
+#include "common/grid/transfer.h"
 
 struct edit_request {
     struct world_request base;
@@ -51,6 +52,11 @@ static void adopt(struct client_world *world, struct client_request *request, st
     list_append(list, &request->in_owner);
 }
 
+void client_world_adopt(struct client_world *world, struct client_request *request) {
+    if (request)
+        adopt(world, request, &world->others);
+}
+
 // Ends `first`, which may be NULL, and the open requests after it.
 static void fail_from(struct client_world *world, struct world_request *first,
                       const struct failure *failure) {
@@ -68,7 +74,7 @@ static struct failure failure_behind_refusal(void) {
 static bool admit(struct client_world *world, struct world_request *self) {
     struct client_request *request = &self->request;
     adopt(world, request, &world->open);
-    world_snapshot_set(world->base.type, &self->asked_on, world->current);
+    world_snapshot_set(world->map.base.type, &self->asked_on, world->current);
     request->result.version = world->current.version;
     if (!world->current.content && !world->unbound)
         world->unbound = self;
@@ -88,7 +94,7 @@ static void end_request(struct client_request *request) {
         world->unbound = next_open(world, self);
     list_remove(&request->in_owner);
     list_append(&world->others, &request->in_owner);
-    world_snapshot_release(world->base.type, &self->asked_on);
+    world_snapshot_release(world->map.base.type, &self->asked_on);
     replay_remove(&world->replay, self);
     const struct world_request *oldest = first_open(world);
     replay_set_oldest(&world->replay, (oldest ? oldest->asked_on : world->current).version);
@@ -167,7 +173,7 @@ static void confirm(struct client_world *world, struct edit_request *last,
         if (!is_edit(request))
             continue;
         assert(request->asked_on.version == world->confirmed.version);
-        world_snapshot_set(world->base.type, &world->confirmed,
+        world_snapshot_set(world->map.base.type, &world->confirmed,
                            ((struct edit_request *)request)->made);
         replay_log_edit(&world->replay, &request->request.body);
         if (ending)
@@ -181,7 +187,7 @@ static void confirm(struct client_world *world, struct edit_request *last,
 static void roll_back(struct client_world *world, struct edit_request *edit,
                       const struct failure *failure) {
     struct client_request *request = &edit->base.request;
-    world_snapshot_set(world->base.type, &world->current, edit->base.asked_on);
+    world_snapshot_set(world->map.base.type, &world->current, edit->base.asked_on);
     world->replica.version = MIN(world->replica.version, world->current.version);
     world->refusals++;
     edit->is_refused = true;
@@ -255,7 +261,7 @@ static void end_edit(struct client_request *request) {
     struct client_world *world = request->owner;
     free(edit->copies);
     edit->copies = NULL;
-    world_snapshot_release(world->base.type, &edit->made);
+    world_snapshot_release(world->map.base.type, &edit->made);
     end_request(request);
     if (&edit->base == world->stalled) {
         world->stalled = NULL;
@@ -273,19 +279,20 @@ static void take_edit(struct client_request *request) {
 
 static bool check_type(const struct client_world *world, const struct client_world_type *type,
                        struct problem *problem) {
-    return (world && world->base.type == type) ||
+    return (world && world->map.base.type == type) ||
            FAIL(problem, PROBLEM_INVALID, "world: it must be a %s world", type->name);
 }
 
 // The caller frees `*copies`, also after a failure.
-static bool copy_edits(const struct client_world_type *type, const void *edits, size_t count,
-                       void **copies, struct problem *problem) {
+static bool copy_edits(const struct edit_form *form, const void *edits, size_t count, void **copies,
+                       struct problem *problem) {
+    const struct client_world_type *type = form->type;
     if (!check_list(edits, count, "edits", problem))
         return false;
     if (count && !(*copies = calloc(count, type->edit_size)))
         return FAIL_NO_MEMORY(problem);
     for (size_t i = 0; i < count; i++) {
-        if (!type->copy_edit(edits, i, (char *)*copies + i * type->edit_size, problem)) {
+        if (!form->copy(edits, i, (char *)*copies + i * type->edit_size, problem)) {
             problem_locate(problem, "edits[%zu]", i);
             return false;
         }
@@ -312,10 +319,10 @@ static bool apply(const struct client_world_type *type, struct edit_request *edi
 
 // Until the world is loaded, the next version is only a number.
 static bool make_edit(struct client_world *world, struct edit_request *edit,
-                      const struct client_world_type *type, const void *edits,
-                      struct problem *problem) {
+                      const struct edit_form *form, const void *edits, struct problem *problem) {
+    const struct client_world_type *type = form->type;
     if (!check_type(world, type, problem) ||
-        !copy_edits(type, edits, edit->count, &edit->copies, problem))
+        !copy_edits(form, edits, edit->count, &edit->copies, problem))
         return false;
     pack_edits(type, edit);
     if (world->current.content && !apply(type, edit, &(int64_t){0}, problem))
@@ -325,7 +332,7 @@ static bool make_edit(struct client_world *world, struct edit_request *edit,
     return true;
 }
 
-wend_ticket client_world_edit(struct client_world *world, const struct client_world_type *type,
+wend_ticket client_world_edit(struct client_world *world, const struct edit_form *form,
                               const void *edits, size_t count, uint64_t tag) {
     static const struct request_ops OPS = {.role = REQUEST_EDIT,
                                            .send = send_edit,
@@ -334,13 +341,13 @@ wend_ticket client_world_edit(struct client_world *world, const struct client_wo
                                            .ended = end_edit,
                                            .taken = take_edit};
     struct edit_request *edit = (struct edit_request *)request_new(
-        world->set->requests, sizeof *edit, &OPS, WEND_WORLD_EDIT, type->edit_op, tag);
+        world->set->requests, sizeof *edit, &OPS, WEND_WORLD_EDIT, form->type->edit_op, tag);
     if (!edit)
         return 0;
     struct problem problem;
     edit->count = count;
     if (admit(world, &edit->base)) {
-        if (make_edit(world, edit, type, edits, &problem))
+        if (make_edit(world, edit, form, edits, &problem))
             dispatcher_enqueue(dispatcher_of(world), &edit->base.request.rpc);
         else
             roll_back_for(world, edit, &problem);
@@ -348,12 +355,13 @@ wend_ticket client_world_edit(struct client_world *world, const struct client_wo
     return edit->base.request.result.ticket;
 }
 
-bool client_world_edit_offline(struct client_world *world, const struct client_world_type *type,
+bool client_world_edit_offline(struct client_world *world, const struct edit_form *form,
                                const void *edits, size_t count, struct problem *problem) {
+    const struct client_world_type *type = form->type;
     void *copies = NULL, *content = NULL;
     if (check_type(world, type, problem) &&
         (!world->set || FAIL(problem, PROBLEM_INVALID, "world: it is not offline")) &&
-        copy_edits(type, edits, count, &copies, problem))
+        copy_edits(form, edits, count, &copies, problem))
         content = type->apply(world->current.content, copies, count, &(int64_t){0}, problem);
     free(copies);
     if (!content)
@@ -365,6 +373,13 @@ bool client_world_edit_offline(struct client_world *world, const struct client_w
 
 // ---- Failing
 
+static void end_loading(struct client_world *world) {
+    if (world->loading)
+        saved_world_clear(&world->loading->saved);
+    free(world->loading);
+    world->loading = NULL;
+}
+
 // Ends its requests, and takes it off the service.
 static void retire(struct client_world *world, const struct failure *failure) {
     if (world->opening)
@@ -374,8 +389,9 @@ static void retire(struct client_world *world, const struct failure *failure) {
     dispatcher_withdraw(dispatcher_of(world), &world->setup);
     replay_close(&world->replay);
     replica_drop(&world->replica);
-    upload_release(world->upload);
-    world->upload = NULL;
+    upload_release(world->map.upload);
+    world->map.upload = NULL;
+    end_loading(world);
 }
 
 // Ends its requests, now and from now on, and tells the game.
@@ -385,16 +401,15 @@ static void fail_world(struct client_world *world, const struct failure *failure
     if (!world->opening) {
         world->failure = failure_new(failure->status, failure->error.code,
                                      "the world could not be restored: %s", failure->error.message);
-        struct client_request *event =
-            request_new_event(world->set->requests, WEND_WORLD_LOST, world->tag, &world->failure);
-        if (event)
-            adopt(world, event, &world->others);
+        client_world_adopt(world, request_new_event(world->set->requests, WEND_WORLD_LOST,
+                                                    world->tag, &world->failure));
     }
     retire(world, &world->failure);
 }
 
 // ---- Setting up: create the replica, fetch the map, and bind the early requests to their content.
-// After a reconnect only the first is left to do.
+// A saved world's replica is created again once it has the map. After a reconnect only the first
+// step is left to do.
 
 static void continue_setup(struct client_world *world) {
     if (!is_ready(world)) {
@@ -408,19 +423,21 @@ static void continue_setup(struct client_world *world) {
 }
 
 static void create_replica(struct client_world *world) {
-    struct client_upload *upload = world->upload;
     struct failure failure;
-    if (upload && has_failed(&upload->failure)) {
-        failure = upload->failure;
+    if (!world_map_create_replica(&world->map, &world->replica, world->confirmed, &world->setup,
+                                  &failure))
         fail_world(world, &failure);
-        return;
-    }
-    if (upload && !upload_await(upload, &world->setup))
-        return;
-    if (world->replica.state == REPLICA_ABSENT)
-        replica_begin(&world->replica, world->confirmed);
-    if (!replica_create(&world->replica, &world->setup, &failure))
-        fail_world(world, &failure);
+}
+
+static bool fits_saved_world(const struct client_world *world, struct failure *failure) {
+    const struct world_loading *loading = world->loading;
+    struct problem problem;
+    if (!loading || loading->takes_changed_map ||
+        saved_world_check_map(&loading->saved, world->map.base.hash, &problem))
+        return true;
+    *failure =
+        failure_new(WEND_ERROR, WEND_CODE_MAP_CHANGED, "%s: %s", world->map.name, problem.message);
+    return false;
 }
 
 // Until the world has content, the map is whichever the service has by its name.
@@ -430,38 +447,53 @@ static bool take_creation(struct client_world *world, struct rpc_reply *reply,
         if (failure->error.code == WEND_CODE_VERSION_MISMATCH)
             *failure = failure_new(WEND_ERROR, WEND_CODE_MAP_CHANGED,
                                    "the map '%s' has changed since the world was opened",
-                                   world->base.map ? world->base.map : "");
+                                   world->map.name ? world->map.name : "");
         return false;
     }
-    if (!reply_is_answer(reply) || world->confirmed.content ||
-        field_hash(&reply->fields, "hash", REQUIRED, &world->base.hash))
+    if (!reply_is_answer(reply) || world->confirmed.content)
         return true;
+    if (field_hash(&reply->fields, "hash", REQUIRED, &world->map.base.hash))
+        return fits_saved_world(world, failure);
     *failure = reply_malformed(reply, "world.create");
     return false;
 }
 
+static struct grid *finish_loading(struct client_world *world, const struct tiles *tiles,
+                                   struct problem *problem) {
+    const struct saved_world *saved = &world->loading->saved;
+    struct grid *grid = grid_transfer(&saved->edits, &saved->layout.terrains, tiles, problem);
+    end_loading(world);
+    return grid;
+}
+
+static void *first_content(struct client_world *world, struct problem *problem) {
+    struct shared_map *map = world->map.fetch.map;
+    if (!world->loading)
+        return world->map.base.type->start(map, problem);
+    replica_drop(&world->replica);
+    return finish_loading(world, &map->tiles, problem);
+}
+
 static void fetch_map(struct client_world *world) {
-    const struct client_world_type *type = world->base.type;
+    struct failure failure;
     struct problem problem;
-    enum progress progress =
-        map_fetch_step(&world->fetch, &world->replica, &world->setup, &problem);
+    enum progress progress = world_map_fetch(&world->map, &world->replica, &world->setup, &failure);
     if (progress == PROGRESS_PAUSED)
         return;
-    if (progress == PROGRESS_DONE &&
-        (world->confirmed.content = type->start(world->fetch.map, &problem))) {
-        world_snapshot_set(type, &world->binding, world->confirmed);
+    if (progress == PROGRESS_FAILED) {
+        fail_world(world, &failure);
+    } else if ((world->confirmed.content = first_content(world, &problem))) {
+        world_snapshot_set(world->map.base.type, &world->binding, world->confirmed);
         continue_setup(world);
-        return;
+    } else {
+        failure = failure_of(&problem);
+        fail_world(world, &failure);
     }
-    struct failure failure = failure_new(
-        WEND_ERROR, problem.code == PROBLEM_TOO_LARGE ? WEND_CODE_TOO_LARGE : WEND_CODE_OTHER,
-        "can't copy the map '%s': %s", world->base.map, problem.message);
-    fail_world(world, &failure);
 }
 
 // Gives one more early request its content, or else finishes loading.
 static void bind_next(struct client_world *world) {
-    const struct client_world_type *type = world->base.type;
+    const struct client_world_type *type = world->map.base.type;
     struct world_request *request = world->unbound;
     struct edit_request *edit = request && is_edit(request) ? (struct edit_request *)request : NULL;
     struct problem problem;
@@ -497,9 +529,10 @@ static void receive_setup(struct rpc *rpc, struct rpc_reply *reply) {
     struct client_world *world = CONTAINER_OF(rpc, struct client_world, setup);
     struct failure failure;
     bool is_busy = reply->status == WEND_BUSY;
-    bool goes_on = world->replica.state == REPLICA_REQUESTED
-                       ? take_creation(world, reply, &failure)
-                       : map_fetch_take_reply(&world->fetch, &world->replica, rpc, reply, &failure);
+    bool goes_on =
+        world->replica.state == REPLICA_REQUESTED
+            ? take_creation(world, reply, &failure)
+            : map_fetch_take_reply(&world->map.fetch, &world->replica, rpc, reply, &failure);
     if (!goes_on || (is_busy && world->opening && !request_bears_busy(world->opening, &failure)))
         fail_world(world, &failure);
     else if (!is_busy)
@@ -510,7 +543,7 @@ static void receive_setup(struct rpc *rpc, struct rpc_reply *reply) {
 
 void client_world_init(struct client_world *world, const struct client_world_type *type,
                        struct wend_world *handle) {
-    *world = (struct client_world){.handle = handle, .base.type = type};
+    *world = (struct client_world){.handle = handle, .map.base.type = type};
     list_init(&world->open);
     list_init(&world->held);
     list_init(&world->others);
@@ -521,16 +554,16 @@ void client_world_load(struct client_world *world, struct world_snapshot snapsho
     world->current = snapshot;
 }
 
-static void give_up_opening(struct client_request *opening, const struct failure *failure) {
-    fail_world(opening->owner, failure);
+bool client_world_load_saved(struct client_world *world, const struct tiles *tiles,
+                             struct problem *problem) {
+    assert(world->loading && !world->current.content && !world->set);
+    return (world->loading->takes_changed_map ||
+            saved_world_check_map(&world->loading->saved, tiles_hash(tiles), problem)) &&
+           (world->current.content = finish_loading(world, tiles, problem));
 }
 
-static bool name_map(struct client_world *world, const char *map, struct failure *failure) {
-    if (!upload_resolve(world->set->uploads, map, &world->upload, failure))
-        return false;
-    if (!(world->base.map = strdup(world->upload ? world->upload->wire_name : map)))
-        *failure = failure_no_memory();
-    return world->base.map != NULL;
+static void give_up_opening(struct client_request *opening, const struct failure *failure) {
+    fail_world(opening->owner, failure);
 }
 
 wend_ticket client_world_open(struct client_world *world, struct world_set *set, const char *map,
@@ -543,26 +576,58 @@ wend_ticket client_world_open(struct client_world *world, struct world_set *set,
         return 0;
     world->set = set;
     world->tag = tag;
-    world->replica = (struct replica){.set = &set->replicas, .base = &world->base};
-    world_snapshot_set(world->base.type, &world->confirmed, world->current);
-    replay_init(&world->replay, &set->replicas, &world->base, world->current.version);
-    world->fetch = (struct map_fetch){.cache = set->maps, .may_map_image = !set->download_maps};
+    world->replica = (struct replica){.set = &set->replicas, .base = &world->map.base};
+    world_snapshot_set(world->map.base.type, &world->confirmed, world->current);
+    replay_init(&world->replay, &set->replicas, &world->map.base, world->current.version);
+    world->map.fetch = (struct map_fetch){.cache = set->maps, .may_map_image = !set->download_maps};
     world->setup.ops = &SETUP_OPS;
     world->opening = opening;
     adopt(world, opening, &world->others);
     list_append(&set->all, &world->in_set);
     set->count++;
     struct failure failure;
-    if (!map || name_map(world, map, &failure))
+    if (!map || world_map_name(&world->map, set->uploads, map, &failure))
         continue_setup(world);
     else
         fail_world(world, &failure);
     return opening->result.ticket;
 }
 
+// The last of its open edits, or NULL.
+static struct edit_request *last_open_edit(const struct client_world *world) {
+    struct world_request *last = NULL;
+    for (struct world_request *each = first_open(world); each; each = next_open(world, each))
+        last = is_edit(each) ? each : last;
+    return (struct edit_request *)last;
+}
+
+void client_world_replace_map(struct client_world *world, struct world_map *map, void *content) {
+    assert(world->set && world->current.content && !world->opening);
+    struct edit_request *edit = last_open_edit(world);
+    if (edit)
+        confirm(world, edit, NULL);
+    struct failure overtaken =
+        failure_new(WEND_BUSY, WEND_CODE_NONE, "its world has moved to another map");
+    retire(world, &overtaken);
+
+    struct world_map old = world->map;
+    world->map = *map;
+    *map = old;
+    world_snapshot_release(world->map.base.type, &world->current);
+    world->current = (struct world_snapshot){world->current.version + 1, content};
+    world_snapshot_set(world->map.base.type, &world->confirmed, world->current);
+    replay_init(&world->replay, &world->set->replicas, &world->map.base, world->current.version);
+    world->failure = (struct failure){0};
+    world->may_be_outdated = false;
+    world->reported_hash = world->map.base.hash;
+    continue_setup(world);
+}
+
 void client_world_close(struct client_world *world) {
     if (world->set) {
         struct failure closed = failure_new(WEND_CANCELLED, WEND_CODE_NONE, "its world was closed");
+        if (world->moving)
+            request_fail(world->moving, &closed);
         retire(world, &closed);
         for (struct list_node *node; (node = list_take(&world->others));) {
             struct client_request *request = CONTAINER_OF(node, struct client_request, in_owner);
@@ -571,11 +636,11 @@ void client_world_close(struct client_world *world) {
         list_remove(&world->in_set);
         world->set->count--;
     }
-    world_snapshot_release(world->base.type, &world->current);
-    world_snapshot_release(world->base.type, &world->confirmed);
-    world_snapshot_release(world->base.type, &world->binding);
-    shared_map_release(world->fetch.map);
-    free(world->base.map);
+    world_snapshot_release(world->map.base.type, &world->current);
+    world_snapshot_release(world->map.base.type, &world->confirmed);
+    world_snapshot_release(world->map.base.type, &world->binding);
+    end_loading(world);
+    world_map_clear(&world->map);
 }
 
 void *client_world_content(const struct client_world *world, const struct client_world_type *type,
@@ -607,13 +672,13 @@ struct client_world *world_set_first(const struct world_set *set) {
     return world_in_set(list_first(&set->all));
 }
 
-static struct client_world *next_world(const struct client_world *world) {
+struct client_world *world_set_next(const struct client_world *world) {
     return world_in_set(list_after(&world->set->all, &world->in_set));
 }
 
 void world_set_reset(struct world_set *set) {
     replica_set_reset(&set->replicas);
-    for (struct client_world *world = world_set_first(set); world; world = next_world(world)) {
+    for (struct client_world *world = world_set_first(set); world; world = world_set_next(world)) {
         if (has_failed(&world->failure))
             continue;
         replica_reset(&world->replica);
@@ -666,7 +731,7 @@ static void validate_world(const struct client_world *world) {
 void world_set_validate(const struct world_set *set) {
     size_t count = 0, replay_count = 0;
     for (const struct client_world *world = world_set_first(set); world;
-         world = next_world(world)) {
+         world = world_set_next(world)) {
         validate_world(world);
         count++;
         replay_count += world->replay.replica.state != REPLICA_ABSENT;

@@ -5,9 +5,9 @@
 // holds the snapshot that it was asked on, so it can be answered on that whatever comes between.
 #pragma once
 
-#include "client/lib/worlds/map_fetch.h"
 #include "client/lib/worlds/replay.h"
-#include "client/lib/worlds/upload.h"
+#include "client/lib/worlds/world_map.h"
+#include "common/wire/world_file.h"
 
 // The worlds of one client.
 struct world_set {
@@ -20,15 +20,25 @@ struct world_set {
     size_t count;
 };
 
+// What a world begins with in place of its bare map.
+struct world_loading {
+    struct saved_world saved;
+    bool takes_changed_map;
+};
+
 struct client_world {
     struct world_set *set; // NULL for an offline world
     struct list_node in_set;
     struct wend_world *handle; // what results name it by
     uint64_t tag;
 
-    struct world_base base;
-    struct client_upload *upload; // if the map is one
-    struct map_fetch fetch;
+    struct world_map map;
+    struct world_loading *loading; // until the map has come. The world frees it
+    struct client_request *moving; // the game's request to move it: see move.h
+
+    // See reloads.h.
+    bool may_be_outdated;
+    struct hash reported_hash;
 
     struct world_snapshot confirmed; // with the edits that need not be sent again
     struct world_snapshot current;   // with every edit so far. Once it has content it is loaded
@@ -56,8 +66,9 @@ void world_set_init(struct world_set *set, struct request_table *requests,
 // The connection has ended, so each world lines up to be restored.
 void world_set_reset(struct world_set *set);
 
-// NULL if it has none.
+// NULL if there is no such world.
 struct client_world *world_set_first(const struct world_set *set);
+struct client_world *world_set_next(const struct client_world *world);
 
 // Asserts the invariants of every world. Only debug builds have it.
 void world_set_validate(const struct world_set *set);
@@ -69,10 +80,22 @@ void client_world_init(struct client_world *world, const struct client_world_typ
 // Gives such a world its first snapshot, and a reference to it.
 void client_world_load(struct client_world *world, struct world_snapshot snapshot);
 
+// Likewise from its `loading`, over a map of its own. One with other content is a version mismatch.
+bool client_world_load_saved(struct client_world *world, const struct tiles *tiles,
+                             struct problem *problem);
+
 // Puts an offline world online, as it is. One with no content gets the map of this name from the
 // service. Returns the ticket of opening it, or 0, which changes nothing.
 wend_ticket client_world_open(struct client_world *world, struct world_set *set, const char *map,
                               uint64_t tag);
+
+// Gives a loaded world another map, and `content` over it as its next version, which it takes over.
+// `map` gets the old one. Its open edits stand, and its open queries end as busy. If it had failed,
+// it works again.
+void client_world_replace_map(struct client_world *world, struct world_map *map, void *content);
+
+// Makes a request or an event one whose result names the world. Accepts NULL.
+void client_world_adopt(struct client_world *world, struct client_request *request);
 
 // Cancels its requests, and lets go of all that it holds.
 void client_world_close(struct client_world *world);
@@ -88,8 +111,8 @@ bool client_world_admit(struct client_world *world, struct world_request *query)
 // Whether such a query could be sent now, since all the edits that it must see have been.
 bool client_world_can_send(const struct client_world *world, const struct world_request *query);
 
-// Applies the game's edits of a type, and starts their request. Returns its ticket, or 0.
-wend_ticket client_world_edit(struct client_world *world, const struct client_world_type *type,
+// Applies the game's edits, and starts their request. Returns its ticket, or 0.
+wend_ticket client_world_edit(struct client_world *world, const struct edit_form *form,
                               const void *edits, size_t count, uint64_t tag);
-bool client_world_edit_offline(struct client_world *world, const struct client_world_type *type,
+bool client_world_edit_offline(struct client_world *world, const struct edit_form *form,
                                const void *edits, size_t count, struct problem *problem);

@@ -1,6 +1,7 @@
 // What differs between the types of world: grids of terrain, and collision flags.
 #pragma once
 
+#include "client/lib/worlds/description.h"
 #include "client/lib/worlds/map_cache.h"
 #include "common/base/progress.h"
 #include "common/wire/codecs.h"
@@ -12,19 +13,12 @@ struct world_snapshot {
     void *content;
 };
 
-// A `world.create` that is being written, a slice at a time. All zero is empty.
-struct description {
-    struct record create;
-    struct sequence list; // the one in it that is being filled, if it has a packer
-
-    // The type's own.
-    size_t next;
-    void *differences; // freed with free()
-    size_t difference_count;
-};
+// Copies one of the game's edits into its world type's own form.
+typedef bool edit_copier(const void *edits, size_t index, void *copy, struct problem *problem);
 
 struct client_world_type {
     const char *name; // as in "a grid world"
+    const char *kind; // in `world.create`, or NULL for the default
 
     void (*retain)(void *content);
     void (*release)(void *content);
@@ -32,7 +26,6 @@ struct client_world_type {
     // The game's edits are copied into a form of `edit_size` bytes, which `edit_op` sends.
     const char *edit_op;
     size_t edit_size;
-    bool (*copy_edit)(const void *edits, size_t index, void *copy, struct problem *problem);
     void (*pack_edit)(struct packer *packer, const void *copy);
 
     // The content after such copies, or NULL if they are refused. It can't pause, but counts its
@@ -40,8 +33,8 @@ struct client_world_type {
     void *(*apply)(void *content, const void *copies, size_t count, int64_t *budget,
                    struct problem *problem);
 
-    // Adds the fields that make this content, which may be NULL, out of the bare map. It fails only
-    // when memory is short. Once it is done, another call adds nothing.
+    // Goes on with the items that make this content out of the bare map. It is done when there are
+    // no more, or the piece is full. It fails only when memory is short.
     enum progress (*describe)(void *content, struct description *description, int64_t *budget);
 
     // Fetching the map: the op and the other fields that ask for its layout or for rows, how to
@@ -53,10 +46,21 @@ struct client_world_type {
 
     // The content of a world with no edits, over a map that is ready. NULL when memory is short.
     void *(*start)(struct shared_map *map, struct problem *problem);
+
+    // Likewise, with all in which `content` differs from its own map. NULL if that doesn't fit.
+    void *(*transfer)(void *content, struct shared_map *map, struct problem *problem);
 };
 
 extern const struct client_world_type GRID_WORLD; // its content is a struct grid
 extern const struct client_world_type TILE_WORLD; // its content is a struct flag_map
+
+// The forms in which the game gives edits.
+struct edit_form {
+    const struct client_world_type *type;
+    edit_copier *copy;
+};
+
+extern const struct edit_form GRID_EDITS, GRID_CHANGES, TILE_EDITS;
 
 // Makes `*snapshot` another owner of `value`, and lets go of what it had.
 static inline void world_snapshot_set(const struct client_world_type *type,
