@@ -70,10 +70,18 @@ async function play(client, disturb = async () => {}) {
       if (below(3) === 0) {
         const rect = [...at, 1 + below(5), 1 + below(5)];
         const terrain = pick(undefined, "open", "road", "water");
-        world.edit([{ rect, terrain, obstacle: pick("none", "breakable", terrain && "none") }]);
+        const paint = { rect, terrain, obstacle: pick("none", "breakable", terrain && "none") };
+        const area = { ...paint, put: 1 + below(6), extra_cost: 40, teams: [round % 2] };
+        world.edit([
+          pick(paint, paint, area, area, { remove: 1 + below(6) }, { rect, reset: true }),
+        ]);
       } else {
         const { version } = world;
-        const reach = world.reach(at, 900, { profile: "robot", explosives: pick(true, false) });
+        const reach = world.reach(at, 900, {
+          profile: "robot",
+          explosives: pick(true, false),
+          team: 0,
+        });
         asked.push(reach.then((reply) => (assert.equal(reply.version, version), reply.tiles)));
       }
     }
@@ -276,4 +284,105 @@ test("doesn't take an empty balancer for a wrong key", async (t) => {
   const client = site(t).connect({ endpoint: `tcp://127.0.0.1:${balancer.address().port}` });
   for (let cuts = 0; cuts < 7; cuts++) await once(balancer, "connection");
   assert.equal(client.state, "connecting");
+});
+
+test("restores large worlds in pieces", async (t) => {
+  const place = site(t).start("--max-frame=2K");
+  const client = place.connect();
+  const grid = await (await client.upload([".".repeat(600)])).createWorld();
+  const flags = await client.createFlagWorld();
+  const edits = [];
+  for (let x = 1; x < 600; x++) {
+    edits.push(grid.edit([{ put: x, rect: [x, 0, 1, 1], extra_cost: 1 }]));
+    edits.push(flags.edit([{ kind: "set", x, z: 0, level: 0, mask: x }]));
+  }
+  await Promise.all(edits);
+  await place.kill();
+  place.start("--max-frame=2K");
+  const route = await grid.find(WEST, [599, 0]);
+  assert.deepEqual([route.cost, route.version], [599 * 1001, 599]);
+  for (const x of [1, 599])
+    assert.equal((await flags.request("tile.flags_at", { x, z: 0 })).result, x);
+  assert.ok((await client.request("stats")).ops["world.restore"] > 20);
+});
+
+test("an undone tile edit takes the place of the first", async (t) => {
+  const place = site(t).start("--max-frame=1K");
+  const client = place.connect();
+  const [flags, tile] = [await client.createFlagWorld(), { x: 9, z: 9, level: 0 }];
+  for (let mask = 0; mask < 200; mask++) flags.edit([{ kind: "set", ...tile, mask }]);
+  flags.edit([false, true].map((add) => ({ kind: "zone", ...tile, add })));
+  flags.edit([
+    { kind: "npc", ...tile },
+    { add: false, ...tile, kind: "npc" },
+  ]);
+  await flags.edit([{ kind: "flags", ...tile, mask: 2 }]);
+  await place.kill();
+  place.start("--max-frame=1K");
+  assert.equal((await flags.request("tile.flags_at", tile)).result, 2);
+  assert.equal((await client.request("stats")).ops["world.restore"], undefined);
+});
+
+test("reads and writes world files", async (t) => {
+  const yard = site(t).start().connect().map("yard");
+  const file = readFileSync(process.env.VERSION_1_WORLD);
+  const world = await yard.loadWorld(file);
+  const [free, shut] = await Promise.all([0, 1].map((team) => world.find(WEST, EAST, { team })));
+  assert.deepEqual([free.cost, shut.cost, shut.version], [4050, 8000, 7]);
+  world.edit(block(0, 2));
+  world.edit([{ rect: [0, 2, 1, 1], obstacle: "none", terrain: "open" }]);
+  const saved = await world.save();
+  assert.deepEqual(decode(saved.subarray(20)), { ...decode(file.subarray(20)), version: 9 });
+  assert.equal((await yard.loadWorld(saved)).version, 9);
+
+  for (let size = 1; size < file.length; size++)
+    await assert.rejects(yard.loadWorld(file.subarray(0, size)), /cut off/);
+  await assert.rejects(yard.loadWorld(Buffer.from("GIF89a")), /not a world file/);
+  await assert.rejects(yard.loadWorld(Buffer.from(file).fill(2, 8, 9)), /version 2/);
+  await assert.rejects(yard.loadWorld(Buffer.from(file).fill(0, 30, 31)), /checksum/);
+  await assert.rejects(yard.loadWorld(readFileSync(process.env.VAST_WORLD)), /rect is outside/);
+});
+
+test("tells of a reload and of other profiles, and moves the world", async (t) => {
+  const place = site(t).start();
+  const events = [];
+  const client = place.connect({ maxInFlight: 1, onEvent: (event) => events.push(event) });
+  const world = await client.map("yard").createWorld();
+  world.edit([...block(1, 0), { rect: [0, 2, 5, 1], terrain: "water" }]);
+  await world.edit([
+    { rect: [1, 0, 1, 1], obstacle: "none" },
+    { put: 1, rect: [3, 0, 1, 9], extra_cost: 7 },
+  ]);
+  const saved = await world.save();
+  writeFileSync(`${place.folder}/yard.map`, ".r...\n.....\n");
+  place.process.kill("SIGHUP");
+  await until(() => events.length);
+  assert.ok(events[0].kind === "map_reloaded" && events.pop().world === world);
+  const [before, , after] = await Promise.all([
+    world.find(WEST, EAST),
+    world.move(),
+    world.find(WEST, EAST),
+  ]);
+  assert.deepEqual([before.cost, before.version, after.cost, after.version], [4007, 2, 5421, 3]);
+  await assert.rejects(world.move(client.map("lost")), { code: "unknown_map" });
+  assert.equal((await world.find(WEST, EAST)).version, 3);
+  await until(async () => (await client.request("stats")).worlds === 1);
+
+  await assert.rejects(client.map("yard").loadWorld(saved), { code: "map_changed" });
+  const loaded = await client.map("yard").loadWorld(saved, { allowChangedMap: true });
+  assert.equal((await loaded.find(WEST, EAST)).cost, 5421);
+  loaded.close();
+
+  await place.kill();
+  writeFileSync(`${place.folder}/yard.map`, ".....\n");
+  writeFileSync(`${place.folder}/wendd.ini`, "[profile crab]\nopen = 1\n");
+  place.start("--config", `${place.folder}/wendd.ini`);
+  await assert.rejects(world.find(WEST, EAST), { code: "version_mismatch" });
+  await until(() => events.length === 2);
+  assert.deepEqual(
+    events.map((event) => event.kind),
+    ["rules_changed", "map_reloaded"],
+  );
+  await world.move();
+  assert.equal((await world.find(WEST, EAST)).cost, 4007);
 });

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from busy_proxy import BusyProxy
 from harness import ROOT, run
+from world_files import BODY, VERSION_1, sealed
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +27,11 @@ def game(tmp_path_factory):
 
 def test_the_installed_package(game, serve):
     shutil.copy(ROOT / "tests/integration/node_client.test.mjs", game)
+    vast = game / "vast.world"
+    vast.write_bytes(sealed(BODY | {"edits": [{"rect": [0, 0, 1, 2**31]}]}))
     with BusyProxy(f"ipc://{game.parent}/busy", serve().endpoint, share=0.2) as proxy:
         env = os.environ | {"BUSY_ENDPOINT": proxy.endpoint}
+        env |= {"VERSION_1_WORLD": str(VERSION_1), "VAST_WORLD": str(vast)}
         report = run("node", "--test-reporter=tap", "node_client.test.mjs", cwd=game, env=env)
     assert "# fail 0" in report
     assert proxy.refused.keys() >= {"map.put", "map.drop", "world.create", "world.edit"}

@@ -12,6 +12,7 @@ import pytest
 import zmq.asyncio
 from busy_proxy import BusyProxy
 from harness import PATIENCE, ROOT, WEND, run, write_map
+from world_files import BODY, VERSION_1, sealed
 
 sys.path.insert(0, str(ROOT / "client/python"))
 from wend import Client, WendError  # noqa: E402
@@ -63,10 +64,14 @@ async def play(client, crashing=None):
                 terrain = rng.choice([None, "open", "road", "water"])
                 obstacle = rng.choice(["none", "breakable", None if terrain else "none"])
                 rect = (*at, rng.randint(1, 5), rng.randint(1, 5))
-                world.edit({"rect": rect, "terrain": terrain, "obstacle": obstacle})
+                paint = {"rect": rect, "terrain": terrain, "obstacle": obstacle}
+                area = paint | {"put": rng.randint(1, 6), "extra_cost": 40, "teams": [turn % 2]}
+                others = [{"remove": rng.randint(1, 6)}, {"rect": rect, "reset": True}]
+                world.edit(rng.choice([paint, paint, area, area, *others]))
             else:
                 versions.append(world.version)
-                asked.append(world.reach(at, 900, profile="robot", explosives=rng.random() < 0.5))
+                unit = {"profile": "robot", "explosives": rng.random() < 0.5, "team": 0}
+                asked.append(world.reach(at, 900, **unit))
         if crashing:
             await asyncio.sleep(turn / 1000)
             crash_and_restart(crashing)
@@ -220,6 +225,127 @@ async def test_frees_worlds_and_tells_of_a_map_that_has_changed(serve, yard):
         crash_and_restart(service)
         assert "version_mismatch" in await failure(world.find(WEST, EAST))
         assert "version_mismatch" in await failure(world.edit(block(0, 0)))
+
+
+@in_loop
+async def test_restores_large_worlds_in_pieces_also_when_busy(serve, tmp_path):
+    service = serve("--max-frame=2K")
+    with BusyProxy(f"ipc://{tmp_path.parent}/pieces", service.endpoint, share=0.2) as proxy:
+        with Client(service.endpoint) as client:
+            grid = await (await client.upload(["." * 600])).create_world()
+            flags = await client.create_flag_world()
+            for x in range(1, 600):
+                tile = (x, 0, 1, 1)
+                grid.edit(
+                    {"put": x, "rect": tile, "extra_cost": 1}, block(x, 0) | {"obstacle": "none"}
+                )
+                flags.edit({"kind": "set", "x": x, "z": 0, "level": 0, "mask": x})
+            saved = await grid.save()
+            crash_and_restart(service)
+            route = await grid.find(WEST, (599, 0))
+            assert (route["cost"], route["version"]) == (599 * 1001, 599)
+            for x in (1, 599):
+                assert (await flags.request("tile.flags_at", {"x": x, "z": 0}))["result"] == x
+            assert (await client.request("stats"))["ops"]["world.restore"] > 20
+        with Client(proxy.endpoint) as client:
+            loaded = await (await client.upload(["." * 600])).load_world(saved)
+            assert (await loaded.find(WEST, (599, 0)))["cost"] == route["cost"]
+        assert proxy.refused["world.restore"]
+
+
+@in_loop
+async def test_an_undone_tile_edit_takes_the_place_of_the_first(serve):
+    service = serve("--max-frame=1K")
+    with Client(service.endpoint) as client:
+        flags, tile = await client.create_flag_world(), {"x": 9, "z": 9, "level": 0}
+        for mask in range(200):
+            flags.edit({"kind": "set", **tile, "mask": mask})
+        flags.edit({"kind": "zone", **tile, "add": False}, {"kind": "zone", **tile, "add": True})
+        flags.edit({"kind": "npc", **tile}, {"add": False, **tile, "kind": "npc"})
+        await flags.edit({"kind": "flags", **tile, "mask": 2})
+        crash_and_restart(service)
+        assert (await flags.request("tile.flags_at", tile))["result"] == 2
+        assert "world.restore" not in (await client.request("stats"))["ops"]
+
+
+@in_loop
+async def test_reads_and_writes_world_files(serve, yard):
+    with Client(serve(yard).endpoint) as client:
+        place, file = client.map("yard"), VERSION_1.read_bytes()
+        world = await place.load_world(file)
+        routes = [await world.find(WEST, EAST, team=team) for team in (0, 1)]
+        assert [(route["cost"], route["version"]) for route in routes] == [(4050, 7), (8000, 7)]
+        world.edit(block(0, 2))
+        world.edit(block(0, 2) | {"obstacle": "none", "terrain": "open"})
+        assert await world.save() == sealed(BODY | {"version": 9})
+
+        for size in range(1, len(file)):
+            assert "cut off" in await failure(place.load_world(file[:size]))
+        whole = {"rect": [0, 0, 5, 3]}
+        for data, words in [
+            (b"GIF89a", "not a world file"),
+            (file + b"\n", "past its end"),
+            (file.replace(b"road", b"toad"), "checksum"),
+            (b"WENDWRLD\2" + file[9:], "version 2"),
+            (sealed(BODY | {"edits": [{"rect": [0, 0, 1, 2**31]}]}), "edits[0]: rect is outside"),
+            (sealed(BODY | {"edits": [whole, whole]}), "add up"),
+            (sealed(BODY | {"edits": [whole | {"put": 1, "new": 1}]}), "unknown field 'new'"),
+            (sealed(BODY | {"hash": "0" * 32}), "map_changed"),
+        ]:
+            assert words in await failure(place.load_world(data))
+        for wrong in (None, "x", [[]], -1.5, {"a": []}):
+            assert "malformed" in await failure(place.load_world(sealed(wrong)))
+            for field in ("hash", "width", "origin", "version", "edits"):
+                assert "malformed" in await failure(place.load_world(sealed(BODY | {field: wrong})))
+
+
+@in_loop
+async def test_tells_of_a_reload_and_moves_the_world(serve, yard):
+    service, events = serve(yard), asyncio.Queue()
+    with Client(service.endpoint, on_event=events.put_nowait, max_in_flight=1) as client:
+        world = await client.map("yard").create_world()
+        world.edit(block(1, 0), {"rect": (0, 2, 5, 1), "terrain": "water"})
+        world.edit(
+            block(1, 0) | {"obstacle": "none"}, {"put": 1, "rect": (3, 0, 1, 9), "extra_cost": 7}
+        )
+        await world.find(WEST, EAST)
+        write_map(yard, [".r...", "....."])
+        service.process.send_signal(signal.SIGHUP)
+        event = await events.get()
+        assert (event.kind, event.world) == ("map_reloaded", world)
+        before, moving = world.find(WEST, EAST), asyncio.create_task(world.move())
+        await asyncio.sleep(0)
+        after = world.find(WEST, EAST)
+        await moving
+        costs = [(route["cost"], route["version"]) for route in (await before, await after)]
+        assert costs == [(4007, 2), (5421, 3)]
+
+        assert "unknown_map" in await failure(world.move(client.map("lost")))
+        assert (await world.find(WEST, EAST))["version"] == 3
+        while (await client.request("stats"))["worlds"] != 1:
+            await asyncio.sleep(0.01)
+
+        write_map(yard, ["....."])
+        crash_and_restart(service)
+        assert (await events.get()).kind == "map_reloaded"
+        assert "version_mismatch" in await failure(world.find(WEST, EAST))
+        await world.move()
+        assert (await world.find(WEST, EAST))["cost"] == 4007
+        assert events.empty()
+
+
+@in_loop
+async def test_tells_of_other_profiles(serve, tmp_path):
+    config = tmp_path / "wendd.ini"
+    config.write_text("[profile crab]\nopen = 1\n")
+    service, events = serve("--config", config), []
+    with Client(service.endpoint, on_event=events.append) as client:
+        for cost, told in [(1, 0), (2, 1), (2, 1)]:
+            await client.request("hello")
+            config.write_text(f"[profile crab]\nopen = {cost}\n")
+            crash_and_restart(service)
+            await client.request("hello")
+            assert [event.kind for event in events] == ["rules_changed"] * told
 
 
 @in_loop

@@ -73,6 +73,7 @@ export interface Reply extends Message {
   message?: string;
   retry_after_ms?: number;
   limits?: Limits;
+  features?: string[];
 }
 
 interface Listener {
@@ -89,6 +90,7 @@ export class Channel {
   state: State = "connecting";
   cause: string;
   limits: Limits = { max_frame_bytes: 0, max_waiting_commands: 0 };
+  greeting?: Reply; // the latest reply to hello
   private socket?: Dealer;
   private timer?: NodeJS.Timeout; // for silence while there is a socket, else for the next attempt
   private pinged = false;
@@ -234,6 +236,7 @@ export class Channel {
       throw new Error(`the service answered hello with ${reply.status}`);
     } else if (reply.limits) {
       [this.state, this.cause, this.limits] = ["connected", "", reply.limits];
+      this.greeting = reply;
       this.listener.connected();
     }
   }

@@ -1,11 +1,25 @@
 // The client, and the maps and worlds that it can ask about. Requests keep the order of the calls,
 // and those of one turn of the event loop leave as one frame.
 
+import { ChangeWatch } from "./changes";
 import { Dispatcher, Resource } from "./dispatcher";
 import { defaultEndpoint } from "./channel";
 import * as m from "./messages";
-import { FlagState, GridState } from "./states";
+import { clipped, FlagState, GridState } from "./states";
 import { UploadResource, WorldResource } from "./resources";
+import { snapshot } from "./snapshots";
+import { decodeWorld, encodeWorld } from "./world_file";
+import { WorldKeeper } from "./world_keeper";
+
+export type ClientEvent =
+  | { kind: "map_reloaded" | "map_removed"; message: string; world: World | FlagWorld }
+  | { kind: "rules_changed"; message: string };
+
+/** What a client that was given `onEvent` shares with its maps and worlds. */
+interface Reporter {
+  changes: ChangeWatch;
+  report(event: ClientEvent): void;
+}
 
 export interface ClientOptions {
   /** By default, where wendd listens by default. */
@@ -19,6 +33,8 @@ export interface ClientOptions {
   maxInFlight?: number;
   /** Requests not yet ended; more queries are rejected as "busy". Default 65,536. */
   maxPending?: number;
+  /** Is told when a world's map is reloaded, and when a new service has other rules. */
+  onEvent?: (event: ClientEvent) => void;
 }
 
 /** Asks a first question, which has the service make the resource or say why not. */
@@ -32,7 +48,14 @@ async function confirm(resource: Resource, op: string, fields?: m.Message): Prom
 }
 
 class Handle<S extends Resource = Resource> {
-  constructor(protected readonly resource: S) {}
+  protected static resourceOf(handle?: Handle): Resource | undefined {
+    return handle?.resource;
+  }
+
+  constructor(
+    protected resource: S,
+    protected readonly reporter?: Reporter,
+  ) {}
 
   /** Any query of the wire protocol, by its name. It must change nothing in the service. */
   request<T = m.Answer & m.Message>(op: string, fields?: m.Message & m.RequestOptions): Promise<T> {
@@ -101,8 +124,26 @@ export class GameMap extends Place {
   async createWorld(): Promise<World> {
     if (this.resource.failure) throw this.resource.failure;
     const resource = new WorldResource(this.resource.dispatcher, new GridState(), this.resource);
-    resource.origin.hash = (await confirm(resource, "map.info")).hash;
-    return new World(resource);
+    return World.open(resource, this.reporter);
+  }
+
+  /** A world from the bytes of a world file, with its edits, objects and version. */
+  async loadWorld(data: Uint8Array, { allowChangedMap = false } = {}): Promise<World> {
+    const { hash, version, edits } = decodeWorld(data);
+    const info = await this.request<m.MapInfo>("map.info");
+    if (hash !== info.hash && !allowChangedMap) {
+      const message = `the world was saved on a map with the hash ${hash}, and this map has ${info.hash}`;
+      throw new m.WendError("error", message, "map_changed");
+    }
+    const resource = new WorldResource(
+      this.resource.dispatcher,
+      new GridState(),
+      this.resource,
+      version,
+    );
+    resource.info = info;
+    resource.state.apply(clipped(edits, info));
+    return World.open(resource, this.reporter);
   }
 }
 
@@ -115,24 +156,74 @@ export class Upload extends GameMap {
 }
 
 export class World extends Place<WorldResource> {
-  /** 0 at first, and one more for each call of edit() that stands. */
+  private readonly keeper: WorldKeeper = new WorldKeeper(
+    "map.info",
+    this.resource,
+    (next) => (this.resource = next),
+    (kind, message) => this.reporter?.report({ kind, message, world: this }),
+    this.reporter?.changes,
+  );
+
+  static async open(resource: WorldResource, reporter?: Reporter): Promise<World> {
+    const world = new World(resource, reporter);
+    await world.keeper.open();
+    return world;
+  }
+
+  /** 0 at first, and one more for each call of edit() or move() that stands. */
   get version(): number {
     return this.resource.version;
   }
 
   /** Applies all of the edits or none. Later requests see them, with no need to wait. */
-  edit(edits: readonly m.Edit[]): Promise<m.Answer> {
+  edit(edits: readonly m.Change[]): Promise<m.Answer> {
     return this.resource.request({ op: "world.edit", edits }, true).promise as Promise<m.Answer>;
+  }
+
+  /** The world file of the world as it is now. It waits for the edits that are unanswered. */
+  async save(): Promise<Uint8Array> {
+    const { info, version } = this.resource;
+    if (!info || this.keeper.isMoving)
+      throw new m.WendError("error", "the world is moving", "invalid");
+    return encodeWorld({
+      ...info,
+      map: this.keeper.mapName,
+      version,
+      edits: await snapshot(this.resource),
+    });
+  }
+
+  /**
+   * Moves it, with its edits and objects, onto the content that its map, or another, has now.
+   * Later requests wait for that, and fail with it. A lost world can be moved too.
+   */
+  move(map?: GameMap): Promise<void> {
+    return this.keeper.move(Handle.resourceOf(map));
   }
 
   /** Frees it in the service, and cancels its unanswered requests. */
   close(): void {
-    this.resource.close(new m.WendError("cancelled", "the world is closed"));
+    this.keeper.close();
   }
 }
 
 /** A tile-flag world, with the members of a World. Ask it with request("tile.find", ...). */
 export class FlagWorld extends Handle<WorldResource> {
+  private readonly keeper: WorldKeeper = new WorldKeeper(
+    "tile.file",
+    this.resource,
+    (next) => (this.resource = next),
+    (kind, message) => this.reporter?.report({ kind, message, world: this }),
+    this.reporter?.changes,
+  );
+
+  static async open(resource: WorldResource, reporter?: Reporter): Promise<FlagWorld> {
+    const world = new FlagWorld(resource, reporter);
+    if (resource.map) await world.keeper.open();
+    else await confirm(resource, "tile.flags_at", { x: 0, z: 0, level: 0 });
+    return world;
+  }
+
   get version(): number {
     return this.resource.version;
   }
@@ -141,9 +232,22 @@ export class FlagWorld extends Handle<WorldResource> {
     return this.resource.request({ op: "tile.edit", edits }, true).promise as Promise<m.Answer>;
   }
 
-  close(): void {
-    this.resource.close(new m.WendError("cancelled", "the world is closed"));
+  move(map?: GameMap): Promise<void> {
+    return this.keeper.move(Handle.resourceOf(map));
   }
+
+  close(): void {
+    this.keeper.close();
+  }
+}
+
+/** It reports in a task of its own, so that the game's handler can't disturb the client. */
+function reporterFor(dispatcher: Dispatcher, onEvent: (event: ClientEvent) => void): Reporter {
+  const report = (event: ClientEvent): void => queueMicrotask(() => onEvent(event));
+  const changes = new ChangeWatch(dispatcher, (message) =>
+    report({ kind: "rules_changed", message }),
+  );
+  return { changes, report };
 }
 
 /** One connection, which mends itself. It keeps the process alive until it is closed. */
@@ -156,11 +260,13 @@ export class Client extends Handle {
     silenceMs = 10_000,
     maxInFlight = 1024,
     maxPending = 65_536,
+    onEvent,
   }: ClientOptions = {}) {
     const bounds = { timeoutMs, silenceMs, maxInFlight, maxPending };
     for (const [name, value] of Object.entries(bounds))
       if (!(value > 0)) throw new RangeError(`${name} must be above 0`);
-    super(new Resource(new Dispatcher({ endpoint, keys, ...bounds }), {}));
+    const dispatcher = new Dispatcher({ endpoint, keys, ...bounds });
+    super(new Resource(dispatcher, {}), onEvent && reporterFor(dispatcher, onEvent));
   }
 
   get state(): m.State {
@@ -174,24 +280,21 @@ export class Client extends Handle {
 
   /** One of the service's own maps. */
   map(name: string): GameMap {
-    return new GameMap(new Resource(this.resource.dispatcher, { map: name }));
+    return new GameMap(new Resource(this.resource.dispatcher, { map: name }), this.reporter);
   }
 
   /** Sends a map, a letter a tile, and waits until it is compiled. */
   async upload(rows: readonly string[], options?: m.UploadOptions): Promise<Upload> {
     const resource = new UploadResource(this.resource.dispatcher, { ...options, rows });
     await confirm(resource, "map.info");
-    return new Upload(resource);
+    return new Upload(resource, this.reporter);
   }
 
   /** A tile-flag world: over one of the service's flag files, or else empty. */
   async createFlagWorld(map?: string): Promise<FlagWorld> {
     const { dispatcher } = this.resource;
     const base = map ? new Resource(dispatcher, { map }) : undefined;
-    const resource = new WorldResource(dispatcher, new FlagState(), base);
-    if (map) resource.origin.hash = (await confirm(resource, "tile.file")).hash;
-    else await confirm(resource, "tile.flags_at", { x: 0, z: 0, level: 0 });
-    return new FlagWorld(resource);
+    return FlagWorld.open(new WorldResource(dispatcher, new FlagState(), base), this.reporter);
   }
 
   /** Disconnects, which frees its uploads and worlds, and cancels all requests. */

@@ -7,7 +7,7 @@ import { Keys, Message, RequestOptions, WendError } from "./messages";
 
 export type Outcome = Reply | WendError;
 export type Fields = Message & RequestOptions & { op: string };
-type Handler = (outcome: Outcome | Busy) => void;
+export type Handler = (outcome: Outcome | Busy) => void;
 
 /** A refusal under load, which had no effect. */
 export class Busy {
@@ -36,6 +36,7 @@ export class Request {
   version = 0; // of its world, when it was made
   key = "";
   settled = false; // it needs nothing more of this connection
+  isAccepted = false; // an edit, by any service
   refusals = 0; // how often an edit has been busy
   told = false;
   onTold?: () => void;
@@ -104,11 +105,13 @@ export class Dispatcher {
   connection = 0; // changes whenever the service loses what it held for us
   readonly live = new Map<number, Request>(); // all that a new connection must be sent
   readonly channel: Channel;
+  onConnected?: () => void;
   private lastId = 0;
   private waiting = new Set<Request>(); // for their first turn on this connection
   private again: Request[] = []; // for another. Once they are sorted, the oldest is last
   private isAgainSorted = true;
   private readonly inFlight = new Map<number, Handler>();
+  private readonly longPolls = new Map<number, Handler>(); // which take no room in the window
   private batch: Uint8Array[] = [];
   private readonly byKey = new Map<string, Request>();
   private flushIsDue = false;
@@ -221,6 +224,14 @@ export class Dispatcher {
     return data.length;
   }
 
+  /** For a request that may wait as long as this connection lasts. */
+  postLongPoll(fields: Message, handle: Handler): void {
+    const id = this.nextId();
+    this.postPacked(id, pack({ ...fields, id }), handle);
+    this.inFlight.delete(id);
+    this.longPolls.set(id, handle);
+  }
+
   postRequest(request: Request, data: Uint8Array, handle?: Handler): void {
     this.postPacked(request.id, data, handle ?? ((outcome) => this.answer(request, outcome)));
   }
@@ -241,14 +252,15 @@ export class Dispatcher {
   }
 
   connected(): void {
+    this.onConnected?.();
     this.flushSoon();
   }
 
   received(reply: Reply): void {
     const { id, status } = reply;
-    const handle = this.inFlight.get(id);
+    const handle = this.inFlight.get(id) ?? this.longPolls.get(id);
     if (!handle) return;
-    this.inFlight.delete(id);
+    if (!this.inFlight.delete(id)) this.longPolls.delete(id);
     if (status === "ok" || status === "partial" || status === "no_path") {
       if (this.window < this.settings.maxInFlight && !this.isPaused) this.window++;
       handle(reply);
@@ -263,6 +275,7 @@ export class Dispatcher {
   disconnected(): void {
     this.connection++;
     this.inFlight.clear();
+    this.longPolls.clear();
     for (const timer of this.timers) clearTimeout(timer);
     this.timers.clear();
     [this.batch, this.again, this.isPaused] = [[], [], false];

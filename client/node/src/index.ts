@@ -1,5 +1,13 @@
 // A client for Wend, the pathfinding service for games.
 
 export { Client } from "./client";
-export type { ClientOptions, FlagWorld, GameMap, Place, Upload, World } from "./client";
+export type {
+  ClientEvent,
+  ClientOptions,
+  FlagWorld,
+  GameMap,
+  Place,
+  Upload,
+  World,
+} from "./client";
 export * from "./messages";

@@ -43,6 +43,33 @@ export interface Edit extends Tile {
   rect: Rect;
 }
 
+export interface Reset {
+  rect: Rect;
+  reset: true;
+}
+
+export interface Area extends Edit {
+  put: number;
+  extra_cost?: number;
+  teams?: readonly number[];
+}
+
+export interface Remove {
+  remove: number;
+}
+
+/** An entry of a world's edits. */
+export type Change = Edit | Reset | Area | Remove;
+
+/** The reply to map.info. */
+export interface MapInfo {
+  hash: string;
+  width: number;
+  height: number;
+  origin: Point;
+  terrains: { name: string; cost_factor?: number }[];
+}
+
 export interface UploadOptions {
   origin?: Point;
   legend?: Record<string, Tile>;
@@ -135,5 +162,7 @@ export interface Costs extends Answer {
 
 export interface Field extends Answer {
   directions: Uint8Array;
+  /** With `with_costs`: 32 bits a position, little-endian. */
+  costs?: Uint8Array;
   rect: Rect;
 }

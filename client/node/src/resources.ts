@@ -1,15 +1,35 @@
 // Uploads and worlds, which each connection is given when a request first needs them.
 
-import { pack, unpack } from "./channel";
+import { pack, Reply, unpack } from "./channel";
 import { Busy, Dispatcher, Fields, Outcome, Request, resendDelayMs, Resource } from "./dispatcher";
-import { Message, WendError } from "./messages";
+import { MapInfo, Message, WendError } from "./messages";
 import { WorldState } from "./states";
 
 const IDLE_MS = 1000; // for which the service keeps what may soon be needed again
 const LEAST_ROUND_GAP_MS = 5;
+const PIECE_BYTES = 1 << 20; // of edits, in one of the requests that restore a world
+const ENVELOPE_BYTES = 512; // at most, of the rest of such a request
+const BYTES_PER_ZONE = 4; // that a tile edit counts as, so that a piece keeps to max_edit_zones
 
 function isMismatch(outcome: Outcome | Busy): boolean {
   return outcome instanceof WendError && outcome.code === "version_mismatch";
+}
+
+/** There is at least one, though it may be empty. */
+function* inPieces(edits: Message[], mostBytes: number): Generator<Message[], undefined> {
+  let piece: Message[] = [];
+  let used = 0;
+  for (const edit of edits) {
+    const side = Math.max(...[edit.size, edit.width, edit.length].map((n) => Number(n ?? 0)));
+    const size = pack(edit).length + BYTES_PER_ZONE * ((side >> 3) + 2) ** 2;
+    if (piece.length && used + size > mostBytes) {
+      yield piece;
+      [piece, used] = [[], 0];
+    }
+    piece.push(edit);
+    used += size;
+  }
+  yield piece;
 }
 
 export class UploadResource extends Resource {
@@ -73,7 +93,7 @@ export class UploadResource extends Resource {
 interface Replica {
   readonly name: string;
   version: number; // that it has once the service has read all that was sent
-  size: number; // of its world.create
+  size: number; // of the requests that made it
   isPresent?: boolean;
   isDropped?: boolean;
 }
@@ -83,26 +103,41 @@ interface Replica {
  * A new connection gets the state and then the log, so each request meets its own version again.
  */
 export class WorldResource extends Resource {
-  version = 0; // with every edit so far
-  readonly origin: Message = {}; // the fields of world.create that pin its map
+  info?: MapInfo; // of its map, which the hash pins. A flag file has only a hash
+  isSuspended = false; // its state is not there yet
   readonly log = new Set<Request>();
-  private stateVersion = 0;
+  private stateVersion: number;
 
   // What this connection has been sent.
   private connection: number;
   private replica?: Replica;
-  private confirmedVersion = 0;
+  private confirmedVersion: number;
   private stalled?: Request; // an edit that was busy, which later requests await
   private held: Request[] = [];
   private replay: Replay;
 
   constructor(
     dispatcher: Dispatcher,
-    private readonly state: WorldState,
-    private readonly map?: Resource,
+    readonly state: WorldState,
+    readonly map?: Resource,
+    public version = 0, // with every edit so far
   ) {
     super(dispatcher, { world: `world:${dispatcher.nextId()}` });
     [this.connection, this.replay] = [dispatcher.connection, new Replay(this)];
+    this.stateVersion = this.confirmedVersion = version;
+  }
+
+  /** Ends any suspension, and asks a question that no edit's refusal can end. */
+  async confirm(op: string): Promise<MapInfo> {
+    this.isSuspended = false;
+    this.release();
+    for (;;) {
+      try {
+        return (await this.request({ op }).promise) as Reply & MapInfo;
+      } catch (error) {
+        if (this.failure || !isMismatch(error as WendError)) throw error;
+      }
+    }
   }
 
   override request(fields: Fields, isEdit = false): Request {
@@ -118,6 +153,7 @@ export class WorldResource extends Resource {
 
   override send(request: Request): void {
     if (this.connection !== this.dispatcher.connection) this.reset();
+    if (this.isSuspended) return void this.held.push(request);
     this.replica ??= this.create(this.fields.world as string, request, (outcome) =>
       outcome instanceof WendError ? this.close(outcome) : this.release(),
     );
@@ -145,7 +181,7 @@ export class WorldResource extends Resource {
     if (!request.isEdit) {
       super.settle(request, outcome);
     } else if (!(outcome instanceof WendError)) {
-      request.settled = true;
+      request.settled = request.isAccepted = true;
       request.tell(outcome);
     } else if (request.told) {
       this.close(outcome); // it is too late to tell the caller that the edit does not stand
@@ -158,8 +194,13 @@ export class WorldResource extends Resource {
   override close(error: WendError): void {
     if (this.failure) return;
     this.failure = error;
-    for (const request of this.log) this.dispatcher.end(request, error);
+    for (const request of this.log) {
+      // So that a lost world can be saved or moved with it.
+      if (request.isAccepted && request.version === this.stateVersion) this.takeIn(request);
+      this.dispatcher.end(request, error);
+    }
     this.log.clear();
+    this.version = this.stateVersion;
     if (this.connection !== this.dispatcher.connection) return;
     this.drop(this.replica);
     this.replay.endRound();
@@ -170,16 +211,33 @@ export class WorldResource extends Resource {
     if (this.map?.prepare?.(request) === false) return undefined;
     const replica: Replica = { name, version: this.stateVersion, size: 0 };
     const upload = this.map instanceof UploadResource ? this.map : undefined;
-    const takeReply = (outcome: Outcome): void => {
-      upload?.countCreation(-1);
-      replica.isPresent = !(outcome instanceof WendError);
-      if (replica.isDropped) this.drop(replica);
-      else done(outcome);
+    const { greeting, largestRequest } = this.dispatcher.channel;
+    const mostBytes = Math.min(PIECE_BYTES, largestRequest - ENVELOPE_BYTES);
+    const takesPieces = greeting?.features?.includes("world.restore");
+    const pieces = inPieces(this.state.edits(), takesPieces ? mostBytes : Infinity);
+
+    const post = (fields: Message, handle: (outcome: Outcome) => void): void => {
+      const isWanted = (): boolean => !replica.isDropped;
+      replica.size += this.dispatcher.postCommand({ ...fields, world: name }, handle, isWanted);
+    };
+    const goOn = (outcome: Outcome): void => {
+      const hasFailed = replica.isDropped || outcome instanceof WendError;
+      const edits = hasFailed ? undefined : pieces.next().value;
+      if (edits) return post({ op: "world.restore", edits }, goOn);
+      if (hasFailed) this.dispatcher.postCommand({ op: "world.drop", world: name });
+      else replica.isPresent = true;
+      if (!replica.isDropped) done(outcome);
     };
     upload?.countCreation(1);
-    const fields = { op: "world.create", world: name, start_version: replica.version };
-    Object.assign(fields, this.map?.fields, this.origin, this.state.fields());
-    replica.size = this.dispatcher.postCommand(fields, takeReply, () => !replica.isDropped);
+    const fields = { op: "world.create", kind: this.state.kind, start_version: replica.version };
+    post(
+      { ...fields, ...this.map?.fields, hash: this.info?.hash, edits: pieces.next().value },
+      (outcome) => {
+        upload?.countCreation(-1);
+        if (!(outcome instanceof WendError)) goOn(outcome);
+        else if (!replica.isDropped) done(outcome);
+      },
+    );
     return replica;
   }
 
@@ -246,9 +304,13 @@ export class WorldResource extends Resource {
       this.log.delete(request);
       if (!request.isEdit) continue;
       this.dispatcher.live.delete(request.id);
-      this.state.apply(unpack(request.data));
-      this.stateVersion++;
+      this.takeIn(request);
     }
+  }
+
+  private takeIn(edit: Request): void {
+    this.state.apply(unpack(edit.data).edits as Message[]);
+    this.stateVersion++;
   }
 }
 

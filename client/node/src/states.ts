@@ -1,12 +1,38 @@
 // What a world's edits add up to, in a form that does not grow with their history.
 
-import { Edit, Message, Tile } from "./messages";
+import { Edit, MapInfo, Message, Tile } from "./messages";
+
+const OBSTACLES = ["none", "breakable", "solid"];
 
 export interface WorldState {
-  /** Takes in an edit request that the service has accepted. */
-  apply(request: Message): void;
-  /** The fields of world.create that restore the state. */
-  fields(): Message;
+  /** As in world.create. */
+  readonly kind: string;
+  /** Another of its kind, with no edits. */
+  bare(): WorldState;
+  /** Takes in edits that a service has accepted. */
+  apply(edits: readonly Message[]): void;
+  /** Those that make the state out of the bare map. */
+  edits(): Message[];
+}
+
+/** To the service, a field that is null is absent. */
+const givenFields = (edit: Message) => Object.entries(edit).filter(([, value]) => value != null);
+
+export function isPaint(edit: Message): edit is Message & Edit {
+  return edit.put == null && edit.remove == null;
+}
+
+/** Without what they paint off the map. */
+export function clipped(edits: readonly Message[], info: MapInfo): Message[] {
+  const [mapLeft, mapTop] = info.origin;
+  return edits.flatMap((edit) => {
+    if (!isPaint(edit)) return [edit];
+    const [x, y, width, height] = edit.rect;
+    const [left, right] = [Math.max(x, mapLeft), Math.min(x + width, mapLeft + info.width)];
+    const [top, bottom] = [Math.max(y, mapTop), Math.min(y + height, mapTop + info.height)];
+    const rect = [left, top, right - left, bottom - top];
+    return left < right && top < bottom ? [{ ...edit, rect }] : [];
+  });
 }
 
 /** Equal tiles of a row, lasting until the next run starts. What is unset is the map's own. */
@@ -16,38 +42,52 @@ interface Run extends Tile {
 
 /** The index of a run that starts at x. */
 function split(row: Run[], x: number): number {
-  let i = row.findIndex((run) => run.x >= x);
-  if (i < 0) i = row.length;
-  if (row[i]?.x !== x) row.splice(i, 0, { ...row[i - 1], x });
-  return i;
+  let [low, high] = [0, row.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (row[middle].x < x) low = middle + 1;
+    else high = middle;
+  }
+  if (row[low]?.x !== x) row.splice(low, 0, { ...row[low - 1], x });
+  return low;
 }
 
-function paint(row: Run[], { rect: [x, , width], terrain, obstacle }: Edit): void {
+type Brush = (tile: Tile) => Tile;
+
+const UNEDITED: Tile = { terrain: undefined, obstacle: undefined };
+
+function brushOf({ reset, terrain, obstacle }: Message & Edit): Brush {
+  if (reset) return () => UNEDITED;
+  return (tile) => ({ terrain: terrain ?? tile.terrain, obstacle: obstacle ?? tile.obstacle });
+}
+
+function paint(row: Run[], x: number, width: number, brush: Brush): void {
   const [first, end] = [split(row, x), split(row, x + width)];
-  for (const run of row.slice(first, end)) {
-    run.terrain = terrain ?? run.terrain;
-    run.obstacle = obstacle ?? run.obstacle;
-  }
+  for (const run of row.slice(first, end)) Object.assign(run, brush(run));
   for (let i = end; i >= first; i--)
     if (row[i].terrain === row[i - 1].terrain && row[i].obstacle === row[i - 1].obstacle)
       row.splice(i, 1);
 }
 
 export class GridState implements WorldState {
+  readonly kind = "grid";
   private readonly rows = new Map<number, Run[]>();
+  private readonly objects = new Map<number, Message>(); // by id
 
-  apply(request: Message): void {
-    for (const edit of request.edits as Edit[]) {
-      const [, top, , height] = edit.rect;
-      for (let y = top; y < top + height; y++) {
-        const row = this.rows.get(y) ?? [{ x: -Infinity }];
-        this.rows.set(y, row);
-        paint(row, edit);
-      }
+  bare(): GridState {
+    return new GridState();
+  }
+
+  apply(edits: readonly Message[]): void {
+    for (const edit of edits) {
+      if (isPaint(edit)) this.paint(edit);
+      else if (edit.put)
+        this.objects.set(edit.put as number, Object.fromEntries(givenFields(edit)));
+      else this.objects.delete(edit.remove as number);
     }
   }
 
-  fields(): Message {
+  edits(): Message[] {
     const edits: Message[] = [];
     const latest = new Map<string, number[]>(); // rectangles that a run may extend
     for (const [y, row] of [...this.rows].sort(([a], [b]) => a - b)) {
@@ -65,23 +105,62 @@ export class GridState implements WorldState {
         }
       }
     }
-    return { edits };
+    return edits.concat([...this.objects].sort(([a], [b]) => a - b).map(([, object]) => object));
   }
-}
 
-/** An edit only sets or clears bits, so of those that are alike the last alone matters. */
-export class FlagState implements WorldState {
-  private readonly edits = new Map<string, Message>();
+  paintedRows(): number[] {
+    return [...this.rows.keys()].sort((a, b) => a - b);
+  }
 
-  apply(request: Message): void {
-    for (const edit of request.edits as Message[]) {
-      const identity = JSON.stringify(edit);
-      this.edits.delete(identity);
-      this.edits.set(identity, edit);
+  /** Drops the paint of a row that is like the map's own tiles, as map.tiles gives them. */
+  forgetUndone(y: number, own: Uint8Array, { origin: [left], terrains }: MapInfo): void {
+    const row = this.rows.get(y) ?? [];
+    const runs = row.map((run, i) => ({ ...run, end: row[i + 1]?.x }));
+    for (const { x: start, end, terrain, obstacle } of runs) {
+      for (let x = start, width = 1; (terrain || obstacle) && x < end; x += width, width = 1) {
+        const tile = own[x - left];
+        while (x + width < end && own[x + width - left] === tile) width++;
+        paint(row, x, width, () => ({
+          terrain: terrain === terrains[tile & 63].name ? undefined : terrain,
+          obstacle: obstacle === OBSTACLES[tile >> 6] ? undefined : obstacle,
+        }));
+      }
     }
   }
 
-  fields(): Message {
-    return { kind: "flags", edits: [...this.edits.values()] };
+  private paint(edit: Message & Edit): void {
+    const [[x, top, width, height], brush] = [edit.rect, brushOf(edit)];
+    for (let y = top; y < top + height; y++) {
+      const row = this.rows.get(y) ?? [{ x: -Infinity }];
+      this.rows.set(y, row);
+      paint(row, x, width, brush);
+    }
+  }
+}
+
+/** An edit only sets or clears bits, so of those on the same bits the last alone matters. */
+export class FlagState implements WorldState {
+  readonly kind = "flags";
+  private readonly latest = new Map<string, Message>();
+
+  bare(): FlagState {
+    return new FlagState();
+  }
+
+  apply(edits: readonly Message[]): void {
+    for (const edit of edits) {
+      // Allocating a zone doesn't undo freeing it, which cleared its flags.
+      const outcome = edit.kind === "zone" ? "" : edit.kind === "set" ? "mask" : "add";
+      const bits = givenFields(edit)
+        .filter(([name]) => name !== outcome)
+        .sort()
+        .join(";");
+      this.latest.delete(bits);
+      this.latest.set(bits, edit);
+    }
+  }
+
+  edits(): Message[] {
+    return [...this.latest.values()];
   }
 }

@@ -1,11 +1,12 @@
 """An asyncio client for Wend, the pathfinding service for games."""
 
-from .client import Client, FlagWorld, Map, Place, Upload, World
+from .client import Client, Event, FlagWorld, Map, Place, Upload, World
 from .messages import Edit, Point, Profile, Rect, Route, State, WendError
 
 __all__ = [
     "Client",
     "Edit",
+    "Event",
     "FlagWorld",
     "Map",
     "Place",

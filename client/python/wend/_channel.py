@@ -94,6 +94,7 @@ class Channel:
     ) -> None:
         self.state: State = "connecting"
         self.cause = f"{endpoint}: no answer yet"
+        self.greeting: Message = {}  # the latest reply to hello
         self.limits: Message = {}
         self._listener = listener
         self._endpoint = endpoint
@@ -219,4 +220,5 @@ class Channel:
                 raise ConnectionError(f"the service answered hello with {reply['status']}")
             elif "limits" in reply:
                 self.state, self.cause, self.limits = "connected", "", reply["limits"]
+                self.greeting = reply
                 self._listener.connected()

@@ -46,6 +46,7 @@ class Request:
     is_edit: bool = False
     key: Hashable = None
     settled: bool = False  # it needs nothing more of this connection
+    is_accepted: bool = False  # an edit, by any service
     refusals: int = 0  # how often an edit has been busy
 
     def tell(self, outcome: Outcome) -> None:
@@ -103,8 +104,10 @@ class Dispatcher:
         self.connection = 0  # changes whenever the service loses what it held for us
         self.ids = itertools.count(1)
         self.live: dict[int, Request] = {}  # all that a new connection must be sent
+        self.on_connected: Callable[[], None] = lambda: None
         self._waiting: list[int] = []  # a heap, so that requests leave in their first order
         self._in_flight: dict[int, Handler] = {}
+        self._long_polls: dict[int, Handler] = {}  # which take no room in the window
         self._batch: list[bytes] = []
         self._by_key: dict[Hashable, Request] = {}
         self._loop = asyncio.get_running_loop()
@@ -212,6 +215,12 @@ class Dispatcher:
         self._command_bytes += len(data)
         return len(data)
 
+    def post_long_poll(self, fields: Message, handle: Handler) -> None:
+        """For a request that may wait as long as this connection lasts."""
+        id = next(self.ids)
+        self._post(id, pack(fields | {"id": id}), handle)
+        self._long_polls[id] = self._in_flight.pop(id)
+
     def post_request(self, request: Request, data: bytes, handle: Handler | None = None) -> None:
         self._post(request.id, data, handle or functools.partial(self.answer, request))
 
@@ -233,10 +242,11 @@ class Dispatcher:
             self._in_flight[request.id] = lambda _: self.enqueue([request])
 
     def connected(self) -> None:
+        self.on_connected()
         self._flush_soon()
 
     def received(self, reply: Message) -> None:
-        handle = self._in_flight.pop(reply["id"], None)
+        handle = self._in_flight.pop(reply["id"], None) or self._long_polls.pop(reply["id"], None)
         if not handle:
             return
         status = reply["status"]
@@ -253,6 +263,7 @@ class Dispatcher:
     def disconnected(self) -> None:
         self.connection += 1
         self._in_flight.clear()
+        self._long_polls.clear()
         self._batch.clear()
         self._paused, self._window = False, self._max_in_flight
         self._waiting = sorted(self.live)

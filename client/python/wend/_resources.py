@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ._channel import pack, unpack
@@ -15,10 +16,28 @@ from .messages import Message, WendError
 
 _IDLE = 1.0  # seconds for which the service keeps what may soon be needed again
 _LEAST_ROUND_GAP = 0.005  # seconds
+_PIECE_BYTES = 1 << 20  # of edits, in one of the requests that restore a world
+_ENVELOPE_BYTES = 512  # at most, of the rest of such a request
+_BYTES_PER_ZONE = 4  # that a tile edit counts as, so that a piece keeps to max_edit_zones
 
 
 def _is_mismatch(outcome: Outcome | Busy) -> bool:
     return isinstance(outcome, WendError) and outcome.code == "version_mismatch"
+
+
+def _pieces(edits: list[Message], most_bytes: float) -> Iterator[list[Message]]:
+    """There is at least one, though it may be empty."""
+    piece: list[Message] = []
+    used = 0
+    for edit in edits:
+        side = max(edit.get("size", 0), edit.get("width", 0), edit.get("length", 0))
+        size = len(pack(edit)) + _BYTES_PER_ZONE * (int(side) // 8 + 2) ** 2
+        if piece and used + size > most_bytes:
+            yield piece
+            piece, used = [], 0
+        piece.append(edit)
+        used += size
+    yield piece
 
 
 class UploadResource(Resource):
@@ -78,7 +97,7 @@ class _Replica:
 
     name: str
     version: int  # that it has once the service has read all that was sent
-    size: int = 0  # of its world.create
+    size: int = 0  # of the requests that made it
     is_present: bool = False
     is_dropped: bool = False
 
@@ -89,15 +108,29 @@ class WorldResource(Resource):
     A new connection gets the state and then the log, so each request meets its own version again.
     """
 
-    def __init__(self, dispatcher: Dispatcher, state: WorldState, map: Resource | None) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, state: WorldState, map: Resource | None, version: int = 0
+    ) -> None:
         super().__init__(dispatcher, {"world": f"world:{next(dispatcher.ids)}"})
-        self.version = 0  # with every edit so far
-        self.origin: Message = {}  # the fields of world.create that pin its map
+        self.version = version  # with every edit so far
+        self.map = map
+        self.info: Message = {}  # what the service says of that map. Its hash pins it
+        self.state = state
         self.log: deque[Request] = deque()
-        self._map = map
-        self._state = state
-        self._state_version = 0
+        self.is_suspended = False  # its state is not there yet
+        self._state_version = version
         self._reset()
+
+    async def confirm(self, op: str) -> Message:
+        """Ends any suspension, and asks a question that no edit's refusal can end."""
+        self.is_suspended = False
+        self._release()
+        while True:
+            try:
+                return dict(await self.request({"op": op}).future)
+            except WendError as error:
+                if self.failure or not _is_mismatch(error):
+                    raise
 
     def _reset(self) -> None:
         """Forgets what an earlier connection was sent."""
@@ -122,6 +155,9 @@ class WorldResource(Resource):
     def send(self, request: Request) -> None:
         if self._connection != self.dispatcher.connection:
             self._reset()
+        if self.is_suspended:
+            self._held.append(request)
+            return
         if not self._replica:
             self._replica = self.create(self.fields["world"], request, self._take_creation)
             if not self._replica:
@@ -147,7 +183,7 @@ class WorldResource(Resource):
         if not request.is_edit:
             super().settle(request, outcome)
         elif not isinstance(outcome, WendError):
-            request.settled = True
+            request.settled = request.is_accepted = True
             request.tell(outcome)
         elif request.future.done():
             self.close(outcome)  # it is too late to tell the caller that the edit does not stand
@@ -160,7 +196,11 @@ class WorldResource(Resource):
             return
         self.failure = error
         while self.log:
-            self.dispatcher.end(self.log.popleft(), error)
+            request = self.log.popleft()
+            if request.is_accepted and request.version == self._state_version:
+                self._take_in(request)  # so that a lost world can be saved or moved with it
+            self.dispatcher.end(request, error)
+        self.version = self._state_version
         if self._connection == self.dispatcher.connection:
             self.drop(self._replica)
             self._replay.end_round()
@@ -169,27 +209,44 @@ class WorldResource(Resource):
         self, name: str, request: Request, done: Callable[[Outcome], None]
     ) -> _Replica | None:
         """Has the service make the compact state. None if its map holds the request first."""
-        if self._map and not self._map.prepare(request):
+        if self.map and not self.map.prepare(request):
             return None
         replica = _Replica(name, self._state_version)
-        upload = self._map if isinstance(self._map, UploadResource) else None
+        upload = self.map if isinstance(self.map, UploadResource) else None
+        channel = self.dispatcher.channel
+        takes_pieces = "world.restore" in channel.greeting.get("features", ())
+        most_bytes = min(_PIECE_BYTES, channel.largest_request - _ENVELOPE_BYTES)
+        pieces = _pieces(self.state.edits(), most_bytes if takes_pieces else math.inf)
 
-        def take_reply(outcome: Outcome) -> None:
+        def post(fields: Message, handle: Callable[[Outcome], None]) -> None:
+            replica.size += self.dispatcher.post_command(
+                fields | {"world": name}, handle, lambda: not replica.is_dropped
+            )
+
+        def take_creation(outcome: Outcome) -> None:
             if upload:
                 upload.count_creation(-1)
-            replica.is_present = not isinstance(outcome, WendError)
-            if replica.is_dropped:
-                self.drop(replica)
+            if not isinstance(outcome, WendError):
+                go_on(outcome)
+            elif not replica.is_dropped:
+                done(outcome)
+
+        def go_on(outcome: Outcome) -> None:
+            if replica.is_dropped or isinstance(outcome, WendError):
+                self.dispatcher.post_command({"op": "world.drop", "world": name})
+            elif piece := next(pieces, None):
+                post({"op": "world.restore", "edits": piece}, go_on)
+                return
             else:
+                replica.is_present = True
+            if not replica.is_dropped:
                 done(outcome)
 
         if upload:
             upload.count_creation(1)
-        fields = {"op": "world.create", "world": name, "start_version": replica.version}
-        fields |= (self._map.fields if self._map else {}) | self.origin | self._state.fields()
-        replica.size = self.dispatcher.post_command(
-            fields, take_reply, lambda: not replica.is_dropped
-        )
+        fields = {"op": "world.create", "kind": self.state.kind, "start_version": replica.version}
+        fields |= {"hash": self.info.get("hash"), "edits": next(pieces)}
+        post(fields | (self.map.fields if self.map else {}), take_creation)
         return replica
 
     def drop(self, replica: _Replica | None) -> None:
@@ -254,8 +311,11 @@ class WorldResource(Resource):
             request = self.log.popleft()
             if request.is_edit:
                 del self.dispatcher.live[request.id]
-                self._state.apply(unpack(request.data))
-                self._state_version += 1
+                self._take_in(request)
+
+    def _take_in(self, edit: Request) -> None:
+        self.state.apply(unpack(edit.data)["edits"])
+        self._state_version += 1
 
 
 class _Replay:

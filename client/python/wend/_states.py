@@ -1,23 +1,50 @@
 """What a world's edits add up to, in a form that does not grow with their history."""
 
+import itertools
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 from .messages import Message
 
 _Tile = tuple[str | None, str | None]  # terrain and obstacle; None where the map's own shows
 _UNEDITED: _Tile = (None, None)
+_OBSTACLES = ("none", "breakable", "solid")
 
 
 class WorldState(Protocol):
-    def apply(self, request: Message) -> None:
-        """Takes in an edit request that the service has accepted."""
+    kind: str  # as in world.create
 
-    def fields(self) -> Message:
-        """The fields of world.create that restore the state."""
+    def apply(self, edits: Iterable[Message]) -> None:
+        """Takes in edits that a service has accepted."""
+
+    def edits(self) -> list[Message]:
+        """Those that make the state out of the bare map."""
+
+
+def _given(edit: Message) -> Message:
+    """To the service, a field that is None is absent."""
+    return {name: value for name, value in edit.items() if value is not None}
+
+
+def is_paint(edit: Message) -> bool:
+    return edit.get("put") is None and edit.get("remove") is None
+
+
+def clipped(edits: Iterable[Message], info: Message) -> Iterator[Message]:
+    """Without what they paint off the map that map.info describes."""
+    map_left, map_top = info["origin"]
+    for edit in edits:
+        if not is_paint(edit):
+            yield edit
+            continue
+        x, y, width, height = edit["rect"]
+        left, right = max(x, map_left), min(x + width, map_left + info["width"])
+        top, bottom = max(y, map_top), min(y + height, map_top + info["height"])
+        if left < right and top < bottom:
+            yield edit | {"rect": (left, top, right - left, bottom - top)}
 
 
 class _Row:
@@ -27,10 +54,10 @@ class _Row:
         self._starts: list[float] = [-math.inf]
         self._tiles = [_UNEDITED]
 
-    def paint(self, x: int, width: int, terrain: str | None, obstacle: str | None) -> None:
+    def paint(self, x: int, width: int, brush: Callable[[_Tile], _Tile]) -> None:
         first, end = self._split(x), self._split(x + width)
         for i in range(first, end):
-            self._tiles[i] = (terrain or self._tiles[i][0], obstacle or self._tiles[i][1])
+            self._tiles[i] = brush(self._tiles[i])
         for i in range(end, first - 1, -1):
             if self._tiles[i] == self._tiles[i - 1]:
                 del self._starts[i], self._tiles[i]
@@ -50,20 +77,35 @@ class _Row:
         return i
 
 
+def _brush_of(edit: Message) -> Callable[[_Tile], _Tile]:
+    if edit.get("reset"):
+        return lambda _: _UNEDITED
+    return lambda tile: (edit.get("terrain") or tile[0], edit.get("obstacle") or tile[1])
+
+
 class GridState:
+    kind = "grid"
+
     def __init__(self) -> None:
         self._rows: defaultdict[int, _Row] = defaultdict(_Row)
+        self._objects: dict[int, Message] = {}  # by id
 
-    def apply(self, request: Message) -> None:
-        for edit in request["edits"]:
-            x, top, width, height = map(int, edit["rect"])
-            for y in range(top, top + height):
-                self._rows[y].paint(x, width, edit.get("terrain"), edit.get("obstacle"))
+    def apply(self, edits: Iterable[Message]) -> None:
+        for edit in edits:
+            if is_paint(edit):
+                x, top, width, height = map(int, edit["rect"])
+                brush = _brush_of(edit)
+                for y in range(top, top + height):
+                    self._rows[y].paint(x, width, brush)
+            elif edit.get("put"):
+                self._objects[edit["put"]] = _given(edit)
+            else:
+                self._objects.pop(edit["remove"], None)
 
-    def fields(self) -> Message:
+    def edits(self) -> list[Message]:
         edits = []
         latest: dict[tuple[int, int, _Tile], list[int]] = {}  # rectangles that a run may extend
-        for y in sorted(self._rows):
+        for y in self.painted_rows():
             for run in self._rows[y].runs():
                 x, width, (terrain, obstacle) = run
                 rect = latest.get(run)
@@ -71,21 +113,43 @@ class GridState:
                     rect[3] += 1
                 else:
                     latest[run] = rect = [x, y, width, 1]
-                    edits.append({"rect": rect, "terrain": terrain, "obstacle": obstacle})
-        return {"edits": edits}
+                    edits.append(_given({"rect": rect, "terrain": terrain, "obstacle": obstacle}))
+        return edits + [self._objects[id] for id in sorted(self._objects)]
+
+    def painted_rows(self) -> list[int]:
+        return sorted(self._rows)
+
+    def forget_undone(self, y: int, left: int, own: bytes, terrains: Sequence[Message]) -> None:
+        """Drops the paint of a row that is like the map's own tiles, as map.tiles gives them."""
+        row = self._rows[y]
+        for x, width, (terrain, obstacle) in list(row.runs()):
+            start, end = x - left, x - left + width
+            for tile, alike in itertools.groupby(own[start:end]):
+                count = len(bytes(alike))
+                differing = (
+                    None if terrain == terrains[tile & 63]["name"] else terrain,
+                    None if obstacle == _OBSTACLES[tile >> 6] else obstacle,
+                )
+                if differing != (terrain, obstacle):
+                    row.paint(x, count, lambda _: differing)
+                x += count
 
 
 class FlagState:
-    """An edit only sets or clears bits, so of those that are alike the last alone matters."""
+    """An edit only sets or clears bits, so of those on the same bits the last alone matters."""
+
+    kind = "flags"
 
     def __init__(self) -> None:
         self._edits: dict[frozenset[tuple[str, object]], Message] = {}
 
-    def apply(self, request: Message) -> None:
-        for edit in request["edits"]:
-            identity = frozenset(edit.items())
-            self._edits.pop(identity, None)
-            self._edits[identity] = edit
+    def apply(self, edits: Iterable[Message]) -> None:
+        for edit in map(_given, edits):
+            # Allocating a zone doesn't undo freeing it, which cleared its flags.
+            outcome = {"zone": "", "set": "mask"}.get(edit["kind"], "add")
+            bits = frozenset(field for field in edit.items() if field[0] != outcome)
+            self._edits.pop(bits, None)
+            self._edits[bits] = edit
 
-    def fields(self) -> Message:
-        return {"kind": "flags", "edits": list(self._edits.values())}
+    def edits(self) -> list[Message]:
+        return list(self._edits.values())

@@ -6,15 +6,27 @@ and those of one turn of the event loop leave as one frame. Cancel the future to
 
 from __future__ import annotations
 
+import asyncio
 from asyncio import Future
-from collections.abc import Mapping, Sequence
-from typing import Any, Self, Unpack
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self, Unpack
 
+from . import _world_file
 from . import messages as m
+from ._changes import ChangeWatch
 from ._dispatcher import Dispatcher, Resource
 from ._channel import default_endpoint
-from ._states import FlagState, GridState
+from ._snapshots import snapshot
+from ._states import FlagState, GridState, clipped
 from ._resources import UploadResource, WorldResource
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: Literal["map_reloaded", "map_removed", "rules_changed"]
+    message: str
+    world: World | FlagWorld | None = None
 
 
 class _Handle:
@@ -106,14 +118,30 @@ class Place(_Handle):
 
 
 class Map(Place):
+    def __init__(self, resource: Resource, client: Client) -> None:
+        super().__init__(resource)
+        self._client = client
+
     async def create_world(self) -> World:
         """A world of its own for one game instance, to edit."""
         if self._resource.failure:
             raise self._resource.failure
         resource = WorldResource(self._resource.dispatcher, GridState(), self._resource)
-        world = World(resource)
-        resource.origin["hash"] = (await world._confirm("map.info"))["hash"]
-        return world
+        return await World(resource, self._client)._open()
+
+    async def load_world(self, data: bytes, *, allow_changed_map: bool = False) -> World:
+        """A world from the bytes of a world file, with its edits, objects and version."""
+        saved = _world_file.decode(data)
+        info = await self.request("map.info")
+        if (then := saved["hash"]) != (now := info["hash"]) and not allow_changed_map:
+            message = f"the world was saved on a map with the hash {then}, and this map has {now}"
+            raise m.WendError("error", message, "map_changed")
+        resource = WorldResource(
+            self._resource.dispatcher, GridState(), self._resource, saved["version"]
+        )
+        resource.info = info
+        resource.state.apply(clipped(saved["edits"], info))
+        return await World(resource, self._client)._open()
 
 
 class Upload(Map, _Closable):
@@ -122,14 +150,105 @@ class Upload(Map, _Closable):
 
 class _World(_Closable):
     _resource: WorldResource
+    _INFO_OP: str  # which describes its map
+
+    def __init__(self, resource: WorldResource, client: Client) -> None:
+        super().__init__(resource)
+        self._client = client
+        self._reported_hash: str | None = ""
+        self._is_moving = self._is_closed = False
 
     @property
     def version(self) -> int:
-        """0 at first, and one more for each call of edit() that stands."""
+        """0 at first, and one more for each call of edit() or move() that stands."""
         return self._resource.version
+
+    async def move(self, map: Map | None = None) -> None:
+        """Moves it, with its edits and objects, onto the content that its map, or another, has now.
+
+        Later requests wait for that, and fail with it. A lost world can be moved too.
+        """
+        old = self._resource
+        target = map._resource if map else old.map
+        if not target or self._is_moving or self._is_closed:
+            raise m.WendError("error", "it has no map, is moving already, or is closed", "invalid")
+        taken, count = snapshot(old), self._client._change_count
+        self._resource = new = WorldResource(
+            old.dispatcher, type(old.state)(), target, old.version + 1
+        )
+        new.is_suspended = self._is_moving = True
+        try:
+            edits = await taken
+            new.info = await target.request({"op": self._INFO_OP}).future
+            new.state.apply(clipped(edits, new.info) if isinstance(self, World) else edits)
+            await self._confirm_map(count)
+        except BaseException as error:
+            new.close(
+                m.WendError("error", f"its world could not move: {error}", "version_mismatch")
+            )
+            self._resource = old
+            if self._is_closed:
+                self.close()
+            raise
+        finally:
+            self._is_moving = False
+        drained = asyncio.gather(*(request.future for request in old.log), return_exceptions=True)
+        drained.add_done_callback(lambda _: old.close(m.WendError("cancelled", "it has moved")))
+
+    def close(self) -> None:
+        self._is_closed = True
+        if changes := self._client._changes:
+            changes.listeners.pop(self._take_hash, None)
+        super().close()
+
+    @property
+    def _map_name(self) -> str | None:
+        """Of one of the service's own maps."""
+        map = self._resource.map
+        return map.fields["map"] if map and not isinstance(map, UploadResource) else None
+
+    async def _open(self) -> Self:
+        try:
+            await self._confirm_map(self._client._change_count)
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    async def _confirm_map(self, count: int) -> None:
+        """Has the service make the world, and watches its map. `count` was the changes' before."""
+        resource, changes = self._resource, self._client._changes
+        resource.info = await resource.confirm(self._INFO_OP)
+        if not changes or self._is_closed:
+            return
+        changes.listeners.pop(self._take_hash, None)
+        if name := self._map_name:
+            changes.listeners[self._take_hash] = (self._INFO_OP, name)
+            if changes.count != count:
+                changes.check((self._INFO_OP, name))
+
+    def _take_hash(self, hash: str | None) -> None:
+        assert isinstance(self, World | FlagWorld)
+        if self._is_moving:
+            return
+        if hash is None and self._reported_hash is not None:
+            self._client._report(Event("map_removed", f"the map '{self._map_name}' is gone", self))
+        elif hash not in (self._reported_hash, self._resource.info["hash"]):
+            message = f"the map '{self._map_name}' has new content"
+            self._client._report(Event("map_reloaded", message, self))
+        self._reported_hash = hash
 
 
 class World(Place, _World):
+    _INFO_OP = "map.info"
+
+    async def save(self) -> bytes:
+        """The world file of the world as it is now. It waits for the edits that are unanswered."""
+        if self._is_moving:
+            raise m.WendError("error", "the world is moving", "invalid")
+        name, info, version = self._map_name, self._resource.info, self.version
+        return _world_file.encode(name, info, version, await snapshot(self._resource))
+
     def edit(self, *edits: m.Edit) -> Future[m.Answer]:
         """Applies all of the edits or none. Later requests see them, with no need to wait."""
         return self._resource.request({"op": "world.edit", "edits": edits}, is_edit=True).future
@@ -137,6 +256,8 @@ class World(Place, _World):
 
 class FlagWorld(_World):
     """A tile-flag world. Ask it with request("tile.find", {...}) and the like."""
+
+    _INFO_OP = "tile.file"
 
     def edit(self, *edits: Mapping[str, object]) -> Future[m.Answer]:
         """As World.edit(), with the edits of the op tile.edit."""
@@ -156,6 +277,7 @@ class Client(_Closable):
         silence: float = 10,
         max_in_flight: int = 1024,
         max_pending: int = 65536,
+        on_event: Callable[[Event], object] | None = None,
     ) -> None:
         """Starts to connect, and doesn't need the service to be up. Times are in seconds."""
         keys = (server_key.strip(), secret_key.strip()) if server_key and secret_key else None
@@ -167,6 +289,8 @@ class Client(_Closable):
             endpoint or default_endpoint(), keys, timeout, silence, max_in_flight, max_pending
         )
         super().__init__(Resource(self._dispatcher, {}))
+        self._on_event = on_event
+        self._changes = ChangeWatch(self._dispatcher, self._report_rules) if on_event else None
 
     @property
     def state(self) -> m.State:
@@ -179,11 +303,11 @@ class Client(_Closable):
 
     def map(self, name: str) -> Map:
         """One of the service's own maps."""
-        return Map(Resource(self._dispatcher, {"map": name}))
+        return Map(Resource(self._dispatcher, {"map": name}), self)
 
     async def upload(self, rows: Sequence[str], **options: Unpack[m.UploadOptions]) -> Upload:
         """Sends a map, a letter a tile, and waits until it is compiled."""
-        upload = Upload(UploadResource(self._dispatcher, {"rows": rows, **options}))
+        upload = Upload(UploadResource(self._dispatcher, {"rows": rows, **options}), self)
         await upload._confirm("map.info")
         return upload
 
@@ -192,13 +316,24 @@ class Client(_Closable):
         resource = WorldResource(
             self._dispatcher, FlagState(), self.map(map)._resource if map else None
         )
-        world = FlagWorld(resource)
+        world = FlagWorld(resource, self)
         if map:
-            resource.origin["hash"] = (await world._confirm("tile.file"))["hash"]
-        else:
-            await world._confirm("tile.flags_at", {"x": 0, "z": 0, "level": 0})
+            return await world._open()
+        await world._confirm("tile.flags_at", {"x": 0, "z": 0, "level": 0})
         return world
 
     def close(self) -> None:
         """Disconnects, which frees its uploads and worlds, and ends all requests as cancelled."""
         self._dispatcher.close()
+
+    @property
+    def _change_count(self) -> int:
+        return self._changes.count if self._changes else 0
+
+    def _report(self, event: Event) -> None:
+        """In a turn of its own, so that nothing which the game does there disturbs the client."""
+        assert self._on_event
+        asyncio.get_running_loop().call_soon(self._on_event, event)
+
+    def _report_rules(self, message: str) -> None:
+        self._report(Event("rules_changed", message))

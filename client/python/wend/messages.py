@@ -1,7 +1,7 @@
 """The types of requests and replies. Their fields are those of the wire protocol."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict
 
 Message = dict[str, Any]
 State = Literal["connecting", "connected", "reconnecting", "denied", "closed"]
@@ -35,8 +35,26 @@ class Tile(TypedDict, total=False):
     obstacle: Obstacle
 
 
-class Edit(Tile):
+class Paint(Tile):
     rect: Rect
+
+
+class Reset(TypedDict):
+    rect: Rect
+    reset: Literal[True]
+
+
+class Area(Paint, total=False):
+    put: Required[int]
+    extra_cost: int
+    teams: Sequence[int]
+
+
+class Remove(TypedDict):
+    remove: int
+
+
+Edit = Paint | Reset | Area | Remove
 
 
 class UploadOptions(TypedDict, total=False):
@@ -119,4 +137,5 @@ class Costs(Answer):
 
 class Field(Answer):
     directions: bytes
+    costs: NotRequired[bytes]  # with with_costs: 32 bits a position, little-endian
     rect: Rect

@@ -1,0 +1,87 @@
+// What worlds of either kind have in common: opening, moving and closing, and news of their map.
+
+import { ChangeWatch } from "./changes";
+import { MapInfo, WendError } from "./messages";
+import { UploadResource, WorldResource } from "./resources";
+import { snapshot } from "./snapshots";
+import { clipped, GridState } from "./states";
+
+export class WorldKeeper {
+  isMoving = false;
+  private isClosed = false;
+  private reportedHash?: string | null;
+
+  constructor(
+    private readonly infoOp: string, // which describes its map
+    public resource: WorldResource,
+    private readonly setResource: (resource: WorldResource) => void,
+    private readonly report: (kind: "map_reloaded" | "map_removed", message: string) => void,
+    private readonly changes?: ChangeWatch,
+  ) {}
+
+  /** Of one of the service's own maps. */
+  get mapName(): string | undefined {
+    const { map } = this.resource;
+    return map instanceof UploadResource ? undefined : (map?.fields.map as string | undefined);
+  }
+
+  async open(): Promise<void> {
+    try {
+      await this.confirmMap(this.changes?.count);
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  async move(target = this.resource.map): Promise<void> {
+    const old = this.resource;
+    if (!target || this.isMoving || this.isClosed)
+      throw new WendError("error", "it has no map, is moving already, or is closed", "invalid");
+    const [taken, count] = [snapshot(old), this.changes?.count];
+    const next = new WorldResource(old.dispatcher, old.state.bare(), target, old.version + 1);
+    next.isSuspended = this.isMoving = true;
+    this.setResource((this.resource = next));
+    try {
+      const edits = await taken;
+      next.info = (await target.request({ op: this.infoOp }).promise) as unknown as MapInfo;
+      next.state.apply(next.state instanceof GridState ? clipped(edits, next.info) : edits);
+      await this.confirmMap(count);
+    } catch (error) {
+      const message = `its world could not move: ${(error as Error).message}`;
+      next.close(new WendError("error", message, "version_mismatch"));
+      this.setResource((this.resource = old));
+      if (this.isClosed) this.close();
+      throw error;
+    } finally {
+      this.isMoving = false;
+    }
+    const drained = Promise.allSettled([...old.log].map((request) => request.promise));
+    drained.then(() => old.close(new WendError("cancelled", "it has moved")));
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.changes?.maps.delete(this);
+    this.resource.close(new WendError("cancelled", "the world is closed"));
+  }
+
+  /** Has the service make the world, and watches its map. `count` was the changes' before. */
+  private async confirmMap(count?: number): Promise<void> {
+    const { resource, infoOp: op, mapName: name } = this;
+    resource.info = await resource.confirm(op);
+    const { changes } = this;
+    changes?.maps.delete(this);
+    if (!changes || !name || this.isClosed) return;
+    changes.maps.set(this, { op, name, tell: (hash) => this.takeHash(hash) });
+    if (changes.count !== count) changes.check(op, name);
+  }
+
+  private takeHash(hash: string | null): void {
+    if (this.isMoving) return;
+    const message = `the map '${this.mapName}' ${hash ? "has new content" : "is gone"}`;
+    if (hash !== this.reportedHash && hash !== this.resource.info?.hash)
+      this.report(hash ? "map_reloaded" : "map_removed", message);
+    this.reportedHash = hash;
+  }
+}

@@ -1,0 +1,52 @@
+"""What a world holds at one version, for saving it or for moving it to another map."""
+
+import asyncio
+from collections.abc import Awaitable
+
+from ._channel import unpack
+from ._resources import WorldResource
+from ._states import GridState, WorldState
+from .messages import Message, WendError
+
+_TILES_PER_FETCH = 1 << 19
+
+
+def snapshot(world: WorldResource) -> Awaitable[list[Message]]:
+    """The edits that make the world as it is now, once a service has accepted them all."""
+    settled = world.state.edits()
+    pending = [request for request in world.log if request.is_edit]
+
+    async def complete() -> list[Message]:
+        if pending:
+            await asyncio.wait([request.future for request in pending])
+        if not all(request.is_accepted for request in pending):
+            raise WendError("error", "an earlier edit was not accepted", "version_mismatch")
+        state: WorldState = type(world.state)()
+        state.apply(settled)
+        for request in pending:
+            state.apply(unpack(request.data)["edits"])
+        if isinstance(state, GridState):
+            await _forget_undone(state, world)
+        return state.edits()
+
+    return complete()
+
+
+async def _forget_undone(state: GridState, world: WorldResource) -> None:
+    """Only the service has the map. Without it the undone edits stay, and change no tile."""
+    (left, top), width = world.info["origin"], world.info["width"]
+    rows = state.painted_rows()
+    tiles, first_row, row_count = b"", 0, 0
+    for y in rows:
+        if y - top >= first_row + row_count:
+            if world.dispatcher.channel.state != "connected":
+                return
+            first_row, row_count = y - top, min(_TILES_PER_FETCH // width, rows[-1] - y + 1)
+            fetch = {"op": "map.tiles", "first_row": first_row, "row_count": row_count}
+            try:
+                tiles = (await world.request(fetch).future)["tiles"]
+            except WendError:
+                return
+        start = (y - top - first_row) * width
+        end = start + width
+        state.forget_undone(y, left, tiles[start:end], world.info["terrains"])
