@@ -64,6 +64,14 @@ static void *must_allocate(int64_t count, size_t size) {
     return items;
 }
 
+// What cpu_seconds() would give next if nothing came between. It is a system call, which can take
+// as long as a query, so its own time is measured once it is warm, and left out.
+static double start_timing(void) {
+    cpu_seconds();
+    double first = cpu_seconds(), second = cpu_seconds();
+    return second + (second - first);
+}
+
 // ---- Scripting
 
 static void apply_edit(struct tiles *tiles, struct edit edit) {
@@ -114,7 +122,7 @@ static struct scripted_trip draw_trip(const struct workload *workload, struct pl
         to.y = draw_near(seed, from.y, within, reference->height);
         if (!reference_stands(reference, from) || !reference_stands(reference, to))
             continue;
-        double started = cpu_seconds();
+        double started = start_timing();
         uint64_t cost = plain_search(plain, from, to);
         if (cost == NO_ROUTE)
             continue;
@@ -227,7 +235,7 @@ static struct score play_ticks(const struct play *play, const struct wendd *wend
                 start + (tick * play->match_count + i) * NS_PER_S / (play->hz * play->match_count);
             clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                             &(struct timespec){due / NS_PER_S, due % NS_PER_S}, NULL);
-            double started = cpu_seconds();
+            double started = start_timing();
             score.missed += take_results(play, &play->matches[i], tick);
             send_requests(play, &play->matches[i], tick);
             score.client_seconds += cpu_seconds() - started;
