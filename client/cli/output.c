@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/wire/fields.h"
 #include "common/wire/json.h"
 
 bool output_json(json_t *value, struct problem *problem) {
@@ -16,11 +17,30 @@ bool output_json(json_t *value, struct problem *problem) {
     return true;
 }
 
+// A field's costs travel as bytes, four to each. False when memory is short.
+static bool spell_out_costs(msgpack_unpacked *reply, const struct wend_result *result) {
+    msgpack_object_map fields = reply->data.via.map;
+    for (uint32_t i = 0; result->field_costs && i < fields.size; i++) {
+        if (!key_is(&fields.ptr[i].key, "costs"))
+            continue;
+        uint32_t count = (uint32_t)(result->field.rect.width * result->field.rect.height);
+        msgpack_object *costs = msgpack_zone_malloc(reply->zone, count * sizeof *costs);
+        if (!costs)
+            return false;
+        for (uint32_t j = 0; j < count; j++)
+            costs[j] =
+                (msgpack_object){MSGPACK_OBJECT_POSITIVE_INTEGER, {.u64 = result->field_costs[j]}};
+        fields.ptr[i].val = (msgpack_object){MSGPACK_OBJECT_ARRAY, {.array = {count, costs}}};
+    }
+    return true;
+}
+
 bool output_reply(const struct wend_result *result, struct problem *problem) {
     msgpack_unpacked reply;
     msgpack_unpacked_init(&reply);
     bool read = msgpack_unpack_next(&reply, result->reply, result->reply_size, &(size_t){0}) ==
-                MSGPACK_UNPACK_SUCCESS;
+                    MSGPACK_UNPACK_SUCCESS &&
+                spell_out_costs(&reply, result);
     if (read) {
         print_as_json(stdout, &reply.data);
         putchar('\n');

@@ -52,6 +52,12 @@ def test_the_work_is_told_on_request(room):
         ("0,0 5,0 --drop-last --deadline-ms 60000", {"status": "ok", "cost": 4000}),
         ("4,0 4,2 --avoid 4,1", {"cost": 4000}),
         ("5,0 7,0 --edit 6,0=road", {"cost": 2000, "version": 1}),
+        ("0,0 2,0 --area 1,-5,1,99=extra_cost=7 --area 1,0=extra_cost=2", {"cost": 2009}),
+        ("0,0 2,0 --area 1,0=wall --area 1,0=road --profile robot", {"cost": 146}),
+        ("0,0 2,0 --area 1,0=solid,teams=1:63 --team 0", {"cost": 2000}),
+        ("0,0 2,0 --area 1,0=breakable --explosives --break-cost 5", {"cost": 2005}),
+        ("1,0 4,0 --area 1,0=solid --strict-unstick", {"cost": 2000, "moved": True}),
+        ("--field --target 1,0 --rect 1,0,1,2 --with-costs", {"costs": [0, 2**32 - 1]}),
         ("2,2 4,2 --edit 3,2,1,1=none", {"cost": 2000}),
         ("0,0 0,3 --profile moves=4,open=7,road=2:3", {"cost": 16}),
         ("4,0 4,1 --profile size=2,open=5", {"cost": 20}),
@@ -82,6 +88,11 @@ def test_each_option_reaches_the_service_and_is_drawn(room, tmp_path, arguments,
         ("4,0 4,2 --profile size=2,open=1,road=1,water=1", ["....SS#..", ".###SS#..", "...rGG#.."]),
         ("0,0 3,0 --costs --source 5,0", ["S**G*S#.."]),
         ("0,0 2,0 --edit 4,0=solid --view 1,0,4,1", ["*G.@"]),
+        ("0,0 1,0 --area 3,0=solid,teams=1 --area 4,0=solid,teams=2 --team 2", ["SG..@.#.."]),
+        (
+            "0,0 1,0 --area 5,0,3,1=extra_cost=1 --area 3,0=extra_cost=1,teams=1 --team 2",
+            ["SG...^#^."],
+        ),
     ],
 )
 def test_pictures(room, arguments, top_rows):
@@ -131,6 +142,14 @@ def test_no_way_is_exit_status_1(room, arguments):
         ("0,0 1,0 --avoid 2147483647,0,9,1", "--avoid"),
         ("0,0 1,0 --edit 2,0=lava", "lava"),
         ("0,0 1,0 --edit 2,0", "--edit"),
+        ("0,0 1,0 --area 2,0=", "--area"),
+        ("0,0 1,0 --area 2,0=lava", "lava"),
+        ("0,0 1,0 --area 2,0=road,water", "--area water second terrain"),
+        ("0,0 1,0 --area 2,0=solid,teams=1,2", "--area colons"),
+        ("0,0 1,0 --area 2,0=solid,teams=64", "--area teams 63"),
+        ("0,0 1,0 --area 2,0=extra_cost=-1", "--area extra_cost 65535"),
+        ("0,0 1,0 --area 2,0=cost=1", "--area 'cost' extra_cost"),
+        ("0,0 1,0 --team 64", "--team"),
         ("0,0 1,0 --profile boat", "boat"),
         ("0,0 1,0 --profile size=17,open=1", "size"),
         ("0,0 1,0 --profile size=2", "cost"),
@@ -144,6 +163,11 @@ def test_no_way_is_exit_status_1(room, arguments):
 def test_mistakes_are_named(room, arguments, words):
     message = refusal("find", room, *arguments.split())
     assert all(word in message for word in words.split())
+
+
+def test_a_field_with_costs_tells_the_cost_of_its_way(room):
+    done = wend("find", room, "0,0", "3,0", "--field", "--with-costs")
+    assert "from 0,0 it takes 3 steps and costs 3000\n" in done.stdout
 
 
 def test_what_blocks_a_line_is_marked(room):

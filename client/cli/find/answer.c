@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "client/cli/draw/tile_style.h"
 #include "common/grid/sweep.h"
 
 // ---- As a picture -------------------------------------------------------------------------------
@@ -126,8 +127,42 @@ static void paint_field(struct picture *picture, const struct wend_field *field)
     }
 }
 
-bool answer_draw(const struct answer_view *answer, const struct wend_world *world,
-                 const struct wend_view *view, struct problem *problem) {
+// A world as the query's unit sees it.
+struct scenery {
+    const struct find_args *args;
+    const struct wend_world *world;
+    const struct wend_view *view;
+};
+
+static struct cell style_of_scenery(const void *map, struct point at) {
+    const struct scenery *scenery = map;
+    const struct wend_query *query = &scenery->args->query;
+    struct wend_point tile = point_to_wend(at);
+    struct cell cell =
+        query->has_team ? tile_style(wend_team_terrain_at(scenery->world, tile, query->team),
+                                     (int)wend_team_obstacle_at(scenery->world, tile, query->team) -
+                                         WEND_OBSTACLE_NONE)
+                        : style_of_world_tile(scenery->world, at);
+    if (changes_add_cost(&scenery->args->changes, query, at) && wend_can_stand(scenery->view, tile))
+        cell = (struct cell){.colour = colour_mix(cell.colour, DEAR_COLOUR, 0.35), .letter = '^'};
+    return cell;
+}
+
+static const struct wend_view *view_of(struct wend_query query, struct wend_world *world,
+                                       struct problem *problem) {
+    struct wend_error error;
+    query.world = world;
+    const struct wend_view *view = wend_query_view(&query, &error);
+    if (!view)
+        problem_set(problem, PROBLEM_INVALID, "%s", error.message);
+    return view;
+}
+
+bool answer_draw(const struct answer_view *answer, struct wend_world *world,
+                 struct problem *problem) {
+    const struct wend_view *view = view_of(answer->args->query, world, problem);
+    if (!view)
+        return false;
     int32_t footprint = (int32_t)wend_view_profile(view)->size;
     const struct find_args *args = answer->args;
     struct marker_list list = {.footprint = footprint,
@@ -143,7 +178,7 @@ bool answer_draw(const struct answer_view *answer, const struct wend_world *worl
     bool drawn = picture_init(&picture, &args->picture, list.bounds, focus, problem) &&
                  (!list.is_incomplete || FAIL_NO_MEMORY(problem));
     if (drawn) {
-        picture_fill(&picture, style_of_world_tile, world);
+        picture_fill(&picture, style_of_scenery, &(struct scenery){args, world, view});
         paint_reach(&picture, answer->result, args->query.max_cost);
         if (args->query.kind == WEND_FIELD)
             paint_field(&picture, &answer->result->field);
@@ -224,10 +259,19 @@ static void describe_field(const struct answer_view *answer) {
         leading += field->directions[i] != UINT8_MAX;
     printf("%zu of the field's %zu positions lead to a target\n", leading, count);
     struct point from = answer->args->from;
-    if (answer->route.count > 0)
-        printf("from %d,%d it takes %zu steps\n", from.x, from.y, answer->route.count - 1);
-    else if (answer->args->has_from)
-        printf("from %d,%d it leads nowhere\n", from.x, from.y);
+    if (answer->route.count == 0) {
+        if (answer->args->has_from)
+            printf("from %d,%d it leads nowhere\n", from.x, from.y);
+        return;
+    }
+    printf("from %d,%d it takes %zu steps", from.x, from.y, answer->route.count - 1);
+    const uint32_t *costs = answer->result->field_costs;
+    if (costs) {
+        uint32_t cost =
+            costs[(from.y - field->rect.y) * field->rect.width + (from.x - field->rect.x)];
+        printf(" and costs %" PRIu32 "%s", cost, cost == WEND_FIELD_TOO_DEAR ? " or more" : "");
+    }
+    putchar('\n');
 }
 
 void answer_describe(const struct answer_view *answer) {

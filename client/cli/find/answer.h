@@ -12,6 +12,6 @@ struct answer_view {
     } ways; // of costs: from each source to its cheapest target
 };
 
-bool answer_draw(const struct answer_view *answer, const struct wend_world *world,
-                 const struct wend_view *view, struct problem *problem);
+bool answer_draw(const struct answer_view *answer, struct wend_world *world,
+                 struct problem *problem);
 void answer_describe(const struct answer_view *answer);

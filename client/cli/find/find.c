@@ -77,11 +77,8 @@ static bool show(struct answer_view *answer, struct wend_world *world, struct pr
     const struct find_args *args = answer->args;
     if (!find_route(answer))
         return FAIL_NO_MEMORY(problem);
-    if (is_drawn(args)) {
-        const struct wend_view *view = unit_view(&args->unit, world, problem);
-        if (!view || !answer_draw(answer, world, view, problem))
-            return false;
-    }
+    if (is_drawn(args) && !answer_draw(answer, world, problem))
+        return false;
     if (args->json)
         return output_reply(answer->result, problem);
     answer_describe(answer);
@@ -91,13 +88,14 @@ static bool show(struct answer_view *answer, struct wend_world *world, struct pr
 // A world holds the edits, and its local copy gives the tiles to draw.
 static bool open_world(struct backend *backend, const struct find_args *args,
                        struct wend_world **world, struct problem *problem) {
-    size_t count = args->edits.count;
+    size_t count = args->changes.count;
     if (count == 0 && !is_drawn(args))
         return true;
     *world = backend_open_world(backend, problem);
     return *world &&
            (count == 0 ||
-            backend_wait(backend, wend_world_edit(*world, args->edits.items, count, 0), problem));
+            backend_wait(backend, wend_world_change(*world, args->changes.items, count, 0),
+                         problem));
 }
 
 static bool ask(struct backend *backend, struct answer_view *answer, struct problem *problem) {
@@ -106,7 +104,7 @@ static bool ask(struct backend *backend, struct answer_view *answer, struct prob
     if (!open_world(backend, args, &world, problem))
         return false;
     struct wend_query query = args->query;
-    if (args->edits.count > 0)
+    if (args->changes.count > 0)
         query.world = world;
     else
         query.map = backend->map;

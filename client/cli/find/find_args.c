@@ -8,23 +8,6 @@ struct other_options {
     bool line, reachable, costs, field;
 };
 
-// "X,Y[,W,H]=NAME", where the name is an obstacle's, or else a terrain's.
-static bool read_edit(const struct option_row *option, const char *text, struct problem *problem) {
-    struct find_args *args = option->value;
-    const char *name = strchr(text, '=');
-    char place[64];
-    if (!name || (size_t)(name - text) >= sizeof place)
-        return FAIL(problem, PROBLEM_INVALID, "'%s' is not like 4,5,2,1=solid or 4,5=road", text);
-    *(char *)mempcpy(place, text, (size_t)(name++ - text)) = '\0';
-    struct rect rect;
-    if (!parse_rect(place, &rect, problem))
-        return false;
-    int obstacle = obstacle_find(name, strlen(name));
-    struct wend_edit edit = {rect_to_wend(rect), obstacle < 0 ? name : NULL,
-                             obstacle < 0 ? WEND_OBSTACLE_KEEP : WEND_OBSTACLE_NONE + obstacle};
-    return ARRAY_PUSH(&args->edits, edit) || FAIL_NO_MEMORY(problem);
-}
-
 static bool read_options(struct find_args *args, struct other_options *given,
                          const struct arguments *arguments, struct problem *problem) {
     const struct option_row first[] = {
@@ -33,8 +16,7 @@ static bool read_options(struct find_args *args, struct other_options *given,
         OPTION_POINT("[TO]", &args->to, "the goal, as X,Y", .given = &args->has_to),
         OPTION_HEADING("The unit and its world"),
         PROFILE_OPTION(&args->unit),
-        OPTION("--edit", "X,Y[,W,H]=NAME", read_edit, struct find_args, args,
-               "first lay a terrain, or the obstacle none, breakable or solid; may be repeated"),
+        CHANGE_OPTIONS(&args->changes),
     };
     const struct option_row kinds[] = {
         OPTION_INTEGER("--deadline-ms", "MS", &given->deadline_ms, 1, INT32_MAX,
@@ -134,7 +116,6 @@ static void fill_query(struct find_args *args, const struct other_options *given
     query->profile = args->unit.name;
     query->inline_profile = args->unit.inline_profile;
     query_values_store(&args->values, query);
-    args->unit.explosives = query->explosives;
     if (!has_lists(args)) {
         query->from = point_to_wend(args->from);
         query->to = point_to_wend(args->to);
@@ -157,6 +138,6 @@ bool find_args_read(struct find_args *args, const struct arguments *arguments,
 }
 
 void find_args_free(struct find_args *args) {
-    ARRAY_FREE(&args->edits);
+    changes_free(&args->changes);
     query_values_free(&args->values);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/cli/backend.h"
+#include "client/cli/find/changes.h"
 #include "client/cli/find/query_options.h"
 #include "client/cli/unit.h"
 
@@ -10,9 +11,7 @@ struct find_args {
     struct unit_kind unit;
     struct picture_options picture;
     bool json;
-    struct {
-        ARRAY_OF(struct wend_edit);
-    } edits;
+    struct changes changes;
 
     struct query_values values;
     struct wend_query query; // with no map or world. It borrows the lists of `values`
