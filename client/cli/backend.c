@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/cli/draw/tile_style.h"
+#include "common/wire/world_file.h"
 
 enum {
     PATIENCE_S = 5,          // with a service that can't be reached
@@ -39,10 +40,19 @@ const struct wend_result *backend_wait(struct backend *backend, wend_ticket tick
     return NULL;
 }
 
+bool check_is_no_world_file(const char *path, struct problem *problem) {
+    return !world_file_is_at(path) ||
+           FAIL(problem, PROBLEM_INVALID,
+                "%s: a world file doesn't hold its map; give the map, and this file as --world",
+                path);
+}
+
 static bool start_service(struct backend *backend, const struct source *source,
                           const char *const *flags, struct problem *problem) {
     if (source->server_key_file || source->secret_key_file)
         return FAIL(problem, PROBLEM_INVALID, "--server-key and --secret-key need --connect");
+    if (!check_is_no_world_file(source->map, problem))
+        return false;
     static const char *const FOR_ONE_QUERY[] = {"--workers", "1", "--index", "none", NULL};
     flags = flags ? flags : FOR_ONE_QUERY;
     size_t count = 0;
@@ -121,7 +131,7 @@ static bool choose_map(struct backend *backend, const char *wanted, const struct
 
 bool backend_open(struct backend *backend, const struct source *source, const char *const *flags,
                   struct problem *problem) {
-    *backend = (struct backend){0};
+    *backend = (struct backend){.world_file = source->world};
     if (source->endpoint ? !prepare_connection(backend, source, problem)
                          : !start_service(backend, source, flags, problem))
         return false;
@@ -142,8 +152,20 @@ void backend_close(struct backend *backend) {
 
 struct wend_world *backend_open_world(struct backend *backend, struct problem *problem) {
     wend_ticket ticket = 0;
-    struct wend_world *world = wend_world_open(backend->client, backend->map, 0, &ticket);
-    return backend_wait(backend, ticket, problem) ? world : NULL;
+    struct wend_error error;
+    struct wend_load_options saved = {sizeof saved, backend->world_file, .map = backend->map};
+    struct wend_world *world = saved.path
+                                   ? wend_world_load(backend->client, &saved, 0, &ticket, &error)
+                                   : wend_world_open(backend->client, backend->map, 0, &ticket);
+    if (saved.path && !world) {
+        fail_as(&error, problem);
+        return NULL;
+    }
+    if (backend_wait(backend, ticket, problem))
+        return world;
+    if (saved.path)
+        problem_locate(problem, "%s", saved.path);
+    return NULL;
 }
 
 static int obstacle_at(const struct wend_world *world, struct point at) {

@@ -10,7 +10,8 @@
 
 // What the user asked for. Any may be NULL, but not both `map` and `endpoint`.
 struct source {
-    const char *map; // a file, or with `endpoint` a name
+    const char *map;   // a file, or with `endpoint` a name
+    const char *world; // a world file to lay over it
     const char *config, *level, *blocked_layer;
     const char *endpoint, *server_key_file, *secret_key_file;
 };
@@ -30,6 +31,9 @@ struct source {
         OPTION_TEXT("--secret-key", "FILE", &(source)->secret_key_file,                            \
                     "this client's secret key, from 'wend keygen'")
 
+#define WORLD_OPTION(source)                                                                       \
+    OPTION_TEXT("--world", "FILE", &(source)->world, "a world that was saved on the map")
+
 #define MAP_OPERAND(source)                                                                        \
     OPTION_TEXT("MAP", NULL, &(source)->map, "a map file, or with --connect a map's name")
 
@@ -37,10 +41,14 @@ struct source {
     OPTION_HEADING("For a map file"), MAP_FILE_OPTIONS(source),                                    \
         OPTION_HEADING("For a running service"), CONNECT_OPTIONS(source)
 
+// Refuses a world file that was given in place of its map, and says how to open it.
+bool check_is_no_world_file(const char *path, struct problem *problem);
+
 struct backend {
     struct wend_service *service; // NULL if it runs elsewhere
     struct wend_context *context; // NULL if it runs here
     struct wend_client *client;   // keeps replies
+    const char *world_file;       // or NULL
     char *map;                    // its name there. If the source has none: the only map, or NULL
     const char *endpoint;
     struct key server_key, secret_key;
@@ -68,7 +76,8 @@ backend_ask(struct backend *backend, const struct wend_query *query, struct prob
     return backend_wait(backend, wend_submit(backend->client, query), problem);
 }
 
-// A world over the backend's map, with its local copy there. It goes with the backend.
+// A world over the backend's map, with its local copy there: the source's, or else a new one. It
+// goes with the backend.
 struct wend_world *backend_open_world(struct backend *backend, struct problem *problem);
 
 static inline bool result_is_answer(const struct wend_result *result) {

@@ -2,11 +2,15 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "client/cli/backend.h"
 #include "client/cli/command.h"
+#include "client/cli/local_map.h"
 #include "client/cli/output.h"
+#include "common/wire/codecs.h"
+#include "common/wire/json.h"
 #include "service/daemon/daemon.h"
 #include "service/settings/config.h"
+
+enum { MAX_VIEWED_EDITS = 20000 };
 
 static void print_warning(void *context, enum log_level level, const char *line) {
     (void)context, (void)level;
@@ -36,11 +40,50 @@ static bool configure(struct settings *settings, const struct source *source, co
            copy_text(&settings->blocked_layer, source->blocked_layer, problem);
 }
 
+// As the protocol's entries, in JSON. NULL when memory is short.
+static char *edits_to_json(const struct saved_world *world) {
+    struct packer list = {0};
+    pack_array(&list, world->edits.count);
+    for (size_t i = 0; i < world->edits.count; i++)
+        pack_edit(&list, &world->edits.items[i], &world->layout.terrains);
+    msgpack_unpacked edits;
+    msgpack_unpacked_init(&edits);
+    char *json = NULL;
+    size_t size;
+    bool is_listed = !list.failed && msgpack_unpack_next(&edits, list.items, list.count,
+                                                         &(size_t){0}) == MSGPACK_UNPACK_SUCCESS;
+    FILE *out = is_listed ? open_memstream(&json, &size) : NULL;
+    if (out) {
+        print_as_json(out, &edits.data);
+        fclose(out);
+    }
+    msgpack_unpacked_destroy(&edits);
+    ARRAY_FREE(&list);
+    return json;
+}
+
+// The page sends its whole world with each query, so that must fit one.
+static bool add_world(struct settings *settings, const struct source *source,
+                      struct problem *problem) {
+    struct named_map map = {0};
+    struct saved_world world = {0};
+    bool is_added = local_map_read(source, settings, &map, &world, problem) &&
+                    (world.edits.count <= MAX_VIEWED_EDITS ||
+                     FAIL(problem, PROBLEM_TOO_LARGE,
+                          "%s: the viewer takes %d rectangles and objects, and this has %zu",
+                          source->world, MAX_VIEWED_EDITS, world.edits.count)) &&
+                    ((settings->viewer_edits = edits_to_json(&world)) || FAIL_NO_MEMORY(problem));
+    named_map_free(&map);
+    saved_world_clear(&world);
+    return is_added;
+}
+
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
     struct source source = {0};
     const char *http = "127.0.0.1:0", *index = "none";
     const struct option_row options[] = {
         OPTION_TEXT("MAP", NULL, &source.map, "a map file, or a folder of them"),
+        WORLD_OPTION(&source),
         OPTION_TEXT("--http", "HOST:PORT", &http,
                     "where to serve it (default: a free port of 127.0.0.1)"),
         OPTION_TEXT("--index", "PROFILES", &index,
@@ -48,7 +91,7 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
         MAP_FILE_OPTIONS(&source),
         {0},
     };
-    if (!options_read(arguments, options, problem))
+    if (!options_read(arguments, options, problem) || !check_is_no_world_file(source.map, problem))
         return EXIT_BAD_INPUT;
     struct settings settings;
     settings_init(&settings);
@@ -57,6 +100,7 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
                                     .is_tool = true,
                                     .on_ready = print_url};
     bool served = configure(&settings, &source, http, problem) &&
+                  (!source.world || add_world(&settings, &source, problem)) &&
                   settings_set(&settings, "index", index, NULL, problem) &&
                   settings_finish(&settings, problem) &&
                   daemon_run(&daemon, problem) == DAEMON_STOPPED;
@@ -69,6 +113,7 @@ const struct command VIEW_COMMAND = {
     .name = "view",
     .summary = "Explore a map and its routes in a browser",
     .examples = "  wend view valley.map\n"
+                "  wend view valley.map --world match.wendworld\n"
                 "  wend view town.tmx --config game.ini --http 127.0.0.1:8080\n",
     .run = run,
 };

@@ -223,6 +223,9 @@ bool world_file_read(const char *path, struct saved_world *saved, struct problem
 }
 
 bool world_file_is_at(const char *path) {
+    const char *dot = strrchr(path, '.');
+    if (dot && strcasecmp(dot, ".wendworld") == 0)
+        return true;
     struct problem ignored;
     char start[sizeof MAGIC];
     FILE *file = file_open_regular(path, &(size_t){0}, &ignored);

@@ -1,5 +1,5 @@
-// World files (.world): a grid world's version, its map's hash, and the edits that make it out of
-// that map. docs/world-files.md has the layout. It is stored data: every later release must read
+// World files (.wendworld): a grid world's version, its map's hash, and the edits that make it out
+// of that map. docs/world-files.md has the layout. It is stored data: every later release must read
 // version 1.
 #pragma once
 
@@ -42,5 +42,5 @@ bool saved_world_check_map(const struct saved_world *saved, struct hash hash,
 // Writes the header over the first bytes of a file, to suit the rest.
 void world_file_seal(void *bytes, size_t size);
 
-// Whether a file that can be read begins as a world file does.
+// Whether the path ends in .wendworld, in any letter case, or its file begins as a world file does.
 bool world_file_is_at(const char *path);

@@ -42,9 +42,10 @@ static json_t *describe(const struct settings *settings, const char *name, const
     for (size_t i = 0; i < BUILT_IN_PROFILE_COUNT; i++)
         add_profile(profiles, settings, &BUILT_IN_PROFILES[i], tiles);
     struct rect bounds = tiles->bounds;
-    return json_pack("{ss ss s[iiii] so so}", "name", name, "hash", hash, "bounds", bounds.x,
+    const char *edits = settings->viewer_edits ? settings->viewer_edits : "[]";
+    return json_pack("{ss ss s[iiii] so so so}", "name", name, "hash", hash, "bounds", bounds.x,
                      bounds.y, bounds.width, bounds.height, "terrains", terrains, "profiles",
-                     profiles);
+                     profiles, "edits", json_loads(edits, 0, NULL));
 }
 
 static void release_map(void *served) {

@@ -338,6 +338,7 @@ void settings_free(struct settings *settings) {
     legend_free(settings->legend);
     free(settings->level);
     free(settings->blocked_layer);
+    free(settings->viewer_edits);
     *settings = (struct settings){0};
 }
 

@@ -61,6 +61,7 @@ struct settings {
 
     // For tools that serve one file. See struct map_options.
     char *level, *blocked_layer;
+    char *viewer_edits; // JSON: those that the page begins with, or NULL
 };
 
 // Every default. It allocates nothing.

@@ -88,7 +88,7 @@ TEST(a_piece_that_is_refused_leaves_no_part_of_the_world) {
     assert_int_equal(expect_event(WEND_WORLD_LOST)->code, WEND_CODE_TOO_LARGE);
     RUN_UNTIL(client, service_stat(client, "worlds") == 0);
     assert_true(service_stat(client, "ops.world.restore") > 0);
-    assert_true(wend_world_save(world, scratch_path("rescued.world"), NULL));
+    assert_true(wend_world_save(world, scratch_path("rescued.wendworld"), NULL));
 }
 
 TEST(refused_objects_are_rolled_back) {
@@ -108,7 +108,8 @@ TEST(refused_objects_are_rolled_back) {
 TEST(a_saved_world_is_loaded_over_its_own_map_alone) {
     struct wend_world *world = start_match("--max-frame=1K");
     put_tolls(world, 100);
-    struct wend_load_options options = {sizeof options, .path = strdup(scratch_path("a.world"))};
+    struct wend_load_options options = {sizeof options,
+                                        .path = strdup(scratch_path("a.wendworld"))};
     assert_true(wend_world_save(world, options.path, NULL));
     wend_ticket opening;
     struct wend_world *loaded = wend_world_load(client, &options, 5, &opening, NULL);

@@ -10,7 +10,7 @@
 #define P(x, y) ((struct wend_point){x, y})
 
 // Never write this file again: it stands for those that games have stored.
-#define VERSION_1 "tests/fuzz/seeds/world_file/version-1.world"
+#define VERSION_1 "tests/fuzz/seeds/world_file/version-1.wendworld"
 
 static const char *const YARD_ROWS[] = {".....", ".@@@.", "....."};
 static const struct wend_map YARD = {sizeof YARD, "yard", YARD_ROWS, .row_count = 3};
@@ -69,9 +69,9 @@ TEST(a_played_world_comes_back_the_same) {
                            rect, i % 3 ? NULL : "mud", is_area ? random_next(&seed) : 0,
                            .extra_cost = is_area ? (uint32_t)i : 0));
     }
-    assert_true(wend_world_save(world, scratch_path("a.world"), NULL));
+    assert_true(wend_world_save(world, scratch_path("a.wendworld"), NULL));
     struct wend_world *loaded =
-        wend_world_load_offline(&map, SIZED(wend_load_options, scratch_path("a.world")), NULL);
+        wend_world_load_offline(&map, SIZED(wend_load_options, scratch_path("a.wendworld")), NULL);
     for (int i = 0; i < SIDE * SIDE; i++) {
         struct wend_point at = {i % SIDE - 70, i / SIDE + 9};
         assert_string_equal(wend_team_terrain_at(loaded, at, 5),
@@ -89,7 +89,7 @@ TEST(a_played_world_comes_back_the_same) {
 
 static void expect_refusal(const void *bytes, size_t size, enum wend_code code, const char *words) {
     struct wend_error error;
-    const char *path = scratch_write("bad.world", bytes, size);
+    const char *path = scratch_write("bad.wendworld", bytes, size);
     assert_null(wend_world_load_offline(&YARD, SIZED(wend_load_options, path), &error));
     assert_contains(error.message, path);
     assert_contains(error.message, words);

@@ -2,6 +2,7 @@ wend_pytest(schemas test_schemas.py)
 wend_pytest(formats test_formats.py)
 wend_pytest(cli_commands test_cli_commands.py)
 wend_pytest(cli_find test_cli_find.py)
+wend_pytest(cli_worlds test_cli_worlds.py)
 wend_pytest(cli_load test_cli_load.py LABELS threads)
 wend_pytest(balancer test_balancer.py LABELS threads)
 

@@ -27,7 +27,7 @@ def game(tmp_path_factory):
 
 def test_the_installed_package(game, serve):
     shutil.copy(ROOT / "tests/integration/node_client.test.mjs", game)
-    vast = game / "vast.world"
+    vast = game / "vast.wendworld"
     vast.write_bytes(sealed(BODY | {"edits": [{"rect": [0, 0, 1, 2**31]}]}))
     with BusyProxy(f"ipc://{game.parent}/busy", serve().endpoint, share=0.2) as proxy:
         env = os.environ | {"BUSY_ENDPOINT": proxy.endpoint}

@@ -1,17 +1,20 @@
 """The viewer's page, in headless Chromium. $WEND_SCREENSHOTS names a folder to keep pictures in."""
 
 import os
+import re
 import shutil
 import signal
+import subprocess
 
 import pytest
-from harness import ROOT, random_rows, trip, wait_for, write_map
+from harness import ROOT, WEND, random_rows, trip, wait_for, write_map
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service as Driver
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.select import Select
 from web import HTTP, port_of, read_metrics
+from world_files import VERSION_1
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --window-size=1360,940""".split()
@@ -324,3 +327,21 @@ def test_coordinates_follow_a_negative_origin(page):
     page.drag((-7, -4), (-7, -1))
     assert page.text("status") == "no_path: unreachable"
     assert page.describe((-7, -1)) == "-7, -1 · open · solid"
+
+
+def test_wend_view_begins_with_a_saved_world(browser, tmp_path):
+    yard = write_map(tmp_path / "yard.map", [".....", ".@@@.", "....."])
+    command = [WEND, "view", yard, "--world", VERSION_1]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as view:
+        try:
+            page = Page(browser, re.search(r"http://\S+", view.stdout.readline())[0])
+            page.open("map=yard", (0, 0, 5, 3))
+            page.click((0, 0), (4, 0))
+            assert page.result() == ("ok", "8,000")
+            page.find("#team").send_keys("0")
+            assert page.result() == ("ok", "4,050")
+            assert "road" in page.describe((1, 2))
+            browser.get("about:blank")
+        finally:
+            view.send_signal(signal.SIGINT)
+    assert browser.get_log("browser") == []

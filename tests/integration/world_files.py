@@ -5,7 +5,7 @@ import zlib
 import msgpack
 from harness import ROOT
 
-VERSION_1 = ROOT / "tests/fuzz/seeds/world_file/version-1.world"
+VERSION_1 = ROOT / "tests/fuzz/seeds/world_file/version-1.wendworld"
 BODY = msgpack.unpackb(VERSION_1.read_bytes()[20:])
 
 

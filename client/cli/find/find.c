@@ -85,11 +85,15 @@ static bool show(struct answer_view *answer, struct wend_world *world, struct pr
     return true;
 }
 
+static bool is_on_world(const struct find_args *args) {
+    return args->changes.count > 0 || args->source.world;
+}
+
 // A world holds the edits, and its local copy gives the tiles to draw.
 static bool open_world(struct backend *backend, const struct find_args *args,
                        struct wend_world **world, struct problem *problem) {
     size_t count = args->changes.count;
-    if (count == 0 && !is_drawn(args))
+    if (!is_on_world(args) && !is_drawn(args))
         return true;
     *world = backend_open_world(backend, problem);
     return *world &&
@@ -104,7 +108,7 @@ static bool ask(struct backend *backend, struct answer_view *answer, struct prob
     if (!open_world(backend, args, &world, problem))
         return false;
     struct wend_query query = args->query;
-    if (args->changes.count > 0)
+    if (is_on_world(args))
         query.world = world;
     else
         query.map = backend->map;

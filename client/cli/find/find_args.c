@@ -16,6 +16,7 @@ static bool read_options(struct find_args *args, struct other_options *given,
         OPTION_POINT("[TO]", &args->to, "the goal, as X,Y", .given = &args->has_to),
         OPTION_HEADING("The unit and its world"),
         PROFILE_OPTION(&args->unit),
+        WORLD_OPTION(&args->source),
         CHANGE_OPTIONS(&args->changes),
     };
     const struct option_row kinds[] = {

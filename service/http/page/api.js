@@ -17,6 +17,7 @@
  * @property {Rect} bounds
  * @property {string[]} terrains
  * @property {Profile[]} profiles
+ * @property {(Partial<import("./areas.js").Area> & {rect: Rect})[]} edits Of a saved world.
  */
 
 /**

@@ -27,6 +27,27 @@ export class World {
     this.covered = new Map();
     /** @type {import("./areas.js").Area[]} In the order of their ids. */
     this.areas = [];
+    for (const edit of info.edits) this.#takeSaved(edit);
+    this.areas.sort((a, b) => a.put - b.put);
+  }
+
+  /** @param {import("./api.js").MapInfo["edits"][number]} edit */
+  #takeSaved(edit) {
+    const { put, terrain, obstacle } = edit;
+    const [x, y, width, height] = edit.rect;
+    const [left, right] = [Math.max(x, this.left), Math.min(x + width, this.left + this.width)];
+    const [top, bottom] = [Math.max(y, this.top), Math.min(y + height, this.top + this.height)];
+    if (left >= right || top >= bottom) return;
+    if (put)
+      return void this.areas.push({ ...edit, put, rect: [left, top, right - left, bottom - top] });
+    const brush = (/** @type {number} */ tile) =>
+      makeTile(
+        terrain ? this.info.terrains.indexOf(terrain) : terrainOf(tile),
+        obstacle ? OBSTACLES.indexOf(obstacle) : obstacleOf(tile),
+      );
+    for (let row = top; row < bottom; row++)
+      for (let column = left; column < right; column++)
+        this.paint(this.indexOf([column, row]), brush);
   }
 
   /**
