@@ -325,7 +325,7 @@ test("an undone tile edit takes the place of the first", async (t) => {
 
 test("reads and writes world files", async (t) => {
   const yard = site(t).start().connect().map("yard");
-  const file = readFileSync(process.env.VERSION_1_WORLD);
+  const file = readFileSync("version-1.wendworld");
   const world = await yard.loadWorld(file);
   const [free, shut] = await Promise.all([0, 1].map((team) => world.find(WEST, EAST, { team })));
   assert.deepEqual([free.cost, shut.cost, shut.version], [4050, 8000, 7]);
@@ -340,7 +340,8 @@ test("reads and writes world files", async (t) => {
   await assert.rejects(yard.loadWorld(Buffer.from("GIF89a")), /not a world file/);
   await assert.rejects(yard.loadWorld(Buffer.from(file).fill(2, 8, 9)), /version 2/);
   await assert.rejects(yard.loadWorld(Buffer.from(file).fill(0, 30, 31)), /checksum/);
-  await assert.rejects(yard.loadWorld(readFileSync(process.env.VAST_WORLD)), /rect is outside/);
+  await assert.rejects(yard.loadWorld(readFileSync("vast.wendworld")), /rect is outside/);
+  await assert.rejects(yard.loadWorld(readFileSync("deep.wendworld")), /nests too deep/);
 });
 
 test("tells of a reload and of other profiles, and moves the world", async (t) => {

@@ -1,5 +1,6 @@
 """Installs the Node client as its users do, then runs node_client.test.mjs on it."""
 
+import functools
 import os
 import shutil
 
@@ -27,11 +28,12 @@ def game(tmp_path_factory):
 
 def test_the_installed_package(game, serve):
     shutil.copy(ROOT / "tests/integration/node_client.test.mjs", game)
-    vast = game / "vast.wendworld"
-    vast.write_bytes(sealed(BODY | {"edits": [{"rect": [0, 0, 1, 2**31]}]}))
+    deep = functools.reduce(lambda inner, _: [inner], range(200), 0)
+    for name, edit in ("vast", {"rect": [0, 0, 1, 2**31]}), ("deep", {"put": 1, "teams": deep}):
+        (game / f"{name}.wendworld").write_bytes(sealed(BODY | {"edits": [edit]}))
+    shutil.copy(VERSION_1, game)
     with BusyProxy(f"ipc://{game.parent}/busy", serve().endpoint, share=0.2) as proxy:
         env = os.environ | {"BUSY_ENDPOINT": proxy.endpoint}
-        env |= {"VERSION_1_WORLD": str(VERSION_1), "VAST_WORLD": str(vast)}
         report = run("node", "--test-reporter=tap", "node_client.test.mjs", cwd=game, env=env)
     assert "# fail 0" in report
     assert proxy.refused.keys() >= {"map.put", "map.drop", "world.create", "world.edit"}

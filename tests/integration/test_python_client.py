@@ -282,6 +282,7 @@ async def test_reads_and_writes_world_files(serve, yard):
         for size in range(1, len(file)):
             assert "cut off" in await failure(place.load_world(file[:size]))
         whole = {"rect": [0, 0, 5, 3]}
+        deep = functools.reduce(lambda inner, _: [inner], range(200), 0)
         for data, words in [
             (b"GIF89a", "not a world file"),
             (file + b"\n", "past its end"),
@@ -289,7 +290,8 @@ async def test_reads_and_writes_world_files(serve, yard):
             (b"WENDWRLD\2" + file[9:], "version 2"),
             (sealed(BODY | {"edits": [{"rect": [0, 0, 1, 2**31]}]}), "edits[0]: rect is outside"),
             (sealed(BODY | {"edits": [whole, whole]}), "add up"),
-            (sealed(BODY | {"edits": [whole | {"put": 1, "new": 1}]}), "unknown field 'new'"),
+            (sealed(BODY | {"edits": [whole | {"put": 1, "size": "x"}]}), "unknown field 'size'"),
+            (sealed(BODY | {"edits": [whole | {"put": 1, "teams": deep}]}), "nests too deep"),
             (sealed(BODY | {"hash": "0" * 32}), "map_changed"),
         ]:
             assert words in await failure(place.load_world(data))

@@ -16,12 +16,15 @@ function isMismatch(outcome: Outcome | Busy): boolean {
 }
 
 /** There is at least one, though it may be empty. */
-function* inPieces(edits: Message[], mostBytes: number): Generator<Message[], undefined> {
+function* inPieces(state: WorldState, mostBytes: number): Generator<Message[], undefined> {
   let piece: Message[] = [];
   let used = 0;
-  for (const edit of edits) {
-    const side = Math.max(...[edit.size, edit.width, edit.length].map((n) => Number(n ?? 0)));
-    const size = pack(edit).length + BYTES_PER_ZONE * ((side >> 3) + 2) ** 2;
+  for (const edit of state.edits()) {
+    let size = pack(edit).length;
+    if (state.kind === "flags") {
+      const side = Math.max(...[edit.size, edit.width, edit.length].map((n) => Number(n ?? 0)));
+      size += BYTES_PER_ZONE * ((side >> 3) + 2) ** 2;
+    }
     if (piece.length && used + size > mostBytes) {
       yield piece;
       [piece, used] = [[], 0];
@@ -214,7 +217,7 @@ export class WorldResource extends Resource {
     const { greeting, largestRequest } = this.dispatcher.channel;
     const mostBytes = Math.min(PIECE_BYTES, largestRequest - ENVELOPE_BYTES);
     const takesPieces = greeting?.features?.includes("world.restore");
-    const pieces = inPieces(this.state.edits(), takesPieces ? mostBytes : Infinity);
+    const pieces = inPieces(this.state, takesPieces ? mostBytes : Infinity);
 
     const post = (fields: Message, handle: (outcome: Outcome) => void): void => {
       const isWanted = (): boolean => !replica.isDropped;

@@ -9,6 +9,7 @@ const VERSION = 1;
 const [VERSION_AT, BODY_SIZE_AT, CHECKSUM_AT, HEADER_BYTES] = [8, 12, 16, 20];
 const MAX_BYTES = 1 << 28;
 const MAX_MAP_SIDE = 16384;
+const MAX_NESTING = 8; // in an object
 
 export interface SavedWorld extends MapInfo {
   map?: string;
@@ -91,6 +92,11 @@ function areIntegers(values: unknown, count: number): boolean {
   return Array.isArray(values) && values.length === count && values.every(Number.isSafeInteger);
 }
 
+function isShallow(value: unknown, depth: number): boolean {
+  if (!Array.isArray(value) && !isMap(value)) return true;
+  return depth > 0 && Object.values(value as object).every((item) => isShallow(item, depth - 1));
+}
+
 function checkBody(body: SavedWorld): void {
   checkPart(isMap(body), "its body is not a MessagePack map");
   const { hash, version, width, height, origin, edits } = body;
@@ -104,6 +110,7 @@ function checkBody(body: SavedWorld): void {
   for (const [index, edit] of edits.entries()) {
     const place = `edits[${index}]`;
     checkPart(isMap(edit) && !("remove" in edit), place);
+    checkPart(isShallow(edit, MAX_NESTING), `${place}: it nests too deep`);
     if (isPaint(edit)) tilesLeft -= areaOfPaint(edit, body, place);
     else checkPart(Number.isSafeInteger(edit.put) && (edit.put as number) > 0, `${place}: put`);
     checkPart(tilesLeft >= 0, `${place}: the paints add up to more than the map`);

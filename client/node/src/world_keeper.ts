@@ -51,6 +51,7 @@ export class WorldKeeper {
       const message = `its world could not move: ${(error as Error).message}`;
       next.close(new WendError("error", message, "version_mismatch"));
       this.setResource((this.resource = old));
+      this.watchMap(count);
       if (this.isClosed) this.close();
       throw error;
     } finally {
@@ -66,11 +67,16 @@ export class WorldKeeper {
     this.resource.close(new WendError("cancelled", "the world is closed"));
   }
 
-  /** Has the service make the world, and watches its map. `count` was the changes' before. */
+  /** Has the service make the world. */
   private async confirmMap(count?: number): Promise<void> {
-    const { resource, infoOp: op, mapName: name } = this;
-    resource.info = await resource.confirm(op);
-    const { changes } = this;
+    const { resource } = this;
+    resource.info = await resource.confirm(this.infoOp);
+    this.watchMap(count);
+  }
+
+  /** It may have missed a reload, unless `count` is still that of the client's changes. */
+  private watchMap(count?: number): void {
+    const { changes, infoOp: op, mapName: name } = this;
     changes?.maps.delete(this);
     if (!changes || !name || this.isClosed) return;
     changes.maps.set(this, { op, name, tell: (hash) => this.takeHash(hash) });
@@ -78,7 +84,7 @@ export class WorldKeeper {
   }
 
   private takeHash(hash: string | null): void {
-    if (this.isMoving) return;
+    if (this.isMoving) return; // it checks again when that is over
     const message = `the map '${this.mapName}' ${hash ? "has new content" : "is gone"}`;
     if (hash !== this.reportedHash && hash !== this.resource.info?.hash)
       this.report(hash ? "map_reloaded" : "map_removed", message);

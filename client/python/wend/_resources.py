@@ -25,13 +25,15 @@ def _is_mismatch(outcome: Outcome | Busy) -> bool:
     return isinstance(outcome, WendError) and outcome.code == "version_mismatch"
 
 
-def _pieces(edits: list[Message], most_bytes: float) -> Iterator[list[Message]]:
+def _pieces(state: WorldState, most_bytes: float) -> Iterator[list[Message]]:
     """There is at least one, though it may be empty."""
     piece: list[Message] = []
     used = 0
-    for edit in edits:
-        side = max(edit.get("size", 0), edit.get("width", 0), edit.get("length", 0))
-        size = len(pack(edit)) + _BYTES_PER_ZONE * (int(side) // 8 + 2) ** 2
+    for edit in state.edits():
+        size = len(pack(edit))
+        if state.kind == "flags":
+            side = max(edit.get("size", 0), edit.get("width", 0), edit.get("length", 0))
+            size += _BYTES_PER_ZONE * (int(side) // 8 + 2) ** 2
         if piece and used + size > most_bytes:
             yield piece
             piece, used = [], 0
@@ -216,7 +218,7 @@ class WorldResource(Resource):
         channel = self.dispatcher.channel
         takes_pieces = "world.restore" in channel.greeting.get("features", ())
         most_bytes = min(_PIECE_BYTES, channel.largest_request - _ENVELOPE_BYTES)
-        pieces = _pieces(self.state.edits(), most_bytes if takes_pieces else math.inf)
+        pieces = _pieces(self.state, most_bytes if takes_pieces else math.inf)
 
         def post(fields: Message, handle: Callable[[Outcome], None]) -> None:
             replica.size += self.dispatcher.post_command(

@@ -13,6 +13,7 @@ _MAGIC, _VERSION = b"WENDWRLD", 1
 _HEADER = struct.Struct("<8sIII")  # the magic, the version, the body's size and its CRC-32
 _MAX_BYTES = 1 << 28
 _MAX_MAP_SIDE = 16384
+_MAX_NESTING = 8  # in an object
 _MAP_FIELDS = ("hash", "width", "height", "origin", "terrains")
 
 
@@ -67,6 +68,14 @@ def _are_integers(values: Any, count: int) -> bool:
     return isinstance(values, tuple) and [type(value) for value in values] == [int] * count
 
 
+def _is_shallow(value: object, depth: int) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list | tuple):
+        return True
+    return depth > 0 and all(_is_shallow(item, depth - 1) for item in value)
+
+
 def _check_body(body: Any) -> None:
     _require(isinstance(body, dict), "its body is not a MessagePack map")
     hash, version = body.get("hash"), body.get("version")
@@ -85,6 +94,7 @@ def _check_body(body: Any) -> None:
             _require(tiles_left >= 0, f"{place}: the paints add up to more than the map")
         else:
             _require(type(edit["put"]) is int and edit["put"] > 0, f"{place}: put")
+            _require(_is_shallow(list(edit.values()), _MAX_NESTING), f"{place}: it nests too deep")
 
 
 def _area_of_paint(paint: Message, body: Message, place: str) -> int:

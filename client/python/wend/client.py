@@ -187,6 +187,7 @@ class _World(_Closable):
                 m.WendError("error", f"its world could not move: {error}", "version_mismatch")
             )
             self._resource = old
+            self._watch_map(count)
             if self._is_closed:
                 self.close()
             raise
@@ -216,9 +217,14 @@ class _World(_Closable):
         return self
 
     async def _confirm_map(self, count: int) -> None:
-        """Has the service make the world, and watches its map. `count` was the changes' before."""
-        resource, changes = self._resource, self._client._changes
+        """Has the service make the world."""
+        resource = self._resource
         resource.info = await resource.confirm(self._INFO_OP)
+        self._watch_map(count)
+
+    def _watch_map(self, count: int) -> None:
+        """It may have missed a reload, unless `count` is still that of the client's changes."""
+        changes = self._client._changes
         if not changes or self._is_closed:
             return
         changes.listeners.pop(self._take_hash, None)
@@ -230,7 +236,7 @@ class _World(_Closable):
     def _take_hash(self, hash: str | None) -> None:
         assert isinstance(self, World | FlagWorld)
         if self._is_moving:
-            return
+            return  # it checks again when that is over
         if hash is None and self._reported_hash is not None:
             self._client._report(Event("map_removed", f"the map '{self._map_name}' is gone", self))
         elif hash not in (self._reported_hash, self._resource.info["hash"]):
