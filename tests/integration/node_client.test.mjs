@@ -53,10 +53,12 @@ async function until(condition) {
     assert.ok(Date.now() < end, `timed out on ${condition}`);
 }
 
+/** Gives a function for numbers from 0 up to, but not including, its argument. */
+const seeded = (seed) => (n) => (seed = (seed * 48271) % 0x7fffffff) % n;
+
 /** Seeded edits and queries that don't wait for each other. Gives what the queries said. */
 async function play(client, disturb = async () => {}) {
-  let seed = 7;
-  const below = (n) => (seed = (seed * 48271) % 0x7fffffff) % n;
+  const below = seeded(7);
   const pick = (...choices) => choices[below(choices.length)];
   const upload = await client.upload(Array(24).fill(".".repeat(24)), { origin: [-4, -4] });
   const worlds = [await upload.createWorld(), await upload.createWorld()];
@@ -306,21 +308,53 @@ test("restores large worlds in pieces", async (t) => {
   assert.ok((await client.request("stats")).ops["world.restore"] > 20);
 });
 
-test("an undone tile edit takes the place of the first", async (t) => {
-  const place = site(t).start("--max-frame=1K");
+test("undone tile edits are not restored", async (t) => {
+  const place = site(t).start("--max-frame=2K");
   const client = place.connect();
   const [flags, tile] = [await client.createFlagWorld(), { x: 9, z: 9, level: 0 }];
   for (let mask = 0; mask < 200; mask++) flags.edit([{ kind: "set", ...tile, mask }]);
   flags.edit([false, true].map((add) => ({ kind: "zone", ...tile, add })));
-  flags.edit([
-    { kind: "npc", ...tile },
-    { add: false, ...tile, kind: "npc" },
-  ]);
+  for (let i = 0; i < 512; i++) {
+    const step = { x: 16 + (i % 32), z: 8 + (i >> 5) };
+    flags.edit([
+      { kind: "npc", ...step },
+      { add: false, ...step, kind: "npc" },
+    ]);
+  }
   await flags.edit([{ kind: "flags", ...tile, mask: 2 }]);
   await place.kill();
-  place.start("--max-frame=1K");
+  place.start("--max-frame=2K");
   assert.equal((await flags.request("tile.flags_at", tile)).result, 2);
   assert.equal((await client.request("stats")).ops["world.restore"], undefined);
+});
+
+test("random tile edits are restored exactly", async (t) => {
+  const place = site(t).start();
+  const flags = await place.connect().createFlagWorld();
+  const below = seeded(3);
+  const usual = [
+    { kind: "npc", size: 2 },
+    { kind: "npc" },
+    { kind: "loc", width: 3 },
+    { kind: "loc" },
+  ];
+  const rare = [{ kind: "wall", angle: 1 }, { kind: "flags", mask: 2 ** 32 - 1 }, { kind: "zone" }];
+  for (let i = 0; i < 1500; i++) {
+    const kind = below(10) ? usual[below(4)] : rare[below(3)];
+    flags.edit([{ ...kind, x: below(80), z: below(80), add: !below(5) }]);
+  }
+  const at = async (_, i) => {
+    const { result, allocated } = await flags.request("tile.flags_at", {
+      x: i % 88,
+      z: Math.floor(i / 88),
+    });
+    return [result, allocated];
+  };
+  const look = () => Promise.all(Array.from({ length: 88 * 88 }, at));
+  const before = await look();
+  await place.kill();
+  place.start();
+  assert.deepEqual(await look(), before);
 });
 
 test("reads and writes world files", async (t) => {

@@ -254,18 +254,52 @@ async def test_restores_large_worlds_in_pieces_also_when_busy(serve, tmp_path):
 
 
 @in_loop
-async def test_an_undone_tile_edit_takes_the_place_of_the_first(serve):
-    service = serve("--max-frame=1K")
+async def test_undone_tile_edits_are_not_restored(serve):
+    service = serve("--max-frame=2K")
     with Client(service.endpoint) as client:
         flags, tile = await client.create_flag_world(), {"x": 9, "z": 9, "level": 0}
         for mask in range(200):
             flags.edit({"kind": "set", **tile, "mask": mask})
         flags.edit({"kind": "zone", **tile, "add": False}, {"kind": "zone", **tile, "add": True})
-        flags.edit({"kind": "npc", **tile}, {"add": False, **tile, "kind": "npc"})
+        for x in range(16, 48):
+            for z in range(8, 24):
+                step = {"x": x, "z": z}
+                flags.edit({"kind": "npc", **step}, {"add": False, **step, "kind": "npc"})
         await flags.edit({"kind": "flags", **tile, "mask": 2})
         crash_and_restart(service)
         assert (await flags.request("tile.flags_at", tile))["result"] == 2
         assert "world.restore" not in (await client.request("stats"))["ops"]
+
+
+@in_loop
+async def test_random_tile_edits_are_restored_exactly(serve):
+    service, rng = serve(), random.Random(3)
+    kinds = [{"kind": "npc", "size": 2}, {"kind": "npc"}, {"kind": "player"}, {"kind": "floor"}] * 4
+    kinds += [
+        {"kind": "loc", "width": 3, "block_range": True},
+        {"kind": "loc"},
+        {"kind": "roof"},
+    ] * 4
+    kinds += [
+        {"kind": "wall", "angle": 1},
+        {"kind": "flags", "mask": 2**32 - 1},
+        {"kind": "zone"},
+    ]
+    with Client(service.endpoint) as client:
+        flags = await client.create_flag_world()
+        for _ in range(1500):
+            place = {"x": rng.randrange(80), "z": rng.randrange(80)}
+            flags.edit(rng.choice(kinds) | place | {"add": rng.random() < 0.2})
+
+        async def look():
+            asked = [
+                flags.request("tile.flags_at", {"x": i % 88, "z": i // 88}) for i in range(88 * 88)
+            ]
+            return [(reply["result"], reply["allocated"]) for reply in await asyncio.gather(*asked)]
+
+        before = await look()
+        crash_and_restart(service)
+        assert await look() == before
 
 
 @in_loop

@@ -294,7 +294,10 @@ export class Client extends Handle {
   async createFlagWorld(map?: string): Promise<FlagWorld> {
     const { dispatcher } = this.resource;
     const base = map ? new Resource(dispatcher, { map }) : undefined;
-    return FlagWorld.open(new WorldResource(dispatcher, new FlagState(), base), this.reporter);
+    return FlagWorld.open(
+      new WorldResource(dispatcher, new FlagState(Boolean(map)), base),
+      this.reporter,
+    );
   }
 
   /** Disconnects, which frees its uploads and worlds, and cancels all requests. */

@@ -3,7 +3,7 @@
 import { pack, Reply, unpack } from "./channel";
 import { Busy, Dispatcher, Fields, Outcome, Request, resendDelayMs, Resource } from "./dispatcher";
 import { MapInfo, Message, WendError } from "./messages";
-import { WorldState } from "./states";
+import { WorldState, zonesOf } from "./states";
 
 const IDLE_MS = 1000; // for which the service keeps what may soon be needed again
 const LEAST_ROUND_GAP_MS = 5;
@@ -20,11 +20,8 @@ function* inPieces(state: WorldState, mostBytes: number): Generator<Message[], u
   let piece: Message[] = [];
   let used = 0;
   for (const edit of state.edits()) {
-    let size = pack(edit).length;
-    if (state.kind === "flags") {
-      const side = Math.max(...[edit.size, edit.width, edit.length].map((n) => Number(n ?? 0)));
-      size += BYTES_PER_ZONE * ((side >> 3) + 2) ** 2;
-    }
+    const zones = state.kind === "flags" ? zonesOf(edit).length + 2 : 0;
+    const size = pack(edit).length + BYTES_PER_ZONE * zones;
     if (piece.length && used + size > mostBytes) {
       yield piece;
       [piece, used] = [[], 0];

@@ -4,10 +4,14 @@ import { Edit, MapInfo, Message, Tile } from "./messages";
 
 const OBSTACLES = ["none", "breakable", "solid"];
 
+const [ZONE_SIDE, FLAG_MAP_SIDE] = [8, 16384];
+const KINDS_WITH_OWN_BITS = ["floor", "roof", "npc", "player", "loc"];
+const LEAST_SWEEP = 256; // edits
+
 export interface WorldState {
   /** As in world.create. */
   readonly kind: string;
-  /** Another of its kind, with no edits. */
+  /** Another of its kind, with no edits, for a world over a map. */
   bare(): WorldState;
   /** Takes in edits that a service has accepted. */
   apply(edits: readonly Message[]): void;
@@ -138,29 +142,66 @@ export class GridState implements WorldState {
   }
 }
 
+/** That a tile edit writes to, by their first tiles. Of a wall's, only that of its own tile. */
+export function zonesOf(edit: Message): { x: number; z: number; level: number }[] {
+  const { x: left, z: near, level, size, width, length } = edit as Record<string, number>;
+  const right = Math.min(left + (size ?? width ?? 1), FLAG_MAP_SIDE);
+  const far = Math.min(near + (size ?? length ?? 1), FLAG_MAP_SIDE);
+  const zones = [];
+  for (let x = left & -ZONE_SIDE; x < right; x += ZONE_SIDE)
+    for (let z = near & -ZONE_SIDE; z < far; z += ZONE_SIDE)
+      zones.push({ x, z, level: level ?? 0 });
+  return zones;
+}
+
 /** An edit only sets or clears bits, so of those on the same bits the last alone matters. */
 export class FlagState implements WorldState {
   readonly kind = "flags";
-  private readonly latest = new Map<string, Message>();
+  private latest = new Map<string, Message>();
+  private sweptCount = LEAST_SWEEP;
+
+  constructor(private readonly hasMap = true) {}
 
   bare(): FlagState {
     return new FlagState();
   }
 
   apply(edits: readonly Message[]): void {
-    for (const edit of edits) {
-      // Allocating a zone doesn't undo freeing it, which cleared its flags.
-      const outcome = edit.kind === "zone" ? "" : edit.kind === "set" ? "mask" : "add";
-      const bits = givenFields(edit)
-        .filter(([name]) => name !== outcome)
-        .sort()
-        .join(";");
-      this.latest.delete(bits);
-      this.latest.set(bits, edit);
-    }
+    for (const edit of edits) this.add(edit);
+    if (!this.hasMap && this.latest.size > 2 * this.sweptCount) this.sweep();
   }
 
   edits(): Message[] {
+    if (!this.hasMap) this.sweep();
     return [...this.latest.values()];
+  }
+
+  private add(edit: Message): void {
+    // Allocating a zone doesn't undo freeing it, which cleared its flags.
+    const outcome = edit.kind === "zone" ? "" : edit.kind === "set" ? "mask" : "add";
+    const bits = givenFields(edit)
+      .filter(([name]) => name !== outcome)
+      .sort()
+      .join(";");
+    this.latest.delete(bits);
+    this.latest.set(bits, edit);
+  }
+
+  /** With no map, a removal of bits that no earlier edit sets only allocates its zones. */
+  private sweep(): void {
+    const edits = this.latest.values();
+    this.latest = new Map();
+    const mayBeSet = new Set<string>(); // zones, each with the kind that sets bits there, or "any"
+    for (const edit of edits) {
+      const [kind, zones] = [edit.kind as string, zonesOf(edit)];
+      const keys = (setter: string) =>
+        zones.map(({ x, z, level }) => `${x} ${z} ${level} ${setter}`);
+      const setsAny = kind === "flags" || kind === "set" || edit.planes;
+      if (edit.add ?? true) for (const key of keys(setsAny ? "any" : kind)) mayBeSet.add(key);
+      const overlaps = [...keys(kind), ...keys("any")].some((key) => mayBeSet.has(key));
+      if (overlaps || !KINDS_WITH_OWN_BITS.includes(kind)) this.add(edit);
+      else for (const zone of zones) this.add({ kind: "zone", ...zone });
+    }
+    this.sweptCount = Math.max(this.latest.size, LEAST_SWEEP);
   }
 }

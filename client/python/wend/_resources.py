@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ._channel import pack, unpack
 from ._dispatcher import Busy, Dispatcher, Outcome, Request, Resource, resend_delay
-from ._states import WorldState
+from ._states import WorldState, zones_of
 from .messages import Message, WendError
 
 _IDLE = 1.0  # seconds for which the service keeps what may soon be needed again
@@ -32,8 +32,7 @@ def _pieces(state: WorldState, most_bytes: float) -> Iterator[list[Message]]:
     for edit in state.edits():
         size = len(pack(edit))
         if state.kind == "flags":
-            side = max(edit.get("size", 0), edit.get("width", 0), edit.get("length", 0))
-            size += _BYTES_PER_ZONE * (int(side) // 8 + 2) ** 2
+            size += _BYTES_PER_ZONE * (len(zones_of(edit)) + 2)
         if piece and used + size > most_bytes:
             yield piece
             piece, used = [], 0

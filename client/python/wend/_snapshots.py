@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 
 from ._channel import unpack
 from ._resources import WorldResource
-from ._states import GridState, WorldState
+from ._states import GridState
 from .messages import Message, WendError
 
 _TILES_PER_FETCH = 1 << 19
@@ -21,7 +21,7 @@ def snapshot(world: WorldResource) -> Awaitable[list[Message]]:
             await asyncio.wait([request.future for request in pending])
         if not all(request.is_accepted for request in pending):
             raise WendError("error", "an earlier edit was not accepted", "version_mismatch")
-        state: WorldState = type(world.state)()
+        state = world.state.bare()
         state.apply(settled)
         for request in pending:
             state.apply(unpack(request.data)["edits"])

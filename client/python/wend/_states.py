@@ -1,5 +1,7 @@
 """What a world's edits add up to, in a form that does not grow with their history."""
 
+from __future__ import annotations
+
 import itertools
 import math
 from bisect import bisect_right
@@ -13,12 +15,20 @@ _Tile = tuple[str | None, str | None]  # terrain and obstacle; None where the ma
 _UNEDITED: _Tile = (None, None)
 _OBSTACLES = ("none", "breakable", "solid")
 
+_Zone = tuple[int, int, int]  # the x and z of its first tile, and its level
+_ZONE_SIDE, _FLAG_MAP_SIDE = 8, 16384
+_KINDS_WITH_OWN_BITS = ("floor", "roof", "npc", "player", "loc")
+_LEAST_SWEEP = 256  # edits
+
 
 class WorldState(Protocol):
     kind: str  # as in world.create
 
     def apply(self, edits: Iterable[Message]) -> None:
         """Takes in edits that a service has accepted."""
+
+    def bare(self) -> WorldState:
+        """Another of its kind, with no edits, for a world over a map."""
 
     def edits(self) -> list[Message]:
         """Those that make the state out of the bare map."""
@@ -90,6 +100,9 @@ class GridState:
         self._rows: defaultdict[int, _Row] = defaultdict(_Row)
         self._objects: dict[int, Message] = {}  # by id
 
+    def bare(self) -> GridState:
+        return GridState()
+
     def apply(self, edits: Iterable[Message]) -> None:
         for edit in edits:
             if is_paint(edit):
@@ -135,21 +148,60 @@ class GridState:
                 x += count
 
 
+def zones_of(edit: Message) -> list[_Zone]:
+    """That a tile edit writes to. Of a wall's, only that of its own tile."""
+    x, z, level = int(edit["x"]), int(edit["z"]), int(edit.get("level", 0))
+    width, length = (int(edit.get("size", edit.get(side, 1))) for side in ("width", "length"))
+    across = range(x - x % _ZONE_SIDE, min(x + width, _FLAG_MAP_SIDE), _ZONE_SIDE)
+    along = range(z - z % _ZONE_SIDE, min(z + length, _FLAG_MAP_SIDE), _ZONE_SIDE)
+    return [(left, near, level) for left in across for near in along]
+
+
 class FlagState:
     """An edit only sets or clears bits, so of those on the same bits the last alone matters."""
 
     kind = "flags"
 
-    def __init__(self) -> None:
+    def __init__(self, has_map: bool = True) -> None:
+        self._has_map = has_map
         self._edits: dict[frozenset[tuple[str, object]], Message] = {}
+        self._swept_count = _LEAST_SWEEP
+
+    def bare(self) -> FlagState:
+        return FlagState()
 
     def apply(self, edits: Iterable[Message]) -> None:
         for edit in map(_given, edits):
-            # Allocating a zone doesn't undo freeing it, which cleared its flags.
-            outcome = {"zone": "", "set": "mask"}.get(edit["kind"], "add")
-            bits = frozenset(field for field in edit.items() if field[0] != outcome)
-            self._edits.pop(bits, None)
-            self._edits[bits] = edit
+            self._add(edit)
+        if not self._has_map and len(self._edits) > 2 * self._swept_count:
+            self._sweep()
 
     def edits(self) -> list[Message]:
+        if not self._has_map:
+            self._sweep()
         return list(self._edits.values())
+
+    def _add(self, edit: Message) -> None:
+        # Allocating a zone doesn't undo freeing it, which cleared its flags.
+        outcome = {"zone": "", "set": "mask"}.get(edit["kind"], "add")
+        bits = frozenset(field for field in edit.items() if field[0] != outcome)
+        self._edits.pop(bits, None)
+        self._edits[bits] = edit
+
+    def _sweep(self) -> None:
+        """With no map, a removal of bits that no earlier edit sets only allocates its zones."""
+        edits, self._edits = self._edits.values(), {}
+        may_be_set: set[tuple[_Zone, str]] = set()  # by that kind, or by "any"
+        for edit in edits:
+            kind, zones, adds = edit["kind"], zones_of(edit), edit.get("add", True)
+            if adds and (kind in ("flags", "set") or "planes" in edit):
+                kind = "any"
+            if adds:
+                may_be_set.update((zone, kind) for zone in zones)
+            overlaps = ((zone, setter) in may_be_set for zone in zones for setter in (kind, "any"))
+            if kind not in _KINDS_WITH_OWN_BITS or any(overlaps):
+                self._add(edit)
+                continue
+            for x, z, level in zones:
+                self._add({"kind": "zone", "x": x, "z": z, "level": level})
+        self._swept_count = max(len(self._edits), _LEAST_SWEEP)

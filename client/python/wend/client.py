@@ -174,7 +174,7 @@ class _World(_Closable):
             raise m.WendError("error", "it has no map, is moving already, or is closed", "invalid")
         taken, count = snapshot(old), self._client._change_count
         self._resource = new = WorldResource(
-            old.dispatcher, type(old.state)(), target, old.version + 1
+            old.dispatcher, old.state.bare(), target, old.version + 1
         )
         new.is_suspended = self._is_moving = True
         try:
@@ -320,7 +320,7 @@ class Client(_Closable):
     async def create_flag_world(self, map: str | None = None) -> FlagWorld:
         """A tile-flag world: over one of the service's flag files, or else empty."""
         resource = WorldResource(
-            self._dispatcher, FlagState(), self.map(map)._resource if map else None
+            self._dispatcher, FlagState(has_map=bool(map)), self.map(map)._resource if map else None
         )
         world = FlagWorld(resource, self)
         if map:
