@@ -121,7 +121,6 @@ static bool read_label_and_layout(const msgpack_object *body, struct saved_world
     field_string(&fields, "map", OPTIONAL, &map);
     field_hash(&fields, "hash", REQUIRED, &saved->label.hash);
     field_int(&fields, "version", REQUIRED, 0, MAX_OBJECT_ID, &version);
-    field_array(&fields, "edits", REQUIRED, &(msgpack_object_array){0});
     if (!field_layout(&fields, &saved->layout))
         return false;
     if (map.size > MAX_NAME_BYTES)
@@ -149,6 +148,9 @@ static bool read_entry(const msgpack_object *value, struct saved_world *saved, i
 static bool read_body(const struct message *body, msgpack_zone *zone, struct saved_world *saved,
                       struct problem *problem) {
     struct value_span span = message_array_span(body, "edits");
+    if (!span.end)
+        return FAIL(problem, PROBLEM_INVALID, "it has no list `edits` among its first %d fields",
+                    MAX_SHALLOW_FIELDS - 1);
     msgpack_object value;
     if (!message_unpack_except(body->bytes, body->size, &span, 1,
                                &(struct unpacker){zone, MAX_OTHER_VALUES, 0}, &value, problem) ||
@@ -169,10 +171,11 @@ static bool read_body(const struct message *body, msgpack_zone *zone, struct sav
 static bool find_body(const uint8_t *bytes, size_t size, struct message *body,
                       struct problem *problem) {
     struct frame_reader frame = frame_open(bytes, size, size);
-    if (frame.is_batch || !frame.left)
-        return FAIL(problem, PROBLEM_INVALID, "its body is not a MessagePack map");
-    return frame_next(&frame, body, problem) &&
-           (body->size == size || FAIL(problem, PROBLEM_INVALID, "bytes follow its body"));
+    bool is_one_value = !frame.is_batch && frame.left;
+    if (is_one_value && !frame_next(&frame, body, problem))
+        return false;
+    return (is_one_value && body->shallow.type == MSGPACK_OBJECT_MAP && body->size == size) ||
+           FAIL(problem, PROBLEM_INVALID, "its body is not one MessagePack map");
 }
 
 bool world_file_decode(const void *bytes, size_t size, struct saved_world *saved,

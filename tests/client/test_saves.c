@@ -119,6 +119,11 @@ TEST(a_cut_damaged_or_foreign_file_is_refused_by_name) {
     expect_refusal(bytes, size, WEND_CODE_INVALID, "checksum");
     world_file_seal(bytes, size);
     expect_refusal(bytes, size, WEND_CODE_UNSUPPORTED, "edits[2]: unknown field 'seams'");
+    for (int value = 0; value <= UINT8_MAX; value++) {
+        bytes[WORLD_FILE_HEADER_BYTES] = (char)value;
+        world_file_seal(bytes, WORLD_FILE_HEADER_BYTES + 1);
+        expect_refusal(bytes, WORLD_FILE_HEADER_BYTES + 1, WEND_CODE_INVALID, "malformed");
+    }
 
     struct wend_error error;
     assert_null(wend_world_load_offline(&YARD, SIZED(wend_load_options, "tests"), &error));

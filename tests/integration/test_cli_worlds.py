@@ -38,6 +38,7 @@ def test_a_world_that_does_not_fit_is_refused_by_name(command, yard, tmp_path):
     path = tmp_path / "match.wendworld"
     for data, words in [
         (VERSION_1.read_bytes()[:-1], "cut off"),
+        (sealed({f"new{i}": 0 for i in range(70)} | BODY), "among its first 63 fields"),
         (yard.read_bytes(), "not a world file"),
         (sealed(BODY | {"hash": "0" * 32}), "saved on a map with the hash 0000"),
     ]:
