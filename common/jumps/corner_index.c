@@ -327,10 +327,11 @@ enum engine_status corner_index_measure(const struct corner_index *index, const 
     return ENGINE_DONE;
 }
 
-// The greatest gain goes first. With one new landmark that is Dijkstra's order.
+// The greatest gain since it was queued goes first. With one new landmark that is Dijkstra's order.
 static bool queue_corner(struct corner_index *index, uint32_t chunk, uint32_t slot, int32_t gain) {
-    return flood_queue_push(&index->flood, index->chunks[chunk].first_node + slot,
-                            (uint32_t)(INFINITE_COST - gain));
+    uint32_t node = index->chunks[chunk].first_node + slot;
+    int32_t key = (int32_t)MIN(index->flood.keys[node], INFINITE_COST) - gain;
+    return flood_queue_push(&index->flood, node, (uint32_t)MAX(key, 0));
 }
 
 // Lowers the distances of some subgoals by way of a position's, and queues those that gained.
