@@ -336,6 +336,19 @@ async def test_reads_and_writes_world_files(serve, yard):
 
 
 @in_loop
+async def test_loads_its_own_save_of_loosely_typed_edits(serve, yard):
+    with Client(serve(yard).endpoint) as client:
+        world = await client.map("yard").create_world()
+        await world.edit(
+            {"put": 5.0, "rect": (3.0, 0, 1, 3), "extra_cost": 7.0},
+            {"rect": (1.0, 0, 1, 3), "terrain": b"road"},
+        )
+        loaded = await client.map("yard").load_world(await world.save())
+        assert (await loaded.find(WEST, EAST))["cost"] == (await world.find(WEST, EAST))["cost"]
+        assert await loaded.save() == await world.save()
+
+
+@in_loop
 async def test_tells_of_a_reload_and_moves_the_world(serve, yard):
     service, events = serve(yard), asyncio.Queue()
     with Client(service.endpoint, on_event=events.put_nowait, max_in_flight=1) as client:

@@ -90,7 +90,10 @@ class _Row:
 def _brush_of(edit: Message) -> Callable[[_Tile], _Tile]:
     if edit.get("reset"):
         return lambda _: _UNEDITED
-    return lambda tile: (edit.get("terrain") or tile[0], edit.get("obstacle") or tile[1])
+    terrain, obstacle = edit.get("terrain"), edit.get("obstacle")
+    if isinstance(terrain, bytes):  # which the service takes as a name
+        terrain = terrain.decode()
+    return lambda tile: (terrain or tile[0], obstacle or tile[1])
 
 
 class GridState:
@@ -111,7 +114,8 @@ class GridState:
                 for y in range(top, top + height):
                     self._rows[y].paint(x, width, brush)
             elif edit.get("put"):
-                self._objects[edit["put"]] = _given(edit)
+                id = int(edit["put"])  # the service takes a whole float too
+                self._objects[id] = _given(edit) | {"put": id}
             else:
                 self._objects.pop(edit["remove"], None)
 
