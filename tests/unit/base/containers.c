@@ -143,8 +143,11 @@ static void slab_array_never_moves_an_item(void **state) {
     (void)state;
     struct slab_array array = {0};
     int64_t *items[ITEMS];
-    for (int64_t i = 0; i < ITEMS; i++)
-        *(items[i] = slab_array_add(&array, sizeof i)) = i;
+    for (int64_t i = 0; i < ITEMS; i++) {
+        if (!(items[i] = slab_array_add(&array, sizeof i)))
+            abort();
+        *items[i] = i;
+    }
     for (int64_t i = 0; i < ITEMS; i++) {
         assert_ptr_equal(slab_array_at(&array, (size_t)i, sizeof i), items[i]);
         assert_int_equal(*items[i], i);
