@@ -421,3 +421,41 @@ test("tells of a reload and of other profiles, and moves the world", async (t) =
   await world.move();
   assert.equal((await world.find(WEST, EAST)).cost, 4007);
 });
+
+test("saves and moves what was played during an outage", async (t) => {
+  const place = site(t).start();
+  const yard = place.connect().map("yard");
+  const world = await yard.createWorld();
+  const rect = [0, 0, 1, 1];
+  const invalid = [
+    ...[...block(5, 0), ...block(0, 0.5), { rect: [0, 0, 1, 2 ** 31] }, { remove: 0 }, "wall", {}],
+    ...["terrain", "obstacle", "reset", "size"].map((field) => ({ rect, [field]: "lava" })),
+    ...[{ teams: [64] }, { extra_cost: -1 }, { reset: true }].map((bad) => ({
+      put: 2,
+      rect,
+      ...bad,
+    })),
+    { put: 2, rect: [0, 0, 0, 1] },
+    { rect, extra_cost: 1 },
+  ];
+  for (const edit of invalid) await assert.rejects(world.edit([edit]), { status: "error" });
+  await place.kill();
+  const edits = [
+    world.edit(block(2, 2)),
+    ...invalid.map((edit) => world.edit([...block(1, 0), edit])),
+    world.edit([{ put: 1, rect: [3, -1, 1, 2 ** 31 - 1], extra_cost: 7, teams: [0] }]),
+  ].map((edit) => assert.rejects(edit, { code: "version_mismatch" }));
+  const saved = await world.save();
+
+  writeFileSync(`${place.folder}/yard.map`, `${YARD}@@@@@\n`);
+  place.start();
+  await Promise.all(edits);
+  assert.deepEqual(await world.save(), saved);
+  const loaded = await yard.loadWorld(saved, { allowChangedMap: true });
+  await world.move();
+  assert.deepEqual([loaded.version, world.version], [2, 3]);
+  for (const each of [loaded, world]) {
+    assert.equal((await each.find(WEST, EAST)).cost, 4007);
+    assert.equal((await each.find(WEST, [2, 2])).status, "no_path");
+  }
+});

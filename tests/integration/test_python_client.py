@@ -384,6 +384,58 @@ async def test_tells_of_a_reload_and_moves_the_world(serve, yard):
 
 
 @in_loop
+async def test_saves_and_moves_what_was_played_during_an_outage(serve, yard):
+    service, tile = serve(yard), (0, 0, 1, 1)
+    invalid = [
+        *(block(5, 0), block(0, 0.5), {"rect": (0, 0, 1, 2**31)}, {"remove": 0}, "wall", {}),
+        *({"rect": tile, field: "lava"} for field in ("terrain", "obstacle", "reset", "size")),
+        *({"put": 2, "rect": tile} | bad for bad in ({"teams": [64]}, {"extra_cost": -1})),
+        {"put": 2, "rect": (0, 0, 0, 1)},
+        {"put": 2, "rect": tile, "reset": True},
+        {"rect": tile, "extra_cost": 1},
+    ]
+    with Client(service.endpoint) as client:
+        world = await client.map("yard").create_world()
+        for edit in invalid:
+            await failure(world.edit(edit))
+        service.stop(signal.SIGKILL)
+        edits = [world.edit(block(2, 2)), *(world.edit(block(1, 0), edit) for edit in invalid)]
+        edits.append(
+            world.edit({"put": 1, "rect": (3, -1, 1, 2**31 - 1), "extra_cost": 7, "teams": [0]})
+        )
+        saved = await world.save()
+        assert not any(edit.done() for edit in edits)
+
+        write_map(yard, YARD + ["@@@@@"])
+        service.start(wait=False)
+        for edit in edits:
+            assert "version_mismatch" in await failure(edit)
+        assert await world.save() == saved
+        loaded = await client.map("yard").load_world(saved, allow_changed_map=True)
+        await world.move()
+        for each, version in (loaded, 2), (world, 3):
+            route = await each.find(WEST, EAST)
+            assert (route["cost"], route["version"]) == (4007, version)
+            assert (await each.find(WEST, (2, 2)))["status"] == "no_path"
+
+
+@in_loop
+async def test_moves_a_flag_world_that_was_edited_during_an_outage(serve):
+    service, tile = serve(ROOT / "tests/fuzz/seeds/flag_file/version-1.flags"), {"x": 9, "z": 9}
+    with Client(service.endpoint) as client:
+        flags = await client.create_flag_world("version-1")
+        service.stop(signal.SIGKILL)
+        edit = flags.edit({"kind": "set", **tile, "mask": 77})
+        edit.cancel()
+        moving = asyncio.create_task(flags.move())
+        while client.state == "connected":
+            await asyncio.sleep(0.01)
+        service.start(wait=False)
+        await moving
+        assert (await flags.request("tile.flags_at", tile))["result"] == 77
+
+
+@in_loop
 async def test_tells_of_other_profiles(serve, tmp_path):
     config = tmp_path / "wendd.ini"
     config.write_text("[profile crab]\nopen = 1\n")

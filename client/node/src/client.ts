@@ -180,17 +180,12 @@ export class World extends Place<WorldResource> {
     return this.resource.request({ op: "world.edit", edits }, true).promise as Promise<m.Answer>;
   }
 
-  /** The world file of the world as it is now. It waits for the edits that are unanswered. */
+  /** The world file of the world as it is now. It works with the service away too. */
   async save(): Promise<Uint8Array> {
-    const { info, version } = this.resource;
+    const { info } = this.resource;
     if (!info || this.keeper.isMoving)
       throw new m.WendError("error", "the world is moving", "invalid");
-    return encodeWorld({
-      ...info,
-      map: this.keeper.mapName,
-      version,
-      edits: await snapshot(this.resource),
-    });
+    return encodeWorld({ ...info, map: this.keeper.mapName, ...(await snapshot(this.resource)) });
   }
 
   /**

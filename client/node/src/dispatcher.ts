@@ -37,6 +37,7 @@ export class Request {
   key = "";
   settled = false; // it needs nothing more of this connection
   isAccepted = false; // an edit, by any service
+  isRefused = false; // an edit, or one before it
   refusals = 0; // how often an edit has been busy
   told = false;
   onTold?: () => void;
@@ -46,7 +47,7 @@ export class Request {
 
   constructor(
     readonly id: number,
-    readonly data: Uint8Array,
+    public data: Uint8Array,
     readonly resource: Resource,
     readonly isEdit: boolean,
   ) {
@@ -115,6 +116,7 @@ export class Dispatcher {
   private batch: Uint8Array[] = [];
   private readonly byKey = new Map<string, Request>();
   private flushIsDue = false;
+  private readonly waiters = new Set<() => void>(); // to wake when the connection ends
   private readonly timers = new Set<NodeJS.Timeout>();
   private isPaused = false;
   private window: number; // as in TCP: grows with each answer, and halves when busy
@@ -175,6 +177,19 @@ export class Dispatcher {
 
   settle(request: Request, outcome: Outcome): void {
     if (this.live.has(request.id)) request.resource.settle(request, outcome);
+  }
+
+  /** The request's reply. Undefined if it fails, or as soon as there is no service to give one. */
+  replyWhileConnected(request: Request): Promise<Reply | undefined> {
+    return new Promise((resolve) => {
+      const wake = (reply?: Reply): void => {
+        this.waiters.delete(wake);
+        resolve(reply);
+      };
+      request.promise.then(wake, () => wake());
+      if (this.channel.state === "connected") this.waiters.add(wake);
+      else wake();
+    });
   }
 
   /** Gives each another turn, in their first order. */
@@ -274,6 +289,7 @@ export class Dispatcher {
 
   disconnected(): void {
     this.connection++;
+    for (const wake of this.waiters) wake();
     this.inFlight.clear();
     this.longPolls.clear();
     for (const timer of this.timers) clearTimeout(timer);

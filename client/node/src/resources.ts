@@ -2,6 +2,7 @@
 
 import { pack, Reply, unpack } from "./channel";
 import { Busy, Dispatcher, Fields, Outcome, Request, resendDelayMs, Resource } from "./dispatcher";
+import { areValid } from "./edit_checks";
 import { MapInfo, Message, WendError } from "./messages";
 import { WorldState, zonesOf } from "./states";
 
@@ -127,10 +128,21 @@ export class WorldResource extends Resource {
     this.stateVersion = this.confirmedVersion = version;
   }
 
-  /** Ends any suspension, and asks a question that no edit's refusal can end. */
-  async confirm(op: string): Promise<MapInfo> {
+  /** Ends the suspension with the state at this version, and renumbers the held requests. */
+  resume(version: number): void {
+    const shift = version - this.stateVersion;
+    for (const request of shift ? this.log : []) {
+      request.version += shift;
+      request.data = pack({ ...unpack(request.data), version: request.version });
+    }
+    this.version += shift;
+    this.stateVersion = this.confirmedVersion = version;
     this.isSuspended = false;
     this.release();
+  }
+
+  /** Asks a question that no edit's refusal can end. */
+  async confirm(op: string): Promise<MapInfo> {
     for (;;) {
       try {
         return (await this.request({ op }).promise) as Reply & MapInfo;
@@ -184,6 +196,7 @@ export class WorldResource extends Resource {
       request.settled = request.isAccepted = true;
       request.tell(outcome);
     } else if (request.told) {
+      request.isRefused = true;
       this.close(outcome); // it is too late to tell the caller that the edit does not stand
     } else {
       this.rollBack(request, outcome);
@@ -196,7 +209,7 @@ export class WorldResource extends Resource {
     this.failure = error;
     for (const request of this.log) {
       // So that a lost world can be saved or moved with it.
-      if (request.isAccepted && request.version === this.stateVersion) this.takeIn(request);
+      if (request.isEdit && this.stands(request)) this.takeIn(request);
       this.dispatcher.end(request, error);
     }
     this.log.clear();
@@ -204,6 +217,12 @@ export class WorldResource extends Resource {
     if (this.connection !== this.dispatcher.connection) return;
     this.drop(this.replica);
     this.replay.endRound();
+  }
+
+  /** Whether it is part of the world: by a service's answer, or else by the client's check. */
+  stands(edit: Request): boolean {
+    if (edit.isAccepted || edit.isRefused) return edit.isAccepted;
+    return areValid(unpack(edit.data).edits, this.state.kind, this.info);
   }
 
   /** Has the service make the compact state. Undefined if its map holds the request first. */
@@ -293,6 +312,7 @@ export class WorldResource extends Resource {
     for (const request of this.log) {
       if (request.id < edit.id) continue;
       this.log.delete(request);
+      request.isRefused = true;
       this.dispatcher.end(request, request === edit ? error : mismatch);
     }
     this.replay.endRound();

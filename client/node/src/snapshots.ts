@@ -7,19 +7,21 @@ import { GridState } from "./states";
 
 const TILES_PER_FETCH = 1 << 19;
 
-/** The edits that make the world as it is now, once a service has accepted them all. */
-export async function snapshot(world: WorldResource): Promise<Message[]> {
+/** The version of the world as it is now, and the edits that make it. It needs no service. */
+export async function snapshot(
+  world: WorldResource,
+): Promise<{ version: number; edits: Message[] }> {
   const state = world.state.bare();
   state.apply(world.state.edits());
   const pending = [...world.log].filter((request) => request.isEdit);
-  await Promise.allSettled(pending.map((request) => request.promise));
-  for (const { isAccepted, data } of pending) {
-    if (!isAccepted)
-      throw new WendError("error", "an earlier edit was not accepted", "version_mismatch");
-    state.apply(unpack(data).edits as Message[]);
-  }
+  const settledVersion = world.version - pending.length;
+  await Promise.all(pending.map((request) => world.dispatcher.replyWhileConnected(request)));
+  if (pending.some((request) => request.isRefused))
+    throw new WendError("error", "an earlier edit was refused", "version_mismatch");
+  const standing = pending.filter((request) => world.stands(request));
+  for (const { data } of standing) state.apply(unpack(data).edits as Message[]);
   if (state instanceof GridState) await forgetUndone(state, world);
-  return state.edits();
+  return { version: settledVersion + standing.length, edits: state.edits() };
 }
 
 /** Only the service has the map. Without it the undone edits stay, and change no tile. */
@@ -38,7 +40,7 @@ async function forgetUndone(state: GridState, world: WorldResource): Promise<voi
       firstRow = y - top;
       rowCount = Math.min(Math.floor(TILES_PER_FETCH / width), rows[rows.length - 1] - y + 1);
       const fetch = world.request({ op: "map.tiles", first_row: firstRow, row_count: rowCount });
-      tiles = (await fetch.promise.catch(() => undefined))?.tiles as Uint8Array | undefined;
+      tiles = (await world.dispatcher.replyWhileConnected(fetch))?.tiles as Uint8Array | undefined;
     }
     if (!tiles) return;
     state.forgetUndone(y, tiles.subarray((y - top - firstRow) * width), info);

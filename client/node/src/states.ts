@@ -2,9 +2,10 @@
 
 import { Edit, MapInfo, Message, Tile } from "./messages";
 
-const OBSTACLES = ["none", "breakable", "solid"];
+export const OBSTACLES = ["none", "breakable", "solid"];
 
-const [ZONE_SIDE, FLAG_MAP_SIDE] = [8, 16384];
+export const FLAG_MAP_SIDE = 16384;
+const ZONE_SIDE = 8;
 const KINDS_WITH_OWN_BITS = ["floor", "roof", "npc", "player", "loc"];
 const LEAST_SWEEP = 256; // edits
 
@@ -13,14 +14,15 @@ export interface WorldState {
   readonly kind: string;
   /** Another of its kind, with no edits, for a world over a map. */
   bare(): WorldState;
-  /** Takes in edits that a service has accepted. */
+  /** Takes in edits that are known to be valid. */
   apply(edits: readonly Message[]): void;
   /** Those that make the state out of the bare map. */
   edits(): Message[];
 }
 
 /** To the service, a field that is null is absent. */
-const givenFields = (edit: Message) => Object.entries(edit).filter(([, value]) => value != null);
+export const givenFields = (edit: Message) =>
+  Object.entries(edit).filter(([, value]) => value != null);
 
 export function isPaint(edit: Message): edit is Message & Edit {
   return edit.put == null && edit.remove == null;

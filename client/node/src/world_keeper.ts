@@ -43,9 +43,10 @@ export class WorldKeeper {
     next.isSuspended = this.isMoving = true;
     this.setResource((this.resource = next));
     try {
-      const edits = await taken;
+      const { version, edits } = await taken;
       next.info = (await target.request({ op: this.infoOp }).promise) as unknown as MapInfo;
       next.state.apply(next.state instanceof GridState ? clipped(edits, next.info) : edits);
+      next.resume(version + 1);
       await this.confirmMap(count);
     } catch (error) {
       const message = `its world could not move: ${(error as Error).message}`;

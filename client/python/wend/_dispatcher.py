@@ -47,6 +47,7 @@ class Request:
     key: Hashable = None
     settled: bool = False  # it needs nothing more of this connection
     is_accepted: bool = False  # an edit, by any service
+    is_refused: bool = False  # an edit, or one before it
     refusals: int = 0  # how often an edit has been busy
 
     def tell(self, outcome: Outcome) -> None:
@@ -111,6 +112,7 @@ class Dispatcher:
         self._batch: list[bytes] = []
         self._by_key: dict[Hashable, Request] = {}
         self._loop = asyncio.get_running_loop()
+        self._disconnection: asyncio.Future[None] = self._loop.create_future()
         self._flush_is_due = False
         self._paused = False
         self._window = max_in_flight  # as in TCP: grows with each answer, and halves when busy
@@ -176,6 +178,12 @@ class Dispatcher:
         """Acts then, unless the connection has ended."""
         connection = self.connection
         self._loop.call_later(seconds, lambda: action() if connection == self.connection else None)
+
+    async def wait_while_connected(self, request: Request) -> None:
+        """Until the request has an outcome, or there is no service to give one."""
+        if self.channel.state == "connected":
+            ends = request.future, self._disconnection
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
 
     def back_off(self, busy: Busy, refusals: int, size: int, retry: Callable[[], None]) -> None:
         """For a command, which waits longer each time, and holds up no other resource."""
@@ -262,6 +270,8 @@ class Dispatcher:
 
     def disconnected(self) -> None:
         self.connection += 1
+        self._disconnection.set_result(None)
+        self._disconnection = self._loop.create_future()
         self._in_flight.clear()
         self._long_polls.clear()
         self._batch.clear()

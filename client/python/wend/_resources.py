@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from ._channel import pack, unpack
 from ._dispatcher import Busy, Dispatcher, Outcome, Request, Resource, resend_delay
+from ._edit_checks import are_valid
 from ._states import WorldState, zones_of
 from .messages import Message, WendError
 
@@ -122,10 +123,20 @@ class WorldResource(Resource):
         self._state_version = version
         self._reset()
 
-    async def confirm(self, op: str) -> Message:
-        """Ends any suspension, and asks a question that no edit's refusal can end."""
+    def resume(self, version: int) -> None:
+        """Ends the suspension with the state at this version, and renumbers the held requests."""
+        assert self.is_suspended
+        if shift := version - self._state_version:
+            for request in self.log:
+                request.version += shift
+                request.data = pack(unpack(request.data) | {"version": request.version})
+        self.version += shift
+        self._state_version = self._confirmed_version = version
         self.is_suspended = False
         self._release()
+
+    async def confirm(self, op: str) -> Message:
+        """Asks a question that no edit's refusal can end."""
         while True:
             try:
                 return dict(await self.request({"op": op}).future)
@@ -187,6 +198,7 @@ class WorldResource(Resource):
             request.settled = request.is_accepted = True
             request.tell(outcome)
         elif request.future.done():
+            request.is_refused = True
             self.close(outcome)  # it is too late to tell the caller that the edit does not stand
         else:
             self._roll_back(request, outcome)
@@ -198,13 +210,19 @@ class WorldResource(Resource):
         self.failure = error
         while self.log:
             request = self.log.popleft()
-            if request.is_accepted and request.version == self._state_version:
+            if request.is_edit and self.stands(request):
                 self._take_in(request)  # so that a lost world can be saved or moved with it
             self.dispatcher.end(request, error)
         self.version = self._state_version
         if self._connection == self.dispatcher.connection:
             self.drop(self._replica)
             self._replay.end_round()
+
+    def stands(self, edit: Request) -> bool:
+        """Whether it is part of the world: by a service's answer, or else by the client's check."""
+        if edit.is_accepted or edit.is_refused:
+            return edit.is_accepted
+        return are_valid(unpack(edit.data).get("edits"), self.state.kind, self.info)
 
     def create(
         self, name: str, request: Request, done: Callable[[Outcome], None]
@@ -303,7 +321,9 @@ class WorldResource(Resource):
         self.version = edit.version
         mismatch = WendError("error", f"an earlier edit was refused: {error}", "version_mismatch")
         while (later := self.log.pop()) is not edit:
+            later.is_refused = True
             self.dispatcher.end(later, mismatch)
+        edit.is_refused = True
         self.dispatcher.end(edit, error)
         self._replay.end_round()
 

@@ -1,6 +1,5 @@
 """What a world holds at one version, for saving it or for moving it to another map."""
 
-import asyncio
 from collections.abc import Awaitable
 
 from ._channel import unpack
@@ -11,23 +10,25 @@ from .messages import Message, WendError
 _TILES_PER_FETCH = 1 << 19
 
 
-def snapshot(world: WorldResource) -> Awaitable[list[Message]]:
-    """The edits that make the world as it is now, once a service has accepted them all."""
+def snapshot(world: WorldResource) -> Awaitable[tuple[int, list[Message]]]:
+    """The version of the world as it is now, and the edits that make it. It needs no service."""
     settled = world.state.edits()
     pending = [request for request in world.log if request.is_edit]
+    settled_version = world.version - len(pending)
 
-    async def complete() -> list[Message]:
+    async def complete() -> tuple[int, list[Message]]:
         if pending:
-            await asyncio.wait([request.future for request in pending])
-        if not all(request.is_accepted for request in pending):
-            raise WendError("error", "an earlier edit was not accepted", "version_mismatch")
+            await world.dispatcher.wait_while_connected(pending[-1])
+        if any(request.is_refused for request in pending):
+            raise WendError("error", "an earlier edit was refused", "version_mismatch")
+        standing = [request for request in pending if world.stands(request)]
         state = world.state.bare()
         state.apply(settled)
-        for request in pending:
+        for request in standing:
             state.apply(unpack(request.data)["edits"])
         if isinstance(state, GridState):
             await _forget_undone(state, world)
-        return state.edits()
+        return settled_version + len(standing), state.edits()
 
     return complete()
 
@@ -43,10 +44,11 @@ async def _forget_undone(state: GridState, world: WorldResource) -> None:
                 return
             first_row, row_count = y - top, min(_TILES_PER_FETCH // width, rows[-1] - y + 1)
             fetch = {"op": "map.tiles", "first_row": first_row, "row_count": row_count}
-            try:
-                tiles = (await world.request(fetch).future)["tiles"]
-            except WendError:
+            request = world.request(fetch)
+            await world.dispatcher.wait_while_connected(request)
+            if request.future.cancel() or request.future.exception():
                 return
+            tiles = request.future.result()["tiles"]
         start = (y - top - first_row) * width
         end = start + width
         state.forget_undone(y, left, tiles[start:end], world.info["terrains"])

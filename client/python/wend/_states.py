@@ -7,16 +7,16 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from .messages import Message
 
 _Tile = tuple[str | None, str | None]  # terrain and obstacle; None where the map's own shows
 _UNEDITED: _Tile = (None, None)
-_OBSTACLES = ("none", "breakable", "solid")
+OBSTACLES = ("none", "breakable", "solid")
 
 _Zone = tuple[int, int, int]  # the x and z of its first tile, and its level
-_ZONE_SIDE, _FLAG_MAP_SIDE = 8, 16384
+_ZONE_SIDE, FLAG_MAP_SIDE = 8, 16384
 _KINDS_WITH_OWN_BITS = ("floor", "roof", "npc", "player", "loc")
 _LEAST_SWEEP = 256  # edits
 
@@ -25,7 +25,7 @@ class WorldState(Protocol):
     kind: str  # as in world.create
 
     def apply(self, edits: Iterable[Message]) -> None:
-        """Takes in edits that a service has accepted."""
+        """Takes in edits that are known to be valid."""
 
     def bare(self) -> WorldState:
         """Another of its kind, with no edits, for a world over a map."""
@@ -34,9 +34,14 @@ class WorldState(Protocol):
         """Those that make the state out of the bare map."""
 
 
-def _given(edit: Message) -> Message:
+def given(edit: Message) -> Message:
     """To the service, a field that is None is absent."""
     return {name: value for name, value in edit.items() if value is not None}
+
+
+def text_of(name: Any) -> Any:
+    """The service takes bytes as a name too."""
+    return name.decode(errors="replace") if isinstance(name, bytes) else name
 
 
 def is_paint(edit: Message) -> bool:
@@ -90,9 +95,7 @@ class _Row:
 def _brush_of(edit: Message) -> Callable[[_Tile], _Tile]:
     if edit.get("reset"):
         return lambda _: _UNEDITED
-    terrain, obstacle = edit.get("terrain"), edit.get("obstacle")
-    if isinstance(terrain, bytes):  # which the service takes as a name
-        terrain = terrain.decode()
+    terrain, obstacle = text_of(edit.get("terrain")), text_of(edit.get("obstacle"))
     return lambda tile: (terrain or tile[0], obstacle or tile[1])
 
 
@@ -115,7 +118,7 @@ class GridState:
                     self._rows[y].paint(x, width, brush)
             elif edit.get("put"):
                 id = int(edit["put"])  # the service takes a whole float too
-                self._objects[id] = _given(edit) | {"put": id}
+                self._objects[id] = given(edit) | {"put": id}
             else:
                 self._objects.pop(edit["remove"], None)
 
@@ -130,7 +133,7 @@ class GridState:
                     rect[3] += 1
                 else:
                     latest[run] = rect = [x, y, width, 1]
-                    edits.append(_given({"rect": rect, "terrain": terrain, "obstacle": obstacle}))
+                    edits.append(given({"rect": rect, "terrain": terrain, "obstacle": obstacle}))
         return edits + [self._objects[id] for id in sorted(self._objects)]
 
     def painted_rows(self) -> list[int]:
@@ -145,7 +148,7 @@ class GridState:
                 count = len(bytes(alike))
                 differing = (
                     None if terrain == terrains[tile & 63]["name"] else terrain,
-                    None if obstacle == _OBSTACLES[tile >> 6] else obstacle,
+                    None if obstacle == OBSTACLES[tile >> 6] else obstacle,
                 )
                 if differing != (terrain, obstacle):
                     row.paint(x, count, lambda _: differing)
@@ -156,8 +159,8 @@ def zones_of(edit: Message) -> list[_Zone]:
     """That a tile edit writes to. Of a wall's, only that of its own tile."""
     x, z, level = int(edit["x"]), int(edit["z"]), int(edit.get("level", 0))
     width, length = (int(edit.get("size", edit.get(side, 1))) for side in ("width", "length"))
-    across = range(x - x % _ZONE_SIDE, min(x + width, _FLAG_MAP_SIDE), _ZONE_SIDE)
-    along = range(z - z % _ZONE_SIDE, min(z + length, _FLAG_MAP_SIDE), _ZONE_SIDE)
+    across = range(x - x % _ZONE_SIDE, min(x + width, FLAG_MAP_SIDE), _ZONE_SIDE)
+    along = range(z - z % _ZONE_SIDE, min(z + length, FLAG_MAP_SIDE), _ZONE_SIDE)
     return [(left, near, level) for left in across for near in along]
 
 
@@ -175,7 +178,7 @@ class FlagState:
         return FlagState()
 
     def apply(self, edits: Iterable[Message]) -> None:
-        for edit in map(_given, edits):
+        for edit in map(given, edits):
             self._add(edit)
         if not self._has_map and len(self._edits) > 2 * self._swept_count:
             self._sweep()

@@ -178,9 +178,10 @@ class _World(_Closable):
         )
         new.is_suspended = self._is_moving = True
         try:
-            edits = await taken
+            version, edits = await taken
             new.info = await target.request({"op": self._INFO_OP}).future
             new.state.apply(clipped(edits, new.info) if isinstance(self, World) else edits)
+            new.resume(version + 1)
             await self._confirm_map(count)
         except BaseException as error:
             new.close(
@@ -249,11 +250,11 @@ class World(Place, _World):
     _INFO_OP = "map.info"
 
     async def save(self) -> bytes:
-        """The world file of the world as it is now. It waits for the edits that are unanswered."""
+        """The world file of the world as it is now. It works with the service away too."""
         if self._is_moving:
             raise m.WendError("error", "the world is moving", "invalid")
-        name, info, version = self._map_name, self._resource.info, self.version
-        return _world_file.encode(name, info, version, await snapshot(self._resource))
+        name, info = self._map_name, self._resource.info
+        return _world_file.encode(name, info, *await snapshot(self._resource))
 
     def edit(self, *edits: m.Edit) -> Future[m.Answer]:
         """Applies all of the edits or none. Later requests see them, with no need to wait."""
