@@ -459,3 +459,19 @@ test("saves and moves what was played during an outage", async (t) => {
     assert.equal((await each.find(WEST, [2, 2])).status, "no_path");
   }
 });
+
+test("only a move to another map raises the version", async (t) => {
+  const place = site(t);
+  writeFileSync(`${place.folder}/twin.map`, YARD);
+  const client = place.start(`${place.folder}/twin.map`).connect();
+  const world = await client.map("yard").createWorld();
+  const upload = await client.upload(YARD.trim().split("\n"));
+  const versions = [];
+  for (const map of [undefined, client.map("yard"), client.map("twin"), upload, undefined]) {
+    const calls = [world.move(map), world.edit(block(2, 2)), world.find(WEST, EAST)];
+    const [, edit, route] = await Promise.all(calls);
+    assert.deepEqual([edit.version, route.version], [world.version, world.version]);
+    versions.push(world.version);
+  }
+  assert.deepEqual(versions, [1, 2, 4, 6, 7]);
+});

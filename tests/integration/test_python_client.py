@@ -436,6 +436,19 @@ async def test_moves_a_flag_world_that_was_edited_during_an_outage(serve):
 
 
 @in_loop
+async def test_only_a_move_to_another_map_raises_the_version(serve, yard, tmp_path):
+    with Client(serve(yard, write_map(tmp_path / "twin.map", YARD)).endpoint) as client:
+        world, upload = await client.map("yard").create_world(), await client.upload(YARD)
+        moves = (None, 1), (client.map("yard"), 2), (client.map("twin"), 4), (upload, 6), (None, 7)
+        for target, version in moves:
+            moving = asyncio.create_task(world.move(target))
+            await asyncio.sleep(0)
+            edit, route = world.edit(block(2, 2)), world.find(WEST, EAST)
+            await moving
+            assert (await edit)["version"] == (await route)["version"] == world.version == version
+
+
+@in_loop
 async def test_tells_of_other_profiles(serve, tmp_path):
     config = tmp_path / "wendd.ini"
     config.write_text("[profile crab]\nopen = 1\n")

@@ -170,7 +170,7 @@ export class World extends Place<WorldResource> {
     return world;
   }
 
-  /** 0 at first, and one more for each call of edit() or move() that stands. */
+  /** 0 at first, and one more for each edit() that stands and each move() to another map. */
   get version(): number {
     return this.resource.version;
   }

@@ -219,6 +219,13 @@ export class WorldResource extends Resource {
     this.replay.endRound();
   }
 
+  /** Whether it is not lost, and lies over that map with the content that `info` describes. */
+  isLiveOn(map: Resource, info: MapInfo): boolean {
+    return (
+      !this.failure && this.map?.fields.map === map.fields.map && this.info?.hash === info.hash
+    );
+  }
+
   /** Whether it is part of the world: by a service's answer, or else by the client's check. */
   stands(edit: Request): boolean {
     if (edit.isAccepted || edit.isRefused) return edit.isAccepted;

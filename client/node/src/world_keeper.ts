@@ -39,14 +39,14 @@ export class WorldKeeper {
     if (!target || this.isMoving || this.isClosed)
       throw new WendError("error", "it has no map, is moving already, or is closed", "invalid");
     const [taken, count] = [snapshot(old), this.changes?.count];
-    const next = new WorldResource(old.dispatcher, old.state.bare(), target, old.version + 1);
+    const next = new WorldResource(old.dispatcher, old.state.bare(), target, old.version);
     next.isSuspended = this.isMoving = true;
     this.setResource((this.resource = next));
     try {
       const { version, edits } = await taken;
       next.info = (await target.request({ op: this.infoOp }).promise) as unknown as MapInfo;
       next.state.apply(next.state instanceof GridState ? clipped(edits, next.info) : edits);
-      next.resume(version + 1);
+      next.resume(old.isLiveOn(target, next.info) ? version : version + 1);
       await this.confirmMap(count);
     } catch (error) {
       const message = `its world could not move: ${(error as Error).message}`;

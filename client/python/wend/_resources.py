@@ -218,6 +218,11 @@ class WorldResource(Resource):
             self.drop(self._replica)
             self._replay.end_round()
 
+    def is_live_on(self, map: Resource, info: Message) -> bool:
+        """Whether it is not lost, and lies over that map with the content that `info` describes."""
+        is_same = self.map is not None and self.map.fields == map.fields
+        return is_same and not self.failure and self.info["hash"] == info["hash"]
+
     def stands(self, edit: Request) -> bool:
         """Whether it is part of the world: by a service's answer, or else by the client's check."""
         if edit.is_accepted or edit.is_refused:

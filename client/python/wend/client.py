@@ -160,7 +160,7 @@ class _World(_Closable):
 
     @property
     def version(self) -> int:
-        """0 at first, and one more for each call of edit() or move() that stands."""
+        """0 at first, and one more for each edit() that stands and each move() to another map."""
         return self._resource.version
 
     async def move(self, map: Map | None = None) -> None:
@@ -173,15 +173,13 @@ class _World(_Closable):
         if not target or self._is_moving or self._is_closed:
             raise m.WendError("error", "it has no map, is moving already, or is closed", "invalid")
         taken, count = snapshot(old), self._client._change_count
-        self._resource = new = WorldResource(
-            old.dispatcher, old.state.bare(), target, old.version + 1
-        )
+        self._resource = new = WorldResource(old.dispatcher, old.state.bare(), target, old.version)
         new.is_suspended = self._is_moving = True
         try:
             version, edits = await taken
             new.info = await target.request({"op": self._INFO_OP}).future
             new.state.apply(clipped(edits, new.info) if isinstance(self, World) else edits)
-            new.resume(version + 1)
+            new.resume(version if old.is_live_on(target, new.info) else version + 1)
             await self._confirm_map(count)
         except BaseException as error:
             new.close(
