@@ -15,6 +15,7 @@
 #include "client/lib/worlds/local_search.h"
 #include "client/lib/worlds/reloads.h"
 #include "client/lib/worlds/visible_tiles.h"
+#include "common/base/hash_table.h"
 #include "common/flags/answer.h"
 
 struct wend_client {
@@ -41,7 +42,7 @@ struct wend_world {
     struct client_world core;
     struct wend_client *client; // NULL for an offline world
     struct tiles *tiles;        // an offline grid's own map
-    struct wend_view *views;
+    struct hash_table views;    // of struct wend_view
     struct visible_tiles visible;
     struct kept_terrains *terrains; // see tile_at.c
     struct local_search search;

@@ -6,6 +6,7 @@
 #include "client/lib/handles.h"
 #include "client/lib/tile_at.h"
 #include "client/lib/view_graph.h"
+#include "common/base/hash.h"
 #include "common/grid/walk.h"
 
 // What a view has besides its profile, as in a struct traveller.
@@ -16,7 +17,7 @@ struct view_options {
 };
 
 struct wend_view {
-    struct wend_view *next;
+    struct hash_node node; // in its world's views, by hash_of()
     struct wend_world *world;
     struct view_graph *graph; // NULL until a question needs it
     struct view_options options;
@@ -27,12 +28,29 @@ struct wend_view {
     struct wend_cost costs[MAX_TERRAINS];
 };
 
-void views_free(struct wend_view *views) {
-    for (struct wend_view *next; views; views = next) {
-        next = views->next;
-        view_graph_free(views->graph);
-        free(views);
+static struct wend_view *view_at(struct hash_node *node) {
+    return node ? CONTAINER_OF(node, struct wend_view, node) : NULL;
+}
+
+// The first for NULL, and NULL after the last.
+static struct wend_view *view_after(const struct hash_table *views, const struct wend_view *view) {
+    return view_at(hash_table_next(views, view ? &view->node : NULL));
+}
+
+// The profile is left out, since a world has few, and their rules may change.
+static uint64_t hash_of(struct view_options options) {
+    const uint64_t words[] = {options.team, options.break_cost};
+    return hash_bytes(words, sizeof words).low;
+}
+
+void views_free(struct hash_table *views) {
+    for (struct wend_view *view = view_after(views, NULL), *next; view; view = next) {
+        next = view_after(views, view);
+        hash_table_remove(views, &view->node);
+        view_graph_free(view->graph);
+        free(view);
     }
+    hash_table_free(views);
 }
 
 static bool find_profile(const struct wend_world *world, const char *name, struct profile *profile,
@@ -76,7 +94,7 @@ static bool refresh(struct wend_view *view) {
 }
 
 void views_refresh(struct wend_world *world) {
-    for (struct wend_view *view = world->views; view; view = view->next) {
+    for (struct wend_view *view = NULL; (view = view_after(&world->views, view));) {
         view_graph_free(view->graph);
         view->graph = NULL;
         if ((view->is_void = !refresh(view)))
@@ -89,10 +107,9 @@ static struct wend_view *add_view(struct wend_world *world, const struct profile
     struct wend_view *view = malloc(sizeof *view);
     if (!view)
         return NULL;
-    *view = (struct wend_view){
-        .next = world->views, .world = world, .options = options, .definition = *profile};
-    if (set_rules(view, rules))
-        return world->views = view;
+    *view = (struct wend_view){.world = world, .options = options, .definition = *profile};
+    if (set_rules(view, rules) && hash_table_add(&world->views, &view->node, hash_of(options)))
+        return view;
     free(view);
     return NULL;
 }
@@ -109,9 +126,10 @@ static struct wend_view *view_of(struct wend_world *world, const char *name,
                                  struct problem *problem) {
     if (!name)
         name = BUILT_IN_PROFILES[0].name;
-    for (struct wend_view *view = world->views; view && !definition; view = view->next)
-        if (name[0] && is_like(view, name, options))
-            return view;
+    struct hash_node *first = hash_table_find(&world->views, hash_of(options));
+    for (struct hash_node *node = first; node && !definition; node = hash_table_find_next(node))
+        if (name[0] && is_like(view_at(node), name, options))
+            return view_at(node);
 
     struct profile profile;
     struct rules rules = {0};
@@ -119,9 +137,11 @@ static struct wend_view *view_of(struct wend_world *world, const char *name,
                      : find_profile(world, name, &profile, problem)) ||
         !rules_init(&rules, &profile, options.explosives, &grid_of(world)->base->terrains, problem))
         return NULL;
-    for (struct wend_view *view = world->views; view && definition; view = view->next)
+    for (struct hash_node *node = first; node && definition; node = hash_table_find_next(node)) {
+        struct wend_view *view = view_at(node);
         if (is_like(view, "", options) && memcmp(&view->rules, &rules, sizeof rules) == 0)
             return view;
+    }
     struct wend_view *view = add_view(world, &profile, &rules, options);
     if (!view)
         (void)FAIL_NO_MEMORY(problem);

@@ -3,6 +3,7 @@
 
 #include <wend/wend.h>
 
+#include "common/base/hash_table.h"
 #include "common/grid/profile.h"
 
 // The profile as the world's views have it, which lasts as long as the world. The world has a local
@@ -14,5 +15,5 @@ const struct profile *view_named_profile(struct wend_world *world, const char *n
 // and lets go of its graph. One whose profile no longer fits can stand nowhere.
 void views_refresh(struct wend_world *world);
 
-// Frees a world's list of views.
-void views_free(struct wend_view *views);
+// Frees a world's views, and their table.
+void views_free(struct hash_table *views);

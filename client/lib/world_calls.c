@@ -62,7 +62,7 @@ void wend_world_close(struct wend_world *world) {
     if (!world)
         return;
     asker_free(world->asker);
-    views_free(world->views);
+    views_free(&world->views);
     local_search_free(&world->search); // while the world still has its map
     visible_tiles_free(&world->visible);
     world_terrains_free(world);

@@ -76,6 +76,19 @@ TEST(a_routes_cost_has_its_extra_and_break_costs) {
     assert_int_equal(wend_route_cost(view, way, 2), 6560);
 }
 
+TEST(each_break_cost_keeps_its_own_view) {
+    enum { COUNT = 300 };
+    const struct wend_point way[] = {{0, 2}, {6, 2}};
+    const struct wend_view *views[COUNT];
+    struct wend_query query = {sizeof query, .world = world, .explosives = true};
+    for (query.break_cost = 0; query.break_cost < COUNT; query.break_cost++)
+        views[query.break_cost] = wend_query_view(&query, NULL);
+    for (query.break_cost = 0; query.break_cost < COUNT; query.break_cost++) {
+        assert_ptr_equal(wend_query_view(&query, NULL), views[query.break_cost]);
+        assert_int_equal(wend_route_cost(views[query.break_cost], way, 2), 6000 + query.break_cost);
+    }
+}
+
 static void expect_refusal(struct wend_change second, const char *words) {
     struct wend_change both[] = {
         {sizeof second, WEND_PUT_AREA, WEND_OBSTACLE_SOLID, .id = 1, .rect = {0, 0, 1, 1}}, second};
@@ -171,6 +184,7 @@ int main(void) {
         CASE(objects_stack_and_leave_the_tiles_as_they_were),
         CASE(each_team_has_its_own_view),
         CASE(a_routes_cost_has_its_extra_and_break_costs),
+        CASE(each_break_cost_keeps_its_own_view),
         CASE(a_mistake_is_named_and_changes_nothing),
         CASE(a_later_releases_changes_work_while_they_use_nothing_new),
         CASE(a_unit_meets_only_its_teams_objects),
