@@ -241,15 +241,6 @@ ALWAYS_INLINE shorts first_steps(const struct all_ways *ways, const struct block
     return ranks;
 }
 
-// No step costs over MAX_PRICE, so a sum that saturated has left a finite cost over MAX_TABLE_COST.
-static uint16_t greatest_cost(const struct all_ways *ways) {
-    shorts least = shorts_of(NO_PRICE);
-    for (int position = 0; position < BLOCK_POSITIONS; position++)
-        UNROLLED_FOR(int i = 0; i < LANE_SHORTS; i++)
-            least = shorts_min(least, (NO_PRICE - 1) - ways->costs[position][i]);
-    return (uint16_t)(NO_PRICE - 1 - MIN(shorts_least(least), NO_PRICE - 1));
-}
-
 static bool build_table(union block_table_buffer *buffer) {
     struct block_table *table = &buffer->table;
     const struct block_prices *prices = &table->prices;
@@ -267,7 +258,9 @@ static bool build_table(union block_table_buffer *buffer) {
     }
     find_moves(ways.moves, prices);
     find_all_ways(&ways, prices);
-    uint16_t greatest = greatest_cost(&ways);
+    // No step costs over MAX_PRICE, so a sum that saturated has left a finite cost over this limit.
+    uint16_t greatest =
+        greatest_narrow_cost((const uint16_t *)ways.costs, BLOCK_POSITIONS * LANE_COUNT);
     if (greatest > MAX_TABLE_COST)
         return false;
     table->headroom = (uint16_t)(NO_PRICE - 1 - greatest);

@@ -47,12 +47,12 @@ ALWAYS_INLINE void narrow_costs(uint16_t *restrict to, const int32_t *restrict f
     }
 }
 
-// Of those that aren't NO_PRICE.
-static inline bool are_all_within(const struct narrow_plane *plane, uint16_t most) {
+// Of the costs that aren't NO_PRICE, or 0 if all are.
+ALWAYS_INLINE uint16_t greatest_narrow_cost(const uint16_t *costs, int count) {
     shorts room = shorts_of(NO_PRICE); // NO_PRICE wraps round to having the most
-    for (int i = 0; i < BLOCK_POSITIONS; i += SHORT_LANES)
-        room = shorts_min(room, (NO_PRICE - 1) - *(const shorts *)&plane->positions[i]);
-    return shorts_least(room) >= NO_PRICE - 1 - most;
+    for (int i = 0; i < count; i += SHORT_LANES)
+        room = shorts_min(room, (NO_PRICE - 1) - *(const shorts *)&costs[i]);
+    return (uint16_t)(NO_PRICE - 1 - MIN(shorts_least(room), NO_PRICE - 1));
 }
 
 // As in struct block_kernels.

@@ -171,9 +171,9 @@ static void load_plain_prices(struct block_costs *costs, const struct graph *gra
     costs->is_narrow = true;
 }
 
-static bool narrow_prices(struct narrow_plane *plane, const struct block_plane *wide) {
+static bool try_to_narrow(struct narrow_plane *plane, const struct block_plane *wide) {
     narrow_costs(plane->positions, wide->positions, BLOCK_POSITIONS, 0);
-    return are_all_within(plane, MAX_NARROW_PRICE);
+    return greatest_narrow_cost(plane->positions, BLOCK_POSITIONS) <= MAX_NARROW_PRICE;
 }
 
 void KERNELS(load_block)(struct block_costs *costs, const struct graph *graph, struct rect area,
@@ -183,8 +183,8 @@ void KERNELS(load_block)(struct block_costs *costs, const struct graph *graph, s
     } else {
         KERNELS(load_wide_block)(costs, graph, area, block);
         costs->is_narrow =
-            narrow_prices(costs->narrow_straight, &costs->straight) &&
-            (!costs->has_diagonals || narrow_prices(costs->narrow_diagonal, &costs->diagonal));
+            try_to_narrow(costs->narrow_straight, &costs->straight) &&
+            (!costs->has_diagonals || try_to_narrow(costs->narrow_diagonal, &costs->diagonal));
     }
     if (costs->is_narrow)
         shorts_transpose(&costs->narrow_straight[ROWS], &costs->narrow_straight[COLUMNS]);

@@ -3,8 +3,8 @@
 // and then the block is transposed for those that head east or west. Three or four passes are
 // usual.
 //
-// It counts in 16 bits above the block's least cost, which is twice as quick as in 32. Where that
-// comes near to overflowing, it starts again in 32.
+// It counts in 16 bits above the block's least cost, so that a vector holds twice as many. Where
+// that comes near to overflowing, it starts again in 32.
 #include "common/blocks/kernels.h"
 
 enum { MAX_NARROW_COST = NO_PRICE - 1 - MAX_NARROW_PRICE };
@@ -70,7 +70,7 @@ static bool sweep_narrow(const struct block_costs *costs, struct block_plane *pl
     int32_t base = least_cost(sides->lanes, LANE_COUNT);
     int32_t inside = is_blank ? base : least_cost(plane->positions, BLOCK_POSITIONS);
     base = MIN(base, inside);
-    if (!costs->is_narrow || base >= INFINITE_COST - NO_PRICE)
+    if (base >= INFINITE_COST - NO_PRICE)
         return false;
     struct narrow_plane planes[2];
     uint16_t lanes[LANE_COUNT];
@@ -81,7 +81,7 @@ static bool sweep_narrow(const struct block_costs *costs, struct block_plane *pl
     narrow_costs(lanes, sides->lanes, LANE_COUNT, base);
     shorts_sweep(costs, costs->narrow_straight, costs->narrow_diagonal,
                  (struct narrow_plane *[]){&planes[ROWS], &planes[COLUMNS]}, lanes, flow, first);
-    if (!are_all_within(&planes[ROWS], MAX_NARROW_COST))
+    if (greatest_narrow_cost(planes[ROWS].positions, BLOCK_POSITIONS) > MAX_NARROW_COST)
         return false;
     widen_costs(plane->positions, planes[ROWS].positions, BLOCK_POSITIONS, base);
     UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
@@ -122,7 +122,7 @@ uint64_t KERNELS(sweep_block)(const struct block_costs *costs, struct block_plan
                               bool is_blank, struct block_sides *sides, enum flow flow,
                               enum axis first) {
     struct block_sides found;
-    if (!sweep_narrow(costs, plane, is_blank, sides, flow, first, &found))
+    if (!costs->is_narrow || !sweep_narrow(costs, plane, is_blank, sides, flow, first, &found))
         sweep_wide(costs, plane, is_blank, sides, flow, first, &found);
     uint64_t lowered = 0;
     UNROLLED_FOR(int i = 0; i < LANE_COUNT / INT_LANES; i++) {
