@@ -8,6 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+const char *endpoint_after_scheme(const char *endpoint, const char *scheme) {
+    return strncmp(endpoint, scheme, strlen(scheme)) == 0 ? endpoint + strlen(scheme) : NULL;
+}
+
 static bool make_private_folder(const char *path, struct problem *problem) {
     struct stat folder;
     if ((mkdir(path, S_IRWXU) != 0 && errno != EEXIST) || lstat(path, &folder) != 0)

@@ -6,6 +6,7 @@
 
 #include "common/base/bits.h"
 #include "common/base/prefetch.h"
+#include "common/wire/endpoint.h"
 
 enum {
     // Only a descriptor can tell that the service has gone. With rings, they are looked at after
@@ -54,10 +55,6 @@ struct client_transport {
     char key[RING_KEY_SIZE];
 };
 
-static const char *after_scheme(const char *endpoint, const char *scheme) {
-    return strncmp(endpoint, scheme, strlen(scheme)) == 0 ? endpoint + strlen(scheme) : NULL;
-}
-
 struct client_transport *transport_new(struct transport_context *context,
                                        const struct wend_options *options,
                                        const struct poll_clock *clock, struct problem *problem) {
@@ -68,12 +65,12 @@ struct client_transport *transport_new(struct transport_context *context,
         free(transport);
         return NULL;
     }
-    *transport =
-        (struct client_transport){.rings.doorbell = -1,
-                                  .clock = clock,
-                                  .dealer = dealer,
-                                  .wants_rings = !options->no_rings,
-                                  .is_tcp = after_scheme(dealer_endpoint(dealer), "tcp://")};
+    *transport = (struct client_transport){
+        .rings.doorbell = -1,
+        .clock = clock,
+        .dealer = dealer,
+        .wants_rings = !options->no_rings,
+        .is_tcp = endpoint_after_scheme(dealer_endpoint(dealer), "tcp://")};
     return transport;
 }
 
@@ -115,7 +112,7 @@ void transport_close(struct client_transport *transport) {
 void transport_take_offer(struct client_transport *transport, const struct ring_offer *offer) {
     struct ring_client *rings = &transport->rings;
     struct ring_address address;
-    const char *path = after_scheme(transport_endpoint(transport), "ipc://");
+    const char *path = endpoint_after_scheme(transport_endpoint(transport), "ipc://");
     assert(rings->doorbell < 0);
     if (!transport->wants_rings || !(path ? ring_address_beside(&address, path)
                                           : ring_address_of_service(&address, offer->service_id)))

@@ -156,7 +156,7 @@ static bool configure(const struct dealer *dealer, enum transport_mode mode) {
 }
 
 static bool start_monitor(struct dealer *dealer) {
-    if (strncmp(dealer->endpoint, "inproc:", strlen("inproc:")) == 0)
+    if (endpoint_after_scheme(dealer->endpoint, "inproc:"))
         return true;
     char name[64];
     snprintf(name, sizeof name, "inproc://libwend-monitor-%" PRIuFAST64,

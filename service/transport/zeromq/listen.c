@@ -24,10 +24,6 @@ struct tcp_address {
     const char *port;
 };
 
-static bool has_scheme(const char *endpoint, const char *scheme) {
-    return strncmp(endpoint, scheme, SCHEME_LENGTH) == 0;
-}
-
 static bool find_group(const char *name, gid_t *id, struct problem *problem) {
     char room[1 << 16], *end;
     struct group group, *found = NULL;
@@ -82,9 +78,9 @@ static bool is_loopback(const char *host) {
 // `address` is filled in for TCP.
 static bool check_endpoint(const char *endpoint, const struct access *access,
                            struct tcp_address *address, struct problem *problem) {
-    if (has_scheme(endpoint, "ipc://"))
+    if (endpoint_after_scheme(endpoint, "ipc://"))
         return ipc_check_path(endpoint + SCHEME_LENGTH, problem);
-    if (!has_scheme(endpoint, "tcp://"))
+    if (!endpoint_after_scheme(endpoint, "tcp://"))
         return FAIL(problem, PROBLEM_INVALID, "expected ipc://PATH or tcp://HOST:PORT");
     return parse_tcp(endpoint + SCHEME_LENGTH, address, problem) &&
            (access->allows_remote || is_loopback(address->host) ||
