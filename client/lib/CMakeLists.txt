@@ -1,7 +1,8 @@
 # libwend's layers, from the bottom up. handles.h says what each does.
 
 # The embedded service uses this part too.
-wend_module(wend_convert SOURCES base/convert.c base/convert_query.c LINKS wend_grid)
+wend_module(wend_convert SOURCES base/convert.c base/convert_change.c base/convert_query.c
+            LINKS wend_grid)
 
 wend_module(wend_client_transport
             SOURCES transport/channel.c transport/transport.c transport/wakeup.c transport/zeromq.c

@@ -1,6 +1,7 @@
 #include "client/lib/tile_at.h"
 
 #include "client/lib/base/convert.h"
+#include "client/lib/base/convert_change.h"
 #include "client/lib/handles.h"
 
 // A copy of the terrains of one of a world's maps, since the game may keep a name after the world
@@ -81,4 +82,17 @@ const char *wend_team_terrain_at(const struct wend_world *world, struct wend_poi
 enum wend_obstacle wend_team_obstacle_at(const struct wend_world *world, struct wend_point at,
                                          uint32_t team) {
     return public_obstacle(team_tile_at(world, at, team));
+}
+
+bool wend_world_object(const struct wend_world *world, uint64_t id, struct wend_change *object) {
+    const struct grid *grid = grid_of(world);
+    const struct edit *found = grid ? objects_after(grid->objects, id ? id - 1 : 0) : NULL;
+    if (!found)
+        return false;
+    struct wend_change change = public_change(found);
+    if (found->terrain != EDIT_KEEP)
+        change.terrain = world_terrain_name((struct wend_world *)world, found->terrain);
+    change.struct_size = object->struct_size;
+    memcpy(object, &change, MIN(sizeof change, change.struct_size));
+    return true;
 }

@@ -1,4 +1,4 @@
-// What is on a tile of a grid world's local copy, and the names of its terrains.
+// The tiles and the objects of a grid world's local copy, and the names of its terrains.
 #pragma once
 
 #include <wend/wend.h>

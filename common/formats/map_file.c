@@ -117,6 +117,7 @@ bool map_file_read_one(const char *path, const struct map_options *options, stru
 void named_map_free(struct named_map *map) {
     free(map->name);
     tiles_free(&map->tiles);
+    ARRAY_FREE(&map->passages);
     diagnostics_free(&map->diagnostics);
     *map = (struct named_map){0};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/formats/diagnostics.h"
+#include "common/grid/passage.h"
 #include "common/grid/tiles.h"
 
 struct legend;
@@ -18,6 +19,7 @@ struct map_options {
 struct named_map {
     char *name;         // the file's without its extension, and "/LEVEL" after it for an LDtk level
     struct tiles tiles; // to take them over, copy them and zero these
+    struct passage_list passages; // its links and fences, which a reader appends in a fixed order
     struct diagnostics diagnostics;
 };
 

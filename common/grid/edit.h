@@ -1,6 +1,7 @@
 // One entry of a world's edits, in map coordinates. An object is kept as the edit that put it.
 #pragma once
 
+#include "common/grid/passage.h"
 #include "common/grid/tiles.h"
 
 enum { EDIT_KEEP = -1 };
@@ -24,6 +25,8 @@ enum edit_kind {
     EDIT_RESET,    // makes them as they are on the map
     EDIT_PUT_AREA, // over `rect`, which may leave the map
     EDIT_REMOVE,
+    EDIT_PUT_LINK,
+    EDIT_PUT_FENCE,
 };
 
 struct edit {
@@ -34,6 +37,10 @@ struct edit {
     uint16_t extra_cost;
     uint64_t id;          // of the object
     team_set hidden_from; // the teams that the object doesn't exist for
+    union {               // these have no `rect`, and keep the terrain and the obstacle
+        struct link link;
+        struct fence fence;
+    };
 };
 
 struct edits {

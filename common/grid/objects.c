@@ -373,16 +373,29 @@ const struct edit *objects_find(const struct objects *objects, uint64_t id) {
     return leaf ? &leaf->object : NULL;
 }
 
+// Readies a walk by id through the objects whose ids are higher than `id`.
+static void walk_after(struct object_walk *walk, const struct objects *objects, uint64_t id) {
+    struct key key = key_of_id(id);
+    struct object_node *node = objects ? objects->roots[BY_ID] : NULL;
+    walk->depth = 0;
+    if (!node)
+        return;
+    struct key closest = key_of(closest_leaf(node, &key), BY_ID);
+    uint32_t bit = closest.words[0] == id ? LEAF : first_difference(&key, &closest);
+    for (; node->bit < bit; node = node->children[key_bit(&key, node->bit)])
+        if (!key_bit(&key, node->bit))
+            walk->stack[walk->depth++] = node->children[1];
+    if (closest.words[0] > id)
+        walk->stack[walk->depth++] = node;
+}
+
 const struct edit *objects_after(const struct objects *objects, uint64_t id) {
-    assert(!id || find_leaf(objects, id));
-    struct object_node *node = objects ? objects->roots[BY_ID] : NULL, *later = id ? NULL : node;
-    for (struct key key = key_of_id(id); id && node && node->bit != LEAF;) {
-        int side = key_bit(&key, node->bit);
-        later = side ? later : node->children[1];
-        node = node->children[side];
-    }
-    const struct object_node *leaf = closest_leaf(later, &(struct key){{0}});
-    return leaf ? &leaf->object : NULL;
+    struct object_walk walk;
+    walk_after(&walk, objects, id);
+    if (!walk.depth)
+        return NULL;
+    return &closest_leaf((struct object_node *)walk.stack[walk.depth - 1], &(struct key){{0}})
+                ->object;
 }
 
 team_set objects_representative(const struct objects *objects, team_set team, enum aspect aspect) {

@@ -49,7 +49,7 @@ size_t objects_memory(const struct objects *objects);
 // NULL if no object has that id.
 const struct edit *objects_find(const struct objects *objects, uint64_t id);
 
-// The object with the next higher id, or NULL. `id` is an object's, or 0 for the first.
+// The object with the next higher id, or NULL.
 const struct edit *objects_after(const struct objects *objects, uint64_t id);
 
 // The one team that stands for all that see the same objects as `team` in this aspect.

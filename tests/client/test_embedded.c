@@ -128,7 +128,7 @@ TEST(a_world_sees_its_own_edits_at_once) {
 TEST(an_upload_has_terrains_of_its_own) {
     const char *rows[] = {".m."}, *index = "robot";
     struct wend_letter mud = {'m', "mud", WEND_OBSTACLE_BREAKABLE};
-    struct wend_map map = {sizeof map, "sty", rows, 1, {-5, -5}, &mud, 1, &index, 1};
+    struct wend_map map = {sizeof map, "sty", rows, 1, {-5, -5}, &mud, 1, &index, .index_count = 1};
     wend_map_put(client, &map, 0);
     struct wend_world *world = open_world(client, "sty");
     expect_result(client, wend_map_drop(client, "sty", 0), WEND_OK);

@@ -291,6 +291,12 @@ struct wend_field {
     const uint8_t *directions; // a byte for each tile of `rect`, row by row
 };
 
+// A link that a route or a flow field takes. wend_world_object() tells the rest about it.
+struct wend_link {
+    size_t index; // in `path`, of the point that it leads from; or in the field's `directions`
+    uint64_t id;
+};
+
 // One of the service's figures. The names of nested ones are joined with dots.
 struct wend_stat {
     const char *name;
@@ -343,6 +349,9 @@ struct wend_result {
     bool reachable; // WEND_REACHABLE
 
     const uint32_t *field_costs; // WEND_FIELD with `with_costs`: one for each of its directions
+
+    const struct wend_link *links; // of a route or a field, by ascending index
+    size_t link_count;
 };
 
 // The next result, in the order of ending, or NULL. When none is at hand it first sends, receives
@@ -371,9 +380,14 @@ WEND_API const char *wend_reason_name(enum wend_reason reason);
 WEND_API const char *wend_stage_name(enum wend_stage stage);
 WEND_API const char *wend_code_name(enum wend_code code);
 
-enum wend_step { WEND_STEP_NO_ROUTE, WEND_STEP_MOVE, WEND_STEP_ARRIVED };
+enum wend_step {
+    WEND_STEP_NO_ROUTE,
+    WEND_STEP_MOVE,
+    WEND_STEP_ARRIVED,
+    WEND_STEP_LINK // the unit takes the link that the result's `links` have for this position
+};
 
-// Where a unit at `at` goes next. `next` gets that position, or `at` if there is no move.
+// Where a unit at `at` goes next. `next` gets that position, or `at` unless it is a move.
 WEND_API enum wend_step wend_field_step(const struct wend_field *field, struct wend_point at,
                                         struct wend_point *next);
 
@@ -408,6 +422,11 @@ struct wend_map {
     size_t legend_count;
     const char *const *index; // profiles to precompute for. NULL: tables are earned by use
     size_t index_count;
+
+    // Links and fences of its own, with no `id` and no teams. The first gets the id 2^53 - 1, and
+    // each of the others one less than the one before.
+    const struct wend_change *passages;
+    size_t passage_count;
 };
 
 // Uploads a map that only this client can name. Worlds over a dropped map live on.
@@ -453,8 +472,15 @@ enum wend_change_kind {
     WEND_PAINT,    // gives the tiles of `rect` a terrain, an obstacle or both, as a wend_edit does
     WEND_RESET,    // makes the tiles of `rect` as they are in the map. Objects stay
     WEND_PUT_AREA, // lays the object `id` over `rect`, in place of any that had that id
-    WEND_REMOVE    // takes the object `id` away, if there is one
+    WEND_REMOVE,   // takes the object `id` away, if there is one
+    WEND_PUT_LINK, // as an area, but a move of one step between the positions `from` and `to`
+    WEND_PUT_FENCE // as an area, but a thin wall along one `side` of `rect`
 };
+
+enum wend_side { WEND_SIDE_NORTH, WEND_SIDE_EAST, WEND_SIDE_SOUTH, WEND_SIDE_WEST };
+
+// Which ways across a fence are stopped, as seen from its rectangle.
+enum wend_stops { WEND_STOPS_BOTH, WEND_STOPS_ENTERING, WEND_STOPS_LEAVING };
 
 #define WEND_TEAM(number) ((uint64_t)1 << (number)) // as one of `teams`, from 0 to 63
 
@@ -465,14 +491,25 @@ struct wend_change {
     enum wend_change_kind kind;
     enum wend_obstacle obstacle;
     uint64_t id;           // the game's own, from 1 to 2^53 - 1
-    struct wend_rect rect; // an area's may leave the map
+    struct wend_rect rect; // an object's may leave the map
     const char *terrain;   // NULL: as it is beneath
 
     // Of an object.
     uint64_t teams;      // a bit for each team that it exists for. Default: all
     uint32_t extra_cost; // of each tile of an area, up to 65,535
     bool has_teams;      // with this, no bit in `teams` means no team, and not all
-    bool reserved[3];    // leave them zero
+
+    // Of a link.
+    bool one_way;      // it doesn't lead back
+    uint16_t max_size; // the largest footprint that may take it. Default: any
+    struct wend_point from, to;
+    uint32_t cost; // 1 or more
+
+    // Of a fence.
+    enum wend_side side;
+    enum wend_stops stops;
+
+    bool reserved[4]; // leave them zero
 };
 
 // As the two calls above, with the same order, versions and results. Each change has its own
@@ -550,6 +587,11 @@ WEND_API const char *wend_team_terrain_at(const struct wend_world *world, struct
 WEND_API enum wend_obstacle wend_team_obstacle_at(const struct wend_world *world,
                                                   struct wend_point at, uint32_t team);
 
+// Gives the object with the least id that is `id` or more, as the change that would put it. The
+// map's own links and fences are among them. Set `struct_size` first. False if there is none.
+WEND_API bool wend_world_object(const struct wend_world *world, uint64_t id,
+                                struct wend_change *object);
+
 // The arguments are as in a query. The view follows the world's edits and lasts as long as the
 // world, and asking again gives the same one. NULL for a bad profile, or before the copy is there.
 WEND_API const struct wend_view *wend_world_view(struct wend_world *world, const char *profile,
@@ -569,7 +611,7 @@ WEND_API bool wend_line_is_clear(const struct wend_view *view, struct wend_point
                                  struct wend_point to);
 
 // Whether a route of any shape can still be walked: `count` if so, and else the index of the first
-// waypoint that can't be reached.
+// waypoint that can't be reached. Here and below, a segment may be a link that the unit can take.
 WEND_API size_t wend_route_walkable(const struct wend_view *view, const struct wend_point *path,
                                     size_t count);
 

@@ -1,5 +1,6 @@
 // Worlds over a map of terrain.
 #include "client/lib/base/convert.h"
+#include "client/lib/base/convert_change.h"
 #include "client/lib/worlds/world_type.h"
 #include "common/grid/transfer.h"
 #include "common/map/image_header.h"
@@ -21,77 +22,31 @@ static void release(void *grid) {
     grid_release(grid);
 }
 
-static bool copy_edit(const void *edits, size_t index, void *room, struct problem *problem) {
-    const struct wend_edit *edit = (const struct wend_edit *)edits + index;
-    struct named_edit *copy = room;
-    const char *terrain = edit->terrain;
-    if (!check_choice(edit->obstacle, WEND_OBSTACLE_SOLID + 1, "obstacle", problem))
-        return false;
+// `terrain` may be NULL.
+static bool name_edit(struct named_edit *copy, struct edit edit, const char *terrain,
+                      struct problem *problem) {
     if (terrain && (!terrain[0] || strlen(terrain) >= TERRAIN_NAME_SIZE))
         return FAIL(problem, PROBLEM_INVALID, "the map has no terrain '%s'", terrain);
-    *copy =
-        (struct named_edit){.edit = {rect_from(edit->rect), EDIT_KEEP,
-                                     .obstacle = (int16_t)(edit->obstacle - WEND_OBSTACLE_NONE)}};
+    *copy = (struct named_edit){.edit = edit};
     if (terrain)
         memcpy(copy->terrain, terrain, strlen(terrain));
     return true;
 }
 
-// The first member that is set, and that the kind has no use for; or NULL.
-static const char *spare_member(const struct wend_change *change) {
-    bool is_area = change->kind == WEND_PUT_AREA, removes = change->kind == WEND_REMOVE;
-    bool paints = is_area || change->kind == WEND_PAINT;
-    const struct {
-        const char *name;
-        bool is_set, is_used;
-    } members[] = {
-        {"id", change->id, is_area || removes},
-        {"rect", memcmp(&change->rect, &(struct wend_rect){0}, sizeof change->rect), !removes},
-        {"terrain", change->terrain, paints},
-        {"obstacle", change->obstacle, paints},
-        {"extra_cost", change->extra_cost, is_area},
-        {"teams", change->teams || change->has_teams, is_area},
-        {"reserved", change->reserved[0] || change->reserved[1] || change->reserved[2], false},
-    };
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        if (members[i].is_set && !members[i].is_used)
-            return members[i].name;
-    return NULL;
+static bool copy_edit(const void *edits, size_t index, void *room, struct problem *problem) {
+    const struct wend_edit *given = (const struct wend_edit *)edits + index;
+    struct edit edit = {rect_from(given->rect), EDIT_KEEP,
+                        .obstacle = (int16_t)(given->obstacle - WEND_OBSTACLE_NONE)};
+    return check_choice(given->obstacle, WEND_OBSTACLE_SOLID + 1, "obstacle", problem) &&
+           name_edit(room, edit, given->terrain, problem);
 }
 
-// The first one's `struct_size` is the distance from each to the next.
 static bool copy_change(const void *changes, size_t index, void *room, struct problem *problem) {
-    size_t stride = *(const size_t *)changes;
-    struct wend_change change;
-    if (!copy_sized(&change, sizeof change, (const char *)changes + index * stride, "wend_change",
-                    problem) ||
-        !check_choice(change.kind, WEND_REMOVE + 1, "kind", problem))
-        return false;
-    if (change.struct_size != stride)
-        return FAIL(problem, PROBLEM_INVALID, "struct_size: it differs from the first one's");
-    if (spare_member(&change))
-        return FAIL(problem, PROBLEM_INVALID, "%s: it doesn't go with this kind",
-                    spare_member(&change));
-    if (change.extra_cost > MAX_EXTRA_COST)
-        return FAIL(problem, PROBLEM_INVALID, "extra_cost: %u is more than %d", change.extra_cost,
-                    MAX_EXTRA_COST);
-    if (!copy_edit(&(struct wend_edit){change.rect, change.terrain, change.obstacle}, 0, room,
-                   problem))
-        return false;
-    struct edit *edit = &((struct named_edit *)room)->edit;
-    edit->kind = (uint8_t)change.kind;
-    edit->id = change.id;
-    edit->extra_cost = (uint16_t)change.extra_cost;
-    edit->hidden_from = change.teams || change.has_teams ? ~change.teams : NO_TEAM;
-    return true;
+    struct edit edit;
+    const char *terrain;
+    return edit_from(changes, index, &edit, &terrain, problem) &&
+           name_edit(room, edit, terrain, problem);
 }
-
-_Static_assert((int)WEND_RESET == EDIT_RESET && (int)WEND_PUT_AREA == EDIT_PUT_AREA &&
-                   (int)WEND_REMOVE == EDIT_REMOVE,
-               "the kinds run in step");
-_Static_assert(WEND_OBSTACLE_KEEP - WEND_OBSTACLE_NONE == EDIT_KEEP &&
-                   WEND_OBSTACLE_SOLID - WEND_OBSTACLE_NONE == OBSTACLE_SOLID,
-               "the obstacles run in step");
 
 static void pack_copy(struct packer *packer, const void *copy) {
     const struct named_edit *named = copy;

@@ -295,8 +295,14 @@ static void values_come_back_as_they_went(void **state) {
     const struct edit edits[] = {
         {{INT32_MIN, INT32_MAX, 3, 4}, (int16_t)mud, .obstacle = EDIT_KEEP},
         {{1, 2, 3, 4}, EDIT_KEEP, EDIT_KEEP, .kind = EDIT_RESET},
-        {{1, 2, 3, 4}, EDIT_KEEP, OBSTACLE_NONE, EDIT_PUT_AREA, 65535, MAX_OBJECT_ID, TEAM_BIT(63)},
-        {{1, 2, 3, 4}, TERRAIN_OPEN, EDIT_KEEP, EDIT_PUT_AREA, 0, 1, ~NO_TEAM},
+        {{1, 2, 3, 4},
+         EDIT_KEEP,
+         OBSTACLE_NONE,
+         EDIT_PUT_AREA,
+         65535,
+         MAX_OBJECT_ID,
+         .hidden_from = TEAM_BIT(63)},
+        {{1, 2, 3, 4}, TERRAIN_OPEN, EDIT_KEEP, EDIT_PUT_AREA, 0, 1, .hidden_from = ~NO_TEAM},
         {.kind = EDIT_REMOVE, .id = 7}};
     for (const struct edit *edit = edits; edit < edits + COUNT_OF(edits); edit++) {
         struct edit read;
