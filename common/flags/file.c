@@ -8,7 +8,7 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "flag files are used in place");
 
-static const char MAGIC[8] = "WENDFLAG";
+static const char MAGIC[8] = {'W', 'E', 'N', 'D', 'F', 'L', 'A', 'G'};
 enum { VERSION = 1 };
 
 // The header is followed by a record for each zone, and those by the flags of the stored zones.

@@ -78,7 +78,8 @@ int address_listen(struct address *address, struct problem *problem) {
     struct addrinfo wanted = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, *found;
     int error = getaddrinfo(address->host, port, &wanted, &found);
     if (error) {
-        problem_set(problem, PROBLEM_INVALID, "http: %s: %s", address->host, gai_strerror(error));
+        problem_set(problem, error == EAI_AGAIN ? PROBLEM_DENIED : PROBLEM_INVALID, "http: %s: %s",
+                    address->host, gai_strerror(error));
         return -1;
     }
     const struct addrinfo *chosen = choose(found);

@@ -11,12 +11,26 @@ REFUSALS = ("error", "busy", "expired", "cancelled")
 
 
 @functools.cache
+def bundle():
+    """Every file as a definition of one schema, so that no reference leads outside it."""
+
+    def read(path):
+        def point_inside(value):
+            if "$ref" in value:
+                file, pointer = value["$ref"].split("#")
+                value["$ref"] = f"#/$defs/{file or path.name}{pointer}"
+            return value
+
+        return json.loads(path.read_text(), object_hook=point_inside)
+
+    return {path.name: read(path) for path in FOLDER.glob("*.json")}
+
+
+@functools.cache
 def validator(file, definition):
     """Closed, so that a field which the schema leaves out is caught."""
-    store = {path.as_uri(): json.loads(path.read_text()) for path in FOLDER.glob("*.json")}
-    schema = {"$ref": f"{file}.json#/$defs/{definition}", "unevaluatedProperties": False}
-    resolver = jsonschema.RefResolver(FOLDER.as_uri() + "/", schema, store)
-    return jsonschema.Draft202012Validator(schema, resolver=resolver)
+    schema = {"$ref": f"#/$defs/{file}.json/$defs/{definition}", "unevaluatedProperties": False}
+    return jsonschema.Draft202012Validator({**schema, "$defs": bundle()})
 
 
 def as_json(message):

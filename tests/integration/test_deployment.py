@@ -58,10 +58,20 @@ def test_the_systemd_unit_is_valid_and_hardened(tmp_path):
 
     settings = configparser.ConfigParser(interpolation=None)
     settings.read(unit)
+    assert settings["Unit"]["StartLimitIntervalSec"] == "0"
+    assert settings["Service"]["RuntimeDirectoryPreserve"] == "yes"
     words = settings["Service"]["ExecStart"].replace("\\", "").replace("$WEND_FLAGS", "")
     for name, value in {"%t": "/run", "%C": "/var/cache", "%S": "/var/lib"}.items():
         words = words.replace(name, value)
     check_flags(shlex.split(words.replace("group wend", "group root"))[1:], tmp_path)
+
+
+def test_the_systemd_unit_reloads_with_no_program_but_the_shell(serve):
+    service = serve(DEPLOY / "samples/valley.map")
+    line = re.search("^ExecReload=(.*)", (DEPLOY / "systemd/wendd.service").read_text(), re.M)[1]
+    program, *words = shlex.split(line.replace("$MAINPID", str(service.process.pid)))
+    run(shutil.which(program), *words, env={"PATH": str(service.folder)})
+    service.wait_for_log("reloaded")
 
 
 def test_the_container_gives_wendd_valid_flags(tmp_path):

@@ -19,10 +19,11 @@ enum {
 
     FRAMES_PER_PEER = 64, // that libzmq holds for us before it stops reading from a peer
     HANDSHAKE_MS = 10000,
-    // A peer whose host has vanished is noticed after 10 + 3 * 5 s. Its kernel answers these, so
-    // a game that is merely busy is never taken for gone.
+
+    // A TCP peer has vanished once it has acknowledged nothing for this long: neither replies nor,
+    // where there are none, keep-alives. Its kernel does that, however busy the game is.
+    UNACKNOWLEDGED_MS = 25000,
     KEEPALIVE_IDLE_S = 10,
-    KEEPALIVE_PROBES = 3,
     KEEPALIVE_INTERVAL_S = 5,
 };
 
@@ -279,9 +280,9 @@ static bool open_socket(struct zeromq *zeromq, const struct zeromq_options *opti
         {ZMQ_LINGER, FLUSH_MS},
         {ZMQ_BACKLOG, 4096},
         {ZMQ_HANDSHAKE_IVL, HANDSHAKE_MS},
+        {ZMQ_TCP_MAXRT, UNACKNOWLEDGED_MS},
         {ZMQ_TCP_KEEPALIVE, 1},
         {ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_S},
-        {ZMQ_TCP_KEEPALIVE_CNT, KEEPALIVE_PROBES},
         {ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_INTERVAL_S},
     };
     void *socket = zeromq->socket = zmq_socket(options->zmq, ZMQ_ROUTER);
