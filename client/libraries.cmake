@@ -25,6 +25,8 @@ function(wend_library name)
 
     add_library(${name}_shared SHARED $<TARGET_OBJECTS:${ARG_OBJECTS}>)
     target_link_libraries(${name}_shared PRIVATE ${modules})
+    # A thread that looks up a name may outlive its client, so dlclose() must leave the code.
+    target_link_options(${name}_shared PRIVATE LINKER:-z,nodelete)
     set_target_properties(${name}_shared PROPERTIES EXPORT_NAME ${ARG_EXPORT}
                           VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 

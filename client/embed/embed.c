@@ -2,6 +2,7 @@
 #include <wend/embed.h>
 
 #include <string.h>
+#include <unistd.h>
 
 #include "client/lib/base/convert.h"
 #include "service/daemon/flags.h"
@@ -9,6 +10,7 @@
 #include "service/settings/config.h"
 
 struct wend_service {
+    pid_t process; // that has its threads
     struct wend_context *context;
     struct settings settings;
     struct service_options parts;
@@ -100,6 +102,7 @@ struct wend_service *wend_service_start(const struct wend_service_options *optio
     struct wend_service *self = calloc(1, sizeof *self);
     if (!self)
         return report_no_memory(error);
+    self->process = getpid();
     settings_init(&self->settings);
     struct problem problem;
     if ((self->context = wend_context_new(error))) {
@@ -126,7 +129,7 @@ struct wend_client *wend_service_connect(struct wend_service *service,
 }
 
 void wend_service_stop(struct wend_service *service) {
-    if (!service)
+    if (!service || service->process != getpid())
         return;
     service_free(service->service);
     catalog_free(service->parts.catalog);

@@ -39,7 +39,9 @@ struct wend_context *wend_context_new(struct wend_error *error) {
 }
 
 void wend_context_free(struct wend_context *context) {
-    if (!context || !refcount_release(&context->owners))
+    // An inherited one would wait for threads that the child doesn't have.
+    if (!context || !refcount_release(&context->owners) ||
+        transport_context_is_inherited(context->transports))
         return;
     transport_context_free(context->transports);
     map_cache_free(&context->maps);
@@ -100,7 +102,7 @@ static void receive(struct wend_client *client) {
         meet_service(client);
     if (!is_allowed) {
         struct failure denial = failure_new(WEND_ERROR, WEND_CODE_DENIED, "%s", channel->why);
-        request_table_give_up(&client->requests, &denial, false);
+        request_table_give_up(&client->requests, &denial, channel_is_inherited(channel));
     }
 }
 

@@ -20,12 +20,14 @@ wend_test(client_objects SOURCES test_objects.c LINKS test_results)
 wend_test(client_saves SOURCES test_saves.c LINKS test_results test_scratch wend_wire)
 wend_test(client_transports SOURCES test_transports.c
           LINKS test_real_service wend::embed LABELS threads)
+wend_test(client_host SOURCES test_host.c LINKS test_real_service wend::embed LABELS threads)
 if(NOT WEND_SANITIZE) # which makes system calls of its own
     wend_test(client_system_calls SOURCES test_system_calls.c
               LINKS test_real_service Threads::Threads)
 endif()
 
-set(over_both client_embedded client_lasting client_tiles client_restarts client_transports)
+set(over_both client_embedded client_host client_lasting client_tiles client_restarts
+              client_transports)
 if(NOT WEND_SANITIZE) # it is slow under one, and nearly all of that is searching
     list(APPEND over_both client_ask)
 endif()

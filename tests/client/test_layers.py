@@ -42,6 +42,6 @@ def test_no_modules_include_each_other():
     modules.prepare()  # which raises an error that names any cycle
 
 
-def test_one_file_knows_zeromq():
+def test_only_the_context_and_the_dealer_know_zeromq():
     users = [path for path, text in SOURCES.items() if re.search(r"\bzmq[_.]", code(text))]
-    assert users == [LIBRARY / "transport/zeromq.c"]
+    assert sorted(user.name for user in users) == ["context.c", "zeromq.c"]

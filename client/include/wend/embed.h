@@ -40,7 +40,7 @@ WEND_API struct wend_client *wend_service_connect(struct wend_service *service,
                                                   struct wend_error *error);
 
 // Answers what is in flight, ends the service's threads and frees it. Accepts NULL. Its clients
-// may be freed before or after.
+// may be freed before or after. In a child of fork() it does nothing.
 WEND_API void wend_service_stop(struct wend_service *service);
 
 #endif

@@ -19,7 +19,8 @@
 // Threads.  One thread at a time may use a client with its worlds, views and results. That holds
 //     for calls that take them as const too. Different clients are independent, also on one
 //     context, and so are offline worlds. The library never calls back, and only the two wend_wait
-//     calls wait for the service. A child of fork() must make a context and clients of its own.
+//     calls wait for the service. A child of fork() must make a context and clients of its own. It
+//     may free those that it inherited, whose requests end as WEND_CODE_DENIED.
 //
 // Failures.  A client connects, reconnects, restores its uploads and worlds, and sends again what
 //     was unanswered, all by itself, as long as it is polled. The game sees only a delay.

@@ -13,6 +13,7 @@
 enum {
     FIRST_RETRY_MS = 10, // it doubles with each failed attempt
     MAX_RETRY_DOUBLINGS = 5,
+    LOOKUP_POLL_MS = 2,
     PINGS_PER_SILENCE = 4,
     CUTS_BEFORE_PROBE = 2,
     CUTS_BEFORE_DENIAL = 5, // a probe that is let be counts as one
@@ -31,17 +32,19 @@ static void count_sent(struct channel *channel, size_t size) {
 bool channel_send(struct channel *channel, const struct packer *frame) {
     assert(channel_is_connected(channel));
     count_sent(channel, frame->count);
-    return transport_send(channel->transport, frame->items, frame->count);
+    return !channel_is_inherited(channel) &&
+           transport_send(channel->transport, frame->items, frame->count);
 }
 
 bool channel_send_shared(struct channel *channel, struct shared_frame *frame) {
     assert(channel_is_connected(channel));
     count_sent(channel, frame->bytes.count);
-    return transport_send_shared(channel->transport, frame);
+    return !channel_is_inherited(channel) && transport_send_shared(channel->transport, frame);
 }
 
 void channel_flush(struct channel *channel, int64_t patience) {
-    transport_flush(channel->transport, channel_has_fd(channel) ? 0 : patience);
+    if (!channel_is_inherited(channel))
+        transport_flush(channel->transport, channel_has_fd(channel) ? 0 : patience);
 }
 
 void channel_note_delivered(struct channel *channel) {
@@ -75,13 +78,17 @@ static bool watch_transport(struct channel *channel, struct problem *problem) {
 }
 
 static bool begin_attempt(struct channel *channel, struct problem *problem) {
+    enum progress resolved = transport_resolve(channel->transport, problem);
+    if (resolved == PROGRESS_PAUSED) {
+        channel->retry_at = channel->clock->now + LOOKUP_POLL_MS * NS_PER_MS;
+        return true;
+    }
     bool is_probe = channel->cut_handshakes == CUTS_BEFORE_PROBE;
-    if (!transport_open(channel->transport, is_probe ? TRANSPORT_PROBE : TRANSPORT_FRAMES,
+    if (resolved == PROGRESS_FAILED ||
+        !transport_open(channel->transport, is_probe ? TRANSPORT_PROBE : TRANSPORT_FRAMES,
                         problem) ||
         !watch_transport(channel, problem))
         return false;
-    if (!channel->why[0])
-        explain(channel, "no service has answered yet");
     channel->attempt = is_probe ? ATTEMPT_PROBE : ATTEMPT_FRAMES;
     channel->probe_ends_at = FAR_FUTURE;
     channel->delivered_at = 0;
@@ -93,7 +100,8 @@ static bool begin_attempt(struct channel *channel, struct problem *problem) {
 }
 
 static void end_attempt(struct channel *channel, enum wend_state state) {
-    wakeup_unwatch(&channel->wakeup, channel->transport);
+    if (!channel_is_inherited(channel))
+        wakeup_unwatch(&channel->wakeup, channel->transport);
     transport_close(channel->transport);
     channel->attempt = ATTEMPT_NONE;
     channel->state = state;
@@ -102,10 +110,14 @@ static void end_attempt(struct channel *channel, enum wend_state state) {
 bool channel_init(struct channel *channel, struct transport_context *context,
                   const struct wend_options *options, struct poll_clock *clock,
                   struct problem *problem) {
+    channel->context = context;
     channel->clock = clock;
     channel->silence = duration_of(options->silence_ms);
     channel->transport = transport_new(context, options, clock, problem);
-    return channel->transport && begin_attempt(channel, problem);
+    if (!channel->transport)
+        return false;
+    explain(channel, "no service has answered yet");
+    return begin_attempt(channel, problem);
 }
 
 void channel_free(struct channel *channel) {
@@ -125,6 +137,11 @@ void channel_fail(struct channel *channel, const char *cause) {
     channel->retry_at =
         poll_clock_after(channel->clock, (FIRST_RETRY_MS * NS_PER_MS) << channel->failed_attempts);
     channel->failed_attempts = MIN(channel->failed_attempts + 1, MAX_RETRY_DOUBLINGS);
+}
+
+static void fail_unanswered(struct channel *channel, const char *cause) {
+    transport_skip_address(channel->transport);
+    channel_fail(channel, cause);
 }
 
 static void deny(struct channel *channel, const char *cause) {
@@ -153,7 +170,7 @@ static void take_event(struct channel *channel, enum transport_event event) {
     if (event != TRANSPORT_HANDSHAKE_CUT)
         channel->cut_handshakes = 0;
     if (event == TRANSPORT_UNREACHABLE)
-        channel_fail(channel, "no service can be reached there");
+        fail_unanswered(channel, "no service can be reached there");
     else if (event == TRANSPORT_HANDSHAKE_CUT)
         take_cut_handshake(channel);
     else if (event == TRANSPORT_KEY_REFUSED)
@@ -385,12 +402,16 @@ static void run_connection(struct channel *channel, frame_handler *handle, void 
         else if (channel_is_connected(channel))
             channel_fail(channel, "the service has stopped answering");
         else
-            channel_fail(channel, "no service answers there");
+            fail_unanswered(channel, "no service answers there");
     }
 }
 
 bool channel_run(struct channel *channel, frame_handler *handle, void *context) {
     assert(channel->state != WEND_CLOSED);
+    if (channel_is_inherited(channel)) {
+        deny(channel, "this client can't be used, as " INHERITED_MESSAGE);
+        return false;
+    }
     struct problem problem;
     if (channel->attempt == ATTEMPT_NONE && channel->clock->now >= channel->retry_at &&
         !begin_attempt(channel, &problem))
@@ -421,6 +442,10 @@ void channel_sleep(struct channel *channel, int64_t time) {
 
 int channel_fd(struct channel *channel) {
     struct wakeup *wakeup = &channel->wakeup;
+    if (channel_is_inherited(channel)) {
+        errno = EBADF;
+        return -1;
+    }
     if (!wakeup->is_open && wakeup_open(wakeup)) {
         if (wakeup_watch(wakeup, channel->transport))
             wakeup_arm(wakeup, 0, channel->clock->now); // a transport signals only after a receive
@@ -433,6 +458,7 @@ int channel_fd(struct channel *channel) {
 void channel_arm_fd(struct channel *channel, int64_t time) {
     assert(channel_has_fd(channel));
     int64_t now = channel->clock->now;
-    wakeup_arm(&channel->wakeup, time > now && transport_may_sleep(channel->transport) ? time : 0,
-               now);
+    if (!channel_is_inherited(channel))
+        wakeup_arm(&channel->wakeup,
+                   time > now && transport_may_sleep(channel->transport) ? time : 0, now);
 }

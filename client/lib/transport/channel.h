@@ -31,6 +31,7 @@ struct channel {
     char why[ENDPOINT_SIZE + 256]; // the cause of the state, or ""
     struct greeting greeting;
 
+    const struct transport_context *context;
     struct poll_clock *clock;
     struct client_transport *transport;
     struct wakeup wakeup;
@@ -62,11 +63,15 @@ static inline bool channel_is_connected(const struct channel *channel) {
     return channel->state == WEND_CONNECTED;
 }
 
+static inline bool channel_is_inherited(const struct channel *channel) {
+    return transport_context_is_inherited(channel->context);
+}
+
 // Takes a frame of replies. False if it is such that some request may never be answered.
 typedef bool frame_handler(void *context, const void *bytes, size_t size, struct problem *problem);
 
 // Hands on the frames that have come, and connects, pings or gives up if that is due. False if the
-// service has just refused the keys, which waiting would not mend.
+// service has just refused the keys, or the channel is inherited, which waiting would not mend.
 bool channel_run(struct channel *channel, frame_handler *handle, void *context);
 
 // When to run it again, if no frame arrives before.

@@ -51,6 +51,7 @@ struct client_transport {
     const struct poll_clock *clock;
     struct packer received; // the latest frame from the ring
     struct dealer *dealer;
+    const struct transport_context *context;
     bool wants_rings, is_tcp;
     char key[RING_KEY_SIZE];
 };
@@ -69,6 +70,7 @@ struct client_transport *transport_new(struct transport_context *context,
         .rings.doorbell = -1,
         .clock = clock,
         .dealer = dealer,
+        .context = context,
         .wants_rings = !options->no_rings,
         .is_tcp = endpoint_after_scheme(dealer_endpoint(dealer), "tcp://")};
     return transport;
@@ -91,6 +93,14 @@ bool transport_has_keys(const struct client_transport *transport) {
     return dealer_has_keys(transport->dealer);
 }
 
+enum progress transport_resolve(struct client_transport *transport, struct problem *problem) {
+    return dealer_resolve(transport->dealer, problem);
+}
+
+void transport_skip_address(struct client_transport *transport) {
+    dealer_skip_address(transport->dealer);
+}
+
 bool transport_open(struct client_transport *transport, enum transport_mode mode,
                     struct problem *problem) {
     return dealer_open(transport->dealer, mode, problem);
@@ -104,6 +114,9 @@ static void close_doorbell(struct ring_client *rings) {
 
 void transport_close(struct client_transport *transport) {
     dealer_close(transport->dealer);
+    // A child of the process may hold copies of the sockets, which would keep the connection open.
+    if (transport->rings.doorbell >= 0 && !transport_context_is_inherited(transport->context))
+        shutdown(transport->rings.doorbell, SHUT_RDWR);
     close_doorbell(&transport->rings);
     ring_detach(&transport->rings.ring);
     transport->rings = (struct ring_client){.doorbell = -1};

@@ -21,12 +21,19 @@ void transport_free(struct client_transport *transport);
 const char *transport_endpoint(const struct client_transport *transport);
 bool transport_has_keys(const struct client_transport *transport);
 
+// Looks up the endpoint's host, if that is a name. Call it before each attempt, until it is no
+// longer paused. Its first call never tells of a name that is unknown.
+enum progress transport_resolve(struct client_transport *transport, struct problem *problem);
+
+// Nothing answered, so the next attempt goes to another of the name's addresses.
+void transport_skip_address(struct client_transport *transport);
+
 // Begins one attempt to connect. Frames that are sent meanwhile leave if it succeeds, and never
 // on a later connection.
 bool transport_open(struct client_transport *transport, enum transport_mode mode,
                     struct problem *problem);
 
-// Harmless if it is closed.
+// Harmless if it is closed. Of all these calls, only it and transport_free() may follow a fork().
 void transport_close(struct client_transport *transport);
 
 // From the reply to hello.

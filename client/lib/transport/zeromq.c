@@ -1,5 +1,3 @@
-// This has all of libwend's workarounds for libzmq.
-//
 // ZeroMQ would reconnect by itself, and hand the frames in its queue to a service that knows none
 // of the worlds that they name. So each attempt has a socket of its own, which never reconnects.
 #include "client/lib/transport/zeromq.h"
@@ -25,14 +23,12 @@ enum {
 
 enum { KEY_TEXT_SIZE = 41 }; // Z85, with the terminator
 
-struct transport_context {
-    void *zmq;
-    atomic_uint_fast64_t monitor_count; // for naming their endpoints
-};
-
 struct dealer {
     struct transport_context *context;
     char endpoint[ENDPOINT_SIZE];
+    char resolved[ENDPOINT_SIZE];   // the same, with an address in place of a name
+    struct lookup *lookup;          // of that name, while it is awaited
+    size_t address_turn;            // see lookup_result()
     char server_key[KEY_TEXT_SIZE]; // empty without CURVE
     char public_key[KEY_TEXT_SIZE], secret_key[KEY_TEXT_SIZE];
 
@@ -42,32 +38,6 @@ struct dealer {
     zmq_msg_t received; // the latest frame
     bool was_used;      // since the socket was last seen to have no input
 };
-
-struct transport_context *transport_context_new(struct problem *problem) {
-    struct transport_context *context = calloc(1, sizeof *context);
-    if (!context) {
-        (void)FAIL_NO_MEMORY(problem);
-        return NULL;
-    }
-    if (!(context->zmq = zmq_ctx_new())) {
-        problem_set(problem, PROBLEM_TOO_LARGE, "can't start ZeroMQ: %s", zmq_strerror(errno));
-        free(context);
-        return NULL;
-    }
-    zmq_ctx_set(context->zmq, ZMQ_MAX_SOCKETS, zmq_ctx_get(context->zmq, ZMQ_SOCKET_LIMIT));
-    zmq_ctx_set(context->zmq, ZMQ_BLOCKY, false); // no socket lingers
-    return context;
-}
-
-void transport_context_free(struct transport_context *context) {
-    while (context && zmq_ctx_term(context->zmq) != 0 && errno == EINTR)
-        continue;
-    free(context);
-}
-
-void *transport_context_zmq(struct transport_context *context) {
-    return context->zmq;
-}
 
 static bool copy_key(char key[KEY_TEXT_SIZE], const char *text, const char *name,
                      struct problem *problem) {
@@ -83,6 +53,8 @@ static bool copy_key(char key[KEY_TEXT_SIZE], const char *text, const char *name
 
 static bool copy_options(struct dealer *dealer, const struct wend_options *options,
                          struct problem *problem) {
+    if (transport_context_is_inherited(dealer->context))
+        return FAIL(problem, PROBLEM_DENIED, "context: " INHERITED_MESSAGE);
     if (!options->endpoint && !endpoint_default(dealer->endpoint, problem))
         return false;
     if (options->endpoint &&
@@ -99,11 +71,13 @@ static bool copy_options(struct dealer *dealer, const struct wend_options *optio
 struct dealer *dealer_new(struct transport_context *context, const struct wend_options *options,
                           struct problem *problem) {
     struct dealer *dealer = calloc(1, sizeof *dealer);
+    if (dealer)
+        dealer->context = context;
     if (!(dealer || FAIL_NO_MEMORY(problem)) || !copy_options(dealer, options, problem)) {
         free(dealer);
         return NULL;
     }
-    dealer->context = context;
+    memcpy(dealer->resolved, dealer->endpoint, ENDPOINT_SIZE);
     dealer->frame_descriptor = dealer->event_descriptor = -1;
     zmq_msg_init(&dealer->received);
     return dealer;
@@ -121,6 +95,29 @@ const char *dealer_endpoint(const struct dealer *dealer) {
 
 bool dealer_has_keys(const struct dealer *dealer) {
     return dealer->server_key[0];
+}
+
+static void drop_lookup(struct dealer *dealer) {
+    lookup_release(dealer->lookup);
+    dealer->lookup = NULL;
+}
+
+enum progress dealer_resolve(struct dealer *dealer, struct problem *problem) {
+    if (!endpoint_has_name(dealer->endpoint))
+        return PROGRESS_DONE;
+    if (!dealer->lookup) {
+        dealer->lookup = lookup_start(&dealer->context->resolver, dealer->endpoint, problem);
+        return dealer->lookup ? PROGRESS_PAUSED : PROGRESS_FAILED;
+    }
+    enum progress progress =
+        lookup_result(dealer->lookup, dealer->address_turn, dealer->resolved, problem);
+    if (progress != PROGRESS_PAUSED)
+        drop_lookup(dealer);
+    return progress;
+}
+
+void dealer_skip_address(struct dealer *dealer) {
+    dealer->address_turn++;
 }
 
 static bool set_number(void *socket, int option, int value) {
@@ -150,7 +147,7 @@ static bool set_keys(const struct dealer *dealer) {
 static bool configure(const struct dealer *dealer, enum transport_mode mode) {
     return set_number(dealer->socket, ZMQ_SNDHWM, 0) && set_number(dealer->socket, ZMQ_RCVHWM, 0) &&
            set_number(dealer->socket, ZMQ_RECONNECT_IVL, RECONNECT_NEVER_MS) &&
-           set_number(dealer->socket, ZMQ_IPV6, strchr(dealer->endpoint, '[') != NULL) &&
+           set_number(dealer->socket, ZMQ_IPV6, strchr(dealer->resolved, '[') != NULL) &&
            (mode == TRANSPORT_PROBE ? set_number(dealer->socket, ZMQ_STREAM_NOTIFY, 0)
                                     : set_keys(dealer));
 }
@@ -168,6 +165,9 @@ static bool start_monitor(struct dealer *dealer) {
 
 bool dealer_open(struct dealer *dealer, enum transport_mode mode, struct problem *problem) {
     assert(!dealer->socket);
+    // libzmq would report a connection that lacks a descriptor as one that found no service.
+    if (!check_spare_descriptors(problem))
+        return false;
     dealer->socket =
         zmq_socket(dealer->context->zmq, mode == TRANSPORT_PROBE ? ZMQ_STREAM : ZMQ_DEALER);
     bool is_made = dealer->socket && configure(dealer, mode) && start_monitor(dealer);
@@ -175,7 +175,7 @@ bool dealer_open(struct dealer *dealer, enum transport_mode mode, struct problem
     dealer->event_descriptor = get_number(dealer->monitor, ZMQ_FD);
     if (!is_made)
         problem_set(problem, PROBLEM_TOO_LARGE, "can't open a socket: %s", zmq_strerror(errno));
-    else if (zmq_connect(dealer->socket, dealer->endpoint) != 0)
+    else if (zmq_connect(dealer->socket, dealer->resolved) != 0)
         problem_set(problem, PROBLEM_INVALID,
                     "endpoint: '%s' is not like ipc://PATH or tcp://HOST:PORT (%s)",
                     dealer->endpoint, zmq_strerror(errno));
@@ -195,6 +195,9 @@ void dealer_stop_monitor(struct dealer *dealer) {
 }
 
 void dealer_close(struct dealer *dealer) {
+    if (transport_context_is_inherited(dealer->context))
+        dealer->socket = dealer->monitor = NULL;
+    drop_lookup(dealer);
     dealer_stop_monitor(dealer);
     if (dealer->socket)
         zmq_close(dealer->socket);

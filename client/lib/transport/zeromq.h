@@ -3,20 +3,9 @@
 
 #include <wend/wend.h>
 
-#include "common/base/problem.h"
+#include "client/lib/transport/context.h"
 #include "common/base/refcount.h"
 #include "common/wire/pack.h"
-
-// What the transports of a process share, such as an I/O thread. Any thread may use it.
-struct transport_context;
-
-struct transport_context *transport_context_new(struct problem *problem);
-
-// After its transports. Accepts NULL.
-void transport_context_free(struct transport_context *context);
-
-// For wend_context_zmq().
-void *transport_context_zmq(struct transport_context *context);
 
 enum transport_mode {
     TRANSPORT_FRAMES,
@@ -49,6 +38,9 @@ void dealer_free(struct dealer *dealer);
 
 const char *dealer_endpoint(const struct dealer *dealer);
 bool dealer_has_keys(const struct dealer *dealer);
+
+enum progress dealer_resolve(struct dealer *dealer, struct problem *problem);
+void dealer_skip_address(struct dealer *dealer);
 
 bool dealer_open(struct dealer *dealer, enum transport_mode mode, struct problem *problem);
 void dealer_close(struct dealer *dealer);

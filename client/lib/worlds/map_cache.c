@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/lib/base/thread.h"
 #include "common/base/clock.h"
 #include "common/map/image_header.h"
 
@@ -184,13 +184,8 @@ static void start_check(struct shared_map *map) {
     assert(map->state == MAP_FILLING && map->bytes);
     join_checker(map);
     map->state = MAP_CHECKING;
-    if (map->size > QUICK_CHECK_BYTES) {
-        sigset_t all, games; // the thread must take none of the game's signals
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &games);
-        map->has_thread = pthread_create(&map->thread, NULL, run_checker, map) == 0;
-        pthread_sigmask(SIG_SETMASK, &games, NULL);
-    }
+    if (map->size > QUICK_CHECK_BYTES)
+        map->has_thread = thread_start_masked(&map->thread, run_checker, map) == 0;
     if (!map->has_thread)
         take_verdict(map, map->check(map, &map->problem));
 }
