@@ -42,7 +42,8 @@ static struct transport *open_transport(struct service *service, struct problem 
                                   .log = options->log,
                                   .most_connections = (size_t)resources->capacity.ring_connections,
                                   .most_frame_bytes = (size_t)options->settings->frame_bytes,
-                                  .connections = &resources->gauges.ring_connections};
+                                  .connections = &resources->gauges.ring_connections,
+                                  .evicted = &resources->counters[FRONT_COUNTERS].evicted};
     service->rings = rings_new(&rings, problem);
     return service->rings ? rings_transport(service->rings) : NULL;
 }
@@ -53,6 +54,7 @@ static bool open_parts(struct service *service, struct problem *problem) {
     if (!resources_init(resources, options->settings, options->catalog))
         return FAIL_NO_MEMORY(problem);
     resources->read_memory = options->read_memory;
+    resources->sessions.log = options->log;
     if (!(service->queue = queue_new(resources, problem)))
         return false;
     if (!(service->workers = workers_new(service->queue, resources)))

@@ -37,4 +37,8 @@ void counters_add(struct counters *total, const struct counters *part) {
     histograms_add(&total->search_time, &part->search_time);
     counter_add(&total->restarts, part->restarts);
     counter_add(&total->evicted, part->evicted);
+    for (int row = 0; row < MAX_MAP_ROWS; row++) {
+        counter_add(&total->maps[row].queries, part->maps[row].queries);
+        counter_add(&total->maps[row].search_ns, part->maps[row].search_ns);
+    }
 }

@@ -18,11 +18,18 @@ enum {
     HISTOGRAM_BUCKETS = 25,
 };
 
+// Of the counters' `maps`. The names of map files have the rows after these, while those last.
+enum { UPLOADS_ROW, OTHER_MAPS_ROW, MAX_MAP_ROWS = 256 };
+
 // Bucket i counts times above the bound before it, up to histogram_bound_ns(i). The last one has no
 // bound.
 struct histogram {
     counter buckets[HISTOGRAM_BUCKETS];
     counter sum_ns;
+};
+
+struct map_counters {
+    counter queries, search_ns;
 };
 
 // Counts since the start. Each thread keeps its own.
@@ -31,7 +38,16 @@ struct counters {
     struct histogram queue_wait;                             // from a query's arrival to its start
     struct histogram search_time;                            // that an answered query ran for
     counter restarts; // probes that ran out, so that their searches had to begin again
-    counter evicted;  // connections ended for passing a limit
+    counter evicted;  // connections ended for passing a limit, or for a corrupt ring
+    struct map_counters maps[MAX_MAP_ROWS];
+};
+
+// Of one connection, since it opened.
+struct connection_counters {
+    counter queries, queue_wait_ns; // of those that have begun; written under the queue's lock
+    counter cpu_ns;                 // of all its slices, likewise
+    counter busy;                   // requests that the queue has shed; the front end's
+    counter worlds;                 // that it has now; its session's
 };
 
 // What the queue and the transport publish of their state. See struct service_stats.

@@ -8,8 +8,7 @@
 #include "common/wire/world_file.h"
 
 enum {
-    PATIENCE_S = 5,          // with a service that can't be reached
-    REQUEST_MS = 60 * 60000, // with one that is at work; a person can interrupt sooner
+    REQUEST_MS = 60 * 60000 // for a service that is at work; a person can interrupt sooner
 };
 
 static bool fail_as(const struct wend_error *error, struct problem *problem) {
@@ -71,8 +70,8 @@ static bool start_service(struct backend *backend, const struct source *source,
     return backend->service || fail_as(&error, problem);
 }
 
-static bool prepare_connection(struct backend *backend, const struct source *source,
-                               struct problem *problem) {
+bool backend_prepare(struct backend *backend, const struct source *source,
+                     struct problem *problem) {
     if (source->config || source->level || source->blocked_layer)
         return FAIL(problem, PROBLEM_INVALID,
                     "--config, --level and --blocked-layer are for a map file, not for --connect");
@@ -83,13 +82,19 @@ static bool prepare_connection(struct backend *backend, const struct source *sou
           key_file_read(source->secret_key_file, &backend->secret_key, problem)))
         return false;
     backend->endpoint = strcmp(source->endpoint, "default") != 0 ? source->endpoint : NULL;
+    return true;
+}
+
+static bool prepare_connection(struct backend *backend, const struct source *source,
+                               struct problem *problem) {
+    if (!backend_prepare(backend, source, problem))
+        return false;
     struct wend_error error;
     backend->context = wend_context_new(&error);
     return backend->context || fail_as(&error, problem);
 }
 
-struct wend_client *backend_connect(const struct backend *backend, struct wend_options options,
-                                    struct problem *problem) {
+struct wend_options backend_options(const struct backend *backend, struct wend_options options) {
     options.struct_size = sizeof options;
     options.endpoint = backend->endpoint;
     options.context = backend->context;
@@ -97,6 +102,12 @@ struct wend_client *backend_connect(const struct backend *backend, struct wend_o
         options.server_key = backend->server_key.text;
         options.secret_key = backend->secret_key.text;
     }
+    return options;
+}
+
+struct wend_client *backend_connect(const struct backend *backend, struct wend_options options,
+                                    struct problem *problem) {
+    options = backend_options(backend, options);
     struct wend_error error;
     struct wend_client *client = backend->service
                                      ? wend_service_connect(backend->service, &options, &error)

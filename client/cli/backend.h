@@ -44,6 +44,8 @@ struct source {
 // Refuses a world file that was given in place of its map, and says how to open it.
 bool check_is_no_world_file(const char *path, struct problem *problem);
 
+enum { PATIENCE_S = 5 }; // with a service that can't be reached
+
 struct backend {
     struct wend_service *service; // NULL if it runs elsewhere
     struct wend_context *context; // NULL if it runs here
@@ -60,6 +62,11 @@ struct backend {
 bool backend_open(struct backend *backend, const struct source *source, const char *const *flags,
                   struct problem *problem);
 void backend_close(struct backend *backend);
+
+// For a command that connects by itself. The first takes the endpoint and the keys of a running
+// service into a zeroed backend, which then needs no closing. The second adds those to the options.
+bool backend_prepare(struct backend *backend, const struct source *source, struct problem *problem);
+struct wend_options backend_options(const struct backend *backend, struct wend_options options);
 
 // One more client of the same service, which the caller frees first. `options` needs no endpoint,
 // context or keys.

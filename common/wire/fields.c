@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "common/wire/protocol.h"
+
 enum { TRACKED_FIELDS = 64 };
 
 static bool is_float(const msgpack_object *value) {
@@ -242,4 +244,16 @@ bool field_choice(struct fields *fields, const char *name, enum presence presenc
     const msgpack_object *value = field_value(fields, name, presence);
     return value &&
            (read_choice(value, names, count, choice, fields->problem) || fields_fail(fields, name));
+}
+
+bool check_printable_name(const char *name, size_t length, const char *field,
+                          struct problem *problem) {
+    char printable[MAX_NAME_BYTES + 1] = "";
+    if (length > 0 && length <= MAX_NAME_BYTES)
+        memcpy(printable, name, length);
+    make_printable(printable);
+    return (printable[0] && text_is(name, length, printable)) ||
+           FAIL(problem, PROBLEM_INVALID,
+                "%s: a name is 1 to %d bytes of UTF-8 without control characters", field,
+                MAX_NAME_BYTES);
 }

@@ -46,6 +46,10 @@ bool read_string(const msgpack_object *value, msgpack_object_str *string, struct
 bool read_array(const msgpack_object *value, msgpack_object_array *array, struct problem *problem);
 bool read_map(const msgpack_object *value, msgpack_object_map *map, struct problem *problem);
 
+// Of a world, an upload or a client: 1 to MAX_NAME_BYTES of UTF-8, without control characters.
+bool check_printable_name(const char *name, size_t length, const char *field,
+                          struct problem *problem);
+
 // Gives the place of the string among `count` names.
 bool read_choice(const msgpack_object *value, const char *const *names, int count, int *choice,
                  struct problem *problem);

@@ -94,9 +94,11 @@ static void free_batch(struct connection *connection, struct reply_batch *batch)
 }
 
 static void close_connection(struct connection *connection) {
-    connection->peer->transport->close(connection->peer);
-    if (connection->queue)
+    if (connection->queue) {
+        session_list_remove(queue_session(connection->queue));
         queue_close(connection->queue);
+    }
+    connection->peer->transport->close(connection->peer);
     for (struct list_node *node; (node = list_take(&connection->frames));)
         drop_frame(connection, CONTAINER_OF(node, struct pending_frame, node));
     for (struct list_node *node; (node = list_take(&connection->batches));)
@@ -118,7 +120,8 @@ static void evict(struct connection *connection, const char *reason) {
     struct connections *connections = connection->connections;
     if (connection->must_close)
         return;
-    log_write(connections->log, LOG_WARNING, "ended a connection: %s", reason);
+    log_write(connections->log, LOG_WARNING, "ended %s: %s",
+              session_title(queue_session(connection->queue)).text, reason);
     counter_add(&connections->resources->counters[FRONT_COUNTERS].evicted, 1);
     connection->must_close = true;
 }
@@ -144,6 +147,7 @@ static struct connection *open_connection(struct connections *connections, struc
         close_connection(connection);
         return NULL;
     }
+    session_list_add(queue_session(connection->queue), peer->address, &peer->has_rings);
     if (peer->ring_key)
         memcpy(queue_session(connection->queue)->ring_key, peer->ring_key, RING_KEY_SIZE);
     return connection;
@@ -237,6 +241,7 @@ static void deliver(struct completions *completions) {
     send_frames(connection, &completions->frames, completions->lost);
     for (struct job *job; (job = job_of(list_take(&completions->ended)));) {
         replies_aim(replies, job->destination);
+        counter_add(&context.session->counters.busy, job_ending(job) == STATUS_BUSY);
         request_end(&context, &job->request, job_ending(job), completions->retry_after_ms);
         replies_count(replies);
         job_release(job, context.session);

@@ -70,7 +70,7 @@ static void print_clients(FILE *out, const struct service_stats *stats) {
     print_gauge(out, "ring_connections", stats->ring_connections,
                 "Connections that have rings in shared memory.");
     print_counter(out, "connections_expelled_total", stats->counters.evicted,
-                  "Connections that were ended for passing a limit.");
+                  "Connections that were ended for passing a limit, or for a corrupt ring.");
     print_gauge(out, "unread_bytes", stats->unread_bytes, "Replies that clients have yet to take.");
     print_gauge(out, "worlds", stats->worlds, "Worlds that exist.");
     print_gauge(out, "world_bytes", stats->world_bytes, "Memory of worlds.");
@@ -99,6 +99,27 @@ static void print_maps(FILE *out, const struct catalog_stats *stats) {
                   "Files and folders that a reload could not read.");
 }
 
+static void print_map_series(FILE *out, const char *name, const char *map) {
+    fprintf(out, "wend_%s{map=\"", name);
+    for (; *map; map++)
+        fprintf(out, "%s%c", strchr("\\\"", *map) ? "\\" : "", *map);
+    fputs("\"} ", out);
+}
+
+static void print_work_by_map(FILE *out, const struct catalog_stats *catalog,
+                              const struct map_counters *maps) {
+    print_heading(out, "map_queries_total", "counter", "Queries that ran on a map or its worlds.");
+    for (size_t row = 0; row < catalog->row_count; row++) {
+        print_map_series(out, "map_queries_total", catalog->row_names[row]);
+        fprintf(out, "%" PRIu64 "\n", (uint64_t)maps[row].queries);
+    }
+    print_heading(out, "map_search_seconds_total", "counter", "Time that those ran for.");
+    for (size_t row = 0; row < catalog->row_count; row++) {
+        print_map_series(out, "map_search_seconds_total", catalog->row_names[row]);
+        fprintf(out, "%.9f\n", (double)maps[row].search_ns / NS_PER_S);
+    }
+}
+
 static void print_allocator(FILE *out, const struct memory_stats *memory) {
     print_gauge(out, "jemalloc_allocated_bytes", memory->allocated, "Heap memory in use.");
     print_gauge(out, "jemalloc_active_bytes", memory->active, "Heap pages in use.");
@@ -113,7 +134,11 @@ void metrics_print(FILE *out, const void *metrics) {
             ROUTES_REVISION);
     print_gauge(out, "ready", all->is_ready, "0 while maps load and while draining, else 1.");
     print_gauge(out, "uptime_seconds", all->service.uptime_ms / 1000, "Time since the start.");
+    print_heading(out, "cpu_seconds_total", "counter", "CPU time of the whole process.");
+    fprintf(out, "wend_cpu_seconds_total %.6f\n",
+            (double)(all->service.cpu_us * NS_PER_US) / NS_PER_S);
     print_work(out, &all->service);
+    print_work_by_map(out, &all->catalog, all->service.counters.maps);
     print_clients(out, &all->service);
     print_maps(out, &all->catalog);
     print_allocator(out, &all->service.memory);

@@ -1,10 +1,13 @@
 #include "service/maps/catalog.h"
 
 #include <pthread.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "common/cache/table_cache.h"
 #include "service/maps/loading.h"
 #include "service/maps/uploads.h"
+#include "service/stats.h"
 
 struct catalog {
     struct loader loader;
@@ -12,7 +15,13 @@ struct catalog {
     _Atomic uint64_t reloads, reload_errors;
     pthread_mutex_t lock; // guards the table; the loading thread, its only writer, reads it freely
     struct map_table table;
+
+    // The names of the counters' rows, which are only ever added to.
+    char row_names[MAX_MAP_ROWS][MAX_NAME_BYTES + 1];
+    atomic_size_t row_count;
 };
+
+_Static_assert(UPLOADS_ROW == 0 && MAX_MAP_ROWS <= UINT8_MAX + 1, "a served map has its row");
 
 struct catalog *catalog_new(const struct settings *settings, struct log *log,
                             struct problem *problem) {
@@ -23,7 +32,9 @@ struct catalog *catalog_new(const struct settings *settings, struct log *log,
         *catalog = (struct catalog){
             .loader = {.settings = settings, .log = log, .compiler = compiler, .tables = tables},
             .uploads = uploads_new(settings, compiler, tables),
-            .lock = PTHREAD_MUTEX_INITIALIZER};
+            .lock = PTHREAD_MUTEX_INITIALIZER,
+            .row_names = {[UPLOADS_ROW] = "(uploads)", [OTHER_MAPS_ROW] = "(other)"},
+            .row_count = OTHER_MAPS_ROW + 1};
         if (compiler && tables && catalog->uploads)
             return catalog;
     }
@@ -43,6 +54,28 @@ void catalog_free(struct catalog *catalog) {
     free(catalog);
 }
 
+static uint8_t row_of(struct catalog *catalog, const char *name) {
+    char printable[MAX_NAME_BYTES + 1];
+    snprintf(printable, sizeof printable, "%s", name);
+    make_printable(printable);
+    size_t row = 0, count = catalog->row_count;
+    while (row < count && strcmp(catalog->row_names[row], printable) != 0)
+        row++;
+    if (row == MAX_MAP_ROWS)
+        return OTHER_MAPS_ROW;
+    if (row == count) {
+        memcpy(catalog->row_names[row], printable, sizeof printable);
+        catalog->row_count++;
+    }
+    return (uint8_t)row;
+}
+
+// Names with the same content share one served map, which counts under the last of them.
+static void assign_rows(struct catalog *catalog, const struct map_table *table) {
+    for (size_t i = 0; i < table->count; i++)
+        table->items[i]->served->row = row_of(catalog, table->items[i]->name);
+}
+
 // Returns the number of errors.
 static size_t load_catalog(struct catalog *catalog, enum load_purpose purpose,
                            struct problem *problem) {
@@ -51,6 +84,7 @@ static size_t load_catalog(struct catalog *catalog, enum load_purpose purpose,
     loader->cache = loader->settings->maps.count ? cache_open(loader->settings, loader->log) : NULL;
     size_t errors = load_maps(loader, purpose, &catalog->table, &table, problem);
     if (!errors || (purpose == LOAD_TO_RELOAD && !loader->stopped)) {
+        assign_rows(catalog, &table);
         struct map_table old = catalog->table;
         pthread_mutex_lock(&catalog->lock);
         catalog->table = table;
@@ -128,7 +162,9 @@ struct catalog_stats catalog_stats(struct catalog *catalog) {
                                   .compiling = uploads_unfinished(catalog->uploads),
                                   .reloads = catalog->reloads,
                                   .reload_errors = catalog->reload_errors,
-                                  .tables = table_cache_stats(catalog->loader.tables)};
+                                  .tables = table_cache_stats(catalog->loader.tables),
+                                  .row_names = catalog->row_names,
+                                  .row_count = catalog->row_count};
     catalog_each(catalog, count_map, &stats);
     return stats;
 }

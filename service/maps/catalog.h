@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/cache/table_cache.h"
+#include "common/wire/protocol.h"
 #include "service/log.h"
 #include "service/maps/served_map.h"
 #include "service/settings/settings.h"
@@ -44,6 +45,10 @@ struct catalog_stats {
     uint64_t compiling;              // uploads that are being compiled, or wait for it
     uint64_t reloads, reload_errors; // since the start
     struct table_stats tables;
+
+    // Of the counters' `maps`: printable, all different, and kept as long as the catalog.
+    char (*row_names)[MAX_NAME_BYTES + 1];
+    size_t row_count;
 };
 
 struct catalog_stats catalog_stats(struct catalog *catalog);

@@ -11,6 +11,7 @@ struct served_map {
     struct world *bare;     // the map with no edits, for queries that name no world
     struct flag_map *flags; // for a flag file, in place of those two
     char *image_path;       // the absolute path of its image in the cache, or NULL
+    _Atomic uint8_t row;    // of the counters' `maps`, which a reload may change. 0 for an upload
 
     refcount owners;
     void (*destroy)(struct served_map *served);

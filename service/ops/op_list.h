@@ -39,4 +39,6 @@
     X("tile.file", op_tile_file, OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD)                      \
     X("hello", op_hello, OP_COMMAND, SUBJECT_NONE, NULL)                                           \
     X("ping", op_ping, OP_IMMEDIATE, SUBJECT_NONE, NULL)                                           \
+    X("connection.name", op_connection_name, OP_IMMEDIATE, SUBJECT_NONE, NULL)                     \
+    X("connection.list", op_connection_list, OP_COMMAND, SUBJECT_NONE, NULL)                       \
     X("stats", op_stats, OP_COMMAND, SUBJECT_NONE, NULL)

@@ -531,6 +531,8 @@ bool queue_begin_slice(struct queue *queue, struct slice *slice, enum slice_choi
     slice->session = &connection->session;
     slice->began_ns = now;
     slice->is_session_empty = false;
+    slice->queries = 0;
+    slice->queue_wait_ns = 0;
     backlog_take(&connection->backlog, slice);
     for (size_t i = 0; i < slice->count; i++)
         queue->taken_jobs += slice->jobs[i]->connection != NULL;
@@ -584,6 +586,10 @@ static void take_back_jobs(struct connection_queue *connection, struct slice *sl
 
 static void charge(struct connection_queue *connection, const struct slice *slice) {
     struct queue *queue = connection->queue;
+    struct connection_counters *counters = &connection->session.counters;
+    counter_add(&counters->queries, slice->queries);
+    counter_add(&counters->queue_wait_ns, (uint64_t)slice->queue_wait_ns);
+    counter_add(&counters->cpu_ns, (uint64_t)slice->cpu_ns);
     connection->used_ns += slice->cpu_ns - SLICE_NS;
     if (!queue->settings->cpu_limit)
         return;

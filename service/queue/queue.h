@@ -22,7 +22,7 @@ struct connection_queue *queue_open(struct queue *queue, void *owner, bool is_lo
 // Workers then drop its jobs unanswered, and free its session.
 void queue_close(struct connection_queue *connection);
 
-// Only its constant members are the front end's to read.
+// The front end may use only its constant members, its counters and the session list.
 struct session *queue_session(struct connection_queue *connection);
 
 // Takes the jobs, in order. Those that it refuses, and those that they displace, come back as

@@ -32,6 +32,8 @@ struct slice {
 
     // The worker fills these in, and the state of each job that it reaches.
     int64_t ended_ns, cpu_ns;
+    uint64_t queries;      // that began for the first time
+    int64_t queue_wait_ns; // of those, added up
     size_t search_bytes;   // of the search that paused, if one did
     bool is_session_empty; // after `is_last`
 

@@ -57,6 +57,21 @@ static enum request_state pause_search(struct slice_run *run, struct job *job) {
     return state;
 }
 
+static void count_start(struct slice_run *run, int64_t wait_ns) {
+    histogram_add(&run->context.counters->queue_wait, wait_ns);
+    run->slice->queries++;
+    run->slice->queue_wait_ns += MAX(wait_ns, 0);
+}
+
+static void count_answer(struct slice_run *run, const struct job *job) {
+    struct counters *counters = run->context.counters;
+    const struct served_map *map = job->request.snapshot->map;
+    struct map_counters *of_map = &counters->maps[map ? map->row : OTHER_MAPS_ROW];
+    histogram_add(&counters->search_time, job->ran_ns);
+    counter_add(&of_map->queries, 1);
+    counter_add(&of_map->search_ns, (uint64_t)job->ran_ns);
+}
+
 static enum request_state run_query(struct slice_run *run, struct job *job) {
     struct worker_context *context = &run->context;
     enum slice_kind kind = run->slice->kind;
@@ -67,13 +82,13 @@ static enum request_state run_query(struct slice_run *run, struct job *job) {
         return REQUEST_ANSWERED;
     }
     if (job->ran_ns == 0)
-        histogram_add(&context->counters->queue_wait, began - job->arrived_ns);
+        count_start(run, began - job->arrived_ns);
     enum request_state state = kind == SLICE_RESUME ? request_resume(context, &job->request, budget)
                                                     : request_begin(context, &job->request, budget);
     read_time(run);
     job->ran_ns += run->now - began;
     if (state == REQUEST_ANSWERED) {
-        histogram_add(&context->counters->search_time, job->ran_ns);
+        count_answer(run, job);
         return state;
     }
     if (kind != SLICE_PROBE)

@@ -21,6 +21,7 @@ bool resources_init(struct resources *resources, const struct settings *settings
         .unread_quota = quota_new(SIZE_MAX, "unread replies", NULL),
         .workspaces = workspace_pool_new((size_t)settings_search_bytes(settings)),
         .counters = calloc(count_threads(settings), sizeof(struct counters))};
+    session_list_init(&resources->sessions);
     struct hash id;
     if (getrandom(&id, sizeof id, 0) != sizeof id)
         id = (struct hash){(uint64_t)clock_ns(CLOCK_REALTIME), (uintptr_t)resources};

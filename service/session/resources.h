@@ -3,6 +3,7 @@
 
 #include "service/capacity.h"
 #include "service/maps/catalog.h"
+#include "service/session/session_list.h"
 #include "service/session/workspace.h"
 #include "service/stats.h"
 
@@ -24,6 +25,7 @@ struct resources {
 
     atomic_int_fast64_t worlds, uploads; // how many exist
     struct gauges gauges;
+    struct session_list sessions;
 };
 
 // False when memory is short.

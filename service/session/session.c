@@ -5,7 +5,6 @@
 
 #include "common/base/list.h"
 #include "common/wire/fields.h"
-#include "common/wire/protocol.h"
 
 // An item of any of a session's tables.
 struct named {
@@ -58,6 +57,7 @@ static void remove_world(struct session *session, struct named *named) {
     snapshot_release(named->world);
     remove_name(&session->worlds, named);
     session->resources->worlds--;
+    counter_set(&session->counters.worlds, session->worlds.count);
 }
 
 static void remove_map(struct session *session, struct named *named) {
@@ -117,15 +117,6 @@ void session_free(struct session *session) {
     quota_release(session->profile_quota);
 }
 
-static bool is_good_name(msgpack_object_str name) {
-    char printable[MAX_NAME_BYTES + 1] = "";
-    if (name.size == 0 || name.size > MAX_NAME_BYTES)
-        return false;
-    memcpy(printable, name.ptr, name.size);
-    make_printable(printable);
-    return string_is(name, printable);
-}
-
 // What worlds and uploads have in common: a new name, within two limits on their number.
 struct name_limits {
     const char *field, *plural;
@@ -135,13 +126,11 @@ struct name_limits {
 
 static struct named *claim_name(struct hash_table *table, msgpack_object_str name,
                                 struct name_limits limits, struct problem *problem) {
+    if (!check_printable_name(name.ptr, name.size, limits.field, problem))
+        return NULL;
     struct named *named = NULL;
     int64_t existing = (*limits.existing)++;
-    if (!is_good_name(name))
-        problem_set(problem, PROBLEM_INVALID,
-                    "%s: a name is 1 to %d bytes of UTF-8 without control characters", limits.field,
-                    MAX_NAME_BYTES);
-    else if (find_name(table, name))
+    if (find_name(table, name))
         problem_set(problem, PROBLEM_EXISTS, "there is a %s named '%.*s' already", limits.field,
                     STRING_ARGUMENTS(name));
     else if ((int64_t)table->count >= limits.most_per_connection)
@@ -173,6 +162,7 @@ struct snapshot **session_add_world(struct session *session, msgpack_object_str 
     struct name_limits limits = {"world", "worlds", &resources->worlds, resources->settings->worlds,
                                  resources->settings->worlds_per_connection};
     struct named *named = claim_name(&session->worlds, name, limits, problem);
+    counter_set(&session->counters.worlds, session->worlds.count);
     return named ? &named->world : NULL;
 }
 

@@ -17,11 +17,14 @@ struct session {
     char ring_key[RING_KEY_SIZE]; // with which its peer can get rings, or empty
     struct quota *world_quota, *profile_quota;
 
+    struct connection_counters counters;
     struct garbage garbage; // any thread may add to it
     struct uploader uploader;
     struct hash_table worlds, maps;
     struct hash_table held_worlds, held_maps; // names whose requests wait behind an earlier one
     bool holds_all;                           // for want of memory to hold a name in
+
+    struct session_entry entry; // the session list's
 };
 
 // `on_upload` is how its owner learns that the commands which wait should be run again.

@@ -14,6 +14,8 @@ struct peer {
     struct transport *transport; // that its replies go to
     void *owner;                 // the receiver's; NULL at first
     const char *ring_key;        // with which it can get rings, or NULL
+    const char *address;         // printable: where it connects from
+    atomic_bool has_rings;       // any thread may read it
     bool is_local;               // it can open this host's files
     bool is_in_process; // it can't be hung up on, and its unread replies are its own memory
 };

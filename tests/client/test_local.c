@@ -200,7 +200,7 @@ TEST(every_value_has_a_name) {
                      sizeof(struct type))
 
 TEST(a_struct_that_can_grow_has_no_padding_at_its_end) {
-    ASSERT_ENDS_WITH(wend_options, reserved);
+    ASSERT_ENDS_WITH(wend_options, name);
     ASSERT_ENDS_WITH(wend_profile, cost_count);
     ASSERT_ENDS_WITH(wend_query, reserved);
     ASSERT_ENDS_WITH(wend_map, index_count);

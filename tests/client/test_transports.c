@@ -157,6 +157,22 @@ TEST(a_kill_makes_an_idle_clients_descriptor_readable) {
     start_wendd(NULL);
 }
 
+// ---- Names
+
+TEST(a_name_goes_to_each_service) {
+    struct wend_error error;
+    assert_null(wend_client_new(SIZED(wend_options, .endpoint = endpoint, .name = "a\n"), &error));
+    assert_contains(error.message, "name: ");
+    connect_client(SIZED(wend_options, .name = "match 7"));
+    for (int run = 0; run < 2; run++) {
+        if (run)
+            stop_wendd(SIGKILL);
+        start_wendd(NULL);
+        assert_int_equal(service_stat(client, "ops.connection.name"), 1);
+        assert_int_equal(service_stat(client, "statuses.error"), 0);
+    }
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, prepare, clean_up)
 
 int main(void) {
@@ -167,6 +183,7 @@ int main(void) {
         CASE(a_kill_is_noticed_over_ipc),
         CASE(a_kill_is_noticed_over_tcp),
         CASE(a_kill_makes_an_idle_clients_descriptor_readable),
+        CASE(a_name_goes_to_each_service),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

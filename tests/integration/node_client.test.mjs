@@ -475,3 +475,14 @@ test("only a move to another map raises the version", async (t) => {
   }
   assert.deepEqual(versions, [1, 2, 4, 6, 7]);
 });
+
+test("a name outlasts a restart", async (t) => {
+  const here = site(t);
+  assert.throws(() => here.connect({ name: "a\nb" }), /control characters/);
+  const client = here.connect({ name: "match é" });
+  for (let run = 0; run < 2; run++) {
+    here.start();
+    assert.equal((await client.request("connection.list")).connections[0].name, "match é");
+    await here.kill();
+  }
+});

@@ -514,3 +514,16 @@ def test_the_installed_package_runs_the_manuals_example(serve, tmp_path):
     example = manual.split("```python\n")[1].split("```")[0]
     service = serve(ROOT / "deploy/samples/valley.map", listen=False)
     assert run(sys.executable, "-c", example, cwd=site, env=service.env) == "ok 3283\nno_path\n"
+
+
+@in_loop
+async def test_a_name_outlasts_a_restart(serve):
+    service = serve()
+    with pytest.raises(ValueError, match="control characters"):
+        Client(service.endpoint, name="a\nb")
+    with Client(service.endpoint, name="match é") as client:
+        for _ in range(2):
+            [row] = (await client.request("connection.list"))["connections"]
+            assert row["name"] == "match é"
+            crash_and_restart(service)
+        await client.request("hello")

@@ -120,12 +120,14 @@ def test_a_client_that_dies_in_mid_write_leaves_nothing(service):
     "written, size, bypassed", [(RING_BYTES + 8, 8, 1), (16, 2**32 - 1, 1), (16, 8, 0)]
 )
 def test_a_corrupt_ring_ends_its_connection(service, written, size, bypassed):
-    client = greet(service).attach()
+    client, watcher = greet(service).attach(), service.connect()
+    before = watcher.must("stats")["expelled"]
     RECORD.pack_into(client.memory, REQUESTS, size, bypassed)
     client.own[WRITTEN] = written
     client.ring()
     assert is_hung_up(client.doorbell)
     service.wait_for_log("its ring is corrupt")
+    assert watcher.must("stats")["expelled"] == before + 1
 
 
 def test_scribbling_among_requests_harms_no_other(service):

@@ -23,6 +23,8 @@ REQUESTS = [
     {"op": "hello"},
     {"op": "ping"},
     {"op": "stats"},
+    {"op": "connection.name", "name": "match 7"},
+    {"op": "connection.list", "after": 0},
     {"op": "cancel", "request": 1},
     {"op": "map.put", "map": "up", "rows": ["m."], "origin": [-1, -1], "index": ["robot"]}
     | {"legend": {"m": {"terrain": "mud", "obstacle": "breakable"}}},

@@ -68,6 +68,8 @@ struct wend_options {
     bool no_rings;       // use ZeroMQ alone, even where shared memory could carry the requests
     bool report_changes; // give the events WEND_MAP_RELOADED and WEND_RULES_CHANGED
     uint8_t reserved[6]; // zero
+
+    const char *name; // for `wend top` and the service's log: up to 255 bytes of printable UTF-8
 };
 
 enum wend_state {

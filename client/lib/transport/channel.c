@@ -51,17 +51,25 @@ void channel_note_delivered(struct channel *channel) {
     channel->delivered_at = 0;
 }
 
-// Sends `hello` or `ping`. The service is hung unless something comes back.
-static void ping(struct channel *channel, const char *op) {
+// One of the channel's own requests. `name` may be NULL.
+static bool send_own(struct channel *channel, const char *op, const char *name) {
     struct packer frame = {0};
     struct record request = pack_record(sequence_add(pack_sequence(&frame), 1));
     pack_unsigned(record_key(request, "id"), CHANNEL_REQUEST_ID);
     pack_text(record_key(request, "op"), op);
+    if (name)
+        pack_text(record_key(request, "name"), name);
+    bool is_sent = !frame.failed && transport_send(channel->transport, frame.items, frame.count);
+    ARRAY_FREE(&frame);
+    return is_sent;
+}
+
+// Sends `hello` or `ping`. The service is hung unless something comes back.
+static void ping(struct channel *channel, const char *op) {
     channel->is_pinging = true;
     channel->pinged_at = polled_time(channel->clock);
-    if (frame.failed || !transport_send(channel->transport, frame.items, frame.count))
+    if (!send_own(channel, op, NULL))
         channel_fail(channel, "the connection broke");
-    ARRAY_FREE(&frame);
 }
 
 // ---- Attempts
@@ -107,6 +115,11 @@ static void end_attempt(struct channel *channel, enum wend_state state) {
     channel->state = state;
 }
 
+static bool copy_name(struct channel *channel, const char *name, struct problem *problem) {
+    return !name || (check_printable_name(name, strlen(name), "name", problem) &&
+                     ((channel->name = strdup(name)) || FAIL_NO_MEMORY(problem)));
+}
+
 bool channel_init(struct channel *channel, struct transport_context *context,
                   const struct wend_options *options, struct poll_clock *clock,
                   struct problem *problem) {
@@ -114,7 +127,7 @@ bool channel_init(struct channel *channel, struct transport_context *context,
     channel->clock = clock;
     channel->silence = duration_of(options->silence_ms);
     channel->transport = transport_new(context, options, clock, problem);
-    if (!channel->transport)
+    if (!channel->transport || !copy_name(channel, options->name, problem))
         return false;
     explain(channel, "no service has answered yet");
     return begin_attempt(channel, problem);
@@ -123,6 +136,7 @@ bool channel_init(struct channel *channel, struct transport_context *context,
 void channel_free(struct channel *channel) {
     wakeup_close(&channel->wakeup);
     transport_free(channel->transport);
+    free(channel->name);
     ARRAY_FREE(&channel->greeting.profiles);
 }
 
@@ -275,6 +289,12 @@ static bool ask_for_rings(struct channel *channel, const msgpack_object *greetin
     return watch_transport(channel, problem);
 }
 
+// A service that is too old for names refuses it, which does no harm.
+static bool send_name(struct channel *channel, struct problem *problem) {
+    return !channel->name || send_own(channel, "connection.name", channel->name) ||
+           FAIL(problem, PROBLEM_INVALID, "the connection broke");
+}
+
 // Nothing but hello has been sent, so the frame is its reply.
 static bool take_greeting(struct channel *channel, const void *bytes, size_t size,
                           struct problem *problem) {
@@ -290,8 +310,8 @@ static bool take_greeting(struct channel *channel, const void *bytes, size_t siz
                    message_unpack(message.bytes, message.size, &zone, &value, problem);
     if (is_read) {
         struct fields reply = fields_open(&value, problem);
-        is_read =
-            read_greeting(&reply, &channel->greeting) && ask_for_rings(channel, &value, problem);
+        is_read = read_greeting(&reply, &channel->greeting) && send_name(channel, problem) &&
+                  ask_for_rings(channel, &value, problem);
     }
     msgpack_zone_destroy(&zone);
     if (is_read) {

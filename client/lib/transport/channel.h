@@ -35,6 +35,7 @@ struct channel {
     struct poll_clock *clock;
     struct client_transport *transport;
     struct wakeup wakeup;
+    char *name;      // the game's for it, or NULL
     int64_t silence; // after which a service counts as hung
 
     enum { ATTEMPT_NONE, ATTEMPT_FRAMES, ATTEMPT_PROBE } attempt;

@@ -103,6 +103,7 @@ export class Channel {
     private readonly endpoint: string,
     private readonly keys: Keys | undefined,
     private readonly silenceMs: number,
+    private readonly name?: string,
   ) {
     this.cause = `${endpoint}: no answer yet`;
     this.open();
@@ -237,6 +238,7 @@ export class Channel {
     } else if (reply.limits) {
       [this.state, this.cause, this.limits] = ["connected", "", reply.limits];
       this.greeting = reply;
+      if (this.name) this.sendFrame(pack({ id: 0, op: "connection.name", name: this.name }));
       this.listener.connected();
     }
   }

@@ -25,6 +25,8 @@ export interface ClientOptions {
   /** By default, where wendd listens by default. */
   endpoint?: string;
   keys?: m.Keys;
+  /** For `wend top` and the service's log. */
+  name?: string;
   /** A request with no `deadline_ms` expires after this. Default 30,000. */
   timeoutMs?: number;
   /** A service that answers nothing for this long is hung. Default 10,000. */
@@ -251,6 +253,7 @@ export class Client extends Handle {
   constructor({
     endpoint = defaultEndpoint(),
     keys,
+    name,
     timeoutMs = 30_000,
     silenceMs = 10_000,
     maxInFlight = 1024,
@@ -258,9 +261,11 @@ export class Client extends Handle {
     onEvent,
   }: ClientOptions = {}) {
     const bounds = { timeoutMs, silenceMs, maxInFlight, maxPending };
-    for (const [name, value] of Object.entries(bounds))
-      if (!(value > 0)) throw new RangeError(`${name} must be above 0`);
-    const dispatcher = new Dispatcher({ endpoint, keys, ...bounds });
+    for (const [bound, value] of Object.entries(bounds))
+      if (!(value > 0)) throw new RangeError(`${bound} must be above 0`);
+    if (name !== undefined && (!/^[^\p{Cc}\p{Cs}]+$/u.test(name) || Buffer.byteLength(name) > 255))
+      throw new RangeError("a name is 1 to 255 bytes of UTF-8 without control characters");
+    const dispatcher = new Dispatcher({ endpoint, keys, name, ...bounds });
     super(new Resource(dispatcher, {}), onEvent && reporterFor(dispatcher, onEvent));
   }
 

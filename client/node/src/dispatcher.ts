@@ -26,6 +26,7 @@ export function resendDelayMs(size: number): number {
 export interface Settings {
   endpoint: string;
   keys?: Keys;
+  name?: string;
   timeoutMs: number;
   silenceMs: number;
   maxInFlight: number;
@@ -124,7 +125,8 @@ export class Dispatcher {
 
   constructor(private readonly settings: Settings) {
     this.window = settings.maxInFlight;
-    this.channel = new Channel(this, settings.endpoint, settings.keys, settings.silenceMs);
+    const { endpoint, keys, silenceMs, name } = settings;
+    this.channel = new Channel(this, endpoint, keys, silenceMs, name);
   }
 
   nextId(): number {

@@ -90,7 +90,12 @@ class Channel:
     """The ids of its own requests are 0."""
 
     def __init__(
-        self, listener: Listener, endpoint: str, keys: tuple[str, str] | None, silence: float
+        self,
+        listener: Listener,
+        endpoint: str,
+        keys: tuple[str, str] | None,
+        silence: float,
+        name: str | None,
     ) -> None:
         self.state: State = "connecting"
         self.cause = f"{endpoint}: no answer yet"
@@ -100,6 +105,7 @@ class Channel:
         self._endpoint = endpoint
         self._keys = keys
         self._silence = silence
+        self._name = name
         self._cuts = 0  # handshakes in a row, before any has succeeded
         loop = asyncio.get_running_loop()
         self._monitor: Any = None
@@ -221,4 +227,6 @@ class Channel:
             elif "limits" in reply:
                 self.state, self.cause, self.limits = "connected", "", reply["limits"]
                 self.greeting = reply
+                if self._name:
+                    self._socket.send(pack({"id": 0, "op": "connection.name", "name": self._name}))
                 self._listener.connected()

@@ -101,6 +101,7 @@ class Dispatcher:
         silence: float,
         max_in_flight: int,
         max_pending: int,
+        name: str | None,
     ) -> None:
         self.connection = 0  # changes whenever the service loses what it held for us
         self.ids = itertools.count(1)
@@ -120,7 +121,7 @@ class Dispatcher:
         self._timeout = timeout
         self._max_in_flight = max_in_flight
         self._max_pending = max_pending
-        self.channel = Channel(self, endpoint, keys, silence)
+        self.channel = Channel(self, endpoint, keys, silence, name)
 
     def submit(self, resource: Resource, fields: Message, is_edit: bool = False) -> Request:
         # Keys are matched here, since a query that is sent again would cancel its successor.

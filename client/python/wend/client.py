@@ -7,6 +7,7 @@ and those of one turn of the event loop leave as one frame. Cancel the future to
 from __future__ import annotations
 
 import asyncio
+import re
 from asyncio import Future
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from ._channel import default_endpoint
 from ._snapshots import snapshot
 from ._states import FlagState, GridState, clipped
 from ._resources import UploadResource, WorldResource
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)
@@ -276,6 +279,7 @@ class Client(_Closable):
         self,
         endpoint: str | None = None,
         *,
+        name: str | None = None,
         server_key: str | None = None,
         secret_key: str | None = None,
         timeout: float = 30,
@@ -290,8 +294,10 @@ class Client(_Closable):
             raise ValueError("server_key and secret_key go together")
         if min(timeout, silence, max_in_flight, max_pending) <= 0:
             raise ValueError("timeout, silence, max_in_flight and max_pending must be above 0")
+        if name is not None and (not 0 < len(name.encode()) <= 255 or _CONTROL.search(name)):
+            raise ValueError("a name is 1 to 255 bytes of UTF-8 without control characters")
         self._dispatcher = Dispatcher(
-            endpoint or default_endpoint(), keys, timeout, silence, max_in_flight, max_pending
+            endpoint or default_endpoint(), keys, timeout, silence, max_in_flight, max_pending, name
         )
         super().__init__(Resource(self._dispatcher, {}))
         self._on_event = on_event

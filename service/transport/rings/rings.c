@@ -93,6 +93,7 @@ static void drop_rings(struct rings *rings, struct ring_peer *peer) {
     shutdown(peer->doorbell, SHUT_RDWR);
     close(peer->doorbell);
     peer->doorbell = -1;
+    peer->peer.has_rings = false;
     list_remove(&peer->node);
     ring_detach(&peer->ring);
     counter_set(rings->options.connections, --rings->count);
@@ -109,6 +110,7 @@ static void give_rings(void *context, int socket, const char key[RING_KEY_HALF])
     }
     hash_table_remove(&rings->by_key, node);
     peer->doorbell = socket;
+    peer->peer.has_rings = true;
     counter_set(rings->options.connections, ++rings->count);
     struct epoll_event event = {EPOLLIN, {.ptr = peer}};
     if (epoll_ctl(rings->doorbells, EPOLL_CTL_ADD, socket, &event) != 0 ||
@@ -177,6 +179,7 @@ static bool read_ring(struct rings *rings, struct ring_peer *peer, int *left, in
         enum ring_next next = ring_peek(&peer->ring, &size);
         if (next == RING_BROKEN) {
             log_write(rings->options.log, LOG_WARNING, "ended a connection: its ring is corrupt");
+            counter_add(rings->options.evicted, 1);
             return report_departure(rings, peer);
         }
         if (next != RING_FRAME)

@@ -24,6 +24,7 @@ struct rings_options {
     struct log *log;
     size_t most_connections, most_frame_bytes;
     counter *connections; // where it publishes how many have rings
+    counter *evicted;     // where it counts those that it ends for a corrupt ring
 };
 
 struct rings *rings_new(const struct rings_options *options, struct problem *problem);

@@ -41,7 +41,8 @@ bool peer_table_has_work(const struct peer_table *table);
 void peer_table_reload_keys(struct peer_table *table);
 
 struct sender {
-    int descriptor; // -1 for one in this process
+    const char *address; // as libzmq gives it, or NULL. It is the caller's to fill in
+    int descriptor;      // -1 for one in this process
     bool is_local;
     struct peer **peer; // in its slot, NULL at first. The slot may move in peer_table_serve().
 };

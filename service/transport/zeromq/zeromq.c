@@ -50,6 +50,7 @@ struct zeromq_peer {
     struct peer peer;
     int descriptor; // -1 for one in this process
     struct hash_node in_process;
+    char address[64];
     size_t id_size;
     char routing_id[];
 };
@@ -132,6 +133,19 @@ static void ping_in_process(struct zeromq *zeromq) {
 
 // Receiving.
 
+// libzmq gives a TCP peer's IP address, and that of an ipc peer with ":UID:GID:PID" after it.
+static void set_address(struct zeromq_peer *peer, const char *address) {
+    const char *pid = address && peer->peer.is_local ? strrchr(address, ':') : NULL;
+    if (peer->peer.is_in_process)
+        address = "this process";
+    snprintf(peer->address, sizeof peer->address, "%s%s", pid ? "pid " : "",
+             pid       ? pid + 1
+             : address ? address
+                       : "unknown");
+    make_printable(peer->address);
+    peer->peer.address = peer->address;
+}
+
 static struct zeromq_peer *new_peer(struct zeromq *zeromq, zmq_msg_t *routing_id,
                                     const struct sender *sender) {
     size_t id_size = zmq_msg_size(routing_id);
@@ -144,6 +158,7 @@ static struct zeromq_peer *new_peer(struct zeromq *zeromq, zmq_msg_t *routing_id
                                  .descriptor = sender->descriptor,
                                  .id_size = id_size};
     memcpy(peer->routing_id, zmq_msg_data(routing_id), id_size);
+    set_address(peer, sender->address);
     return peer;
 }
 
@@ -174,6 +189,7 @@ static struct peer *find_peer(struct zeromq *zeromq, zmq_msg_t *routing_id,
     if (!sender.peer)
         return in_process_peer(zeromq, routing_id, &sender);
     if (!*sender.peer) {
+        sender.address = zmq_msg_gets(message, "Peer-Address");
         struct zeromq_peer *peer = new_peer(zeromq, routing_id, &sender);
         if (peer)
             *sender.peer = &peer->peer;

@@ -16,7 +16,7 @@ static struct {
     struct receiver front;
     struct rings *rings;
     char id[32];
-    counter connections;
+    counter connections, evicted;
     int64_t now;
 
     struct peer *announced; // the latest that sent a frame
@@ -102,7 +102,8 @@ static int start(void **state) {
                                     .service_id = rig.id,
                                     .most_connections = 1,
                                     .most_frame_bytes = RING_BYTES,
-                                    .connections = &rig.connections};
+                                    .connections = &rig.connections,
+                                    .evicted = &rig.evicted};
     rig.rings = rings_new(&options, &(struct problem){0});
     assert_non_null(rig.rings);
     rig.outer = rings_transport(rig.rings);
