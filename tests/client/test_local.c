@@ -203,7 +203,7 @@ TEST(a_struct_that_can_grow_has_no_padding_at_its_end) {
     ASSERT_ENDS_WITH(wend_options, name);
     ASSERT_ENDS_WITH(wend_profile, cost_count);
     ASSERT_ENDS_WITH(wend_query, reserved);
-    ASSERT_ENDS_WITH(wend_map, index_count);
+    ASSERT_ENDS_WITH(wend_map, passage_count);
     ASSERT_ENDS_WITH(wend_service_options, blocked_layer);
     ASSERT_ENDS_WITH(wend_tile_query, key);
     ASSERT_ENDS_WITH(wend_change, reserved);
