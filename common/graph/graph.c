@@ -112,19 +112,26 @@ void graph_prefetch(const struct graph *graph, struct rect area) {
 }
 
 // Of a span in row `line`, or in that column.
-static bool span_is_open(const struct graph *graph, struct span span, int32_t line, bool vertical) {
-    for (int32_t start = span.first & -CHUNK_SIDE; start <= span.last; start += CHUNK_SIDE) {
-        struct point at = vertical ? (struct point){line, start} : (struct point){start, line};
-        if (~graph_chunk(graph, at)->open[vertical][1 + within_chunk(line)] &
-            bits_between(span.first - start, span.last - start))
+ALWAYS_INLINE bool span_is_open(const struct graph *graph, struct span span, int32_t line,
+                                enum axis axis) {
+    struct point first =
+        axis == ROWS ? (struct point){span.first, line} : (struct point){line, span.first};
+    const struct chunk *const *chunk = &graph->chunks[graph_chunk_index(graph, first)];
+    uint64_t wanted = UINT64_MAX << within_chunk(span.first);
+    for (int32_t last = span.last - (span.first & -CHUNK_SIDE);; last -= CHUNK_SIDE) {
+        uint64_t blocked = wanted & ~(*chunk)->open[axis][1 + within_chunk(line)];
+        if (last < CHUNK_SIDE)
+            return !(blocked << (CHUNK_SIDE - 1 - last));
+        if (blocked)
             return false;
+        chunk += axis == ROWS ? 1 : graph->chunks_across;
+        wanted = UINT64_MAX;
     }
-    return true;
 }
 
 bool graph_line_is_clear(const struct graph *graph, struct point from, struct point to) {
     for (int32_t y = from.y;; y += sign_of(to.y - from.y)) {
-        if (!span_is_open(graph, sweep_row(from, to, y), y, false))
+        if (!span_is_open(graph, sweep_row(from, to, y), y, ROWS))
             return false;
         if (y == to.y)
             return true;
@@ -133,7 +140,7 @@ bool graph_line_is_clear(const struct graph *graph, struct point from, struct po
 
 // Each step needs a square of four positions: two bits in each of two rows.
 static bool diagonal_is_clear(const struct graph *graph, struct point top, struct point bottom) {
-    int32_t slope = sign_of(bottom.x - top.x);
+    int32_t slope = bottom.x < top.x ? -1 : 1;
     struct point square = {top.x - (slope < 0), top.y};
     while (square.y < bottom.y) {
         int32_t x = within_chunk(square.x), y = within_chunk(square.y);
@@ -147,22 +154,37 @@ static bool diagonal_is_clear(const struct graph *graph, struct point top, struc
         } else {
             int32_t room = slope > 0 ? CHUNK_SIDE - 1 - x : x + 1;
             steps = MIN(MIN(room, CHUNK_SIDE - y), bottom.y - square.y);
-            for (int32_t end = y + steps; y < end; y++, x += slope)
-                if (((chunk_row(chunk, y) & chunk_row(chunk, y + 1)) >> x & 3) != 3)
+            const uint64_t *row = &chunk->open[ROWS][1 + y], *end = row + steps;
+            for (uint64_t pair = UINT64_C(3) << x; row < end; row++) {
+                if (~(row[0] & row[1]) & pair)
                     return false;
+                pair = slope > 0 ? pair << 1 : pair >> 1;
+            }
         }
         square = (struct point){square.x + slope * steps, square.y + steps};
     }
     return true;
 }
 
-bool graph_segment_is_clear(const struct graph *graph, struct point from, struct point to) {
+ALWAYS_INLINE bool segment_is_clear(const struct graph *graph, struct point from, struct point to) {
     if (from.y == to.y)
-        return span_is_open(graph, (struct span){MIN(from.x, to.x), MAX(from.x, to.x)}, to.y,
-                            false);
+        return span_is_open(graph, (struct span){MIN(from.x, to.x), MAX(from.x, to.x)}, to.y, ROWS);
     if (from.x == to.x)
-        return span_is_open(graph, (struct span){MIN(from.y, to.y), MAX(from.y, to.y)}, to.x, true);
+        return span_is_open(graph, (struct span){MIN(from.y, to.y), MAX(from.y, to.y)}, to.x,
+                            COLUMNS);
     return from.y < to.y ? diagonal_is_clear(graph, from, to) : diagonal_is_clear(graph, to, from);
+}
+
+bool graph_segment_is_clear(const struct graph *graph, struct point from, struct point to) {
+    return segment_is_clear(graph, from, to);
+}
+
+bool graph_turn_is_clear(const struct graph *graph, struct point from, struct point turn,
+                         struct point to) {
+    bool diagonal_first = from.x != turn.x && from.y != turn.y; // that takes longer to check
+    return graph_is_open(graph, turn) &&
+           segment_is_clear(graph, diagonal_first ? to : from, turn) &&
+           segment_is_clear(graph, turn, diagonal_first ? from : to);
 }
 
 // Of entering some tiles in a line, the first at `at`.

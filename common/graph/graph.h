@@ -89,6 +89,10 @@ bool graph_line_is_clear(const struct graph *graph, struct point from, struct po
 // The same, and quicker, for a segment along a row, a column or a diagonal.
 bool graph_segment_is_clear(const struct graph *graph, struct point from, struct point to);
 
+// The same for two such segments between open positions. The turn may be at either end.
+bool graph_turn_is_clear(const struct graph *graph, struct point from, struct point turn,
+                         struct point to);
+
 // Of a clear segment.
 uint64_t graph_segment_cost(const struct graph *graph, struct point from, struct point to);
 

@@ -7,18 +7,9 @@ uint64_t segments_cost(const struct graph *graph, const struct point *points, si
     return cost;
 }
 
-bool segments_are_clear(const struct graph *graph, struct point from, struct point turn,
-                        struct point to) {
-    if (!graph_is_open(graph, turn))
-        return false;
-    bool diagonal_first = from.x != turn.x && from.y != turn.y; // that takes longer to check
-    return graph_segment_is_clear(graph, diagonal_first ? to : from, turn) &&
-           graph_segment_is_clear(graph, turn, diagonal_first ? from : to);
-}
-
 uint64_t segments_cost_by_turn(const struct graph *graph, struct point from, struct point turn,
                                struct point to) {
-    return segments_are_clear(graph, from, turn, to)
+    return graph_turn_is_clear(graph, from, turn, to)
                ? graph_segment_cost(graph, from, turn) + graph_segment_cost(graph, turn, to)
                : ILLEGAL_SEGMENTS;
 }

@@ -36,13 +36,9 @@ static inline struct point diagonal_first_turn(struct point from, struct point t
 // Of segments that are clear.
 uint64_t segments_cost(const struct graph *graph, const struct point *points, size_t count);
 
-// Whether two segments between open positions can be walked. The turn may be at either end.
-bool segments_are_clear(const struct graph *graph, struct point from, struct point turn,
-                        struct point to);
-
 #define ILLEGAL_SEGMENTS UINT64_MAX
 
-// Their cost, or ILLEGAL_SEGMENTS.
+// Of two segments between open positions, or ILLEGAL_SEGMENTS if they aren't clear.
 uint64_t segments_cost_by_turn(const struct graph *graph, struct point from, struct point turn,
                                struct point to);
 

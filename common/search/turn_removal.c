@@ -21,7 +21,7 @@ static bool find_turn(struct point from, struct point to, int first, int second,
 static bool swap_segments(const struct graph *graph, struct point points[3]) {
     struct point from = points[0], to = points[2];
     struct point turn = {from.x + to.x - points[1].x, from.y + to.y - points[1].y};
-    if (!segments_are_clear(graph, from, turn, to))
+    if (!graph_turn_is_clear(graph, from, turn, to))
         return false;
     if (!graph->uniform) { // it can't be cheaper, so the least possible cost is the same cost
         uint64_t cost = segments_cost(graph, (struct point[]){from, turn, to}, 3);
