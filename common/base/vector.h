@@ -16,8 +16,10 @@
 // Pointers to these may alias arrays of their lanes' type, at any alignment.
 typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
 typedef uint16_t shorts __attribute__((vector_size(VECTOR_BYTES), aligned(2), may_alias));
+typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
 
 enum { INT_LANES = VECTOR_BYTES / 4, SHORT_LANES = VECTOR_BYTES / 2, SHORT_TABLE_LENGTH = 8 };
+enum { WORD_LANES = VECTOR_BYTES / 8 };
 
 ALWAYS_INLINE ints ints_of(int32_t value) {
     return (ints){0} + value;
@@ -37,6 +39,7 @@ ALWAYS_INLINE ints ints_select(ints mask, ints yes, ints no) {
 
 #ifdef __AVX2__
 
+#define WORD_LANE_NUMBERS ((words){0, 1, 2, 3})
 #define INT_LANE_NUMBERS ((ints){0, 1, 2, 3, 4, 5, 6, 7})
 #define INT_LANE_BITS ((ints){1, 2, 4, 8, 16, 32, 64, 128})
 #define SHORT_LANE_BITS                                                                            \
@@ -154,8 +157,13 @@ ALWAYS_INLINE void shorts_interleave(shorts a, shorts b, shorts mixed[2]) {
     mixed[1] = (shorts)_mm256_unpackhi_epi16((__m256i)a, (__m256i)b);
 }
 
+ALWAYS_INLINE unsigned words_to_bits(words mask) {
+    return (unsigned)_mm256_movemask_pd((__m256d)mask);
+}
+
 #else
 
+#define WORD_LANE_NUMBERS ((words){0, 1})
 #define INT_LANE_NUMBERS ((ints){0, 1, 2, 3})
 #define INT_LANE_BITS ((ints){1, 2, 4, 8})
 #define SHORT_LANE_BITS ((shorts){1, 2, 4, 8, 16, 32, 64, 128})
@@ -285,6 +293,10 @@ ALWAYS_INLINE shorts shorts_narrow(ints first, ints second) {
 ALWAYS_INLINE void shorts_interleave(shorts a, shorts b, shorts mixed[2]) {
     mixed[0] = __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
     mixed[1] = __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+}
+
+ALWAYS_INLINE unsigned words_to_bits(words mask) {
+    return (unsigned)((mask[0] & 1) | (mask[1] & 2));
 }
 
 #endif

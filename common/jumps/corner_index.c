@@ -198,10 +198,11 @@ static struct jump_list need_list(struct corner_index *index, const struct graph
         struct point at = jump_point(corner);
         enum engine_status status =
             list == SUBGOAL_LIST
-                ? index->scans->subgoals(&index->scan, graph, at, MAX_SCAN_WORK, budget)
+                ? index->scans->subgoals(&index->scan, graph, at, SCAN_TO_KEEP, MAX_SCAN_WORK,
+                                         budget)
                 : index->scans->successors(&index->scan, graph, at,
-                                           directions_after_jump(graph, at, list), NULL,
-                                           MAX_SCAN_WORK, budget);
+                                           directions_after_jump(graph, at, list), SCAN_TO_KEEP,
+                                           NULL, MAX_SCAN_WORK, budget);
         corner_index_resolve(index, &index->scan);
         *budget -= 2 + (int64_t)index->scan.count / JUMPS_PER_WORK;
         if (status == ENGINE_DONE)
@@ -313,7 +314,8 @@ static struct jumps_from jumps_of_scan(const struct corner_index *index, const s
 enum engine_status corner_index_measure(const struct corner_index *index, const struct graph *graph,
                                         struct point at, struct jump_scan *scan, int64_t most_work,
                                         struct corner_distances *distances, int64_t *budget) {
-    enum engine_status status = index->scans->subgoals(scan, graph, at, most_work, budget);
+    enum engine_status status =
+        index->scans->subgoals(scan, graph, at, SCAN_TO_USE_ONCE, most_work, budget);
     if (status != ENGINE_DONE)
         return status;
     corner_index_resolve(index, scan);

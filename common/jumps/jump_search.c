@@ -49,13 +49,14 @@ static bool begin(struct engine *engine) {
     search->index = (struct corner_index *)task->tables;
     search->is_measured = false;
     search->heuristic.destination = task->destination;
-    search->nodes.count = search->expanded = search->candidates.count = search->open.count = 0;
+    search->nodes.count = search->candidates.count = search->ready.count = search->open.count = 0;
+    search->first_unqueued = search->estimate = 0;
     return index_set_clear(&search->positions);
 }
 
 // The position's node, which is new if its number is the count of nodes. NOT_IN_SET when memory is
 // short.
-static uint32_t number_position(struct jump_search *search, struct point at) {
+ALWAYS_INLINE uint32_t number_position(struct jump_search *search, struct point at) {
     if (!ARRAY_RESERVE(&search->nodes, search->nodes.count + 1))
         return NOT_IN_SET;
     return index_set_add(&search->positions, (uint64_t)at.y << 16 | (uint64_t)at.x);
@@ -75,13 +76,14 @@ static bool add_source(struct engine *engine, struct point at, struct rect group
     if (!directions && !point_equal(at, engine->task.destination))
         return true;
     uint32_t number = number_position(search, at);
-    if (number == search->nodes.count)
-        search->nodes.items[search->nodes.count++] =
-            (struct jump_node){.jump = {(uint16_t)at.x, (uint16_t)at.y, .slot = NO_SLOT},
-                               .heuristic = octile_to_destination(search, at),
-                               .parent = NO_PARENT,
-                               .source_directions = (uint8_t)directions};
-    return number != NOT_IN_SET;
+    if (number != search->nodes.count)
+        return number != NOT_IN_SET;
+    search->nodes.items[search->nodes.count++] =
+        (struct jump_node){.jump = {(uint16_t)at.x, (uint16_t)at.y, .slot = NO_SLOT},
+                           .heuristic = octile_to_destination(search, at),
+                           .parent = NO_PARENT,
+                           .source_directions = (uint8_t)directions};
+    return open_list_push(&search->ready, 0, number);
 }
 
 // Where a route from a position to a node ends its first run: it goes straight, and then
@@ -130,7 +132,7 @@ static void try_destination(struct jump_search *search, int32_t number, int64_t 
     if (node->heuristic > onward || cost > bound_of(search))
         return;
     if (onward && (!has_bit(directions_of(search, node), direction_toward(at, to)) ||
-                   !segments_are_clear(engine->task.graph, at, diagonal_first_turn(at, to), to)))
+                   !graph_turn_is_clear(engine->task.graph, at, diagonal_first_turn(at, to), to)))
         return;
     if (cost < engine->cost || comes_first(search, to, number, search->last_node, budget))
         search->last_node = number;
@@ -157,42 +159,87 @@ static enum engine_status find_successors(struct jump_search *search, const stru
         return ENGINE_DONE;
     }
     struct jump_scan *scan = &search->scan;
+    enum scan_use use = is_indexed && !list.jumps ? SCAN_TO_KEEP : SCAN_TO_USE_ONCE;
     enum engine_status status =
-        search->scans->successors(scan, graph, jump_point(jump), directions_of(search, node),
+        search->scans->successors(scan, graph, jump_point(jump), directions_of(search, node), use,
                                   search->index ? NULL : &search->engine.task.destination,
                                   scan_allowance(search, node->cost + node->heuristic), budget);
     if (status == ENGINE_DONE && search->index)
         corner_index_resolve(search->index, scan);
-    if (status == ENGINE_DONE && is_indexed && !list.jumps &&
-        !graph_avoids(graph, box_rect(scan->box)))
+    if (status == ENGINE_DONE && use == SCAN_TO_KEEP && !graph_avoids(graph, box_rect(scan->box)))
         corner_index_add_list(search->index, jump, jump.heading, scan);
     successors->jumps = scan->items;
     successors->count = scan->count;
     return status;
 }
 
-// Moves the node's best candidate to the end, and queues the node by that.
-static bool open_node(struct jump_search *search, uint32_t number) {
-    const struct jump_node *node = &search->nodes.items[number];
-    if (!node->candidate_count)
-        return true;
-    struct candidate *first = &search->candidates.items[node->first_candidate];
-    struct candidate *last = first + node->candidate_count - 1, *best = last;
-    uint64_t key = last->key;
-    for (struct candidate *candidate = first; candidate < last; candidate++) {
-        best = candidate->key < key ? candidate : best;
-        key = MIN(key, candidate->key);
-    }
-    struct candidate swapped = *best;
-    *best = *last;
-    *last = swapped;
-    return open_list_push(&search->open, key, number);
-}
-
 static enum engine_status measure(struct jump_search *search, struct point at, uint32_t trip_cost,
                                   struct corner_distances *distances, int64_t *budget) {
     return corner_index_measure(search->index, search->engine.task.graph->shared, at, &search->scan,
                                 scan_allowance(search, trip_cost), distances, budget);
+}
+
+ALWAYS_INLINE bool visit(struct jump_search *search, int32_t parent, struct candidate candidate,
+                         int64_t *budget) {
+    uint32_t number = number_position(search, jump_point(candidate.jump));
+    if (number == NOT_IN_SET)
+        return false;
+    struct jump_node *node = &search->nodes.items[number];
+    if (number == search->nodes.count) {
+        *node = (struct jump_node){candidate.jump, candidate.cost,
+                                   candidate.estimate - candidate.cost, .parent = parent};
+        search->nodes.count++;
+        return open_list_push(&search->ready, candidate.cost, number);
+    }
+    assert(candidate.cost >= node->cost);
+    if (candidate.cost == node->cost &&
+        comes_first(search, jump_point(node->jump), parent, node->parent, budget)) {
+        assert(open_list_least(&search->ready) <= node->cost);
+        node->jump = candidate.jump;
+        node->parent = parent;
+    }
+    return true;
+}
+
+// The heuristic must be the same function at every node, or a node might be expanded before a
+// parent.
+static enum engine_status measure_candidate(struct jump_search *search, struct candidate *candidate,
+                                            int64_t *budget) {
+    struct corner_distances distances;
+    enum engine_status status =
+        measure(search, jump_point(candidate->jump), candidate->estimate, &distances, budget);
+    if (status == ENGINE_DONE) {
+        int32_t bound = search->kernels->bound(&distances, &search->heuristic.at_destination);
+        candidate->estimate = MAX(candidate->estimate, candidate->cost + (uint32_t)bound);
+        candidate->jump.slot = MEASURED_SLOT;
+    }
+    return status;
+}
+
+// Visits those of a node's candidates whose estimate has come up.
+ALWAYS_INLINE enum engine_status take_candidates(struct jump_search *search, uint32_t number,
+                                                 int64_t *budget) {
+    const struct jump_node *node = &search->nodes.items[number];
+    struct candidate *first = &search->candidates.items[node->first_candidate];
+    struct candidate *end = first + node->candidate_count;
+    uint32_t least = UINT32_MAX;
+    for (struct candidate *candidate = first; candidate < end;) {
+        if (candidate->estimate > search->estimate) {
+            least = MIN(least, candidate->estimate);
+            candidate++;
+        } else if (candidate->jump.slot == NO_SLOT && search->engine.task.has_landmarks) {
+            enum engine_status status = measure_candidate(search, candidate, budget);
+            if (status != ENGINE_DONE)
+                return status;
+        } else {
+            if (!visit(search, (int32_t)number, *candidate, budget))
+                return ENGINE_NO_MEMORY;
+            *candidate = *--end;
+        }
+    }
+    search->nodes.items[number].candidate_count = (uint32_t)(end - first);
+    search->nodes.items[number].least_estimate = least;
+    return ENGINE_DONE;
 }
 
 static enum engine_status expand(struct jump_search *search, uint32_t number, int64_t *budget) {
@@ -218,64 +265,27 @@ static enum engine_status expand(struct jump_search *search, uint32_t number, in
         &successors, &search->heuristic, node->cost, bound_of(search),
         &search->candidates.items[node->first_candidate]);
     search->candidates.count += node->candidate_count;
-    *budget -= 2 + (int64_t)successors.count / CANDIDATES_PER_WORK;
-    return open_node(search, number) ? ENGINE_DONE : ENGINE_NO_MEMORY;
+    *budget -= 3 + (int64_t)successors.count / CANDIDATES_PER_WORK;
+    return take_candidates(search, number, budget);
 }
 
-static bool visit(struct jump_search *search, int32_t parent, struct candidate candidate,
-                  int64_t *budget) {
-    uint32_t cost = (uint32_t)candidate.key,
-             number = number_position(search, jump_point(candidate.jump));
-    if (number == NOT_IN_SET)
-        return false;
-    struct jump_node *node = &search->nodes.items[number];
-    if (number == search->nodes.count) {
-        *node = (struct jump_node){candidate.jump, cost, (uint32_t)(candidate.key >> 32) - cost,
-                                   .parent = parent};
-        search->nodes.count++;
-        return true;
-    }
-    assert(cost > node->cost || (cost == node->cost && number >= search->expanded));
-    if (cost == node->cost &&
-        comes_first(search, jump_point(node->jump), parent, node->parent, budget)) {
-        node->jump = candidate.jump;
-        node->parent = parent;
-    }
-    return true;
+static bool queue_node(struct jump_search *search, uint32_t number) {
+    const struct jump_node *node = &search->nodes.items[number];
+    return !node->candidate_count || open_list_push(&search->open, node->least_estimate, number);
 }
 
-// The heuristic must be the same function at every node, or a node might be expanded before a
-// parent.
-static enum engine_status measure_candidate(struct jump_search *search, struct candidate *candidate,
-                                            int64_t *budget) {
-    struct corner_distances distances;
-    enum engine_status status = measure(search, jump_point(candidate->jump),
-                                        (uint32_t)(candidate->key >> 32), &distances, budget);
-    if (status == ENGINE_DONE) {
-        int32_t bound = search->kernels->bound(&distances, &search->heuristic.at_destination);
-        candidate->key =
-            MAX(candidate->key, candidate_key((uint32_t)candidate->key, (uint32_t)bound));
-        candidate->jump.slot = MEASURED_SLOT;
+// Goes on to the least estimate that is left, and takes every candidate that has it.
+static enum engine_status raise_estimate(struct jump_search *search, int64_t *budget) {
+    search->estimate = (uint32_t)open_list_least(&search->open);
+    while (open_list_least(&search->open) == search->estimate) {
+        uint32_t number = open_list_pop(&search->open).item;
+        *budget -= search->nodes.items[number].candidate_count / 32;
+        enum engine_status status = take_candidates(search, number, budget);
+        if (status != ENGINE_DONE || !queue_node(search, number))
+            return status == ENGINE_DONE ? ENGINE_NO_MEMORY : status;
     }
-    return status;
-}
-
-static enum engine_status take_candidate(struct jump_search *search, int64_t *budget) {
-    uint32_t number = open_list_pop(&search->open).item;
-    struct jump_node *node = &search->nodes.items[number];
-    struct candidate *best =
-        &search->candidates.items[node->first_candidate + node->candidate_count - 1];
-    *budget -= 1 + node->candidate_count / 32;
-    if (best->jump.slot == NO_SLOT && search->engine.task.has_landmarks) {
-        enum engine_status status = measure_candidate(search, best, budget);
-        if (status != ENGINE_DONE)
-            return status;
-    } else {
-        node->candidate_count--;
-        if (!visit(search, (int32_t)number, *best, budget))
-            return ENGINE_NO_MEMORY;
-    }
-    return open_node(search, number) ? ENGINE_DONE : ENGINE_NO_MEMORY;
+    --*budget;
+    return ENGINE_DONE;
 }
 
 static enum engine_status run(struct engine *engine, uint64_t until, int64_t *budget) {
@@ -284,15 +294,19 @@ static enum engine_status run(struct engine *engine, uint64_t until, int64_t *bu
     while (status == ENGINE_DONE) {
         if (*budget <= 0)
             return ENGINE_PAUSED;
-        if (search->expanded < search->nodes.count) {
-            status = expand(search, (uint32_t)search->expanded++, budget);
+        if (search->ready.count) {
+            status = expand(search, open_list_pop(&search->ready).item, budget);
             continue;
         }
-        uint64_t key = open_list_least(&search->open);
-        if (key >> 32 >= until || key >> 32 > bound_of(search))
+        if (search->estimate >= bound_of(search))
             break;
-        while (status == ENGINE_DONE && open_list_least(&search->open) == key)
-            status = take_candidate(search, budget);
+        while (search->first_unqueued < search->nodes.count)
+            if (!queue_node(search, (uint32_t)search->first_unqueued++))
+                return ENGINE_NO_MEMORY;
+        uint64_t next = open_list_least(&search->open);
+        if (next >= until || next > bound_of(search))
+            break;
+        status = raise_estimate(search, budget);
     }
     return status;
 }
@@ -315,8 +329,8 @@ static enum engine_status trace(struct engine *engine, struct points *route, int
 static size_t memory(const struct engine *engine) {
     const struct jump_search *search = search_of(engine);
     return index_set_memory(&search->positions) + ARRAY_BYTES(&search->nodes) +
-           ARRAY_BYTES(&search->candidates) + ARRAY_BYTES(&search->open) +
-           ARRAY_BYTES(&search->scan);
+           ARRAY_BYTES(&search->candidates) + ARRAY_BYTES(&search->ready) +
+           ARRAY_BYTES(&search->open) + ARRAY_BYTES(&search->scan);
 }
 
 static void trim(struct engine *engine) {
@@ -324,6 +338,7 @@ static void trim(struct engine *engine) {
     index_set_free(&search->positions);
     ARRAY_FREE(&search->nodes);
     ARRAY_FREE(&search->candidates);
+    ARRAY_FREE(&search->ready);
     ARRAY_FREE(&search->open);
     ARRAY_FREE(&search->scan);
 }

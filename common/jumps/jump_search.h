@@ -4,10 +4,13 @@
 //  - Its nodes are corners. With an index, a corner's successors are kept, much as in JPS+, and the
 //    heuristic is ALT. Without one, a diagonal that leads astray breaks off in a node of its own,
 //    as in bounded JPS (Sturtevant and Rabin, 2016), and is scanned on only if that is expanded.
-//  - Expansion is partial (Yoshizumi, Miura and Ishida, 2000): a node's successors wait beside it,
-//    and only the best is in the open list, since few of them are ever needed.
-//  - Of two parents that give a node the same cost, it keeps the one on the canonical route. Keys
-//    are ordered by cost where they tie, so all such parents are expanded before the node is.
+//  - Expansion is partial (Yoshizumi, Miura and Ishida, 2000): a node's successors wait beside it
+//    as candidates, and become nodes only when their estimate comes up, which few do.
+//  - Of two parents that give a node the same cost, it keeps the one on the canonical route. Nodes
+//    of one estimate are expanded by cost, so all such parents are expanded before the node is.
+//
+// With landmarks, most searches see only one or two estimates. So the nodes of the present one have
+// a small heap of their own, and the others' candidates are put in order only once that is empty.
 #pragma once
 
 #include "common/base/index_set.h"
@@ -19,7 +22,8 @@ struct jump_node {
     struct jump jump; // that led here
     uint32_t cost, heuristic;
     int32_t parent;
-    uint32_t first_candidate, candidate_count; // those that are left, with the best one last
+    uint32_t first_candidate, candidate_count; // those that are left
+    uint32_t least_estimate;                   // of those
     uint8_t source_directions;                 // if it has no parent
 };
 
@@ -36,11 +40,13 @@ struct jump_search {
     struct {
         ARRAY_OF(struct jump_node);
     } nodes;
-    size_t expanded; // nodes are expanded in the order of their numbers
     struct {
         ARRAY_OF(struct candidate);
     } candidates;
-    struct open_list open; // nodes, by their best candidates
+    uint32_t estimate;      // candidates up to this have been taken
+    struct open_list ready; // nodes to expand, by cost
+    struct open_list open;  // expanded nodes, by their least estimates
+    size_t first_unqueued;  // nodes from this on have not been in `open`
     struct jump_scan scan;
 };
 

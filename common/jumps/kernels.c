@@ -15,7 +15,9 @@ ALWAYS_INLINE const struct corner_distances *distances_at(const struct jumps_fro
 }
 
 ALWAYS_INLINE int32_t cost_between(struct step_cost step, struct point from, struct jump to) {
-    return (int32_t)cost_across(step, gap_between(from, jump_point(to)));
+    struct point gap = gap_between(from, jump_point(to));
+    return (int32_t)((uint32_t)MAX(gap.x, gap.y) * step.straight +
+                     (uint32_t)MIN(gap.x, gap.y) * (step.diagonal - step.straight));
 }
 
 static inline int32_t bound(const struct corner_distances *a, const struct corner_distances *b) {
@@ -25,22 +27,41 @@ static inline int32_t bound(const struct corner_distances *a, const struct corne
     return ints_greatest(most);
 }
 
+typedef int32_t quad __attribute__((vector_size(16)));
+
+_Static_assert(offsetof(struct jump, y) == 2 && sizeof(struct jump) == 8, "it is read as a vector");
+
+// What it costs on open ground between a jump and each of two positions, in lanes 0 and 2.
+ALWAYS_INLINE quad costs_between(struct step_cost step, quad ends, const struct jump *jump) {
+    typedef uint16_t packed __attribute__((vector_size(8), aligned(2), may_alias));
+    quad at = __builtin_convertvector(*(const packed *)jump, quad);
+    quad gaps = __builtin_shufflevector(at, at, 0, 1, 0, 1) - ends;
+    gaps = (gaps ^ gaps >> 31) - (gaps >> 31);
+    // With usual diagonals, the greater of these is the one that goes straight the longer way.
+    quad costs = gaps * (int32_t)step.straight + __builtin_shufflevector(gaps, gaps, 1, 0, 3, 2) *
+                                                     (int32_t)(step.diagonal - step.straight);
+    quad others = __builtin_shufflevector(costs, costs, 1, 0, 3, 2), is_greater = costs > others;
+    return (is_greater & costs) | (~is_greater & others);
+}
+
 static size_t rate(const struct jumps_from *given, const struct jump_heuristic *restrict heuristic,
                    uint32_t cost, uint32_t most, struct candidate *restrict candidates) {
     const struct jumps_from jumps = *given;
-    size_t count = 0;
+    quad ends = {jumps.from.x, jumps.from.y, heuristic->destination.x, heuristic->destination.y};
+    struct candidate *next = candidates;
     for (size_t i = 0; i < jumps.count; i++) {
-        struct jump jump = jumps.jumps[i];
-        int32_t onward = cost_between(jumps.step, heuristic->destination, jump);
-        if (jumps.distances && jump.slot != NO_SLOT) {
+        quad costs = costs_between(jumps.step, ends, &jumps.jumps[i]);
+        int32_t onward = costs[2];
+        if (jumps.distances && jumps.jumps[i].slot != NO_SLOT) {
             int32_t by_landmarks = bound(distances_at(&jumps, i), &heuristic->at_destination);
             onward = MAX(onward, by_landmarks);
         }
-        uint32_t there = cost + (uint32_t)cost_between(jumps.step, jumps.from, jump);
-        candidates[count] = (struct candidate){candidate_key(there, (uint32_t)onward), jump};
-        count += there + (uint32_t)onward <= most;
+        memcpy(&next->jump, &jumps.jumps[i], sizeof next->jump); // whole, and not field by field
+        next->cost = cost + (uint32_t)costs[0];
+        next->estimate = next->cost + (uint32_t)onward;
+        next += next->estimate <= most;
     }
-    return count;
+    return (size_t)(next - candidates);
 }
 
 static void measure(const struct jumps_from *jumps, struct corner_distances *distances) {

@@ -19,15 +19,11 @@ struct jumps_from {
     struct corner_distances *const *distances; // NULL to go without landmarks
 };
 
-// A jump that the search may take. Its key is the cost plus the heuristic, and then the cost.
+// A jump that the search may take.
 struct candidate {
-    uint64_t key;
     struct jump jump;
+    uint32_t cost, estimate; // the estimate is the cost plus the heuristic
 };
-
-static inline uint64_t candidate_key(uint32_t cost, uint32_t heuristic) {
-    return (uint64_t)(cost + heuristic) << 32 | cost;
-}
 
 struct jump_heuristic {
     struct corner_distances at_destination;
@@ -35,8 +31,8 @@ struct jump_heuristic {
 };
 
 struct jump_kernels {
-    // Makes candidates of the jumps from a position of this cost, but for those whose cost plus
-    // heuristic is over `bound`. Returns how many.
+    // Makes candidates of the jumps from a position of this cost, but for those whose estimate is
+    // over `bound`. Returns how many.
     size_t (*rate)(const struct jumps_from *jumps, const struct jump_heuristic *heuristic,
                    uint32_t cost, uint32_t bound, struct candidate *candidates);
 

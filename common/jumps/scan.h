@@ -48,6 +48,10 @@ static inline struct rect box_rect(struct box box) {
 // A scan can't pause, so on open ground that is thousands of positions wide it gives up instead.
 enum { MAX_SCAN_WORK = 10000 };
 
+// A scan that won't be kept looks along several lines at once. It has no box, and may find some
+// corners beyond the subgoals.
+enum scan_use { SCAN_TO_KEEP, SCAN_TO_USE_ONCE };
+
 // All zero is ready. Free it with ARRAY_FREE.
 struct jump_scan {
     ARRAY_OF(struct jump);
@@ -73,14 +77,15 @@ struct scan_kernels {
     // The jump points that follow in some directions. Unless `toward` is NULL, a diagonal breaks
     // off a few steps after it has stopped leading there.
     enum engine_status (*successors)(struct jump_scan *scan, const struct graph *graph,
-                                     struct point from, unsigned directions,
+                                     struct point from, unsigned directions, enum scan_use use,
                                      const struct point *toward, int64_t most_work,
                                      int64_t *budget);
 
     // The corners to which the cheapest route is as cheap as on open ground and passes no other
     // corner. They are the position's edges in a simple subgoal graph, and have no heading.
     enum engine_status (*subgoals)(struct jump_scan *scan, const struct graph *graph,
-                                   struct point from, int64_t most_work, int64_t *budget);
+                                   struct point from, enum scan_use use, int64_t most_work,
+                                   int64_t *budget);
 };
 
 extern const struct scan_kernels SCAN_KERNELS_PORTABLE, SCAN_KERNELS_AVX2;
