@@ -6,7 +6,7 @@ wend_module(wend_ops
             SOURCES capacity.c stats.c
                     ops/about.c ops/answer.c ops/call.c ops/connections.c ops/flag_worlds.c
                     ops/grid_worlds.c ops/incremental_edit.c ops/maps.c ops/queries.c ops/request.c
-                    ops/table.c ops/worlds.c
+                    ops/slow_log.c ops/table.c ops/worlds.c
                     session/garbage.c session/resources.c session/session.c session/session_list.c
                     session/snapshot.c session/workspace.c
             LINKS wend_maps wend_wire_flags wend_letters)

@@ -1,6 +1,7 @@
 #include "service/service.h"
 
 #include "service/front/front.h"
+#include "service/ops/slow_log.h"
 #include "service/transport/rings/rings.h"
 #include "service/transport/zeromq/zeromq.h"
 
@@ -55,6 +56,9 @@ static bool open_parts(struct service *service, struct problem *problem) {
         return FAIL_NO_MEMORY(problem);
     resources->read_memory = options->read_memory;
     resources->sessions.log = options->log;
+    if (options->settings->slow_log &&
+        !(resources->slow_log = slow_log_new(resources, options->log, problem)))
+        return false;
     if (!(service->queue = queue_new(resources, problem)))
         return false;
     if (!(service->workers = workers_new(service->queue, resources)))
@@ -100,6 +104,7 @@ void service_free(struct service *service) {
     zeromq_free(service->zeromq);
     workers_free(service->workers);
     queue_free(service->queue);
+    slow_log_free(service->resources.slow_log);
     resources_free(&service->resources);
     free(service);
 }

@@ -1,11 +1,13 @@
 #include "client/cli/backend.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "client/cli/draw/tile_style.h"
-#include "common/wire/world_file.h"
+#include "client/cli/output.h"
+#include "common/wire/query_file.h"
 
 enum {
     REQUEST_MS = 60 * 60000 // for a service that is at work; a person can interrupt sooner
@@ -40,10 +42,27 @@ const struct wend_result *backend_wait(struct backend *backend, wend_ticket tick
 }
 
 bool check_is_no_world_file(const char *path, struct problem *problem) {
-    return !world_file_is_at(path) ||
+    return !world_file_is_at(path) || query_file_is_at(path) ||
            FAIL(problem, PROBLEM_INVALID,
                 "%s: a world file doesn't hold its map; give the map, and this file as --world",
                 path);
+}
+
+bool source_has_query(struct source *source) {
+    if (!source->world && !source->endpoint && query_file_is_at(source->map))
+        source->world = source->map;
+    return source->world && query_file_is_at(source->world);
+}
+
+bool source_read_query(const struct source *source, struct saved_query *saved,
+                       struct problem *problem) {
+    if (!query_file_read(source->world, saved, problem))
+        return false;
+    if (saved->routes != ROUTES_REVISION)
+        output_warning("%s is from the routes revision %" PRIu64
+                       ", and this release has %d, so the answer may differ",
+                       source->world, saved->routes, ROUTES_REVISION);
+    return true;
 }
 
 static bool start_service(struct backend *backend, const struct source *source,

@@ -35,7 +35,8 @@ struct source {
     OPTION_TEXT("--world", "FILE", &(source)->world, "a world that was saved on the map")
 
 #define MAP_OPERAND(source)                                                                        \
-    OPTION_TEXT("MAP", NULL, &(source)->map, "a map file, or with --connect a map's name")
+    OPTION_TEXT("MAP", NULL, &(source)->map,                                                       \
+                "a map file or a query file, or with --connect a map's name")
 
 #define SOURCE_OPTIONS(source)                                                                     \
     OPTION_HEADING("For a map file"), MAP_FILE_OPTIONS(source),                                    \
@@ -43,6 +44,15 @@ struct source {
 
 // Refuses a world file that was given in place of its map, and says how to open it.
 bool check_is_no_world_file(const char *path, struct problem *problem);
+
+struct saved_query;
+
+// Whether its world is a query file. One that was given as the map becomes the world too.
+bool source_has_query(struct source *source);
+
+// Then this reads it into an empty `saved`, and warns if it may give another answer here.
+bool source_read_query(const struct source *source, struct saved_query *saved,
+                       struct problem *problem);
 
 enum { PATIENCE_S = 5 }; // with a service that can't be reached
 

@@ -25,6 +25,7 @@ extern const struct command SCEN_COMMAND;
 extern const struct command LOAD_COMMAND;
 extern const struct command STATS_COMMAND;
 extern const struct command TOP_COMMAND;
+extern const struct command PACK_COMMAND;
 extern const struct command KEYGEN_COMMAND;
 extern const struct command VIEW_COMMAND;
 extern const struct command SIMULATE_COMMAND;

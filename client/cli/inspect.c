@@ -189,9 +189,10 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
     };
     if (!options_read(arguments, options, problem))
         return EXIT_BAD_INPUT;
-    bool done = world_file_is_at(source.map) && !source.world && !picture.png
-                    ? inspect_world_alone(source.map, json, problem)
-                    : inspect_map(&source, &picture, json, problem);
+    bool done =
+        !source_has_query(&source) && world_file_is_at(source.map) && !source.world && !picture.png
+            ? inspect_world_alone(source.map, json, problem)
+            : inspect_map(&source, &picture, json, problem);
     return done ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 

@@ -7,8 +7,8 @@
 #include "common/flags/file.h"
 
 static const struct command *const COMMANDS[] = {
-    &FIND_COMMAND,  &INSPECT_COMMAND, &VIEW_COMMAND,   &SCEN_COMMAND,     &LOAD_COMMAND,
-    &STATS_COMMAND, &TOP_COMMAND,     &KEYGEN_COMMAND, &SIMULATE_COMMAND,
+    &FIND_COMMAND,  &INSPECT_COMMAND, &VIEW_COMMAND,   &SCEN_COMMAND, &LOAD_COMMAND,
+    &STATS_COMMAND, &TOP_COMMAND,     &KEYGEN_COMMAND, &PACK_COMMAND, &SIMULATE_COMMAND,
 };
 
 static void print_usage(FILE *stream) {

@@ -61,24 +61,32 @@ static void add_cost(struct unit_kind *unit, const char *terrain, struct step_co
             (struct wend_cost){terrain, cost.straight, cost.diagonal};
 }
 
-bool unit_set_profile(struct unit_kind *unit, const char *text, struct problem *problem) {
-    bool is_json = strchr(text, '{') != NULL, is_inline = is_json || strchr(text, '=');
-    unit->name = is_inline ? NULL : text;
-    unit->inline_profile = is_inline ? &unit->profile : NULL;
-    if (!is_inline)
-        return true;
-    struct profile *checked = &unit->checked;
-    profile_init(checked);
-    if (!(is_json ? read_json : read_pairs)(checked, text, problem))
-        return false;
+void unit_copy_profile(struct unit_kind *unit, const struct profile *profile) {
+    unit->name = NULL;
+    unit->inline_profile = &unit->profile;
+    unit->checked = *profile;
     unit->profile = (struct wend_profile){.struct_size = sizeof unit->profile,
-                                          .size = checked->size,
-                                          .moves = checked->moves,
+                                          .size = profile->size,
+                                          .moves = profile->moves,
                                           .costs = unit->costs};
     for (int i = 0; i < TERRAIN_BUILT_IN_COUNT; i++)
-        add_cost(unit, TERRAIN_NAMES[i], checked->built_in[i]);
-    for (uint32_t i = 0; i < checked->own_count; i++)
-        add_cost(unit, checked->own[i].terrain, checked->own[i].cost);
+        add_cost(unit, TERRAIN_NAMES[i], profile->built_in[i]);
+    for (uint32_t i = 0; i < profile->own_count; i++)
+        add_cost(unit, unit->checked.own[i].terrain, profile->own[i].cost);
+}
+
+bool unit_set_profile(struct unit_kind *unit, const char *text, struct problem *problem) {
+    bool is_json = strchr(text, '{') != NULL;
+    if (!is_json && !strchr(text, '=')) {
+        unit->name = text;
+        unit->inline_profile = NULL;
+        return true;
+    }
+    struct profile profile;
+    profile_init(&profile);
+    if (!(is_json ? read_json : read_pairs)(&profile, text, problem))
+        return false;
+    unit_copy_profile(unit, &profile);
     return unit->profile.cost_count > 0 ||
            FAIL(problem, PROBLEM_INVALID, "needs the cost of a terrain, such as open");
 }

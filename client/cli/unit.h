@@ -30,6 +30,9 @@ option_reader option_read_profile;
 // Takes a name or either inline form. A name is borrowed.
 bool unit_set_profile(struct unit_kind *unit, const char *text, struct problem *problem);
 
+// As an inline one.
+void unit_copy_profile(struct unit_kind *unit, const struct profile *profile);
+
 // A find for this unit, with nothing else set. It borrows from the unit.
 static inline struct wend_query unit_query(const struct unit_kind *unit) {
     return (struct wend_query){.struct_size = sizeof(struct wend_query),

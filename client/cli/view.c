@@ -7,6 +7,7 @@
 #include "client/cli/output.h"
 #include "common/wire/codecs.h"
 #include "common/wire/json.h"
+#include "common/wire/query_file.h"
 #include "service/daemon/daemon.h"
 #include "service/settings/config.h"
 
@@ -40,26 +41,31 @@ static bool configure(struct settings *settings, const struct source *source, co
            copy_text(&settings->blocked_layer, source->blocked_layer, problem);
 }
 
-// As the protocol's entries, in JSON. NULL when memory is short.
+// It frees the packer. NULL when memory is short.
+static char *packed_to_json(struct packer *packed) {
+    msgpack_unpacked value;
+    msgpack_unpacked_init(&value);
+    char *json = NULL;
+    size_t size;
+    bool is_whole = !packed->failed && msgpack_unpack_next(&value, packed->items, packed->count,
+                                                           &(size_t){0}) == MSGPACK_UNPACK_SUCCESS;
+    FILE *out = is_whole ? open_memstream(&json, &size) : NULL;
+    if (out) {
+        print_as_json(out, &value.data);
+        fclose(out);
+    }
+    msgpack_unpacked_destroy(&value);
+    ARRAY_FREE(packed);
+    return json;
+}
+
+// As the protocol's entries.
 static char *edits_to_json(const struct saved_world *world) {
     struct packer list = {0};
     pack_array(&list, world->edits.count);
     for (size_t i = 0; i < world->edits.count; i++)
         pack_edit(&list, &world->edits.items[i], &world->layout.terrains);
-    msgpack_unpacked edits;
-    msgpack_unpacked_init(&edits);
-    char *json = NULL;
-    size_t size;
-    bool is_listed = !list.failed && msgpack_unpack_next(&edits, list.items, list.count,
-                                                         &(size_t){0}) == MSGPACK_UNPACK_SUCCESS;
-    FILE *out = is_listed ? open_memstream(&json, &size) : NULL;
-    if (out) {
-        print_as_json(out, &edits.data);
-        fclose(out);
-    }
-    msgpack_unpacked_destroy(&edits);
-    ARRAY_FREE(&list);
-    return json;
+    return packed_to_json(&list);
 }
 
 // The page sends its whole world with each query, so that must fit one.
@@ -78,11 +84,43 @@ static bool add_world(struct settings *settings, const struct source *source,
     return is_added;
 }
 
+// In place of any that is configured under its name.
+static bool add_profile(struct settings *settings, const struct profile *profile) {
+    for (size_t i = 0; i < settings->profiles.count; i++) {
+        if (strcmp(settings->profiles.items[i].name, profile->name) == 0) {
+            settings->profiles.items[i] = *profile;
+            return true;
+        }
+    }
+    return ARRAY_PUSH(&settings->profiles, *profile);
+}
+
+// The page chooses profiles by name, so the saved one is configured.
+static bool add_query(struct settings *settings, const struct source *source,
+                      struct problem *problem) {
+    struct saved_query saved = {0};
+    if (!source_read_query(source, &saved, problem))
+        return false;
+    if (!(1 << saved.query.kind & ON_ROUTES))
+        output_warning("the viewer draws only routes; for this %s query, use wend find",
+                       QUERY_KIND_NAMES[saved.query.kind]);
+    if (!saved.profile.name[0])
+        snprintf(saved.profile.name, sizeof saved.profile.name, "inline");
+    struct packer packed = {0};
+    struct record query = pack_record(&packed);
+    pack_query(query, &saved.query);
+    pack_text(record_key(query, "profile"), saved.profile.name);
+    bool is_added =
+        (settings->viewer_query = packed_to_json(&packed)) && add_profile(settings, &saved.profile);
+    saved_query_clear(&saved);
+    return is_added || FAIL_NO_MEMORY(problem);
+}
+
 static enum exit_status run(const struct arguments *arguments, struct problem *problem) {
     struct source source = {0};
     const char *http = "127.0.0.1:0", *index = "none";
     const struct option_row options[] = {
-        OPTION_TEXT("MAP", NULL, &source.map, "a map file, or a folder of them"),
+        OPTION_TEXT("MAP", NULL, &source.map, "a map file, a folder of them, or a query file"),
         WORLD_OPTION(&source),
         OPTION_TEXT("--http", "HOST:PORT", &http,
                     "where to serve it (default: a free port of 127.0.0.1)"),
@@ -93,6 +131,7 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
     };
     if (!options_read(arguments, options, problem) || !check_is_no_world_file(source.map, problem))
         return EXIT_BAD_INPUT;
+    bool has_query = source_has_query(&source);
     struct settings settings;
     settings_init(&settings);
     struct daemon_options daemon = {.settings = &settings,
@@ -101,6 +140,7 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
                                     .on_ready = print_url};
     bool served = configure(&settings, &source, http, problem) &&
                   (!source.world || add_world(&settings, &source, problem)) &&
+                  (!has_query || add_query(&settings, &source, problem)) &&
                   settings_set(&settings, "index", index, NULL, problem) &&
                   settings_finish(&settings, problem) &&
                   daemon_run(&daemon, problem) == DAEMON_STOPPED;
@@ -114,6 +154,7 @@ const struct command VIEW_COMMAND = {
     .summary = "Explore a map and its routes in a browser",
     .examples = "  wend view valley.map\n"
                 "  wend view valley.map --world match.wendworld\n"
+                "  wend view slow.wendquery\n"
                 "  wend view town.tmx --config game.ini --http 127.0.0.1:8080\n",
     .run = run,
 };

@@ -26,7 +26,7 @@ static void forget(char **text) {
     *text = NULL;
 }
 
-// A server's file should work as it is, so what it says of sockets and keys is left out.
+// A server's file should work as it is, so what it says of sockets, keys and logs is left out.
 static bool read_config(const struct wend_service_options *options, struct settings *settings,
                         struct problem *problem) {
     if (!config_read(options->config, settings, problem))
@@ -35,6 +35,7 @@ static bool read_config(const struct wend_service_options *options, struct setti
     if (options->map_count)
         setting_clear(setting_find("maps", strlen("maps")), settings);
     forget(&settings->http);
+    forget(&settings->slow_log);
     forget(&settings->socket_group);
     forget(&settings->secret_key);
     forget(&settings->client_keys);

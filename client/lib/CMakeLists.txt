@@ -19,6 +19,6 @@ wend_module(wend_client_worlds
             LINKS wend_client_requests wend_wire_flags wend_world)
 
 add_library(wend_objects OBJECT
-            answer.c ask.c client.c names.c query.c submit.c tile_at.c tile_query.c view.c
-            view_graph.c world_calls.c)
+            answer.c ask.c client.c local_query.c names.c query.c query_save.c submit.c tile_at.c
+            tile_query.c view.c view_graph.c world_calls.c)
 target_link_libraries(wend_objects PUBLIC wend_client_worlds wend_letters wend_search)

@@ -1,9 +1,8 @@
 #include "client/lib/ask.h"
 
 #include "client/lib/base/convert.h"
-#include "client/lib/base/convert_query.h"
 #include "client/lib/client.h"
-#include "client/lib/view.h"
+#include "client/lib/local_query.h"
 #include "common/search/solver.h"
 
 enum {
@@ -24,10 +23,8 @@ struct asker {
     struct wend_result result;
     struct solver *solver;
     bool may_be_large; // the solver's memory
-    struct query query;
-    struct rects places; // the entries of its lists
+    struct local_query local;
     struct problem problem;
-    struct profile inline_profile;
 };
 
 // For the failures that have no world to keep their result.
@@ -41,7 +38,7 @@ void asker_free(struct asker *asker) {
     if (!asker)
         return;
     solver_free(asker->solver);
-    ARRAY_FREE(&asker->places);
+    ARRAY_FREE(&asker->local.places);
     free(asker);
 }
 
@@ -51,41 +48,6 @@ static struct asker *asker_new(void) {
         return asker;
     free(asker);
     return NULL;
-}
-
-// ---- The query, with the checks that the service makes as it reads one
-
-static bool check_rows(field_mask rows, enum query_kind kind, struct problem *problem) {
-    field_mask spare = rows & ~query_field_set(kind).takes;
-    return !spare || FAIL(problem, PROBLEM_UNSUPPORTED, "unknown field '%s'",
-                          QUERY_SPECS[field_mask_next(&spare)].name);
-}
-
-static const struct profile *profile_of(struct asker *asker, const struct wend_query *given) {
-    struct problem *problem = &asker->problem;
-    if (!check_one_profile(given->profile, given->inline_profile, problem))
-        return NULL;
-    if (!given->inline_profile)
-        return view_named_profile(given->world, given->profile, problem);
-    return profile_from(given->inline_profile, &asker->inline_profile, problem)
-               ? &asker->inline_profile
-               : NULL;
-}
-
-static bool take_query(struct asker *asker, const struct wend_query *given) {
-    struct problem *problem = &asker->problem;
-    enum query_kind kind;
-    if (!query_kind_from(given->kind, &kind))
-        return FAIL(problem, PROBLEM_INVALID, "kind: %d is not a query about a world",
-                    (int)given->kind);
-    if (given->map)
-        return FAIL(problem, PROBLEM_INVALID, "give map or world, not both");
-    field_mask rows = query_rows_set(given) | query_rows_implied(given, kind);
-    if (!query_from(given, rows, &asker->query, &asker->places, problem) ||
-        !check_choice(given->priority, WEND_PRIORITY_HIGH + 1, "priority", problem))
-        return false;
-    asker->query.kind = kind;
-    return (asker->query.profile = profile_of(asker, given)) && check_rows(rows, kind, problem);
 }
 
 // ---- The search
@@ -98,8 +60,8 @@ static const struct answer *solve(struct asker *asker, struct world *version, ui
         if (solver_memory(solver) > KEPT_BYTES)
             solver_trim(solver);
     }
-    asker->query.max_table_work = ((int64_t)max_work + TABLE_SHARE - 1) / TABLE_SHARE;
-    solver_begin(solver, &asker->query, version);
+    asker->local.query.max_table_work = ((int64_t)max_work + TABLE_SHARE - 1) / TABLE_SHARE;
+    solver_begin(solver, &asker->local.query, version);
     const struct answer *answer = NULL;
     int64_t limit = max_work ? max_work : INT64_MAX;
     for (int64_t left = limit; !answer && left > 0; left = limit - (int64_t)solver_work(solver))
@@ -186,7 +148,7 @@ const struct wend_result *wend_ask(const struct wend_query *query, uint32_t max_
     struct world *version = NULL;
     if (!copy_sized(&copy, sizeof copy, query, "wend_query", &asker->problem) ||
         !(version = local_search_version(&world->search, &world->core, &asker->problem)) ||
-        !take_query(asker, &copy))
+        !local_query_read(&asker->local, &copy, &asker->problem))
         return refuse(result, &asker->problem);
 
     const struct answer *answer = solve(asker, version, max_work);
@@ -195,7 +157,7 @@ const struct wend_result *wend_ask(const struct wend_query *query, uint32_t max_
     if (copy.with_work)
         result->work = solver_work(asker->solver);
     if (answer) {
-        give_answer(result, asker->query.kind, answer);
+        give_answer(result, asker->local.query.kind, answer);
     } else {
         result->status = WEND_BUSY;
         result->message = "it takes more than max_work";

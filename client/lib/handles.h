@@ -10,6 +10,7 @@
 // A layer is called from below only through the ops that it has given a request or an rpc.
 #pragma once
 
+#include <stdio.h>
 #include <wend/tile.h>
 
 #include "client/lib/worlds/local_search.h"
@@ -64,4 +65,13 @@ static inline struct client_world *core_of(const struct wend_world *world) {
 // NULL for no world, a tile-flag world, or one with no local copy.
 static inline struct grid *grid_of(const struct wend_world *world) {
     return world && world->core.map.base.type == &GRID_WORLD ? world->core.current.content : NULL;
+}
+
+// For saving a grid world that has its local copy.
+static inline struct world_label label_of(const struct wend_world *world) {
+    const struct world_map *map = &world->core.map;
+    struct world_label label = {.hash = world->tiles ? tiles_hash(world->tiles) : map->base.hash,
+                                .version = world->core.current.version};
+    snprintf(label.map, sizeof label.map, "%s", map->name ? map->name : "");
+    return label;
 }

@@ -1,6 +1,4 @@
 // The calls that upload maps, and that open, edit, save, move and close worlds of either type.
-#include <stdio.h>
-
 #include "client/lib/ask.h"
 #include "client/lib/base/convert.h"
 #include "client/lib/client.h"
@@ -195,10 +193,7 @@ void *wend_world_save_bytes(const struct wend_world *world, size_t *size,
     const struct grid *grid = client_world_content(core_of(world), &GRID_WORLD, &problem);
     if (!grid)
         return report(error, &problem);
-    const struct world_map *map = &world->core.map;
-    struct world_label label = {.hash = world->tiles ? tiles_hash(world->tiles) : map->base.hash,
-                                .version = world->core.current.version};
-    snprintf(label.map, sizeof label.map, "%s", map->name ? map->name : "");
+    struct world_label label = label_of(world);
     struct packer file = {0};
     if (!world_file_encode(grid, &label, &file, &problem)) {
         ARRAY_FREE(&file);

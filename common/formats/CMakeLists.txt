@@ -10,5 +10,5 @@ wend_module(wend_formats
             SOURCES classifier.c csv_map.c default_rules.c diagnostics.c document.c ldtk.c legend.c
                     map_file.c map_folder.c png_map.c raster.c reader.c text_map.c tiled.c
                     tiled_data.c tiled_xml.c
-            LINKS wend_letters wend_text PkgConfig::EXPAT PkgConfig::JANSSON PkgConfig::PNG
-                  PkgConfig::ZLIB PkgConfig::ZSTD)
+            LINKS wend_letters wend_text wend_wire PkgConfig::EXPAT PkgConfig::JANSSON
+                  PkgConfig::PNG PkgConfig::ZLIB PkgConfig::ZSTD)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/formats/document.h"
+#include "common/wire/query_file.h"
 
 static bool read_document(struct reader *reader, const struct file *file) {
     json_t *root = document_parse(file, reader->problem);
@@ -80,8 +81,26 @@ static bool take_maps(struct reader *reader, struct named_maps *maps) {
     return true;
 }
 
+// Its map is complete, so no option applies to it.
+static bool read_map_of_query(const char *path, struct named_maps *maps, struct problem *problem) {
+    struct saved_query saved = {0};
+    if (!query_file_read(path, &saved, problem))
+        return false;
+    const char *name = path_file_name(path);
+    struct named_map map = {.name = strndup(name, (size_t)(path_extension(path) - name)),
+                            .tiles = saved.map};
+    saved.map = (struct tiles){0};
+    saved_query_clear(&saved);
+    if (map.name && ARRAY_PUSH(maps, map))
+        return true;
+    named_map_free(&map);
+    return FAIL_NO_MEMORY(problem);
+}
+
 bool map_file_read(const char *path, const struct map_options *options, struct named_maps *maps,
                    struct problem *problem) {
+    if (query_file_is_at(path))
+        return read_map_of_query(path, maps, problem);
     struct file file;
     if (!file_read(path, MAX_MAP_FILE_BYTES, &file, problem))
         return false;

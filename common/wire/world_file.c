@@ -201,25 +201,31 @@ bool world_file_decode(const void *bytes, size_t size, struct saved_world *saved
 }
 
 // The header comes first, so that a large file of another kind is refused at once.
-static bool read_file(FILE *file, size_t size, struct saved_world *saved, struct problem *problem) {
+static void *read_file(FILE *file, size_t size, struct problem *problem) {
     uint8_t header[WORLD_FILE_HEADER_BYTES];
     if (!file_read_start(file, header, MIN(size, sizeof header), problem) ||
         !check_header(header, size, problem))
-        return false;
+        return NULL;
     void *bytes = malloc(size);
-    bool is_read = (bytes || FAIL_NO_MEMORY(problem)) &&
-                   file_read_start(file, bytes, size, problem) &&
-                   world_file_decode(bytes, size, saved, problem);
+    if ((bytes || FAIL_NO_MEMORY(problem)) && file_read_start(file, bytes, size, problem))
+        return bytes;
     free(bytes);
-    return is_read;
+    return NULL;
+}
+
+void *world_file_load(const char *path, size_t *size, struct problem *problem) {
+    FILE *file = file_open_regular(path, size, problem);
+    void *bytes = file ? read_file(file, *size, problem) : NULL;
+    if (file)
+        fclose(file);
+    return bytes;
 }
 
 bool world_file_read(const char *path, struct saved_world *saved, struct problem *problem) {
     size_t size;
-    FILE *file = file_open_regular(path, &size, problem);
-    bool is_read = file && read_file(file, size, saved, problem);
-    if (file)
-        fclose(file);
+    void *bytes = world_file_load(path, &size, problem);
+    bool is_read = bytes && world_file_decode(bytes, size, saved, problem);
+    free(bytes);
     if (!is_read)
         problem_locate(problem, "%s", path);
     return is_read;

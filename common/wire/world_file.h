@@ -33,6 +33,9 @@ bool world_file_decode(const void *bytes, size_t size, struct saved_world *saved
                        struct problem *problem);
 bool world_file_read(const char *path, struct saved_world *saved, struct problem *problem);
 
+// A file's bytes, from malloc(), if its header is sound; or NULL.
+void *world_file_load(const char *path, size_t *size, struct problem *problem);
+
 void saved_world_clear(struct saved_world *saved);
 
 // Refuses a map with other content than the one that it was saved on, as a version mismatch.

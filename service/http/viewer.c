@@ -43,9 +43,10 @@ static json_t *describe(const struct settings *settings, const char *name, const
         add_profile(profiles, settings, &BUILT_IN_PROFILES[i], tiles);
     struct rect bounds = tiles->bounds;
     const char *edits = settings->viewer_edits ? settings->viewer_edits : "[]";
-    return json_pack("{ss ss s[iiii] so so so}", "name", name, "hash", hash, "bounds", bounds.x,
+    return json_pack("{ss ss s[iiii] so so so so*}", "name", name, "hash", hash, "bounds", bounds.x,
                      bounds.y, bounds.width, bounds.height, "terrains", terrains, "profiles",
-                     profiles, "edits", json_loads(edits, 0, NULL));
+                     profiles, "edits", json_loads(edits, 0, NULL), "query",
+                     json_loads(settings->viewer_query, 0, NULL));
 }
 
 static void release_map(void *served) {

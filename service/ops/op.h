@@ -95,6 +95,11 @@ bool list_field_fail(struct call *call, const struct list_field *list);
 // The profile that a string names, or NULL with the problem set.
 const struct profile *call_named_profile(struct call *call, const msgpack_object *value);
 
+// Finishes the fields of a grid query. It may point to `inline_profile` and into the zone.
+bool fields_read_query(struct fields *fields, const struct op *op,
+                       const struct resources *resources, struct query *query,
+                       struct profile *inline_profile, msgpack_zone *zone);
+
 // Adds `image` to the reply, if the snapshot's map has a file and the peer could open it.
 void call_pack_image(struct call *call);
 

@@ -4,6 +4,7 @@
 #include <stdalign.h>
 #include <sys/eventfd.h>
 
+#include "service/ops/slow_log.h"
 #include "service/thread.h"
 
 enum {
@@ -70,6 +71,9 @@ static void count_answer(struct slice_run *run, const struct job *job) {
     histogram_add(&counters->search_time, job->ran_ns);
     counter_add(&of_map->queries, 1);
     counter_add(&of_map->search_ns, (uint64_t)job->ran_ns);
+    const struct resources *resources = run->slice->session->resources;
+    if (resources->slow_log && job->ran_ns >= resources->settings->slow_ms * NS_PER_MS)
+        slow_log_add(resources->slow_log, run->slice->session, &job->request, job->ran_ns);
 }
 
 static enum request_state run_query(struct slice_run *run, struct job *job) {

@@ -21,6 +21,7 @@ struct resources {
     struct quota *world_quota, *profile_quota;
     struct quota *unread_quota; // counts the replies that clients have yet to take
     struct workspace_pool *workspaces;
+    struct slow_log *slow_log; // or NULL
     struct counters *counters; // one set for each thread
 
     atomic_int_fast64_t worlds, uploads; // how many exist

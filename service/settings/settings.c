@@ -114,6 +114,11 @@ const struct setting SETTINGS[] = {
 
     CHOICE("log-level", "debug|info|warning|error", log_level, "info",
            "The least serious events to log."),
+    OTHER(PATH, "slow-log", "DIR", slow_log,
+          "Where to write slow queries, as files that wend find replays. By default, nowhere."),
+    NUMBER("slow-ms", "MS", slow_ms, "10", 0, 3600000, "A query that runs for this long is slow."),
+    BYTES("slow-log-size", slow_log_bytes, "256M", KIB, TIB,
+          "Past this, the oldest of those files are deleted."),
     NUMBER("drain-ms", "MS", drain_ms, "0", 0, 3600000,
            "After SIGTERM, how long to keep serving while /healthz fails."),
     NUMBER("stop-ms", "MS", stop_ms, "5000", 0, 3600000,
@@ -339,6 +344,7 @@ void settings_free(struct settings *settings) {
     free(settings->level);
     free(settings->blocked_layer);
     free(settings->viewer_edits);
+    free(settings->viewer_query);
     *settings = (struct settings){0};
 }
 

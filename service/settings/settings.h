@@ -49,6 +49,8 @@ struct settings {
     int64_t table_bytes; // see settings_table_bytes()
 
     int64_t log_level; // an enum log_level
+    char *slow_log;    // a folder
+    int64_t slow_ms, slow_log_bytes;
     int64_t drain_ms, stop_ms;
 
     // From the configuration file.
@@ -62,6 +64,7 @@ struct settings {
     // For tools that serve one file. See struct map_options.
     char *level, *blocked_layer;
     char *viewer_edits; // JSON: those that the page begins with, or NULL
+    char *viewer_query; // likewise, the query
 };
 
 // Every default. It allocates nothing.

@@ -20,6 +20,8 @@ wend_test(client_objects SOURCES test_objects.c LINKS test_results)
 wend_test(client_saves SOURCES test_saves.c LINKS test_results test_scratch wend_wire)
 wend_test(client_transports SOURCES test_transports.c
           LINKS test_real_service wend::embed LABELS threads)
+wend_test(client_query_saves SOURCES test_query_saves.c LINKS test_real_service)
+add_dependencies(test_client_query_saves wend_cli)
 wend_test(client_host SOURCES test_host.c LINKS test_real_service wend::embed LABELS threads)
 if(NOT WEND_SANITIZE) # which makes system calls of its own
     wend_test(client_system_calls SOURCES test_system_calls.c

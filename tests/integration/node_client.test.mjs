@@ -486,3 +486,22 @@ test("a name outlasts a restart", async (t) => {
     await here.kill();
   }
 });
+
+test("a saved query replays", async (t) => {
+  const here = site(t).start();
+  const upload = await here.connect().upload([...Array(3).fill(".".repeat(300)), "=".repeat(300)]);
+  const world = await upload.createWorld();
+  world.edit([...block(5, 3), { put: 1, rect: [9, 2, 1, 2], extra_cost: 70, teams: [2] }]);
+  const path = `${here.folder}/a.wendquery`;
+  for (const [place, profile] of [
+    [world, "robot"],
+    [upload, { costs: { open: 9, road: 2 } }],
+  ]) {
+    const fields = { from: [0, 0], to: [20, 3], profile, team: 2, key: 1 };
+    writeFileSync(path, await place.saveQuery("find", fields));
+    const route = await place.request("find", fields);
+    const replayed = JSON.parse(execFileSync(`${BIN}/wend`, ["find", path, "--json"]));
+    assert.deepEqual([replayed.cost, replayed.path], [route.cost, route.path]);
+  }
+  await assert.rejects(world.saveQuery("find", { profile: "boat" }), /boat/);
+});

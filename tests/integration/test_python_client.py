@@ -11,6 +11,7 @@ import msgpack
 import pytest
 import zmq.asyncio
 from busy_proxy import BusyProxy
+from command import answer
 from harness import PATIENCE, ROOT, WEND, run, write_map
 from world_files import BODY, VERSION_1, sealed
 
@@ -527,3 +528,25 @@ async def test_a_name_outlasts_a_restart(serve):
             assert row["name"] == "match é"
             crash_and_restart(service)
         await client.request("hello")
+
+
+@in_loop
+async def test_a_saved_query_replays(serve, tmp_path):
+    with Client(serve("--config", ROOT / "deploy/samples/wendd.ini").endpoint) as client:
+        upload = await client.upload(["." * 300] * 299 + ["=" * 300], origin=(-1, -1))
+        world = await upload.create_world()
+        world.edit(
+            block(5, 298), {"put": 1, "rect": (9, 297, 1, 2), "extra_cost": 70, "teams": [2]}
+        )
+        for place, profile in (world, "guard"), (upload, {"costs": {"open": 9, "road": 2}}):
+            fields = {"from": (0, 0), "to": (20, 298), "profile": profile, "team": 2, "key": 1}
+            (tmp_path / "a.wendquery").write_bytes(await place.save_query("find", fields))
+            route, replayed = await place.request("find", fields), answer(
+                "find", tmp_path / "a.wendquery"
+            )
+            assert (replayed["cost"], replayed["path"]) == (
+                route["cost"],
+                [*map(list, route["path"])],
+            )
+        with pytest.raises(WendError, match="boat"):
+            await world.save_query("find", fields | {"profile": "boat"})

@@ -220,3 +220,34 @@ def test_inspect_counts_and_draws(town, tmp_path):
     assert answer("inspect", SMALL_GAME, "--level", 3)["origin"] == [16376, 16376]
     (tmp_path / "cut.flags").write_bytes(town.read_bytes()[:100])
     assert "cut.flags: the file has 100 bytes" in refusal("inspect", tmp_path / "cut.flags")
+
+
+def test_pack_makes_the_world_that_the_same_edits_make(serve, tmp_path):
+    zones = {"zones": [[3200, 3200, 0], [3208, 3200, 1]]}
+    wall = {"kind": "wall", "x": 3203, "z": 3203, "shape": 0, "angle": 1, "block_range": True}
+    edits = {"edits": [wall, {"kind": "set", "x": 3201, "z": 3201, "mask": 2**31}]}
+    text = f"\ufeff{json.dumps(zones)}\n\n{json.dumps(edits, indent=1)}\n".replace("\n", "\r\n")
+    (tmp_path / "hut.json").write_bytes(text.encode())
+    wend("pack", tmp_path / "hut.json", tmp_path / "hut.flags")
+    client = serve(tmp_path / "hut.flags").connect()
+    client.must("world.create", world="w", kind="flags", **zones, **edits)
+    tiles = [{"x": x, "z": z} for x in range(3199, 3205) for z in range(3199, 3205)]
+    packed = [flags_at(client, tile, map="hut") for tile in tiles]
+    assert packed == [flags_at(client, tile) for tile in tiles] and len(set(packed)) == 5
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        (" \n", "is empty"),
+        ('{}\n{"zones": [[1, 2, 0]\n,]}', "line 3: "),
+        ("{}\n[]", "line 2: expected an object"),
+        ('{"edit": []}', "unknown field 'edit'"),
+        ('{}\n\n{"edits": [{"kind": "loc", "x": 1, "z": -1}]}', "line 3: edits[0]: z"),
+    ],
+)
+def test_pack_names_a_mistake_and_writes_nothing(tmp_path, text, words):
+    (tmp_path / "in.json").write_text(text)
+    assert words in refusal("pack", tmp_path / "in.json", tmp_path / "out.flags")
+    assert "ends in .flags" in refusal("pack", tmp_path / "out.flags", tmp_path / "in.json")
+    assert [path.name for path in tmp_path.iterdir()] == ["in.json"]

@@ -14,7 +14,7 @@ from selenium.webdriver.chrome.service import Service as Driver
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.select import Select
 from web import HTTP, port_of, read_metrics
-from world_files import VERSION_1
+from world_files import SAVED_QUERY, VERSION_1
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
     --disable-component-update --disable-sync --window-size=1360,940""".split()
@@ -341,6 +341,21 @@ def test_wend_view_begins_with_a_saved_world(browser, tmp_path):
             page.find("#team").send_keys("0")
             assert page.result() == ("ok", "4,050")
             assert "road" in page.describe((1, 2))
+            browser.get("about:blank")
+        finally:
+            view.send_signal(signal.SIGINT)
+    assert browser.get_log("browser") == []
+
+
+def test_wend_view_replays_a_saved_query(browser):
+    with subprocess.Popen([WEND, "view", SAVED_QUERY], stdout=subprocess.PIPE, text=True) as view:
+        try:
+            page = Page(browser, re.search(r"http://\S+", view.stdout.readline())[0])
+            page.open("", (0, 0, 5, 3))
+            assert page.result() == ("ok", "80")
+            assert page.find("#team").get_attribute("value") == "1"
+            page.choose("profile", "walker")
+            assert page.result() == ("ok", "8,000")
             browser.get("about:blank")
         finally:
             view.send_signal(signal.SIGINT)

@@ -6,6 +6,7 @@ import msgpack
 from harness import ROOT
 
 VERSION_1 = ROOT / "tests/fuzz/seeds/world_file/version-1.wendworld"
+SAVED_QUERY = ROOT / "tests/fuzz/seeds/query_file/version-1.wendquery"
 BODY = msgpack.unpackb(VERSION_1.read_bytes()[20:])
 
 

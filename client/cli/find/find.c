@@ -82,6 +82,8 @@ static bool show(struct answer_view *answer, struct wend_world *world, struct pr
     if (args->json)
         return output_reply(answer->result, problem);
     answer_describe(answer);
+    if (args->note[0])
+        printf("note: %s\n", args->note);
     return true;
 }
 
@@ -144,6 +146,7 @@ const struct command FIND_COMMAND = {
                 "  wend find valley.map 20,16 --target 2,1,6,4 --next-to --png route.png\n"
                 "  wend find valley.map 20,16 --reach 900 --profile robot\n"
                 "  wend find valley 20,16 52,16 --connect default --json\n"
+                "  wend find slow.wendquery    (replays a saved query)\n"
                 "  wend find --flags --help    (the options for a .flags file)\n",
     .for_flags = &FIND_FLAGS_COMMAND,
     .run = run,

@@ -5,6 +5,7 @@
 #include "client/cli/find/changes.h"
 #include "client/cli/find/query_options.h"
 #include "client/cli/unit.h"
+#include "common/wire/query_file.h"
 
 struct find_args {
     struct source source;
@@ -18,6 +19,7 @@ struct find_args {
     const char *kind;        // as the user named it, like "--line"
     struct point from, to;
     bool has_from, has_to;
+    char note[QUERY_NOTE_SIZE]; // of a saved query, or empty
 };
 
 // What the flags said of a field of the query.

@@ -65,6 +65,50 @@ struct option_row *query_options_add(struct option_row *options, enum help_secti
     return options;
 }
 
+static bool add_places(enum query_row row, struct places places, struct query_value *value) {
+    for (size_t i = 0; i < places.count; i++) {
+        struct rect place = places.items[i];
+        if (!(QUERY_MEMBERS[row].item == ITEM_POINT
+                  ? ARRAY_PUSH(&value->points, ((struct point){place.x, place.y}))
+                  : ARRAY_PUSH(&value->rects, place)))
+            return false;
+    }
+    return true;
+}
+
+static bool add(enum query_row row, const struct query *query, struct query_value *value) {
+    const void *member = (const char *)query + QUERY_SPECS[row].offset;
+    value->is_given = true;
+    switch (QUERY_SPECS[row].type) {
+    case TYPE_INT64:
+    case TYPE_UINT64:
+        value->number = *(const int64_t *)member;
+        break;
+    case TYPE_CHOICE:
+        value->choice = *(const int *)member;
+        break;
+    case TYPE_POINT:
+        value->point = *(const struct point *)member;
+        break;
+    case TYPE_RECT:
+        value->rect = *(const struct rect *)member;
+        break;
+    case TYPE_PLACES:
+        return add_places(row, *(const struct places *)member, value);
+    default:
+        value->is_given = *(const bool *)member;
+    }
+    return true;
+}
+
+bool query_values_add(struct query_values *values, const struct query *query) {
+    for (int row = 0; row < QUERY_ROW_COUNT; row++)
+        if (!values->rows[row].is_given && *((const bool *)query + QUERY_SPECS[row].given_offset) &&
+            !add(row, query, &values->rows[row]))
+            return false;
+    return true;
+}
+
 static void store(enum query_row row, const struct query_value *value, struct wend_query *query) {
     const struct query_member *place = &QUERY_MEMBERS[row];
     void *member = (char *)query + place->offset;

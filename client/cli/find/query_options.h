@@ -29,6 +29,9 @@ struct query_values {
 struct option_row *query_options_add(struct option_row *options, enum help_section section,
                                      struct query_values *values);
 
+// Gives each row that has no value yet that of the query. False when memory is short.
+bool query_values_add(struct query_values *values, const struct query *query);
+
 // Sets the member of every row. The query borrows the lists.
 void query_values_store(const struct query_values *values, struct wend_query *query);
 

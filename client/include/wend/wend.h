@@ -19,8 +19,8 @@
 // Threads.  One thread at a time may use a client with its worlds, views and results. That holds
 //     for calls that take them as const too. Different clients are independent, also on one
 //     context, and so are offline worlds. The library never calls back, and only the two wend_wait
-//     calls wait for the service. A child of fork() must make a context and clients of its own. It
-//     may free those that it inherited, whose requests end as WEND_CODE_DENIED.
+//     calls and wend_query_save() wait for the service. A child of fork() must make a context and
+//     clients of its own. It may free those that it inherited, whose requests end as errors.
 //
 // Failures.  A client connects, reconnects, restores its uploads and worlds, and sends again what
 //     was unanswered, all by itself, as long as it is polled. The game sees only a delay.
@@ -546,6 +546,12 @@ WEND_API bool wend_world_save(const struct wend_world *world, const char *path,
 // The same bytes, to be freed with free(); or NULL.
 WEND_API void *wend_world_save_bytes(const struct wend_world *world, size_t *size,
                                      struct wend_error *error);
+
+// Writes a query file, which `wend find` and `wend view` replay to the same answer. It holds the
+// query, its profile, its map, and its world as that is now. For a query on a world `client` may be
+// NULL. For one on a `map` this waits for the map's tiles, and leaves the game's results alone.
+WEND_API bool wend_query_save(struct wend_client *client, const struct wend_query *query,
+                              const char *path, struct wend_error *error);
 
 struct wend_load_options {
     size_t struct_size;

@@ -9,13 +9,8 @@ _Static_assert((int)WEND_SHAPE_SMOOTH == SHAPE_SMOOTH && (int)WEND_DIRECT_NEVER 
                "the choices run in step");
 
 bool query_kind_from(enum wend_kind kind, enum query_kind *converted) {
-    static const enum wend_kind KINDS[QUERY_KIND_COUNT] = {
-        [QUERY_FIND] = WEND_FIND,         [QUERY_FLEE] = WEND_FLEE,
-        [QUERY_LINE] = WEND_LINE,         [QUERY_REACH] = WEND_REACH,
-        [QUERY_COSTS] = WEND_COSTS,       [QUERY_FIELD] = WEND_FIELD,
-        [QUERY_FIND_ANY] = WEND_FIND_ANY, [QUERY_REACHABLE] = WEND_REACHABLE};
     for (*converted = 0; (int)*converted < QUERY_KIND_COUNT; ++*converted)
-        if (KINDS[*converted] == kind)
+        if (QUERY_PUBLIC_KINDS[*converted] == kind)
             return true;
     return false;
 }

@@ -1,9 +1,14 @@
-// Where each row of QUERY_TABLE lies in the public struct wend_query.
+// How the kinds of query and each row of QUERY_TABLE appear in the public struct wend_query.
 #pragma once
 
 #include <wend/wend.h>
 
 #include "common/search/query_spec.h"
+
+static const enum wend_kind QUERY_PUBLIC_KINDS[QUERY_KIND_COUNT] = {
+    [QUERY_FIND] = WEND_FIND,         [QUERY_FLEE] = WEND_FLEE,          [QUERY_LINE] = WEND_LINE,
+    [QUERY_REACH] = WEND_REACH,       [QUERY_COSTS] = WEND_COSTS,        [QUERY_FIELD] = WEND_FIELD,
+    [QUERY_FIND_ANY] = WEND_FIND_ANY, [QUERY_REACHABLE] = WEND_REACHABLE};
 
 enum list_item {
     ITEM_POINT,  // a struct wend_point

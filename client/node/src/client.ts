@@ -5,10 +5,11 @@ import { ChangeWatch } from "./changes";
 import { Dispatcher, Resource } from "./dispatcher";
 import { defaultEndpoint } from "./channel";
 import * as m from "./messages";
+import { fetchRuns, queryFields } from "./query_file";
 import { clipped, FlagState, GridState } from "./states";
 import { UploadResource, WorldResource } from "./resources";
 import { snapshot } from "./snapshots";
-import { decodeWorld, encodeWorld } from "./world_file";
+import { decodeWorld, encodeWorld, SavedWorld } from "./world_file";
 import { WorldKeeper } from "./world_keeper";
 
 export type ClientEvent =
@@ -129,6 +130,12 @@ export class GameMap extends Place {
     return World.open(resource, this.reporter);
   }
 
+  /** As a world's saveQuery(). */
+  async saveQuery(op: string, fields: m.Message): Promise<Uint8Array> {
+    const world = await this.createWorld();
+    return world.saveQuery(op, fields).finally(() => world.close());
+  }
+
   /** A world from the bytes of a world file, with its edits, objects and version. */
   async loadWorld(data: Uint8Array, { allowChangedMap = false } = {}): Promise<World> {
     const { hash, version, edits } = decodeWorld(data);
@@ -184,10 +191,22 @@ export class World extends Place<WorldResource> {
 
   /** The world file of the world as it is now. It works with the service away too. */
   async save(): Promise<Uint8Array> {
+    return encodeWorld(await this.take());
+  }
+
+  /** The query file of such a request() on the world as it is now, which wend find replays. */
+  async saveQuery(op: string, fields: m.Message): Promise<Uint8Array> {
+    const more = queryFields(op, fields, this.resource.dispatcher.channel.greeting);
+    const saved = await this.take();
+    const tiles = await fetchRuns((rows) => this.request("map.tiles", rows), saved);
+    return encodeWorld(saved, { ...more, tiles });
+  }
+
+  private async take(): Promise<SavedWorld> {
     const { info } = this.resource;
     if (!info || this.keeper.isMoving)
       throw new m.WendError("error", "the world is moving", "invalid");
-    return encodeWorld({ ...info, map: this.keeper.mapName, ...(await snapshot(this.resource)) });
+    return { ...info, map: this.keeper.mapName, ...(await snapshot(this.resource)) };
   }
 
   /**

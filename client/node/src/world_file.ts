@@ -41,9 +41,10 @@ function checkSize(size: number): void {
   );
 }
 
-export function encodeWorld(saved: SavedWorld): Uint8Array {
+/** `more` has further fields of the body. */
+export function encodeWorld(saved: SavedWorld, more?: Message): Uint8Array {
   const { map, hash, width, height, origin, terrains, version, edits } = saved;
-  const body = pack({ map, hash, width, height, origin, terrains, version, edits });
+  const body = pack({ map, hash, width, height, origin, terrains, version, edits, ...more });
   checkSize(HEADER_BYTES + body.length);
   const header = Buffer.concat([MAGIC], HEADER_BYTES);
   header.writeUInt32LE(VERSION, VERSION_AT);

@@ -26,10 +26,12 @@ def _check_size(size: int) -> None:
         raise _refusal(f"a world file may have {_MAX_BYTES} bytes, and this has more", "too_large")
 
 
-def encode(name: str | None, info: Message, version: int, edits: list[Message]) -> bytes:
-    """`info` is the reply to map.info."""
+def encode(
+    name: str | None, info: Message, version: int, edits: list[Message], more: Message = {}
+) -> bytes:
+    """`info` is the reply to map.info, and `more` has further fields of the body."""
     fields = {field: info[field] for field in _MAP_FIELDS} | {"version": version, "edits": edits}
-    body = pack(({"map": name} if name else {}) | fields)
+    body = pack(({"map": name} if name else {}) | fields | more)
     _check_size(_HEADER.size + len(body))
     return _HEADER.pack(_MAGIC, _VERSION, len(body), zlib.crc32(body)) + body
 

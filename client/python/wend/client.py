@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self, Unpack
 
-from . import _world_file
+from . import _query_file, _world_file
 from . import messages as m
 from ._changes import ChangeWatch
 from ._dispatcher import Dispatcher, Resource
@@ -131,6 +131,11 @@ class Map(Place):
             raise self._resource.failure
         resource = WorldResource(self._resource.dispatcher, GridState(), self._resource)
         return await World(resource, self._client)._open()
+
+    async def save_query(self, op: str, fields: Mapping[str, object]) -> bytes:
+        """As World.save_query()."""
+        with await self.create_world() as world:
+            return await world.save_query(op, fields)
 
     async def load_world(self, data: bytes, *, allow_changed_map: bool = False) -> World:
         """A world from the bytes of a world file, with its edits, objects and version."""
@@ -252,10 +257,19 @@ class World(Place, _World):
 
     async def save(self) -> bytes:
         """The world file of the world as it is now. It works with the service away too."""
+        return _world_file.encode(*await self._take())
+
+    async def save_query(self, op: str, fields: Mapping[str, object]) -> bytes:
+        """The query file of such a request() on the world as it is now, which wend find replays."""
+        more = _query_file.query_fields(op, fields, self._resource.dispatcher.channel.greeting)
+        name, info, version, edits = await self._take()
+        more["tiles"] = await _query_file.fetch_runs(self.request, info)
+        return _world_file.encode(name, info, version, edits, more)
+
+    async def _take(self) -> tuple[str | None, m.Message, int, list[m.Message]]:
         if self._is_moving:
             raise m.WendError("error", "the world is moving", "invalid")
-        name, info = self._map_name, self._resource.info
-        return _world_file.encode(name, info, *await snapshot(self._resource))
+        return self._map_name, self._resource.info, *await snapshot(self._resource)
 
     def edit(self, *edits: m.Edit) -> Future[m.Answer]:
         """Applies all of the edits or none. Later requests see them, with no need to wait."""

@@ -11,6 +11,13 @@
  */
 
 /**
+ * The query of a query file. Its other fields are options.
+ * @typedef {{op: string, profile: string, from?: Point, to?: Point, targets?: Point[],
+ *   threats?: Point[], avoid?: (Point | Rect)[], stop_at?: (Point | Rect)[],
+ *   [option: string]: unknown}} SavedQuery
+ */
+
+/**
  * @typedef {object} MapInfo
  * @property {string} name
  * @property {string} hash
@@ -18,6 +25,7 @@
  * @property {string[]} terrains
  * @property {Profile[]} profiles
  * @property {(Partial<import("./areas.js").Area> & {rect: Rect})[]} edits Of a saved world.
+ * @property {SavedQuery} [query] To begin with.
  */
 
 /**

@@ -101,10 +101,11 @@ async function openMap(name, link = new URLSearchParams()) {
   if (mapMenu.value !== name) return; // the user has chosen another meanwhile
   const world = new World(info, tiles);
   const trip = new Trip();
-  trip.loadLink(link, world);
+  if (info.query) trip.loadQuery(info.query);
+  else trip.loadLink(link, world);
   const tileKinds = addKinds(new Set(), tiles);
   const profiles = info.profiles.map((profile) => profile.name);
-  fillMenu(profileMenu, profiles, link.get("profile") ?? profileMenu.value);
+  fillMenu(profileMenu, profiles, info.query?.profile ?? link.get("profile") ?? profileMenu.value);
   fillMenu(paintMenu, [...brushesFor(world).keys()]);
   fillMenu(fillingMenu, [...fillingsFor(world).keys()]);
   const ground = groundLayer(world);

@@ -22,6 +22,8 @@ export class Trip {
   from = null;
   /** @type {Point[]} Or threats, when fleeing. */
   goals = [];
+  /** Whether even a lone goal is a target, as in a saved query. */
+  hasTargets = false;
   /** @type {Rect[]} */
   avoid = [];
   /** @type {Rect[]} */
@@ -34,7 +36,11 @@ export class Trip {
    */
   click(tile, isExtraGoal) {
     if (this.from && (isExtraGoal || !this.goals.length)) this.goals.push(tile);
-    else [this.from, this.goals] = [tile, []];
+    else [this.from, this.goals, this.hasTargets] = [tile, [], false];
+  }
+
+  get #goalsAreTargets() {
+    return this.hasTargets || this.goals.length > 1;
   }
 
   /**
@@ -43,7 +49,7 @@ export class Trip {
    */
   goalSize(footprint) {
     const isTile = numberIn("range") !== undefined || isChecked("next_to") || isChecked("flee");
-    return isTile || this.goals.length > 1 ? 1 : footprint;
+    return isTile || this.#goalsAreTargets ? 1 : footprint;
   }
 
   /** The fields of the request. Those that are undefined are left out of it. */
@@ -68,13 +74,38 @@ export class Trip {
     if (isChecked("flee")) return { op: "flee", threats: this.goals, ...common };
     return {
       op: "find",
-      ...(this.goals.length > 1 ? { targets: this.goals } : { to: this.goals[0] }),
+      ...(this.#goalsAreTargets ? { targets: this.goals } : { to: this.goals[0] }),
       direct: find("#direct", HTMLSelectElement).value,
       next_to: ifChecked("next_to"),
       sight: ifChecked("sight"),
       nearest: ifChecked("nearest"),
       ...common,
     };
+  }
+
+  /**
+   * Takes up a saved query, and sets the options' boxes, which are named as its fields are.
+   * @param {import("./api.js").SavedQuery} query
+   */
+  loadQuery(query) {
+    /** @returns {Rect} */
+    const asRect = (/** @type {Point | Rect} */ [x, y, width = 1, height = 1]) => [
+      x,
+      y,
+      width,
+      height,
+    ];
+    this.from = query.from ?? null;
+    this.goals = !query.from ? [] : query.to ? [query.to] : (query.targets ?? query.threats ?? []);
+    this.hasTargets = Boolean(query.targets);
+    this.avoid = query.avoid?.map(asRect) ?? [];
+    this.stopAt = query.stop_at?.map(asRect) ?? [];
+    /** @type {Record<string, unknown>} */
+    const options = { ...query, smooth: query.shape === "smooth", flee: query.op === "flee" };
+    for (const box of Array.from(find("#options", HTMLFormElement).querySelectorAll("input")))
+      if (box.type === "checkbox") box.checked = Boolean(options[box.id]);
+      else if (box.type === "number") box.value = String(options[box.id] ?? "");
+    find("#direct", HTMLSelectElement).value = String(query.direct ?? "cheapest");
   }
 
   /**
