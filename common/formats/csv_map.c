@@ -84,19 +84,19 @@ static bool has_minus_one(struct csv csv) {
     return false;
 }
 
-static bool classify(struct reader *reader, void *context, double value,
-                     struct classifier *classifier) {
+static bool stamp_value(struct reader *reader, void *context, double value, struct stamp *stamp) {
     double open = *(const double *)context;
     struct mark mark = {MARK_VALUE, .number = value};
     struct default_rule rule = WALL_RULE;
     rule.subject = open == 0 ? "any value but 0" : "any value but -1";
-    classifier_add_mark(reader, classifier, mark, value == open ? (struct default_rule){0} : rule);
-    if (!classifier->is_settled && value != open && (value != 1 || open != 0))
-        READER_WARN(reader,
+    if (value != open && (value != 1 || open != 0) && !reader_find_line(reader, &mark))
+        reader_warn(reader,
                     "the values are not just 0 and 1, so %s was taken as a wall; if they are "
                     "terrains or costs, give the map a legend",
                     rule.subject);
-    return true;
+    struct tile_type type;
+    return classify_mark(reader, mark, value == open ? (struct default_rule){0} : rule, &type) &&
+           stamp_add_tile(reader, stamp, type);
 }
 
 static bool read_row(struct reader *reader, const struct csv *csv, struct text line, int32_t y) {
@@ -119,7 +119,7 @@ bool csv_map_read(struct reader *reader, struct text text) {
     struct csv csv = csv_of(text);
     struct rect bounds = measure(csv);
     double open = has_minus_one(csv) ? -1 : 0;
-    if (!reader_set_bounds(reader, bounds) || !raster_start_grid(reader, NULL, classify, &open))
+    if (!reader_set_bounds(reader, bounds) || !raster_start_grid(reader, NULL, stamp_value, &open))
         return false;
     struct text line;
     for (int32_t y = 0; y < bounds.height && lines_next(&csv.lines, &line); y++) {

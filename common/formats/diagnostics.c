@@ -1,35 +1,37 @@
 #include "common/formats/diagnostics.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common/base/problem.h"
 
-static bool is_new(const struct diagnostics *diagnostics, enum severity severity,
-                   const char *text) {
-    size_t alike = 0;
+void diagnostics_add_at(struct diagnostics *diagnostics, enum severity severity, const char *place,
+                        const char *format, va_list arguments) {
+    char text[DIAGNOSTIC_SIZE];
+    vsnprintf(text, sizeof text, format, arguments);
+    make_printable(text);
+    size_t length = strlen(text), alike = 0;
     for (size_t i = 0; i < diagnostics->count; i++) {
-        if (strcmp(diagnostics->items[i].text, text) == 0)
-            return false;
-        alike += diagnostics->items[i].severity == severity;
+        const struct diagnostic *other = &diagnostics->items[i];
+        if (other->length == length && memcmp(other->text, text, length) == 0)
+            return;
+        alike += other->severity == severity;
     }
-    return alike < MAX_DIAGNOSTICS_OF_A_SEVERITY;
+    if (alike == MAX_DIAGNOSTICS_OF_A_SEVERITY)
+        return;
+    snprintf(text + length, sizeof text - length, "%s", place);
+    const char *kept = alike + 1 < MAX_DIAGNOSTICS_OF_A_SEVERITY ? text : "more are left out";
+    struct diagnostic diagnostic = {severity, strdup(kept), MIN(length, strlen(kept))};
+    if (!diagnostic.text || !ARRAY_PUSH(diagnostics, diagnostic))
+        free(diagnostic.text);
 }
 
 void diagnostics_add(struct diagnostics *diagnostics, enum severity severity, const char *format,
                      ...) {
-    char text[DIAGNOSTIC_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    diagnostics_add_at(diagnostics, severity, "", format, arguments);
     va_end(arguments);
-    make_printable(text);
-    if (!is_new(diagnostics, severity, text))
-        return;
-    struct diagnostic diagnostic = {severity, strdup(text)};
-    if (!diagnostic.text || !ARRAY_PUSH(diagnostics, diagnostic))
-        free(diagnostic.text);
 }
 
 void diagnostics_free(struct diagnostics *diagnostics) {

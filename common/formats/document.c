@@ -108,7 +108,7 @@ bool document_load_cached(struct reader *reader, const char *relative_path, json
                FAIL_NO_MEMORY(reader->problem);
     if (!reader->options.blocked_layer)
         return false;
-    READER_WARN(reader, "not read: %s", reader->problem->message);
+    reader_warn(reader, "not read: %s", reader->problem->message);
     return true;
 }
 

@@ -45,6 +45,11 @@ double member_number(const json_t *object, const char *key, double fallback);
 bool member_integer(const json_t *object, const char *key, int32_t least, int32_t most,
                     int32_t *number, struct problem *problem);
 
+// The item of a list. Any other value is a list of itself alone.
+static inline json_t *list_item(json_t *value, size_t index) {
+    return json_is_array(value) ? json_array_get(value, index) : index ? NULL : value;
+}
+
 // For `for (size_t i = 0; (item = member_item(object, key, i)); i++)`.
 static inline json_t *member_item(const json_t *object, const char *key, size_t index) {
     return json_array_get(json_object_get(object, key), index);

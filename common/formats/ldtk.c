@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "common/formats/document.h"
+#include "common/formats/links.h"
 #include "common/formats/raster.h"
 
 enum { MAX_LEVELS = 10000, MAX_LAYERS = 256, LEVEL_NAME_SIZE = 256 };
 
-enum { RECENT_TILES = 1024 }; // whose classifiers are kept while a layer is rasterized
+enum { RECENT_TILES = 1024 }; // whose types are kept while a layer is rasterized
 
 // How a layer's cells lie over its level.
 struct cells {
@@ -20,8 +21,9 @@ struct cells {
 struct level {
     const json_t *project;
     struct editor_layers layers;
-    struct cells grid;        // the map's
-    const json_t *definition; // of the IntGrid layer being rasterized
+    struct cells grid;                // the map's
+    const struct editor_layer *layer; // the IntGrid that is being rasterized
+    const json_t *definition;         // of that layer
 };
 
 static bool is_type(const struct editor_layer *layer, const char *type) {
@@ -56,12 +58,18 @@ static const json_t *definition_of(const struct level *level, const struct edito
     return NULL;
 }
 
+static const json_t *tileset_of(struct reader *reader, const struct level *level,
+                                const struct editor_layer *layer) {
+    return find_item(reader, json_object_get(level->project, "defs"), "tilesets", "uid",
+                     member_number(layer->json, "__tilesetDefUid", NAN));
+}
+
 // The enum values that its tileset tags tiles with. An IntGrid's own tiles only dress it up.
 static const json_t *tags_of(struct reader *reader, const struct level *level,
                              const struct editor_layer *layer) {
-    const json_t *tileset = find_item(reader, json_object_get(level->project, "defs"), "tilesets",
-                                      "uid", member_number(layer->json, "__tilesetDefUid", NAN));
-    return is_type(layer, "IntGrid") ? NULL : json_object_get(tileset, "enumTags");
+    return is_type(layer, "IntGrid")
+               ? NULL
+               : json_object_get(tileset_of(reader, level, layer), "enumTags");
 }
 
 static struct mark class_mark(const char *name, const struct editor_layer *layer) {
@@ -106,7 +114,7 @@ static bool layer_matters(struct reader *reader, const struct level *level,
                           const struct editor_layer *layer) {
     if (reader->options.blocked_layer)
         return layer->is_blocked;
-    if (is_type(layer, "Entities") || classifier_start(reader, layer).is_settled)
+    if (is_type(layer, "Entities") || editor_layer_is_ignored(reader, layer))
         return false;
     const json_t *definition = definition_of(level, layer), *value;
     bool matters = gives_a_type(reader, (struct mark){MARK_LAYER, layer->path, .number = NAN},
@@ -116,8 +124,6 @@ static bool layer_matters(struct reader *reader, const struct level *level,
          i++) {
         struct mark mark = value_mark(value, member_number(value, "value", NAN), layer);
         matters |= gives_a_type(reader, mark, default_rule_for_value(reader, &mark));
-        if (mark.name)
-            name_list_add(&reader->current.names[MARK_VALUE], mark.name);
     }
     return matters ||
            any_class_matters(reader, layer, json_object_get(definition, "intGridValuesGroups"),
@@ -140,26 +146,25 @@ static bool choose_grid(struct reader *reader, struct level *level) {
             level->grid = cells;
         }
     }
+    if (level->grid.offset_x != 0 || level->grid.offset_y != 0)
+        reader_note(reader, "tile 0,0 starts at the pixel %.15g,%.15g, as its layer is shifted",
+                    level->grid.offset_x, level->grid.offset_y);
     return best_rank >= 0 || READER_FAIL(reader, "has no layers");
 }
 
-// A value's group is its class. Neither that nor its layer closes a value such as "ladder".
-static bool classify_value(struct reader *reader, void *context, double number,
-                           struct classifier *classifier) {
+// A value's group is its class.
+static bool stamp_value(struct reader *reader, void *context, double number, struct stamp *stamp) {
     const struct level *level = context;
     const json_t *value = find_item(reader, level->definition, "intGridValues", "value", number);
-    const char *group = member_string(find_item(reader, level->definition, "intGridValuesGroups",
-                                                "uid", member_number(value, "groupUid", NAN)),
-                                      "identifier");
-    struct mark mark = value_mark(value, number, classifier->layer);
-    struct default_rule rule = default_rule_for_value(reader, &mark), none = {0};
-    classifier_add_mark(reader, classifier, mark, rule);
-    if (*group)
-        classifier_add_mark(reader, classifier, class_mark(group, classifier->layer),
-                            rule.is_passable ? none : default_rule_for_class(group));
-    classifier_add_layer(reader, classifier,
-                         rule.is_passable ? none : default_rule_for_instance(classifier->layer));
-    return true;
+    const json_t *group = find_item(reader, level->definition, "intGridValuesGroups", "uid",
+                                    member_number(value, "groupUid", NAN));
+    struct mark mark = value_mark(value, number, level->layer);
+    struct classifier classifier = {reader, .layer = level->layer};
+    struct classification result;
+    classifier_add_mark(&classifier, SCOPE_TILE, mark, default_rule_for_value(reader, &mark));
+    classifier_add_class(&classifier, SCOPE_CLASS, member_string(group, "identifier"));
+    classifier_add_layer(&classifier, default_rule_for_instance(level->layer));
+    return classifier_finish(&classifier, &result) && stamp_add_tile(reader, stamp, result.type);
 }
 
 // The layer's cell under the centre of the map's tile, on one axis; or -1.
@@ -179,9 +184,10 @@ static bool raster_int_grid(struct reader *reader, struct level *level,
         return READER_FAIL(reader, "\"intGridCsv\" holds %zu cells, not %zu",
                            json_array_size(values), count);
     struct cells map = level->grid;
+    level->layer = layer;
     level->definition = definition_of(level, layer);
     if (!reader_spend(reader, (int64_t)map.width * map.height) ||
-        !raster_start_grid(reader, layer, classify_value, level))
+        !raster_start_grid(reader, layer, stamp_value, level))
         return false;
     for (int32_t y = 0; y < map.height; y++) {
         int32_t row =
@@ -206,75 +212,130 @@ static double coordinate(const json_t *object, const char *key, size_t axis) {
     return json_number_value(member_item(object, key, axis));
 }
 
-// Of a tile or an entity, whose "px" is where its "__pivot" lies. A tile's is its top left.
-static bool raster_box(struct reader *reader, const struct level *level,
-                       const struct classifier *classifier, const json_t *json, double side) {
+// Replaces the outline with a box whose top left is at this pixel of the layer, and makes that the
+// reader's place.
+static bool trace_box(struct reader *reader, const struct level *level,
+                      const struct editor_layer *layer, struct vertex corner, struct vertex size,
+                      struct outline *box) {
     struct cells map = level->grid;
-    double width = member_number(json, "width", side), height = member_number(json, "height", side);
-    double x = coordinate(json, "px", 0) - coordinate(json, "__pivot", 0) * width +
-               classifier->layer->offset_x - map.offset_x;
-    double y = coordinate(json, "px", 1) - coordinate(json, "__pivot", 1) * height +
-               classifier->layer->offset_y - map.offset_y;
-    struct vertex near = {x / map.side, y / map.side};
-    struct vertex far = {(x + width) / map.side, (y + height) / map.side};
-    struct vertex vertices[] = {near, {far.x, near.y}, far, {near.x, far.y}};
-    return raster_polygon(reader, classifier, vertices, COUNT_OF(vertices));
+    box->count = 0;
+    if (!outline_add_box(box, size, (struct vertex){0, 0}))
+        return FAIL_NO_MEMORY(reader->problem);
+    outline_transform(box, affine_then(affine_shift(corner.x + layer->offset_x - map.offset_x,
+                                                    corner.y + layer->offset_y - map.offset_y),
+                                       affine_scale(1.0 / map.side, 1.0 / map.side)));
+    reader->current.place =
+        (struct place){layer->path, true, .tile = tile_under(outline_centre(box))};
+    return reader_spend(reader, 1);
 }
 
+// By name. The caller releases them. NULL when memory is short.
+static json_t *fields_of(const json_t *owner) {
+    json_t *fields = json_object(), *field;
+    for (size_t i = 0; fields && (field = member_item(owner, "fieldInstances", i)); i++) {
+        json_t *value = json_object_get(field, "__value");
+        if (json_object_set(fields, member_string(field, "__identifier"),
+                            value ? value : json_null()) != 0) {
+            json_decref(fields);
+            return NULL;
+        }
+    }
+    return fields;
+}
+
+// An entity's identifier and its tags are its classes, and its fields are its properties.
+static bool put_entity(struct reader *reader, const struct editor_layer *layer,
+                       const json_t *entity, json_t *fields, const struct outline *box) {
+    struct classifier classifier = {reader, .layer = layer};
+    struct classification result;
+    classifier_add_properties(&classifier, SCOPE_OBJECT, fields);
+    classifier_add_class(&classifier, SCOPE_CLASS, member_string(entity, "__identifier"));
+    const json_t *tag;
+    for (size_t i = 0; json_is_string(tag = member_item(entity, "__tags", i)); i++)
+        classifier_add_class(&classifier, SCOPE_CLASS, json_string_value(tag));
+    classifier_add_layer(&classifier, default_rule_for_instance(layer));
+    return classifier_finish(&classifier, &result) && stamp_put_shape(reader, result.type, box);
+}
+
+// An entity's "px" is where its "__pivot" lies.
 static bool raster_entities(struct reader *reader, const struct level *level,
                             const struct editor_layer *layer, double side) {
-    const json_t *entity, *field;
-    for (size_t i = 0; (entity = member_item(layer->json, "entityInstances", i)); i++) {
-        struct classifier classifier = classifier_start(reader, layer);
-        classifier_add_class(reader, &classifier, member_string(entity, "__identifier"));
-        classifier_add_layer(reader, &classifier, default_rule_for_instance(layer));
-        for (size_t j = 0; (field = member_item(entity, "fieldInstances", j)); j++) {
-            struct mark mark = property_mark(member_string(field, "__identifier"),
-                                             json_object_get(field, "__value"));
-            classifier_add_mark(reader, &classifier, mark, default_rule_for_property(&mark));
-        }
-        if (!raster_box(reader, level, &classifier, entity, side))
-            return false;
+    struct outline box = {0};
+    const json_t *entity;
+    bool ok = true, is_ignored = editor_layer_is_ignored(reader, layer);
+    for (size_t i = 0; ok && (entity = member_item(layer->json, "entityInstances", i)); i++) {
+        struct vertex size = {member_number(entity, "width", side),
+                              member_number(entity, "height", side)};
+        struct vertex corner = {
+            coordinate(entity, "px", 0) - coordinate(entity, "__pivot", 0) * size.x,
+            coordinate(entity, "px", 1) - coordinate(entity, "__pivot", 1) * size.y};
+        json_t *fields = fields_of(entity);
+        ok = (fields || FAIL_NO_MEMORY(reader->problem)) &&
+             trace_box(reader, level, layer, corner, size, &box) &&
+             links_add_object(reader, layer, json_object_get(entity, "iid"), fields) &&
+             (is_ignored || put_entity(reader, layer, entity, fields, &box));
+        json_decref(fields);
     }
-    return true;
+    ARRAY_FREE(&box);
+    return ok;
 }
 
-// A tile's tags are its classes.
-static struct classifier classify_tile(struct reader *reader, const struct editor_layer *layer,
-                                       const json_t *tags, double id) {
-    struct classifier classifier = classifier_start(reader, layer);
+// A tile's tags are its classes, and its custom data is the property "customData".
+static bool classify_tile(struct reader *reader, const struct editor_layer *layer,
+                          const json_t *tileset, double id, enum flips flips,
+                          struct classification *result) {
+    struct classifier classifier = {reader, layer, .flips = flips};
     const json_t *tag, *tagged;
-    for (size_t i = 0; (tag = json_array_get(tags, i)); i++) {
+    for (size_t i = 0; (tag = member_item(tileset, "enumTags", i)); i++) {
         size_t j = 0;
         while ((tagged = member_item(tag, "tileIds", j++)) && json_number_value(tagged) != id)
             continue;
         reader->work_left -= ITEM_WORK * (int64_t)j;
         if (tagged)
-            classifier_add_class(reader, &classifier, member_string(tag, "enumValueId"));
+            classifier_add_class(&classifier, SCOPE_CLASS, member_string(tag, "enumValueId"));
     }
-    classifier_add_layer(reader, &classifier, default_rule_for_instance(layer));
-    return classifier;
+    const json_t *data =
+        json_object_get(find_item(reader, tileset, "customData", "tileId", id), "data");
+    if (data)
+        classifier_add_mark(&classifier, SCOPE_TILE, property_mark("customData", data),
+                            (struct default_rule){0});
+    classifier_add_layer(&classifier, default_rule_for_instance(layer));
+    return classifier_finish(&classifier, result);
 }
 
+// A tile that is larger than its layer's cells lies around the layer's pivot.
 static bool raster_tiles(struct reader *reader, const struct level *level,
                          const struct editor_layer *layer, double side) {
     const char *key = is_type(layer, "Tiles") ? "gridTiles" : "autoLayerTiles";
-    const json_t *tags = tags_of(reader, level, layer), *tile;
-    struct {
+    const json_t *tileset = tileset_of(reader, level, layer), *tile;
+    const json_t *definition = definition_of(level, layer);
+    double size = layer->is_blocked ? side : fmax(member_number(tileset, "tileGridSize", 0), side);
+    struct vertex shift = {member_number(definition, "tilePivotX", 0) * (side - size),
+                           member_number(definition, "tilePivotY", 0) * (side - size)};
+    struct recent_tile {
+        bool is_set;
         uint32_t id;
-        struct classifier classifier; // unset while it has no layer
+        enum flips flips;
+        struct classification result;
     } recent[RECENT_TILES] = {0};
-    for (size_t i = 0; (tile = member_item(layer->json, key, i)); i++) {
+    struct outline box = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && (tile = member_item(layer->json, key, i)); i++) {
         uint32_t id = (uint32_t)json_integer_value(json_object_get(tile, "t"));
-        size_t slot = id % RECENT_TILES;
-        if (!recent[slot].classifier.layer || recent[slot].id != id) {
-            recent[slot].id = id;
-            recent[slot].classifier = classify_tile(reader, layer, tags, id);
+        json_int_t bits = json_integer_value(json_object_get(tile, "f"));
+        enum flips flips = (bits & 1 ? FLIP_HORIZONTAL : 0) | (bits & 2 ? FLIP_VERTICAL : 0);
+        struct vertex corner = {coordinate(tile, "px", 0) + shift.x,
+                                coordinate(tile, "px", 1) + shift.y};
+        struct recent_tile *slot = &recent[(id * 4 + flips / 2) % RECENT_TILES];
+        ok = trace_box(reader, level, layer, corner, (struct vertex){size, size}, &box);
+        if (ok && (!slot->is_set || slot->id != id || slot->flips != flips)) {
+            *slot = (struct recent_tile){true, id, .flips = flips};
+            ok = classify_tile(reader, layer, tileset, id, flips, &slot->result);
         }
-        if (!raster_box(reader, level, &recent[slot].classifier, tile, side))
-            return false;
+        ok = ok && stamp_put_shape(reader, slot->result.type, &box);
     }
-    return true;
+    ARRAY_FREE(&box);
+    return ok;
 }
 
 static bool raster_layer(struct reader *reader, void *context, const struct editor_layer *layer) {
@@ -285,11 +346,13 @@ static bool raster_layer(struct reader *reader, void *context, const struct edit
         return raster_int_grid(reader, context, layer, cells);
     if (is_type(layer, "Entities"))
         return raster_entities(reader, context, layer, cells.side);
-    return raster_tiles(reader, context, layer, cells.side);
+    return editor_layer_is_ignored(reader, layer) ||
+           raster_tiles(reader, context, layer, cells.side);
 }
 
 // LDtk lists them from the top down.
-static bool list_layers(struct reader *reader, const json_t *json, struct editor_layers *layers) {
+static bool list_layers(struct reader *reader, const json_t *json, struct level *level) {
+    struct editor_layers *layers = &level->layers;
     const json_t *instances = json_object_get(json, "layerInstances");
     if (json_array_size(instances) > MAX_LAYERS)
         return FAIL(reader->problem, PROBLEM_TOO_LARGE, "more than %d layers", MAX_LAYERS);
@@ -299,10 +362,38 @@ static bool list_layers(struct reader *reader, const json_t *json, struct editor
                                      .offset_x = member_number(instance, "__pxTotalOffsetX", 0),
                                      .offset_y = member_number(instance, "__pxTotalOffsetY", 0)};
         snprintf(layer.path, sizeof layer.path, "%s", layer.name);
+        const json_t *definition = definition_of(level, &layer);
+        layer.has_parallax = member_number(definition, "parallaxFactorX", 0) != 0 ||
+                             member_number(definition, "parallaxFactorY", 0) != 0;
         if (!ARRAY_PUSH(layers, layer))
             return FAIL_NO_MEMORY(reader->problem);
     }
     return editor_layers_prepare(reader, layers);
+}
+
+static void list_names(struct reader *reader, enum mark_kind kind, const json_t *list,
+                       const char *key) {
+    for (size_t i = 0; i < json_array_size(list) && reader_spend(reader, ITEM_WORK); i++) {
+        const char *name = member_string(json_array_get(list, i), key);
+        reader_list_name(reader, kind, *name ? name : NULL, false);
+    }
+}
+
+// Lists the marks that no tile was asked about: the level's fields, and the tags of an IntGrid's
+// own tiles. On a level where nothing meant anything, the values that aren't placed may help too.
+static bool list_unread(struct reader *reader, const json_t *json, const struct level *level) {
+    list_names(reader, MARK_PROPERTY, json_object_get(json, "fieldInstances"), "__identifier");
+    for (size_t i = 0; i < level->layers.count; i++) {
+        const struct editor_layer *layer = &level->layers.items[i];
+        if (is_type(layer, "IntGrid"))
+            list_names(reader, MARK_CLASS,
+                       json_object_get(tileset_of(reader, level, layer), "enumTags"),
+                       "enumValueId");
+        if (!reader->current.has_marks)
+            list_names(reader, MARK_VALUE,
+                       json_object_get(definition_of(level, layer), "intGridValues"), "identifier");
+    }
+    return reader_spend(reader, 1);
 }
 
 static bool read_level(struct reader *reader, const json_t *project, json_t *listed,
@@ -311,10 +402,11 @@ static bool read_level(struct reader *reader, const json_t *project, json_t *lis
     bool is_apart = *path && !json_is_array(json_object_get(listed, "layerInstances"));
     json_t *json = is_apart ? document_load(reader, path) : json_incref(listed);
     struct level level = {.project = project};
-    bool ok = json && reader_start_map(reader, name) && list_layers(reader, json, &level.layers) &&
+    bool ok = json && reader_start_map(reader, name) && list_layers(reader, json, &level) &&
               choose_grid(reader, &level) &&
               reader_set_bounds(reader, (struct rect){0, 0, level.grid.width, level.grid.height}) &&
-              raster_layers(reader, &level.layers, raster_layer, &level) && raster_finish(reader);
+              raster_layers(reader, &level.layers, raster_layer, &level) &&
+              list_unread(reader, json, &level) && raster_finish(reader);
     if (!ok)
         problem_locate(reader->problem, "level \"%s\"", name);
     free(level.layers.items);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/formats/letters.h"
+#include "common/grid/profile.h"
 
 const char *const MARK_NAMES[MARK_KIND_COUNT] = {"letter", "value", "colour", "layer", "property",
                                                  "class",  "shape", "empty",  "file"};
@@ -136,16 +137,84 @@ static bool read_ground(struct legend_line *line, struct text word, struct text 
                 QUOTED(word));
 }
 
-// "ignore", or a terrain or a cost, an obstacle, or both.
-static bool read_tile_type(struct legend_line *line, struct text rest,
-                           const struct terrain_table *terrains, struct problem *problem) {
+crossing_set crossings_named(struct text word) {
+    static const char *const NAMES[] = {"east right", "south down bottom", "west left",
+                                        "north up top"};
+    for (int i = 0; i < 4; i++)
+        if (text_is_among(word, NAMES[i]))
+            return crossings_of(2 * i);
+    return 0;
+}
+
+// [SIDE]... [entering | leaving]
+static bool read_fence(struct tile_type *type, struct text rest, struct problem *problem) {
+    struct text word = text_cut_item(&rest);
+    for (; crossings_named(word); word = text_cut_item(&rest))
+        type->fences |= crossings_named(word);
+    type->fences_outline = !type->fences;
+    if (type->fences_outline) {
+        type->fences = ALL_CROSSINGS;
+    } else if (text_is_among(word, "entering leaving")) {
+        type->fences &= text_is_like(word, "entering") ? ALL_ENTERING : ALL_LEAVING;
+        word = text_cut_item(&rest);
+    }
+    return !word.length ||
+           FAIL(problem, PROBLEM_INVALID,
+                "'%.*s' is out of place: a fence comes last, with its sides (north, east, south, "
+                "west) and then 'entering' or 'leaving'",
+                QUOTED(word));
+}
+
+static bool take_count(struct text *rest, const char *name, int32_t most, int32_t *count,
+                       struct problem *problem) {
+    return (text_to_int32(text_cut_word(rest), count) && *count >= 1 && *count <= most) ||
+           FAIL(problem, PROBLEM_INVALID, "a link's %s must be a whole number from 1 to %d", name,
+                most);
+}
+
+// COST [one_way] [max_size N]
+static bool read_link(struct legend_line *line, struct text rest, struct problem *problem) {
+    if (line->kind != MARK_PROPERTY || !tile_type_is_empty(&line->type))
+        return FAIL(problem, PROBLEM_INVALID,
+                    "a link stands alone, for a property that refers to another object: "
+                    "property NAME = link COST");
+    int32_t cost = 0, max_size = 0;
+    bool ok = take_count(&rest, "cost", INT32_MAX, &cost, problem);
+    for (struct text word; ok && (word = text_cut_word(&rest)).length;) {
+        if (text_is_like(word, "one_way"))
+            line->link.one_way = true;
+        else if (text_is_like(word, "max_size"))
+            ok = take_count(&rest, "max_size", MAX_FOOTPRINT, &max_size, problem);
+        else
+            ok = FAIL(problem, PROBLEM_INVALID, "'%.*s' is neither one_way nor max_size",
+                      QUOTED(word));
+    }
+    line->link.cost = (uint32_t)cost;
+    line->link.max_size = (uint16_t)max_size;
+    return ok;
+}
+
+// A terrain may be called "fence" or "link". It is meant unless a side or a cost follows.
+static bool is_keyword(struct text word, struct text rest, const struct terrain_table *terrains) {
+    struct text next = text_cut_item(&rest);
+    return terrain_find_like(terrains, word) < 0 ||
+           (next.length && !text_is_among(next, "breakable solid fence"));
+}
+
+// "ignore"; a link; or any of a terrain or a cost, an obstacle and a fence.
+static bool read_meaning(struct legend_line *line, struct text rest,
+                         const struct terrain_table *terrains, struct problem *problem) {
     if (text_is_like(rest, "ignore"))
         return true;
     if (line->kind == MARK_FILE || !rest.length)
         return FAIL(problem, PROBLEM_INVALID, "%s must follow the '='",
-                    line->kind == MARK_FILE ? "'ignore'" : "a terrain, an obstacle or a cost");
+                    line->kind == MARK_FILE ? "'ignore'"
+                                            : "a terrain, an obstacle, a cost, a fence or a link");
     while (rest.length) {
         struct text word = text_cut_word(&rest);
+        if (text_is_among(word, "fence link") && is_keyword(word, rest, terrains))
+            return text_is_like(word, "link") ? read_link(line, rest, problem)
+                                              : read_fence(&line->type, rest, problem);
         bool is_obstacle = text_is_among(word, "breakable solid");
         if (is_obstacle ? line->type.obstacle : line->type.ground)
             return FAIL(problem, PROBLEM_INVALID,
@@ -173,7 +242,7 @@ bool legend_add(struct legend *legend, const char *maps, const char *key, const 
     if (asprintf(&line.text, "%s = %s", key, value) < 0)
         line.text = NULL;
     if (read_key(&line, text_of(key), problem) &&
-        read_tile_type(&line, text_trim(text_of(value)), terrains, problem) &&
+        read_meaning(&line, text_trim(text_of(value)), terrains, problem) &&
         ((line.maps && line.text && ARRAY_PUSH(legend, line)) || FAIL_NO_MEMORY(problem)))
         return true;
     line_free(&line);

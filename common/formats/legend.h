@@ -4,6 +4,7 @@
 
 #include "common/base/array.h"
 #include "common/formats/text.h"
+#include "common/grid/passage.h"
 #include "common/grid/terrain.h"
 
 enum mark_kind {
@@ -37,12 +38,29 @@ enum ground {
     GROUND_MARK_COST, // open ground at the cost that is the mark's own number
 };
 
+// Ways across the sides of a tile: a bit for entering it by each, and one for leaving it.
+typedef uint8_t crossing_set;
+
+enum { ALL_ENTERING = 0x0F, ALL_LEAVING = 0xF0, ALL_CROSSINGS = 0xFF };
+
+// Both ways across one side: EAST, SOUTH, WEST or NORTH.
+static inline crossing_set crossings_of(int side) {
+    return (crossing_set)(0x11 << side / 2);
+}
+
+// Those of the side that a word such as "north", "up" or "top" names; or 0.
+crossing_set crossings_named(struct text word);
+
 // What a mark makes of a tile. All zero leaves the tile as it is.
 struct tile_type {
     enum ground ground;
     int terrain; // a number in the configured table, with which every map's table starts
     double cost;
     enum obstacle obstacle;
+    crossing_set fences; // that are stopped
+    bool fences_outline; // a shape has them along its outline, and not around each of its tiles
+    crossing_set ways;   // that Tuxemon's `enter_from` and `exit_from` allow
+    bool has_ways;
 };
 
 // A line such as "value 3..5 in Ground = road".
@@ -54,6 +72,7 @@ struct legend_line {
     double low, high;           // the numbers that the name or value stands for, or else NAN
     bool is_other;              // for the values or colours that no other line names
     struct tile_type type;
+    struct link link; // without its ends, for a property that refers to an object; or all zero
 };
 
 struct legend {
@@ -83,7 +102,8 @@ int terrain_find_like(const struct terrain_table *terrains, struct text name);
 bool layer_matches(const char *pattern, const char *layer_path);
 
 static inline bool tile_type_is_empty(const struct tile_type *type) {
-    return type->ground == GROUND_KEEP && type->obstacle == OBSTACLE_NONE;
+    return type->ground == GROUND_KEEP && type->obstacle == OBSTACLE_NONE && !type->fences &&
+           !type->has_ways;
 }
 
 static inline bool tile_type_is_wall(const struct tile_type *type) {

@@ -138,6 +138,9 @@ void named_map_free(struct named_map *map) {
     tiles_free(&map->tiles);
     ARRAY_FREE(&map->passages);
     diagnostics_free(&map->diagnostics);
+    for (size_t i = 0; i < map->unused.count; i++)
+        free(map->unused.items[i].name);
+    free(map->unused.items);
     *map = (struct named_map){0};
 }
 

@@ -3,10 +3,9 @@
 #pragma once
 
 #include "common/formats/diagnostics.h"
+#include "common/formats/legend.h"
 #include "common/grid/passage.h"
 #include "common/grid/tiles.h"
-
-struct legend;
 
 // Each member may be NULL.
 struct map_options {
@@ -16,11 +15,23 @@ struct map_options {
     const char *blocked_layer;            // this layer's non-empty cells are the only walls
 };
 
+// What a list of unused marks is called, for each kind that has one; or else NULL.
+extern const char *const UNUSED_HEADINGS[MARK_KIND_COUNT];
+
+// Something in an editor's file that gave no tile a meaning.
+struct unused_mark {
+    enum mark_kind kind;
+    char *name; // one line of valid UTF-8
+};
+
 struct named_map {
     char *name;         // the file's without its extension, and "/LEVEL" after it for an LDtk level
     struct tiles tiles; // to take them over, copy them and zero these
     struct passage_list passages; // its links and fences, which a reader appends in a fixed order
     struct diagnostics diagnostics;
+    struct {
+        ARRAY_OF(struct unused_mark);
+    } unused; // in order of kind
 };
 
 struct named_maps {
@@ -28,7 +39,7 @@ struct named_maps {
 };
 
 // Appends the file's maps: one, or one for each level. On failure it appends none, and the problem
-// starts with the path.
+// starts with the path. It is PROBLEM_UNSUPPORTED for a sound map of a kind that Wend can't serve.
 bool map_file_read(const char *path, const struct map_options *options, struct named_maps *maps,
                    struct problem *problem);
 
@@ -47,5 +58,15 @@ struct paths {
 // of name, and adds a diagnostic to `skipped` for each other file: a tileset, its image, a README.
 bool map_files_list(const char *path, const struct map_options *options, struct paths *files,
                     struct diagnostics *skipped, struct problem *problem);
+
+// As map_file_read(), for a file that map_files_list() gave for `source`. A map in a folder that is
+// of a kind that Wend can't serve is no failure, but a warning in `skipped`.
+bool map_file_read_listed(const char *source, const char *path, const struct map_options *options,
+                          struct named_maps *maps, struct diagnostics *skipped,
+                          struct problem *problem);
+
+// Refuses two files that give different maps one name, and names the remedy. Always false.
+bool refuse_shared_name(const char *name, const char *first, const char *second,
+                        struct problem *problem);
 
 void paths_free(struct paths *paths);

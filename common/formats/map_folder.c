@@ -74,9 +74,8 @@ static bool is_broken_map(struct text text) {
            (holds(text, "\"jsonVersion\"") && holds(text, "\"defs\""));
 }
 
-static bool is_editor_map(const struct file *file) {
-    struct problem ignored;
-    json_t *root = document_parse(file, &ignored);
+static bool is_editor_map(struct reader *reader, const struct file *file) {
+    json_t *root = document_parse(file, reader->problem);
     if (!root)
         return is_broken_map(file->text);
     // Other programs have "defs" and "layers" too, so each needs a second member of its editor's.
@@ -84,7 +83,7 @@ static bool is_editor_map(const struct file *file) {
     bool is_map = (kind == DOCUMENT_LDTK_PROJECT && json_object_get(root, "jsonVersion")) ||
                   (kind == DOCUMENT_TILED_MAP && json_object_get(root, "tilewidth"));
     json_decref(root);
-    return is_map;
+    return is_map || READER_FAIL(reader, "it is no Tiled map or LDtk project");
 }
 
 // A picture is a mask if the legend gives colours for it by name. Otherwise it is one if nothing
@@ -105,7 +104,7 @@ static bool has_map_content(const struct folder *folder, struct reader *reader,
     case FORMAT_PNG:
         return is_mask(folder, reader, text);
     case FORMAT_DOCUMENT:
-        return is_editor_map(file) || READER_FAIL(reader, "it is no Tiled map or LDtk project");
+        return is_editor_map(reader, file);
     case FORMAT_CSV:
         return csv_map_is_likely(text) || READER_FAIL(reader, "its first row is not all numbers");
     case FORMAT_TEXT:
@@ -189,6 +188,28 @@ bool map_files_list(const char *path, const struct map_options *options, struct 
     json_decref(folder.images);
     paths_free(&folder.files);
     return ok;
+}
+
+bool map_file_read_listed(const char *source, const char *path, const struct map_options *options,
+                          struct named_maps *maps, struct diagnostics *skipped,
+                          struct problem *problem) {
+    if (map_file_read(path, options, maps, problem))
+        return true;
+    if (problem->code != PROBLEM_UNSUPPORTED || strcmp(source, path) == 0)
+        return false;
+    diagnostics_add(skipped, SEVERITY_WARNING, "skipped %s", problem->message);
+    return true;
+}
+
+bool refuse_shared_name(const char *name, const char *first, const char *second,
+                        struct problem *problem) {
+    // Tiled exports to any format but its own XML, so the other file is more likely the stale one.
+    const char *export = has_extension(second, ".tmx .ldtk") ? first : second;
+    return FAIL(problem, PROBLEM_EXISTS,
+                "two different maps are named '%s': %s and %s; export the map again, rename one, "
+                "or leave one out of its folder with \"file = ignore\" under [map %s] in the "
+                "configuration",
+                name, first, second, path_file_name(export));
 }
 
 void paths_free(struct paths *paths) {

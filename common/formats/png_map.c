@@ -32,8 +32,7 @@ static void on_read(png_structp png, uint8_t *bytes, size_t size) {
     mask->rest = text_after(mask->rest, size);
 }
 
-static bool classify(struct reader *reader, void *context, double value,
-                     struct classifier *classifier) {
+static bool stamp_colour(struct reader *reader, void *context, double value, struct stamp *stamp) {
     (void)context;
     unsigned colour = (unsigned)value, red = colour >> 16, green = colour >> 8 & 0xFF,
              blue = colour & 0xFF;
@@ -49,8 +48,9 @@ static bool classify(struct reader *reader, void *context, double value,
                            name, name);
     struct default_rule rule = WALL_RULE;
     rule.subject = "black";
-    classifier_add_mark(reader, classifier, mark, is_black ? rule : (struct default_rule){0});
-    return true;
+    struct tile_type type;
+    return classify_mark(reader, mark, is_black ? rule : (struct default_rule){0}, &type) &&
+           stamp_add_tile(reader, stamp, type);
 }
 
 // An interlaced image comes as seven coarser ones, which are rasterized as they come.
@@ -80,7 +80,7 @@ __attribute__((noinline)) static bool read_image(png_structp png, png_infop info
     struct rect bounds = {0, 0, (int32_t)png_get_image_width(png, info),
                           (int32_t)png_get_image_height(png, info)};
     if (!reader_set_bounds(mask->reader, bounds) ||
-        !raster_start_grid(mask->reader, NULL, classify, NULL))
+        !raster_start_grid(mask->reader, NULL, stamp_colour, NULL))
         return false;
     png_set_expand(png);
     png_set_scale_16(png);

@@ -1,29 +1,22 @@
-// Rasterizes grids of values and polygons onto the map that is being read. Positions count from its
+// Rasterizes grids of values and layers onto the map that is being read. Positions count from its
 // top-left tile.
 #pragma once
 
 #include "common/formats/classifier.h"
+#include "common/formats/stamp.h"
 
-// What a value of a grid means: a tile's id, a number or a colour.
-typedef bool value_classifier(struct reader *reader, void *context, double value,
-                              struct classifier *classifier);
+// Fills an empty stamp for a value of a grid: a tile's id, a number or a colour.
+typedef bool value_stamper(struct reader *reader, void *context, double value, struct stamp *stamp);
 
-// Starts on a grid of values. `classify` is asked about once for each that occurs, with a
-// classifier that has been started on `layer`, which may be NULL.
+// Starts on a grid of values. `make_stamp` is asked about once for each that occurs. `layer` may be
+// NULL.
 bool raster_start_grid(struct reader *reader, const struct editor_layer *layer,
-                       value_classifier *classify, void *context);
+                       value_stamper *make_stamp, void *context);
 
 // For each cell of the grid that isn't empty. `at` is on the map.
 bool raster_cell(struct reader *reader, struct point at, double value);
 
-// In tiles; the top-left tile runs from 0, 0 to 1, 1.
-struct vertex {
-    double x, y;
-};
-
-// Writes to the tiles whose centres lie inside the polygon, and warns if there are none.
-bool raster_polygon(struct reader *reader, const struct classifier *classifier,
-                    const struct vertex *vertices, size_t count);
+void value_cache_free(struct value_cache *value_cache);
 
 // Calls `raster_layer` for each layer. If that makes no walls, it does so again and lets fallback
 // rules count.

@@ -1,13 +1,23 @@
 #include "common/formats/reader.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "common/formats/fences.h"
+#include "common/formats/links.h"
+#include "common/formats/raster.h"
+
 #define MAX_WORK (INT64_C(1) << 31)
 
 static const struct legend NO_LEGEND;
+
+const char *const UNUSED_HEADINGS[MARK_KIND_COUNT] = {[MARK_VALUE] = "values",
+                                                      [MARK_LAYER] = "layers",
+                                                      [MARK_PROPERTY] = "properties",
+                                                      [MARK_CLASS] = "classes"};
 
 bool reader_init(struct reader *reader, const char *path, const struct map_options *options,
                  struct problem *problem) {
@@ -26,6 +36,11 @@ bool reader_init(struct reader *reader, const char *path, const struct map_optio
 static void current_free(struct current_map *current) {
     free(current->lines.items);
     free(current->is_full);
+    free(current->fences);
+    free(current->references.items);
+    json_decref(current->link_ends);
+    for (int kind = 0; kind < MARK_KIND_COUNT; kind++)
+        json_decref(current->names[kind]);
     *current = (struct current_map){0};
 }
 
@@ -35,7 +50,7 @@ void reader_free(struct reader *reader) {
     json_decref(reader->cached_documents);
     free(reader->name);
     free(reader->used_lines);
-    free(reader->value_cache);
+    value_cache_free(reader->value_cache);
 }
 
 bool reader_spend(struct reader *reader, int64_t work) {
@@ -43,6 +58,34 @@ bool reader_spend(struct reader *reader, int64_t work) {
     return reader->work_left >= 0 ||
            FAIL(reader->problem, PROBLEM_TOO_LARGE,
                 "its layers, shapes and linked files add up to more than 2^31 tiles of work");
+}
+
+__attribute__((format(printf, 3, 0))) static void
+report(struct reader *reader, enum severity severity, const char *format, va_list arguments) {
+    const struct place *place = &reader->current.place;
+    struct named_map *map = reader->current.map;
+    char object[48] = "", where[128] = "";
+    if (place->object)
+        snprintf(object, sizeof object, ", object %.15g", place->object);
+    if (place->has_tile)
+        snprintf(where, sizeof where, " (first at %" PRId64 ",%" PRId64 "%s)",
+                 (int64_t)place->tile.x + map->tiles.bounds.x,
+                 (int64_t)place->tile.y + map->tiles.bounds.y, object);
+    diagnostics_add_at(&map->diagnostics, severity, where, format, arguments);
+}
+
+void reader_note(struct reader *reader, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(reader, SEVERITY_INFO, format, arguments);
+    va_end(arguments);
+}
+
+void reader_warn(struct reader *reader, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report(reader, SEVERITY_WARNING, format, arguments);
+    va_end(arguments);
 }
 
 bool reader_start_map(struct reader *reader, const char *level) {
@@ -78,6 +121,62 @@ bool reader_set_bounds(struct reader *reader, struct rect bounds) {
         return true;
     reader->current.is_full = calloc(tiles_count(tiles), 1);
     return reader->current.is_full || FAIL_NO_MEMORY(reader->problem);
+}
+
+void reader_list_name(struct reader *reader, enum mark_kind kind, const char *name, bool is_used) {
+    json_t **names = &reader->current.names[kind];
+    if (!name || !UNUSED_HEADINGS[kind])
+        return;
+    if (!*names)
+        *names = json_object();
+    if (is_used || !json_object_get(*names, name))
+        json_object_set_new_nocheck(*names, name, json_boolean(is_used));
+}
+
+struct name_list reader_unused_names(const struct reader *reader, enum mark_kind kind) {
+    struct name_list list = {0};
+    const char *name;
+    json_t *is_used;
+    json_object_foreach(reader->current.names[kind], name, is_used) {
+        if (json_is_false(is_used))
+            name_list_add(&list, name);
+    }
+    return list;
+}
+
+bool reader_add_passage(struct reader *reader, struct passage passage) {
+    struct passage_list *passages = &reader->current.map->passages;
+    if (passages->count < MAX_MAP_PASSAGES)
+        return ARRAY_PUSH(passages, passage) || FAIL_NO_MEMORY(reader->problem);
+    if (!reader->current.has_too_many_passages)
+        reader_warn(reader, "not honoured: links and fences past the first %d", MAX_MAP_PASSAGES);
+    reader->current.has_too_many_passages = true;
+    return true;
+}
+
+static bool hand_over_unused(struct current_map *current, enum mark_kind kind) {
+    const char *name;
+    json_t *is_used;
+    json_object_foreach(current->names[kind], name, is_used) {
+        if (json_is_true(is_used))
+            continue;
+        struct unused_mark mark = {kind, strdup(name)};
+        if (!mark.name || !ARRAY_PUSH(&current->map->unused, mark)) {
+            free(mark.name);
+            return false;
+        }
+        make_printable(mark.name);
+    }
+    return true;
+}
+
+bool reader_finish_map(struct reader *reader) {
+    if (!links_finish(reader) || !fences_finish(reader))
+        return false;
+    for (int kind = 0; kind < MARK_KIND_COUNT; kind++)
+        if (!hand_over_unused(&reader->current, kind))
+            return FAIL_NO_MEMORY(reader->problem);
+    return true;
 }
 
 const struct legend_line *reader_find_line(struct reader *reader, const struct mark *mark) {

@@ -17,17 +17,33 @@ enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_PNG, FORMAT_DOCUMENT };
 // The extension decides, and where it tells nothing, the content does.
 enum format format_of(const char *path, struct text text);
 
+enum { MARK_DESCRIPTION_SIZE = 320 };
+
+// What is being read, for diagnostics.
+struct place {
+    const char *layer; // its path, or NULL
+    bool has_tile;
+    struct point tile; // from the map's top-left one
+    double object;     // the id of a Tiled object, or else 0
+};
+
 // What belongs to the map that is being read.
 struct current_map {
     struct named_map *map;
     struct {
         ARRAY_OF(const struct legend_line *);
-    } lines;                                 // those for this map
-    struct name_list names[MARK_KIND_COUNT]; // to list if none of them means anything
-    bool has_marks, has_walls;
+    } lines; // those for this map
+    struct place place;
+    json_t *names[MARK_KIND_COUNT]; // of its marks: whether each was used
+    bool has_marks, has_walls, has_too_many_passages;
     bool uses_fallbacks; // on the second pass over a map on which no other rule found walls
-    char fallback[320];  // a mark that would count then
-    uint8_t *is_full;    // a byte a tile, if the legend gives empty cells a meaning
+    char fallback[MARK_DESCRIPTION_SIZE]; // a mark that would count then
+    uint8_t *is_full;           // a byte a tile, if the legend gives empty cells a meaning
+    struct tile_fences *fences; // one a tile, once there are any: see fences.c
+    json_t *link_ends;          // the tiles of objects, by id: see links.c
+    struct {
+        ARRAY_OF(struct reference);
+    } references;
 };
 
 struct reader {
@@ -44,8 +60,12 @@ struct reader {
 };
 
 #define READER_FAIL(reader, ...) FAIL((reader)->problem, PROBLEM_INVALID, __VA_ARGS__)
-#define READER_WARN(reader, ...)                                                                   \
-    diagnostics_add(&(reader)->current.map->diagnostics, SEVERITY_WARNING, __VA_ARGS__)
+
+// These add a diagnostic to the map, with the first place at which it arose.
+void reader_note(struct reader *reader, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void reader_warn(struct reader *reader, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 // The caller owes reader_free(), even on failure.
 bool reader_init(struct reader *reader, const char *path, const struct map_options *options,
@@ -63,6 +83,16 @@ bool reader_start_map(struct reader *reader, const char *level);
 
 // Gives the map its tiles, all open ground.
 bool reader_set_bounds(struct reader *reader, struct rect bounds);
+
+// Past MAX_MAP_PASSAGES it warns instead, so that the map still opens.
+bool reader_add_passage(struct reader *reader, struct passage passage);
+
+// Ends the map: hands over its fences, its links and the names of the marks that it didn't use.
+bool reader_finish_map(struct reader *reader);
+
+// Records that the map has a mark of this name, which may be NULL. Once used, it stays so.
+void reader_list_name(struct reader *reader, enum mark_kind kind, const char *name, bool is_used);
+struct name_list reader_unused_names(const struct reader *reader, enum mark_kind kind);
 
 // The legend's last word on a mark of this map, or NULL.
 const struct legend_line *reader_find_line(struct reader *reader, const struct mark *mark);

@@ -165,6 +165,14 @@ struct text text_cut_word(struct text *rest) {
     return word;
 }
 
+struct text text_cut_item(struct text *rest) {
+    while (rest->length && (is_space(rest->start[0]) || rest->start[0] == ','))
+        *rest = text_after(*rest, 1);
+    struct text ahead = *rest, word = text_cut_word(&ahead), item = text_cut(&word, ',');
+    *rest = text_after(*rest, item.length);
+    return item;
+}
+
 static bool same_text(struct text a, struct text b) {
     return a.length == b.length && strncasecmp(a.start, b.start, a.length) == 0;
 }

@@ -53,6 +53,9 @@ struct text text_cut(struct text *rest, char separator);
 // Takes the next run of anything but white space out of `rest`. Empty at the end.
 struct text text_cut_word(struct text *rest);
 
+// Likewise, where commas separate too.
+struct text text_cut_item(struct text *rest);
+
 // These ignore the case of ASCII letters. `words` are separated by spaces.
 bool text_is_like(struct text text, const char *string);
 bool text_is_among(struct text text, const char *words);

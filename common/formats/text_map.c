@@ -1,4 +1,5 @@
 // Text maps: a row of letters on each line, after an optional Moving AI header.
+#include "common/formats/fences.h"
 #include "common/formats/letters.h"
 #include "common/formats/reader.h"
 
@@ -83,13 +84,24 @@ bool text_map_read(struct reader *reader, struct text text) {
         !reader_set_bounds(reader, bounds))
         return false;
     struct tiles *tiles = &reader->current.map->tiles;
+    crossing_set fences[UINT8_MAX + 1] = {0};
+    for (size_t i = 0; i < reader->current.lines.count; i++) {
+        const struct legend_line *letter = reader->current.lines.items[i];
+        if (letter->kind == MARK_LETTER)
+            fences[(uint8_t)letter->name[0]] = letter->type.fences;
+    }
     struct text line;
     for (int32_t row = 0; lines_next(&lines, &line); row++) {
         line = text_trim(line);
         if (!letters_read_row(&letters, line.start, line.length, tiles, row, problem))
             return at_line(&lines, problem);
+        for (size_t x = 0; x < line.length; x++) {
+            crossing_set own = fences[(uint8_t)line.start[x]];
+            if (own && !fences_add(reader, (size_t)row * line.length + x, own))
+                return false;
+        }
     }
-    return true;
+    return reader_finish_map(reader);
 }
 
 // It has a header that gives a size, or nine in ten of its characters are a map's letters.

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <math.h>
+#include <sodium/utils.h>
 #include <string.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -43,36 +44,11 @@ static bool read_csv(struct text rest, struct ids *ids, struct problem *problem)
     return true;
 }
 
-static int base64_digit(char digit) {
-    if (digit >= 'A' && digit <= 'Z')
-        return digit - 'A';
-    if (digit >= 'a' && digit <= 'z')
-        return digit - 'a' + 26;
-    if (digit >= '0' && digit <= '9')
-        return digit - '0' + 52;
-    return digit == '+' ? 62 : digit == '/' ? 63 : -1;
-}
-
-// `bytes` has room for as many as the text has characters.
+// `bytes` has room for as many as the text has characters. Some exporters leave out the padding.
 static bool decode_base64(struct text text, uint8_t *bytes, size_t *size, struct problem *problem) {
-    uint32_t bits = 0;
-    int bit_count = 0;
-    *size = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        int digit = base64_digit(text.start[i]);
-        if (digit < 0 && !(text.start[i] && strchr("= \t\r\n", text.start[i])))
-            return FAIL(problem, PROBLEM_INVALID, "the data is not base64: it holds '%c'",
-                        text.start[i] ? text.start[i] : '?');
-        if (digit < 0)
-            continue;
-        bits = bits << 6 | (uint32_t)digit;
-        bit_count += 6;
-        if (bit_count >= 8) {
-            bit_count -= 8;
-            bytes[(*size)++] = (uint8_t)(bits >> bit_count);
-        }
-    }
-    return true;
+    return sodium_base642bin(bytes, text.length, text.start, text.length, "= \t\r\n", size, NULL,
+                             sodium_base64_VARIANT_ORIGINAL_NO_PADDING) == 0 ||
+           FAIL(problem, PROBLEM_INVALID, "the data is not base64, or is cut short");
 }
 
 // These unpack `packed` into `room` bytes at `out`, and set `size`: past `room` if it doesn't fit.
@@ -121,7 +97,7 @@ static bool read_base64(struct text text, const char *compression, struct ids *i
                        : text_is_like(method, "zstd")       ? unpack_zstd
                                                             : NULL;
     if (!unpack)
-        return FAIL(problem, PROBLEM_UNSUPPORTED, "unknown compression \"%.*s\"", QUOTED(method));
+        return FAIL(problem, PROBLEM_INVALID, "unknown compression \"%.*s\"", QUOTED(method));
     uint8_t *packed = malloc(text.length + 1);
     size_t size, room = ids->wanted * sizeof *ids->items;
     bool ok = (packed || FAIL_NO_MEMORY(problem)) && decode_base64(text, packed, &size, problem) &&
@@ -149,7 +125,7 @@ static bool read_ids(const json_t *layer, const json_t *data, struct ids *ids,
         return read_base64(text, member_string(layer, "compression"), ids, problem);
     if (text_is_like(encoding, "csv") || !encoding.length)
         return read_csv(text, ids, problem);
-    return FAIL(problem, PROBLEM_UNSUPPORTED, "unknown encoding \"%.*s\"", QUOTED(encoding));
+    return FAIL(problem, PROBLEM_INVALID, "unknown encoding \"%.*s\"", QUOTED(encoding));
 }
 
 uint32_t *tiled_decode(const json_t *layer, const json_t *chunk, size_t count,
@@ -163,7 +139,5 @@ uint32_t *tiled_decode(const json_t *layer, const json_t *chunk, size_t count,
         free(ids.items);
         return NULL;
     }
-    for (size_t i = 0; i < count; i++)
-        ids.items[i] &= TILE_ID_MASK;
     return ids.items;
 }

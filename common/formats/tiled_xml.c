@@ -11,7 +11,7 @@ enum placement {
     AS_MEMBER,  // the parent's object `member`
     MERGED,     // what it holds belongs to the parent
     AS_TILE_ID, // one more number in the parent's "data"
-    AS_SOURCE,  // its attribute "source" is the parent's string `member`
+    AS_IMAGE,   // its source and size are the parent's "image", "imagewidth" and "imageheight"
 };
 
 // Other elements are left out, with all that they hold.
@@ -24,7 +24,7 @@ static const struct element {
     {"layer", "map group", IN_LIST, "layers", "tilelayer"},
     {"objectgroup", "map group", IN_LIST, "layers", "objectgroup"},
     {"imagelayer", "map group", IN_LIST, "layers", "imagelayer"},
-    {"image", "tileset tile imagelayer", AS_SOURCE, "image", NULL},
+    {"image", "tileset tile imagelayer", AS_IMAGE, NULL, NULL},
     {"group", "map group", IN_LIST, "layers", "group"},
     {"data", "layer", MERGED, NULL, NULL},
     {"chunk", "data", IN_LIST, "chunks", NULL},
@@ -38,8 +38,20 @@ static const struct element {
     {"polygon", "object", AS_MEMBER, "polygon", NULL},
     {"polyline", "object", AS_MEMBER, "polyline", NULL},
     {"text", "object", AS_MEMBER, "text", NULL},
-    {"properties", "layer objectgroup group tile object property", MERGED, NULL, NULL},
+    {"capsule", "object", AS_MEMBER, "capsule", NULL},
+    {"tileoffset", "tileset", AS_MEMBER, "tileoffset", NULL},
+    {"grid", "tileset", AS_MEMBER, "grid", NULL},
+    {"terraintypes", "tileset", MERGED, NULL, NULL},
+    {"terrain", "terraintypes", IN_LIST, "terrains", NULL},
+    {"wangsets", "tileset", MERGED, NULL, NULL},
+    {"wangset", "wangsets", IN_LIST, "wangsets", NULL},
+    {"wangcolor", "wangset", IN_LIST, "colors", NULL},
+    {"properties",
+     "map tileset tile terrain wangset wangcolor layer objectgroup imagelayer group object "
+     "property item",
+     MERGED, NULL, NULL},
     {"property", "properties", IN_LIST, "properties", NULL},
+    {"item", "property item", IN_LIST, "value", NULL},
 };
 
 struct translation {
@@ -55,7 +67,7 @@ struct translation {
     } open[MAX_DOCUMENT_NESTING];
     struct {
         ARRAY_OF(char);
-    } data; // of the open <data> or <chunk>
+    } data; // the text of the open <data>, <chunk> or <property>
 };
 
 // After the problem is set. Expat may still call a handler or two.
@@ -89,6 +101,14 @@ static bool add_attributes(json_t *json, const char **attributes, const char *ty
         if (json_object_set_new(json, attributes[0], json_string(attributes[1])) != 0)
             return false;
     return json && (!type || json_object_set_new(json, "type", json_string(type)) == 0);
+}
+
+static bool add_image(json_t *json, const char **attributes) {
+    const char *members[] = {"image",       attribute(attributes, "source", ""),
+                             "imagewidth",  attribute(attributes, "width", ""),
+                             "imageheight", attribute(attributes, "height", ""),
+                             NULL};
+    return add_attributes(json, members, NULL);
 }
 
 // The object that stands for the element, or NULL when memory is short. The parent owns it.
@@ -130,21 +150,26 @@ static bool open_element(struct translation *translation, const char *name,
         return true;
     if (element->placement == AS_TILE_ID)
         return add_tile_id(translation, attributes) || FAIL_NO_MEMORY(problem);
-    if (element->placement == AS_SOURCE)
-        return json_object_set_new(opened[-1].json, element->member,
-                                   json_string(attribute(attributes, "source", ""))) == 0 ||
-               FAIL_NO_MEMORY(problem);
+    if (element->placement == AS_IMAGE)
+        return add_image(opened[-1].json, attributes) || FAIL_NO_MEMORY(problem);
     if (++translation->kept > MAX_CONTAINERS)
         return FAIL(problem, PROBLEM_TOO_LARGE, "more than %d elements", MAX_CONTAINERS);
     *opened = (struct open_element){element->name, place(opened[-1].json, element)};
     return add_attributes(opened->json, attributes, element->type) || FAIL_NO_MEMORY(problem);
 }
 
-static bool holds_data(const struct translation *translation) {
+// The member that the open element's text becomes, or NULL. A property has a value of several
+// lines there.
+static const char *text_member(const struct translation *translation) {
     assert(translation->depth > 0 && translation->depth <= MAX_DOCUMENT_NESTING);
     const struct open_element *open = &translation->open[translation->depth - 1];
-    return translation->depth > 1 &&
-           (strcmp(open->name, "data") == 0 || strcmp(open->name, "chunk") == 0);
+    if (translation->depth == 1)
+        return NULL;
+    if (strcmp(open->name, "data") == 0 || strcmp(open->name, "chunk") == 0)
+        return "data";
+    bool has_text = strcmp(open->name, "property") == 0 && !json_object_get(open->json, "value") &&
+                    !*member_string(open->json, "type");
+    return has_text ? "value" : NULL;
 }
 
 static void on_start(void *context, const char *name, const char **attributes) {
@@ -155,7 +180,7 @@ static void on_start(void *context, const char *name, const char **attributes) {
 
 static void on_text(void *context, const char *text, int length) {
     struct translation *translation = context;
-    if (!translation->failed && holds_data(translation) &&
+    if (!translation->failed && text_member(translation) &&
         !add_data(translation, text, (size_t)length) && !FAIL_NO_MEMORY(translation->problem))
         stop(translation);
 }
@@ -165,11 +190,12 @@ static void on_end(void *context, const char *name) {
     struct translation *translation = context;
     if (translation->failed)
         return;
-    if (holds_data(translation)) {
+    const char *member = text_member(translation);
+    if (member) {
         const char *data = translation->data.count ? translation->data.items : "";
         json_t *string = json_stringn_nocheck(data, translation->data.count);
         translation->data.count = 0;
-        if (json_object_set_new(translation->open[translation->depth - 1].json, "data", string)) {
+        if (json_object_set_new(translation->open[translation->depth - 1].json, member, string)) {
             (void)FAIL_NO_MEMORY(translation->problem);
             stop(translation);
         }
@@ -183,7 +209,7 @@ static void on_doctype(void *context, const char *name, const char *system_id,
     (void)name, (void)system_id, (void)public_id;
     struct translation *translation = context;
     if (has_declarations) {
-        problem_set(translation->problem, PROBLEM_UNSUPPORTED,
+        problem_set(translation->problem, PROBLEM_INVALID,
                     "a DOCTYPE that declares entities or the like is refused");
         stop(translation);
     }

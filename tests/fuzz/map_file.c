@@ -21,7 +21,11 @@ static const struct legend *sample_legend(void) {
         {"layer plain", "ignore"},
         {"property cost is 2", "deep"},
         {"class Door", "breakable"},
-        {"shape", "wall"},
+        {"shape in plain", "wall"},
+        {"letter v", "road fence south entering"},
+        {"class Pen", "fence"},
+        {"class Ledge", "fence north, west leaving"},
+        {"property to", "link 500"},
         {"empty", "deep"},
     };
     static struct legend *legend;
@@ -63,6 +67,18 @@ static const char *write_input(const uint8_t *data, size_t size) {
     return path;
 }
 
+static bool has_sound_passages(const struct named_map *map) {
+    struct rect bounds = map->tiles.bounds;
+    for (size_t i = 0; i < map->passages.count; i++) {
+        const struct passage *passage = &map->passages.items[i];
+        if (passage->kind == PASSAGE_FENCE ? !rect_encloses(bounds, passage->fence.rect)
+                                           : !rect_contains(bounds, passage->link.from) ||
+                                                 !rect_contains(bounds, passage->link.to))
+            return false;
+    }
+    return true;
+}
+
 static void read_with(const char *path, struct map_options options) {
     struct named_maps maps = {0};
     struct problem problem = {0};
@@ -70,7 +86,7 @@ static void read_with(const char *path, struct map_options options) {
     if (is_read != (maps.count > 0) || (!is_read && !strstr(problem.message, path)))
         abort();
     for (size_t i = 0; i < maps.count; i++)
-        if (!tiles_check(&maps.items[i].tiles, &problem))
+        if (!tiles_check(&maps.items[i].tiles, &problem) || !has_sound_passages(&maps.items[i]))
             abort();
     named_maps_free(&maps);
 }

@@ -35,7 +35,8 @@ static const char *project(const char *levels, const char *worlds) {
         "game.ldtk",
         "{'jsonVersion': '1.5.3', 'levels': [%s], 'worlds': [%s], 'defs': {'layers': ["
         "{'identifier': 'Collisions', 'intGridValues': [{'value': 1, 'identifier': 'dirt'}, "
-        "{'value': 2, 'identifier': 'ladder'}, {'value': 3, 'identifier': 'one_way'}]},"
+        "{'value': 2, 'identifier': 'ladder'}, {'value': 3, 'identifier': 'one_way'}, "
+        "{'value': 4, 'identifier': 'water'}, {'value': 5, 'identifier': 'deep'}]},"
         "{'identifier': 'Ground', 'intGridValues': [{'value': 1, 'identifier': 'Water'}, "
         "{'value': 2, 'identifier': 'walls'}, {'value': 3, 'identifier': 'dirt'}]},"
         "{'identifier': 'Cave', 'intGridValuesGroups': [{'uid': 1, 'identifier': 'Walls'}], "
@@ -43,7 +44,8 @@ static const char *project(const char *levels, const char *worlds) {
         "{'value': 2, 'identifier': 'door', 'groupUid': 1}, {'value': 3, 'groupUid': 0}]},"
         "{'identifier': 'Zones', 'intGridValues': [{'value': 1, 'identifier': null}]}],"
         "'tilesets': [{'uid': 7, 'enumTags': [{'enumValueId': 'Solid', 'tileIds': [4, 5]}, "
-        "{'enumValueId': 'Mud', 'tileIds': [260]}]}]}}",
+        "{'enumValueId': 'Mud', 'tileIds': [260]}]}, {'uid': 8, 'tileGridSize': 32, "
+        "'customData': [{'tileId': 1, 'data': 'hut'}]}]}}",
         levels, worlds);
 }
 
@@ -55,17 +57,19 @@ static void values_are_known_by_their_names(void **state) {
     (void)state;
     const char *path = one_level(int_grid("Collisions", 16, 4, 1, "0, 1, 2, 3"));
     assert_string_equal(assert_tiles(path, PLAINLY, ".#..")->name, "game/One");
-    assert_true(has_diagnostic(SEVERITY_WARNING,
-                               "value \"one_way\" in \"Collisions\": Wend has no one-way"));
+    assert_true(
+        has_diagnostic(SEVERITY_WARNING, "value \"one_way\" in \"Collisions\": say in the legend"));
     assert_tiles(path, BY_LEGEND("value dirt = breakable\nvalue 2 in Collisions = cost 5"), ".r5.");
     assert_tiles(path, (struct how){.blocked_layer = "Collisions"}, ".###");
+    assert_tiles(one_level(int_grid("Collisions", 16, 3, 1, "1, 4, 5")), PLAINLY, "#~W");
+    assert_unused(MARK_VALUE, "dirt");
     assert_tiles(one_level(int_grid("Ground", 16, 4, 1, "0, 1, 2, 3")), PLAINLY, ".~#.");
 }
 
 static void a_level_without_marks_lists_what_it_has(void **state) {
     (void)state;
     assert_tiles(one_level(int_grid("Ground", 16, 2, 1, "3, 0")), PLAINLY, "..");
-    assert_true(has_diagnostic(SEVERITY_WARNING, "values: \"Water\", \"walls\", \"dirt\""));
+    assert_true(has_diagnostic(SEVERITY_WARNING, "values: \"dirt\", \"Water\", \"walls\""));
     assert_true(has_diagnostic(SEVERITY_WARNING, "layers: \"Ground\""));
 }
 
@@ -108,6 +112,36 @@ static void groups_of_values_and_tags_of_tiles_are_classes(void **state) {
     assert_tiles(path, PLAINLY, ".#.#");
     assert_true(has_diagnostic(SEVERITY_INFO, "class \"Solid\" in \"Art\" = wall"));
     assert_tiles(path, BY_LEGEND("class Mud = swamp"), ".#S#");
+}
+
+static void large_tiles_custom_data_and_tags_of_entities_count(void **state) {
+    (void)state;
+    const char *path = one_level(layer(
+        "Art", "Tiles", 16, 3, 2, "'__tilesetDefUid': 8, 'gridTiles': [{'px': [16, 0], 't': 1}]"));
+    assert_tiles(path, BY_LEGEND("property customData is hut = wall"), ".##/.##");
+    assert_tiles(one_level(layer("Things", "Entities", 16, 3, 1,
+                                 "'entityInstances': [{'__identifier': 'Rail', 'px': [14, 0], "
+                                 "'__tags': ['collider'], 'width': 4, 'height': 16}]")),
+                 PLAINLY, "...");
+    assert_passages("0,0,1,1 east both");
+}
+
+static const char *stairs(const char *id, int x, const char *value) {
+    return piece("{'__identifier': 'Stairs', 'iid': '%s', 'px': [%d, 0], "
+                 "'fieldInstances': [{'__identifier': 'to', '__value': %s}]}",
+                 id, x, value);
+}
+
+static void references_between_entities_make_links(void **state) {
+    (void)state;
+    const char *entities =
+        piece("'entityInstances': [%s, %s, %s, %s]", stairs("a", 0, "{'entityIid': 'b'}"),
+              stairs("b", 32, "[{'entityIid': 'a'}, {'entityIid': 'c'}]"), stairs("c", 48, "null"),
+              stairs("d", 16, "{'entityIid': 'elsewhere'}"));
+    const char *path = one_level(layer("Things", "Entities", 16, 4, 1, entities));
+    assert_tiles(path, BY_LEGEND("property to = link 500"), "....");
+    assert_passages("0,0-2,0 500; 2,0-3,0 500");
+    assert_true(has_diagnostic(SEVERITY_WARNING, "no object of this map (first at 1,0)"));
 }
 
 static void each_level_of_each_world_is_a_map(void **state) {
@@ -165,6 +199,8 @@ int main(void) {
         cmocka_unit_test(the_finest_grid_that_matters_is_the_maps),
         cmocka_unit_test(entities_and_tiles_count_too),
         cmocka_unit_test(groups_of_values_and_tags_of_tiles_are_classes),
+        cmocka_unit_test(large_tiles_custom_data_and_tags_of_entities_count),
+        cmocka_unit_test(references_between_entities_make_links),
         cmocka_unit_test(each_level_of_each_world_is_a_map),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(a_small_file_cannot_ask_for_endless_work),

@@ -50,12 +50,17 @@ static char letter_of(const struct tiles *tiles, uint8_t tile) {
     return ".=B~SW#L"[tile_terrain(tile)];
 }
 
-const struct named_map *assert_tiles(const char *path, struct how how, const char *rows) {
+const struct named_map *assert_read(const char *path, struct how how) {
     struct problem problem;
     named_map_free(&last);
     if (!map_file_read_one(path, options_for(how), &last, &problem))
         fail_msg("%s", problem.message);
     assert_true(tiles_check(&last.tiles, &problem));
+    return &last;
+}
+
+const struct named_map *assert_tiles(const char *path, struct how how, const char *rows) {
+    assert_read(path, how);
     static char found[1 << 14];
     size_t length = 0, width = (size_t)last.tiles.bounds.width;
     assert_in_range(tiles_count(&last.tiles), 1, sizeof found / 2);
@@ -84,4 +89,30 @@ bool has_diagnostic(enum severity severity, const char *part) {
             strstr(last.diagnostics.items[i].text, part))
             return true;
     return false;
+}
+
+void assert_passages(const char *expected) {
+    char found[2048] = "";
+    assert_in_range(last.passages.count, 0, 32);
+    for (size_t i = 0; i < last.passages.count; i++) {
+        struct fence fence = last.passages.items[i].fence;
+        struct link link = last.passages.items[i].link;
+        char *end = stpcpy(found + strlen(found), i ? "; " : "");
+        if (last.passages.items[i].kind == PASSAGE_FENCE)
+            sprintf(end, "%d,%d,%d,%d %s %s", fence.rect.x, fence.rect.y, fence.rect.width,
+                    fence.rect.height, SIDE_NAMES[fence.side / 2], STOPS_NAMES[fence.stops]);
+        else
+            sprintf(end, "%d,%d%c%d,%d %u", link.from.x, link.from.y, link.one_way ? '>' : '-',
+                    link.to.x, link.to.y, link.cost);
+    }
+    assert_string_equal(found, expected);
+}
+
+void assert_unused(enum mark_kind kind, const char *names) {
+    char found[512] = "";
+    for (size_t i = 0; i < last.unused.count; i++)
+        if (last.unused.items[i].kind == kind)
+            snprintf(found + strlen(found), sizeof found - strlen(found), "%s%s", *found ? " " : "",
+                     last.unused.items[i].name);
+    assert_string_equal(found, names);
 }

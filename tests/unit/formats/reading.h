@@ -22,12 +22,22 @@ const struct map_options *options_for(struct how how);
 const char *write_quoted(const char *name, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+// The map lasts until the next is read.
+const struct named_map *assert_read(const char *path, struct how how);
+
 // `rows` has '/' between rows, and the standard letters, with '#' for a wall, 'L' for lava, 'X' for
-// a solid obstacle and a digit for a cost, rounded down. The map lasts until the next call.
+// a solid obstacle and a digit for a cost, rounded down.
 const struct named_map *assert_tiles(const char *path, struct how how, const char *rows);
 
 // The message must hold the path and `cause`.
 void assert_refused(const char *path, struct how how, const char *cause);
 
-// Of the map that assert_tiles() read last.
+// These are about the map that was read last.
 bool has_diagnostic(enum severity severity, const char *part);
+
+// With "; " between them: a fence as "X,Y,W,H SIDE STOPS", and a link as "X,Y-X,Y COST", with '>'
+// for '-' if it leads one way.
+void assert_passages(const char *expected);
+
+// With a space between them.
+void assert_unused(enum mark_kind kind, const char *names);

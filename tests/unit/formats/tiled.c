@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #include "common/base/random.h"
-#include "tests/unit/formats/reading.h"
+#include "tests/unit/formats/tiled_files.h"
 
 // Tile 1 has no marks, 2 collides, 3 says that it doesn't, 4 costs 3, 5 is one-way, 6 has a shape
 // and 7 is a rock that collides.
@@ -20,21 +20,6 @@
     "<tile id='6' class='Rock'><properties><property name='Collide' value='true'/>"                \
     "<property name='kind' value='loose'/></properties></tile>"
 #define TILESET_XML "<tileset firstgid='1' tilewidth='16' tileheight='16'>" TILES_XML "</tileset>"
-#define LAYER(name, ids) "<layer name='" name "'><data encoding='csv'>" ids "</data></layer>"
-#define OBJECTS(name, objects) "<objectgroup name='" name "'>" objects "</objectgroup>"
-
-static const char *xml(int width, int height, const char *body) {
-    return write_quoted("maps/town.tmx",
-                        "<?xml version='1.0'?>\n<map orientation='orthogonal' width='%d' "
-                        "height='%d' tilewidth='16' tileheight='16'>\n%s</map>",
-                        width, height, body);
-}
-
-static const char *json(int width, int height, const char *members) {
-    return write_quoted("maps/town.tmj",
-                        "{'width': %d, 'height': %d, 'tilewidth': 16, 'tileheight': 16, %s}", width,
-                        height, members);
-}
 
 enum { MAX_IDS = 144, DATA_SIZE = 4096 };
 
@@ -216,12 +201,13 @@ static void the_marks_of_layers_and_groups_apply_to_all_in_them(void **state) {
 static void a_legend_goes_before_the_usual_marks(void **state) {
     (void)state;
     const char *path = xml(4, 1, TILESET_XML LAYER("Ground", "2,3,6,7"));
-    assert_tiles(path, PLAINLY, "#..#");
+    assert_tiles(path, PLAINLY, "#.##");
+    assert_tiles(path, BY_LEGEND("shape = ignore"), "#..#");
     assert_tiles(path, BY_LEGEND("class rock = breakable\nshape = wall"), "#.#r");
-    assert_tiles(path, BY_LEGEND("property kind is loose = solid"), "#..X");
+    assert_tiles(path, BY_LEGEND("property kind is loose = solid"), "#.#X");
     assert_tiles(path, BY_LEGEND("property kind is firm = solid\nproperty collides = lava"),
-                 "L..#");
-    assert_tiles(path, BY_LEGEND("value 2 = water\nlayer Ground = road"), "~==#");
+                 "L.##");
+    assert_tiles(path, BY_LEGEND("value 2 = water\nlayer Ground = road"), "~=##");
 }
 
 static void a_blocked_layer_gives_the_only_walls(void **state) {
@@ -268,18 +254,91 @@ static void properties_are_known_by_their_names(void **state) {
 
 static void what_cannot_be_honoured_is_warned_of(void **state) {
     (void)state;
+#define MARKED(name) TILESET("", TILE(0, PROPERTIES(PROPERTY(name, "1")))) LAYER("A", "0,1")
+#define COLLIDING PROPERTIES(PROPERTY("collides", "true"))
+    static const char *const CASES[][2] = {
+        {MARKED("ge_collide_up-left"), "can't stop a diagonal step alone (first at 1,0)"},
+        {MARKED("ge_cost_up"), "the same from every side (first at 1,0)"},
+        {MARKED("oneWay"), "such as \"fence north entering\""},
+        {MARKED("blocked_left"), "such as \"fence north entering\""},
+        {MARKED("enter_from"), "no list of up, down, left, right"},
+        {MARKED("ge_charLayer"), "all layers make one floor"},
+        {TILESET_XML OBJECTS("Things", "<object id='7' gid='2' x='16' y='16'/>"),
+         "if they don't (first at 1,0, object 7)"},
+        {OBJECTS("Collision", "<object id='3' x='17' y='3'><point/></object>"),
+         "cover no tile's centre (first at 1,0, object 3)"},
+        {OBJECTS("Collision", "<object x='64' width='16' height='16'/>"), "(first at 4,0)"},
+        {"<imagelayer name='Collision'/>", "layer \"Collision\": Wend reads no marks on image"},
+        {COLLIDING, "no marks on the map itself"},
+        {TILESET("",
+                 "<wangsets><wangset><wangcolor>" COLLIDING "</wangcolor></wangset></wangsets>"),
+         "no marks on terrain sets"},
+        {TILESET_XML "<group parallaxx='0.5'>" LAYER("Sky", "0,4") "</group>",
+         "the parallax of \"Sky\""},
+        {TILESET("", TILE(0, SHAPES("<object template='a.tx'/>"))) LAYER("A", "1,0"),
+         "come from a template"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        assert_tiles(xml(2, 1, CASES[i][0]), PLAINLY, strstr(CASES[i][0], "Sky") ? ".3" : "..");
+        if (!has_diagnostic(SEVERITY_WARNING, CASES[i][1]))
+            fail_msg("no warning says: %s", CASES[i][1]);
+    }
+}
+
+static void the_more_specific_mark_wins(void **state) {
+    (void)state;
+    const char *path = xml(4, 1, TILESET_XML LAYER("Collision", "1,2,3,4"));
+    assert_tiles(path, PLAINLY, "##.3");
+    assert_true(has_diagnostic(SEVERITY_INFO, "otherwise: layer \"Collision\" (first at 2,0)"));
+    assert_tiles(path, BY_LEGEND("layer Collision = wall"), "####");
+#define BOX(x, class, properties)                                                                  \
+    "<object x='" #x "' width='16' height='16' type='" class "'>" PROPERTIES(properties) "</"      \
+                                                                                         "object>"
     assert_tiles(
-        xml(2, 1,
-            TILESET_XML LAYER("Ground", "5,6") OBJECTS("Things", "<object gid='2' x='0' y='16'/>")
-                OBJECTS("Collision", "<object><polyline points='0,0 32,0'/></object><object x='1' "
-                                     "width='2' height='16'/>")),
-        PLAINLY, "..");
-    assert_true(
-        has_diagnostic(SEVERITY_WARNING, "\"ge_collide_up\" in \"Ground\": Wend has no one-way"));
-    assert_true(has_diagnostic(SEVERITY_WARNING, "collision shapes inside tiles"));
-    assert_true(has_diagnostic(SEVERITY_WARNING, "placed as objects"));
-    assert_true(has_diagnostic(SEVERITY_WARNING, "lines in \"Collision\""));
-    assert_true(has_diagnostic(SEVERITY_WARNING, "cover no tile's centre"));
+        xml(5, 1,
+            OBJECTS("Collision",
+                    BOX(0, "collision",
+                        PROPERTY("solid", "false")) BOX(16, "", PROPERTY("walkable", "true"))
+                        BOX(32, "Trigger", "") BOX(48, "collision", PROPERTY("cost", "50"))
+                            BOX(64, "", PROPERTY("collides", "0") PROPERTY("ge_collide", "1")))),
+        PLAINLY, "...##");
+    assert_tiles(xml(3, 1,
+                     TILESET("", COLLIDING TILE(1, PROPERTIES(PROPERTY("ge_collide", "false"))))
+                         LAYER("Ground", "0,1,2")),
+                 PLAINLY, ".#.");
+}
+
+static void lists_and_values_of_several_lines_are_read(void **state) {
+    (void)state;
+    struct how how = BY_LEGEND("property tags is wet = water");
+    assert_tiles(xml(2, 1,
+                     TILESET("", TILE(0, PROPERTIES("<property name='tags' type='list'>\n"
+                                                    "<item value='old'/><item value='wet'/>"
+                                                    "</property>"))
+                                     TILE(1, PROPERTIES("<property name='cost'>\n2\n</property>")))
+                         LAYER("A", "1,2")),
+                 how, "~2");
+    assert_tiles(
+        json(1, 1,
+             "'layers': [{'type': 'tilelayer', 'data': [1], 'properties': [{'name': 'tags', "
+             "'type': 'list', 'value': [{'type': 'string', 'value': 'wet'}]}, "
+             "{'name': 'c', 'type': 'list', 'value': []}]}]"),
+        how, "~");
+}
+
+static void unused_marks_are_listed(void **state) {
+    (void)state;
+    const char *path = xml(2, 1,
+                           PROPERTIES(PROPERTY("music", "a")) TILESET_XML LAYER("Ground", "3,7")
+                               LAYER("Roofs", "1,0") "<imagelayer name='Sky'/>" OBJECTS(
+                                   "Spawns", "<object type='Player'/>"));
+    assert_tiles(path, PLAINLY, ".#");
+    assert_unused(MARK_LAYER, "Sky Roofs Spawns");
+    assert_unused(MARK_PROPERTY, "music kind");
+    assert_unused(MARK_CLASS, "Rock Player");
+    assert_tiles(path, BY_LEGEND("property kind = solid\nlayer Roofs = road"), "=X");
+    assert_unused(MARK_LAYER, "Sky Spawns");
+    assert_unused(MARK_PROPERTY, "music");
 }
 
 static void a_map_without_marks_lists_what_it_has(void **state) {
@@ -297,6 +356,8 @@ static void objects_take_the_tiles_whose_centres_they_cover(void **state) {
         {"<object x='-100' y='48' width='1e9' height='1e9'/>", "..../..../..../####"},
         {"<object x='32' y='0' width='48' height='16' rotation='90'/>", ".#../.#../.#../...."},
         {"<object width='64' height='64'><ellipse/></object>", ".##./####/####/.##."},
+        {"<object width='64' height='48'><capsule/></object>", "####/####/####/...."},
+        {"<object y='4' width='64' height='56'><capsule/></object>", ".##./####/####/.##."},
         {"<object x='16'><polygon points='0,0 50,0 0,50'/></object>", ".###/.##./.#../...."},
         {"<object gid='1' x='16' y='48' width='32' height='16'/>", "..../..../.##./...."},
         {"<object width='64' height='64'><text>Note</text></object>", "..../..../..../...."},
@@ -363,6 +424,19 @@ static void isometric_maps_are_square_grids(void **state) {
     assert_tiles(oriented("isometric", "<objectgroup name='Collision' offsetx='32' offsety='16'>"
                                        "<object width='32' height='32'/></objectgroup>"),
                  PLAINLY, ".#./...");
+    // A tall picture takes its own cell alone, and a shape the cells that it covers on the screen.
+    assert_tiles(oriented("isometric", TILESET("tilewidth='64' tileheight='128'", "")
+                                           LAYER("Collision", "0,0,0,0,0,1")),
+                 PLAINLY, ".../..#");
+    assert_tiles(oriented("isometric",
+                          TILESET("tilewidth='64' tileheight='128'",
+                                  "<grid orientation='isometric' width='64' height='32'/>" TILE(
+                                      0, SHAPES("<object x='-32' width='64' height='32'/>")))
+                              LAYER("A", "0,0,0,0,0,1")),
+                 PLAINLY, ".../.##");
+    assert_tiles(oriented("oblique' skewx='48",
+                          OBJECTS("Collision", "<object x='64' width='64' height='64'/>")),
+                 PLAINLY, ".#./.#.");
     assert_refused(oriented("hexagonal", ""), PLAINLY, "is hexagonal");
     assert_refused(oriented("staggered", ""), PLAINLY, "is staggered");
 }
@@ -415,6 +489,9 @@ int main(void) {
         cmocka_unit_test(a_blocked_layer_needs_no_other_file),
         cmocka_unit_test(properties_are_known_by_their_names),
         cmocka_unit_test(what_cannot_be_honoured_is_warned_of),
+        cmocka_unit_test(the_more_specific_mark_wins),
+        cmocka_unit_test(lists_and_values_of_several_lines_are_read),
+        cmocka_unit_test(unused_marks_are_listed),
         cmocka_unit_test(a_map_without_marks_lists_what_it_has),
         cmocka_unit_test(objects_take_the_tiles_whose_centres_they_cover),
         cmocka_unit_test(objects_elsewhere_block_only_if_marked),
