@@ -1,18 +1,21 @@
 // wend inspect: what the service makes of a map file, and why; and what a world file holds.
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "client/cli/command.h"
 #include "client/cli/draw/tile_style.h"
 #include "client/cli/local_map.h"
 #include "client/cli/output.h"
+#include "common/flags/file.h"
 #include "service/settings/config.h"
 
 struct census {
     struct named_map map;
-    struct saved_world world; // if one was given
     char hash[HASH_TEXT_SIZE];
-    size_t blocked; // tiles that the walker can't stand on
+    size_t blocked;       // tiles that the walker can't stand on
+    size_t links, fences; // of the map itself
     size_t terrains[MAX_TERRAINS], obstacles[OBSTACLE_COUNT];
 };
 
@@ -30,22 +33,16 @@ static bool count_tiles(struct census *census, const struct profile *walker,
     return true;
 }
 
-// It reads the file as the service does, but for itself: the service only logs a reader's notes.
-static bool take_census(struct census *census, const struct source *source,
-                        struct problem *problem) {
-    struct settings settings;
-    settings_init(&settings);
-    bool done = (!source->config || config_read(source->config, &settings, problem)) &&
-                local_map_read(source, &settings, &census->map, &census->world, problem);
-    if (done)
-        hash_to_text(tiles_hash(&census->map.tiles), census->hash);
-    done = done &&
-           (!source->world || local_map_overlay(&census->map.tiles, &census->world, problem)) &&
-           count_tiles(census, settings_profile(&settings, "walker", 6), problem);
-    settings_free(&settings);
-    if (done)
-        make_printable(census->map.name);
-    return done;
+// `world` may be NULL.
+static bool take_census(struct census *census, const struct settings *settings,
+                        const struct saved_world *world, struct problem *problem) {
+    make_printable(census->map.name);
+    hash_to_text(tiles_hash(&census->map.tiles), census->hash);
+    for (size_t i = 0; i < census->map.passages.count; i++)
+        census->links += census->map.passages.items[i].kind == PASSAGE_LINK;
+    census->fences = census->map.passages.count - census->links;
+    return (!world || local_map_overlay(&census->map.tiles, world, problem)) &&
+           count_tiles(census, settings_profile(settings, "walker", 6), problem);
 }
 
 static bool draw(const struct tiles *tiles, const struct picture_options *options,
@@ -65,6 +62,31 @@ static void print_count(char letter, const char *name, size_t count, const struc
            100.0 * (double)count / (double)tiles_count(tiles));
 }
 
+static void print_notes(const struct diagnostics *diagnostics) {
+    for (size_t i = 0; i < diagnostics->count; i++)
+        if (diagnostics->items[i].severity == SEVERITY_INFO)
+            printf("note: %s\n", diagnostics->items[i].text);
+}
+
+// `name` is the map's, or NULL where there is no other.
+static void print_warnings(const struct diagnostics *diagnostics, const char *name) {
+    fflush(stdout);
+    for (size_t i = 0; i < diagnostics->count; i++)
+        if (diagnostics->items[i].severity == SEVERITY_WARNING)
+            output_warning("%s%s%s", name ? name : "", name ? ": " : "",
+                           diagnostics->items[i].text);
+}
+
+static void print_unused(const struct named_map *map) {
+    const struct unused_mark *marks = map->unused.items;
+    for (size_t i = 0; i < map->unused.count; i++) {
+        if (!i || marks[i].kind != marks[i - 1].kind)
+            printf("unused %s: ", UNUSED_HEADINGS[marks[i].kind]);
+        bool is_last = i + 1 == map->unused.count || marks[i].kind != marks[i + 1].kind;
+        printf("\"%s\"%s", marks[i].name, is_last ? "\n" : ", ");
+    }
+}
+
 static void print_text(const struct census *census) {
     const struct tiles *tiles = &census->map.tiles;
     printf("%s: width %d, height %d, origin %d,%d, blocked %zu, hash %s\n", census->map.name,
@@ -78,9 +100,21 @@ static void print_text(const struct census *census) {
     for (int i = OBSTACLE_BREAKABLE; i < OBSTACLE_COUNT; i++)
         if (census->obstacles[i])
             print_count(tile_style("", i).letter, OBSTACLE_NAMES[i], census->obstacles[i], tiles);
-    for (size_t i = 0; i < census->map.diagnostics.count; i++)
-        if (census->map.diagnostics.items[i].severity == SEVERITY_INFO)
-            printf("note: %s\n", census->map.diagnostics.items[i].text);
+    if (census->links || census->fences)
+        printf("  links %zu, fences %zu\n", census->links, census->fences);
+    print_notes(&census->map.diagnostics);
+    print_unused(&census->map);
+}
+
+static json_t *unused_to_json(const struct named_map *map) {
+    json_t *lists = json_object();
+    for (int kind = 0; kind < MARK_KIND_COUNT; kind++)
+        if (UNUSED_HEADINGS[kind])
+            json_object_set_new(lists, UNUSED_HEADINGS[kind], json_array());
+    for (size_t i = 0; i < map->unused.count; i++)
+        json_array_append_new(json_object_get(lists, UNUSED_HEADINGS[map->unused.items[i].kind]),
+                              json_string(map->unused.items[i].name));
+    return lists;
 }
 
 static json_t *diagnostics_to_json(const struct diagnostics *diagnostics, enum severity severity) {
@@ -98,14 +132,15 @@ static json_t *to_json(const struct census *census) {
         if (census->terrains[i])
             json_object_set_new(terrains, tiles->terrains.terrains[i].name,
                                 json_integer((json_int_t)census->terrains[i]));
-    return json_pack("{ss si si s[ii] sI ss so s{sI sI} so so}", "name", census->map.name, "width",
-                     tiles->bounds.width, "height", tiles->bounds.height, "origin", tiles->bounds.x,
-                     tiles->bounds.y, "blocked", (json_int_t)census->blocked, "hash", census->hash,
-                     "terrains", terrains, "obstacles", "breakable",
-                     (json_int_t)census->obstacles[OBSTACLE_BREAKABLE], "solid",
-                     (json_int_t)census->obstacles[OBSTACLE_SOLID], "notes",
-                     diagnostics_to_json(&census->map.diagnostics, SEVERITY_INFO), "warnings",
-                     diagnostics_to_json(&census->map.diagnostics, SEVERITY_WARNING));
+    return json_pack(
+        "{ss si si s[ii] sI ss so s{sI sI} sI sI so so so}", "name", census->map.name, "width",
+        tiles->bounds.width, "height", tiles->bounds.height, "origin", tiles->bounds.x,
+        tiles->bounds.y, "blocked", (json_int_t)census->blocked, "hash", census->hash, "terrains",
+        terrains, "obstacles", "breakable", (json_int_t)census->obstacles[OBSTACLE_BREAKABLE],
+        "solid", (json_int_t)census->obstacles[OBSTACLE_SOLID], "links", (json_int_t)census->links,
+        "fences", (json_int_t)census->fences, "unused", unused_to_json(&census->map), "notes",
+        diagnostics_to_json(&census->map.diagnostics, SEVERITY_INFO), "warnings",
+        diagnostics_to_json(&census->map.diagnostics, SEVERITY_WARNING));
 }
 
 struct world_census {
@@ -152,26 +187,138 @@ static bool inspect_world_alone(const char *path, bool json, struct problem *pro
     return done;
 }
 
-static bool inspect_map(const struct source *source, const struct picture_options *picture,
-                        bool json, struct problem *problem) {
+// It reads the file as the service does, but for itself: the service only logs a reader's notes.
+static bool inspect_map(const struct source *source, const struct settings *settings,
+                        const struct picture_options *picture, bool json, struct problem *problem) {
     struct census census = {0};
-    bool done = take_census(&census, source, problem) &&
+    struct saved_world world = {0};
+    bool done = local_map_read(source, settings, &census.map, &world, problem) &&
+                take_census(&census, settings, source->world ? &world : NULL, problem) &&
                 ((json && !picture->png) || draw(&census.map.tiles, picture, problem));
     if (done && json) {
         json_t *figures = to_json(&census);
         if (source->world)
-            json_object_set_new(figures, "world", world_to_json(&census.world));
+            json_object_set_new(figures, "world", world_to_json(&world));
         done = output_json(figures, problem);
     } else if (done) {
         print_text(&census);
         if (source->world)
-            print_world(&census.world);
+            print_world(&world);
     }
-    for (size_t i = 0; i < census.map.diagnostics.count; i++)
-        if (census.map.diagnostics.items[i].severity == SEVERITY_WARNING)
-            output_warning("%s", census.map.diagnostics.items[i].text);
+    print_warnings(&census.map.diagnostics, NULL);
     named_map_free(&census.map);
-    saved_world_clear(&census.world);
+    saved_world_clear(&world);
+    return done;
+}
+
+// All of a folder's maps, as the service would take them.
+struct folder_report {
+    const struct settings *settings;
+    bool json;
+    json_t *maps;   // the figures of each, by name
+    json_t *errors; // a message for each file that the service would refuse
+    struct diagnostics skipped;
+};
+
+static bool report_map(struct folder_report *report, const char *file, struct census *census,
+                       struct problem *problem) {
+    if (!take_census(census, report->settings, NULL, problem))
+        return false;
+    const char *name = census->map.name;
+    const json_t *rival = json_object_get(report->maps, name);
+    if (rival) {
+        const char *first = json_string_value(json_object_get(rival, "file"));
+        if (strcmp(json_string_value(json_object_get(rival, "hash")), census->hash) != 0)
+            return refuse_shared_name(name, first, file, problem);
+        diagnostics_add(&report->skipped, SEVERITY_INFO, "skipped %s: it holds the same map as %s",
+                        path_file_name(file), path_file_name(first));
+        return true;
+    }
+    if (!report->json)
+        print_text(census);
+    print_warnings(&census->map.diagnostics, name);
+    char printable[PATH_MAX];
+    snprintf(printable, sizeof printable, "%s", file);
+    make_printable(printable);
+    json_t *figures = to_json(census);
+    return (json_object_set_new(report->maps, name, figures) == 0 &&
+            json_object_set_new(figures, "file", json_string(printable)) == 0) ||
+           FAIL_NO_MEMORY(problem);
+}
+
+static void report_file(struct folder_report *report, const char *folder, const char *file,
+                        const struct map_options *options) {
+    struct named_maps maps = {0};
+    struct problem problem;
+    bool ok = true;
+    if (flag_file_is_named(file))
+        diagnostics_add(&report->skipped, SEVERITY_INFO,
+                        "skipped %s: it holds tile flags, so inspect it by itself",
+                        path_file_name(file));
+    else
+        ok = map_file_read_listed(folder, file, options, &maps, &report->skipped, &problem);
+    for (size_t i = 0; ok && i < maps.count; i++)
+        ok = report_map(report, file, &(struct census){.map = maps.items[i]}, &problem);
+    named_maps_free(&maps);
+    if (!ok) {
+        fflush(stdout);
+        fprintf(stderr, "wend: %s\n", problem.message);
+        json_array_append_new(report->errors, json_string(problem.message));
+    }
+}
+
+static json_t *folder_to_json(const struct folder_report *report) {
+    json_t *maps = json_array(), *figures;
+    const char *name;
+    json_object_foreach(report->maps, name, figures) {
+        json_array_append(maps, figures);
+    }
+    return json_pack("{so so so sO}", "maps", maps, "notes",
+                     diagnostics_to_json(&report->skipped, SEVERITY_INFO), "warnings",
+                     diagnostics_to_json(&report->skipped, SEVERITY_WARNING), "errors",
+                     report->errors);
+}
+
+static bool inspect_folder(const struct source *source, const struct settings *settings, bool json,
+                           struct problem *problem) {
+    struct map_options options = config_map_options(settings);
+    options.level = source->level;
+    options.blocked_layer = source->blocked_layer;
+    struct folder_report report = {settings, json, json_object(), .errors = json_array()};
+    struct paths files = {0};
+    bool done = ((report.maps && report.errors) || FAIL_NO_MEMORY(problem)) &&
+                map_files_list(source->map, &options, &files, &report.skipped, problem);
+    for (size_t i = 0; done && i < files.count; i++)
+        report_file(&report, source->map, files.items[i], &options);
+    if (done && !files.count)
+        diagnostics_add(&report.skipped, SEVERITY_WARNING, "there is no map in this folder");
+    if (done && json)
+        done = output_json(folder_to_json(&report), problem);
+    else
+        print_notes(&report.skipped);
+    print_warnings(&report.skipped, NULL);
+    size_t errors = json_array_size(report.errors);
+    paths_free(&files);
+    diagnostics_free(&report.skipped);
+    json_decref(report.maps);
+    json_decref(report.errors);
+    return done && (!errors || FAIL(problem, PROBLEM_INVALID,
+                                    "%s: %zu of its files can't be served", source->map, errors));
+}
+
+static bool inspect(const struct source *source, const struct picture_options *picture, bool json,
+                    struct problem *problem) {
+    struct stat status;
+    bool is_folder = stat(source->map, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_folder && (source->world || picture->png))
+        return FAIL(problem, PROBLEM_INVALID, "%s: is a folder, and %s needs one map", source->map,
+                    source->world ? "--world" : "--png");
+    struct settings settings;
+    settings_init(&settings);
+    bool done = (!source->config || config_read(source->config, &settings, problem)) &&
+                (is_folder ? inspect_folder(source, &settings, json, problem)
+                           : inspect_map(source, &settings, picture, json, problem));
+    settings_free(&settings);
     return done;
 }
 
@@ -180,7 +327,8 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
     struct picture_options picture = {0};
     bool json = false;
     const struct option_row options[] = {
-        OPTION_TEXT("MAP", NULL, &source.map, "a map file, or a world file for its figures alone"),
+        OPTION_TEXT("MAP", NULL, &source.map,
+                    "a map file, a folder of them, or a world file for its figures alone"),
         WORLD_OPTION(&source),
         PICTURE_OPTIONS(&picture),
         OPTION_SWITCH("--json", &json, "print the figures, notes and warnings as JSON"),
@@ -192,7 +340,7 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
     bool done =
         !source_has_query(&source) && world_file_is_at(source.map) && !source.world && !picture.png
             ? inspect_world_alone(source.map, json, problem)
-            : inspect_map(&source, &picture, json, problem);
+            : inspect(&source, &picture, json, problem);
     return done ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 
@@ -200,6 +348,7 @@ const struct command INSPECT_COMMAND = {
     .name = "inspect",
     .summary = "Show a map as the service sees it, and which marks were used",
     .examples = "  wend inspect valley.map\n"
+                "  wend inspect maps/\n"
                 "  wend inspect town.tmx --blocked-layer Walls --png town.png\n"
                 "  wend inspect valley.map --world match.wendworld\n"
                 "  wend inspect --flags --help    (the options for a .flags file)\n",

@@ -62,16 +62,25 @@ static struct served_map *serve_tiles(const struct load *load, const struct name
     return served;
 }
 
-// On a reload, a name stays with the file that had it, for as long as that file exists.
-static bool claim_name(const struct load *load, const char *name, const char *file) {
+// The map of another file that has this name, or NULL. On a reload, a name stays with the file that
+// had it, for as long as that file exists.
+static const struct listed_map *find_rival(const struct load *load, const char *name,
+                                           const char *file) {
     const struct listed_map *rival = map_table_find(load->table, name, strlen(name));
-    if (!rival) {
-        rival = map_table_find(load->old, name, strlen(name));
-        if (!rival || strcmp(rival->file, file) == 0 || access(rival->file, F_OK) != 0)
-            return true;
-    }
-    return FAIL(load->problem, PROBLEM_EXISTS, "two maps are named '%s': %s and %s", name,
-                rival->file, file);
+    if (rival)
+        return rival;
+    rival = map_table_find(load->old, name, strlen(name));
+    return rival && strcmp(rival->file, file) != 0 && access(rival->file, F_OK) == 0 ? rival : NULL;
+}
+
+// Such as a source file and its export, which are served once.
+static bool accept_as_twin(const struct load *load, const struct listed_map *rival,
+                           const char *file, struct hash content) {
+    if (!hash_equal(rival->content, content))
+        return refuse_shared_name(rival->name, rival->file, file, load->problem);
+    log_unlimited(load->loader->log, LOG_INFO, "map %s: %s holds the same map as %s", rival->name,
+                  file, rival->file);
+    return true;
 }
 
 static void log_diagnostics(struct log *log, const char *name,
@@ -84,8 +93,10 @@ static void log_diagnostics(struct log *log, const char *name,
 
 static bool load_map(struct load *load, const char *file, struct named_map *map) {
     make_printable(map->name);
-    if (!claim_name(load, map->name, file))
-        return false;
+    struct hash content = tiles_hash(&map->tiles);
+    const struct listed_map *rival = find_rival(load, map->name, file);
+    if (rival)
+        return accept_as_twin(load, rival, file, content);
     log_diagnostics(load->loader->log, map->name, &map->diagnostics);
     struct served_map *served = NULL;
     if (load->purpose != LOAD_TO_CHECK && !(served = serve_tiles(load, map))) {
@@ -93,7 +104,8 @@ static bool load_map(struct load *load, const char *file, struct named_map *map)
         return false;
     }
     tiles_free(&map->tiles);
-    return map_table_add(load->table, map->name, file, load->source, served, load->problem);
+    return map_table_add(load->table, map->name, file, load->source, content, served,
+                         load->problem);
 }
 
 // Takes over `flags`, a private copy of a flag file. It is served from the cache if it can be, and
@@ -122,16 +134,21 @@ static bool load_flag_file(struct load *load, const char *file) {
     const char *start = path_file_name(file);
     snprintf(name, sizeof name, "%.*s", (int)(path_extension(file) - start), start);
     make_printable(name);
-    struct flag_map *flags =
-        claim_name(load, name, file) ? flag_file_read(file, load->problem) : NULL;
+    struct flag_map *flags = flag_file_read(file, load->problem);
     if (!flags)
         return false;
+    struct hash content = flag_file_hash(flags);
+    const struct listed_map *rival = find_rival(load, name, file);
+    if (rival) {
+        flag_map_release(flags);
+        return accept_as_twin(load, rival, file, content);
+    }
     struct served_map *served = NULL;
     if (load->purpose == LOAD_TO_CHECK)
         flag_map_release(flags);
     else if (!(served = serve_flags(load, name, flags)))
         return false;
-    return map_table_add(load->table, name, file, load->source, served, load->problem);
+    return map_table_add(load->table, name, file, load->source, content, served, load->problem);
 }
 
 // All of the file's maps, or none.
@@ -141,7 +158,11 @@ static bool load_file(struct load *load, const char *file) {
     struct map_options options = config_map_options(load->loader->settings);
     struct named_maps maps = {0};
     size_t before = load->table->count;
-    bool loaded = map_file_read(file, &options, &maps, load->problem);
+    struct diagnostics skipped = {0};
+    bool loaded =
+        map_file_read_listed(load->source, file, &options, &maps, &skipped, load->problem);
+    log_diagnostics(load->loader->log, load->source, &skipped);
+    diagnostics_free(&skipped);
     for (size_t i = 0; loaded && i < maps.count; i++)
         loaded = load_map(load, file, &maps.items[i]);
     if (!loaded)
@@ -172,9 +193,13 @@ static void load_path(struct load *load, const char *path) {
     else if (!files.count)
         log_unlimited(load->loader->log, LOG_WARNING, "%s: there is no map in this folder", path);
     log_diagnostics(load->loader->log, path, &skipped);
-    for (size_t i = 0; listed && i < files.count && may_go_on(load); i++)
-        if (!map_table_has_file(load->table, files.items[i]) && !load_file(load, files.items[i]))
-            count_error(load);
+    // The files that have names go first, so that a twin is held against what they hold now.
+    for (int had_name = 1; listed && had_name >= 0; had_name--)
+        for (size_t i = 0; i < files.count && may_go_on(load); i++)
+            if (map_table_has_file(load->old, files.items[i]) == had_name &&
+                !map_table_has_file(load->table, files.items[i]) &&
+                !load_file(load, files.items[i]))
+                count_error(load);
     paths_free(&files);
     diagnostics_free(&skipped);
 }
@@ -203,7 +228,7 @@ static void keep_unread_maps(struct load *load) {
         const struct listed_map *old = unread.items[i];
         log_unlimited(load->loader->log, LOG_WARNING, "map %s: kept as it was, as %s can't be read",
                       old->name, old->file);
-        if (!map_table_add(load->table, old->name, old->file, old->source,
+        if (!map_table_add(load->table, old->name, old->file, old->source, old->content,
                            served_map_retain(old->served), load->problem))
             count_error(load);
     }

@@ -24,15 +24,18 @@ static void free_listed(struct map_table *table, struct listed_map *listed) {
 }
 
 bool map_table_add(struct map_table *table, const char *name, const char *file, const char *source,
-                   struct served_map *served, struct problem *problem) {
+                   struct hash content, struct served_map *served, struct problem *problem) {
     assert(!map_table_find(table, name, strlen(name)));
     struct listed_map *listed = malloc(sizeof *listed);
     if (!listed) {
         served_map_release(served);
         return FAIL_NO_MEMORY(problem);
     }
-    *listed = (struct listed_map){
-        .name = strdup(name), .file = strdup(file), .source = source, .served = served};
+    *listed = (struct listed_map){.name = strdup(name),
+                                  .file = strdup(file),
+                                  .source = source,
+                                  .content = content,
+                                  .served = served};
     if (listed->name && listed->file &&
         hash_table_add(&table->by_name, &listed->by_name, hash_bytes(name, strlen(name)).low) &&
         hash_table_add(&table->by_file, &listed->by_file, hash_of_file(file)) &&

@@ -7,6 +7,7 @@
 struct listed_map {
     char *name, *file;
     const char *source;        // the file or folder in the settings that led to it
+    struct hash content;       // tells a map's twin in another file from a rival for its name
     struct served_map *served; // NULL if the file was only checked
     struct hash_node by_name, by_file, by_key;
 };
@@ -19,7 +20,7 @@ struct map_table {
 
 // Appends. Copies the name and the file, and takes over `served`, also on failure.
 bool map_table_add(struct map_table *table, const char *name, const char *file, const char *source,
-                   struct served_map *served, struct problem *problem);
+                   struct hash content, struct served_map *served, struct problem *problem);
 
 // Drops all but the first `count`.
 void map_table_shorten(struct map_table *table, size_t count);

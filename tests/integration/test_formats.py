@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 
 import jsonschema
@@ -50,6 +51,8 @@ BAD_CONFIGURATIONS = [
     "[profile a]\nopen = 1, 2, 3",
     "[map a]\ncolour blue = water",
     "[map a]\nletter x = road water",
+    "[map a]\nletter x = fence inward",
+    "[map a]\nproperty to = link 0",
 ]
 
 
@@ -110,7 +113,45 @@ def test_check_names_every_broken_map(tmp_path):
     assert done.returncode == 2
     assert "a.map: line 2: unknown letter '?'" in done.stderr
     assert 'b.csv: line 2: "x"' in done.stderr
-    assert re.search(r"c\.csv.*c\.map", done.stderr)
+    assert re.search(r'c\.csv.*c\.map.*"file = ignore" under \[map c\.map\]', done.stderr)
+    done = run("wend", "inspect", tmp_path, "--json")
+    assert done.returncode == 2 and len(json.loads(done.stdout)["errors"]) == 3
+
+
+def tiled_map(orientation, layer):
+    return f"""<map orientation="{orientation}" width="2" height="1" tilewidth="8" tileheight="8">
+        <layer name="{layer}"><data encoding="csv">0,1</data></layer>
+        <objectgroup name="Spawns"/></map>"""
+
+
+def test_a_folder_has_each_twin_once_and_skips_hexagons(serve, tmp_path):
+    folder = tmp_path / "maps"
+    folder.mkdir()
+    (folder / "hive.tmx").write_text(tiled_map("hexagonal", "Collision"))
+    (folder / "yard.tmx").write_text(tiled_map("orthogonal", "Collision"))
+    (folder / "yard.txt").write_text(".@")
+    service = serve(folder)
+    assert service.connect().must("hello")["maps"] == ["yard"]
+    assert re.search("warning .*hive.tmx: is hexagonal", service.log())
+    assert run("wendd", "--check", folder / "hive.tmx").returncode == 2
+
+    report = json.loads(run("wend", "inspect", folder, "--json").stdout)
+    (yard,) = report["maps"]
+    assert (yard["blocked"], yard["unused"]["layers"]) == (1, ["Spawns"])
+    assert "same map" in report["notes"][0] and "hexagonal" in report["warnings"][0]
+    assert 'unused layers: "Spawns"' in run("wend", "inspect", folder).stdout
+
+
+def test_twins_that_change_together_reload_as_one_map(serve, tmp_path):
+    folder = tmp_path / "maps"
+    folder.mkdir()
+    (folder / "yard.map").write_text("..")
+    service = serve(folder)
+    (folder / "yard.map").write_text(".@")
+    (folder / "yard.csv").write_text("0,1")
+    service.process.send_signal(signal.SIGHUP)
+    service.wait_for_log("yard.csv holds the same map")
+    assert " error " not in service.log()
 
 
 @pytest.mark.parametrize(
