@@ -69,9 +69,7 @@ static bool respond_viewer(const struct http *http, const struct exchange *excha
         log_write(http->log, LOG_WARNING, "http: refused a request: %s", refusal);
         return respond_text(exchange, MHD_HTTP_FORBIDDEN, "%s", refusal);
     }
-    if (http->health == HEALTH_LOADING)
-        return respond_text(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the maps are still loading");
-    return viewer_respond(&http->viewer, exchange);
+    return viewer_respond(&http->viewer, exchange, http->health == HEALTH_LOADING);
 }
 
 static bool refuse_method(const struct exchange *exchange, const char *allowed) {

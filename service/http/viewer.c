@@ -85,25 +85,31 @@ static bool respond_map(const struct viewer *viewer, const struct exchange *exch
     return sent;
 }
 
-static bool respond_file(const struct exchange *exchange, const char *name) {
+static const struct page_file *file_at(const char *path) {
+    if (strcmp(path, "/") == 0)
+        path = PREFIX "index.html";
+    if (strncmp(path, PREFIX, strlen(PREFIX)) != 0)
+        return NULL;
     for (const struct page_file *file = PAGE_FILES; file->name; file++)
-        if (strcmp(file->name, name) == 0)
-            return respond(exchange, MHD_HTTP_OK, file->type,
-                           MHD_create_response_from_buffer(file->size, (void *)file->bytes,
-                                                           MHD_RESPMEM_PERSISTENT));
-    return respond_text(exchange, MHD_HTTP_NOT_FOUND, "there is nothing at %s", exchange->path);
+        if (strcmp(file->name, path + strlen(PREFIX)) == 0)
+            return file;
+    return NULL;
 }
 
-bool viewer_respond(const struct viewer *viewer, const struct exchange *exchange) {
+bool viewer_respond(const struct viewer *viewer, const struct exchange *exchange, bool is_loading) {
     const char *path = exchange->path;
-    if (strcmp(path, "/") == 0)
-        return respond_file(exchange, "index.html");
+    const struct page_file *file = file_at(path);
+    if (file)
+        return respond(exchange, MHD_HTTP_OK, file->type,
+                       MHD_create_response_from_buffer(file->size, (void *)file->bytes,
+                                                       MHD_RESPMEM_PERSISTENT));
+    if (is_loading)
+        return respond_text(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "the maps are still loading");
     if (strcmp(path, VIEWER_ROUTE_PATH) == 0)
         return relay_route(viewer->relay, exchange);
     if (strcmp(path, PREFIX "maps") == 0)
         return respond_map_names(viewer, exchange);
     if (strcmp(path, PREFIX "map") == 0)
         return respond_map(viewer, exchange);
-    bool has_prefix = strncmp(path, PREFIX, strlen(PREFIX)) == 0;
-    return respond_file(exchange, has_prefix ? path + strlen(PREFIX) : "");
+    return respond_text(exchange, MHD_HTTP_NOT_FOUND, "there is nothing at %s", path);
 }

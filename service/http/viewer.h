@@ -12,4 +12,5 @@ struct viewer {
     struct relay *relay;
 };
 
-bool viewer_respond(const struct viewer *viewer, const struct exchange *exchange);
+// While the maps load it serves only the page, which waits for them.
+bool viewer_respond(const struct viewer *viewer, const struct exchange *exchange, bool is_loading);

@@ -29,3 +29,11 @@ def serve():
 def serve_module():
     """Likewise, for a service that the tests of one file share."""
     yield from services()
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    from viewer_page import start_chromium  # Selenium is slow to import
+
+    with start_chromium(tmp_path_factory.mktemp("browser")) as chromium:
+        yield chromium

@@ -40,7 +40,7 @@ export function fillingsFor(world) {
 export const existsFor = ({ teams }, team) => team === undefined || !teams || teams.includes(team);
 
 /**
- * @param {Area} area
+ * @param {{rect: Rect}} area
  * @param {Point} point
  */
 export const covers = ({ rect: [left, top, width, height] }, [x, y]) =>
@@ -49,7 +49,7 @@ export const covers = ({ rect: [left, top, width, height] }, [x, y]) =>
 /**
  * The world's tiles with the areas laid over them. They are in the order of their ids.
  * @param {World} world
- * @param {Area[]} areas
+ * @param {(Filling & {rect: Rect})[]} areas
  */
 export function tilesWith(world, areas) {
   const tiles = areas.length ? world.tiles.slice() : world.tiles;

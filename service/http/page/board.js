@@ -2,6 +2,7 @@
 
 import { existsFor, labelOf } from "./areas.js";
 import { contextOf } from "./dom.js";
+import { COLOURS } from "./marks.js";
 
 /** @typedef {import("./api.js").Point} Point */
 /** @typedef {import("./api.js").Rect} Rect */
@@ -12,8 +13,7 @@ import { contextOf } from "./dom.js";
  * @property {HTMLCanvasElement[]} layers A pixel a tile, from the bottom up.
  * @property {number} size Of the footprint.
  * @property {Point | null} from
- * @property {Point[]} goals
- * @property {number} goalSize
+ * @property {Rect[]} goals
  * @property {number} range
  * @property {Point[]} path
  * @property {Point[]} obstacles
@@ -24,19 +24,11 @@ import { contextOf } from "./dom.js";
  * @property {Rect | null} cursor
  */
 
+/** @typedef {{x: number, y: number, scale: number}} Camera The centre in tiles, and the scale. */
+
 const MAX_SCALE = 96; // pixels a tile
 const GRID_SCALE = 10; // the least at which lines are drawn between tiles
-const COLOURS = {
-  route: "#e8356d",
-  start: "#0f9d58",
-  goal: "#2456e6",
-  obstacle: "#f97316",
-  area: "#1f2937",
-  extraCost: "#d9770655",
-  avoid: "#b91c1c",
-  stopAt: "#7c3aed",
-  cursor: "#ffffff",
-};
+const MIN_OBSTACLE_MARK = 9; // pixels, which is wider than the route
 
 export class Board {
   scale = 1;
@@ -47,20 +39,42 @@ export class Board {
   /**
    * @param {HTMLCanvasElement} canvas
    * @param {() => Scene | null} getScene
+   * @param {() => void} onMove Called when the user has moved the camera.
    */
-  constructor(canvas, getScene) {
+  constructor(canvas, getScene, onMove) {
     this.canvas = canvas;
     this.context = contextOf(canvas);
     this.getScene = getScene;
-    new ResizeObserver(() => (this.#fitted ? this.fit() : this.redraw())).observe(canvas);
+    this.onMove = onMove;
+    new ResizeObserver(() => this.settle()).observe(canvas);
+  }
+
+  /** @type {Camera | null} Null while the whole map is shown. */
+  get camera() {
+    return this.#fitted ? null : { ...this.centre, scale: this.scale };
+  }
+
+  set camera(camera) {
+    this.#fitted = !camera;
+    if (camera) [this.centre, this.scale] = [{ x: camera.x, y: camera.y }, camera.scale];
+  }
+
+  /** Brings the camera within the limits of the map and the window. */
+  settle() {
+    const bounds = this.getScene()?.bounds;
+    if (!bounds) return;
+    const [x, y, width, height] = bounds;
+    if (this.#fitted) this.centre = { x: x + width / 2, y: y + height / 2 };
+    this.scale = this.#fitted ? this.#fittingScale() : this.#limitScale(this.scale);
+    this.centre.x = Math.min(Math.max(this.centre.x, x), x + width);
+    this.centre.y = Math.min(Math.max(this.centre.y, y), y + height);
+    this.redraw();
   }
 
   fit() {
-    const [x, y, width, height] = this.getScene()?.bounds ?? [0, 0, 1, 1];
-    this.scale = this.#fittingScale();
-    this.centre = { x: x + width / 2, y: y + height / 2 };
-    this.#fitted = true;
-    this.redraw();
+    this.camera = null;
+    this.settle();
+    this.onMove();
   }
 
   /**
@@ -68,11 +82,11 @@ export class Board {
    * @param {number} down
    */
   pan(right, down) {
-    const [x, y, width, height] = this.getScene()?.bounds ?? [0, 0, 1, 1];
-    this.centre.x = Math.min(Math.max(this.centre.x - right / this.scale, x), x + width);
-    this.centre.y = Math.min(Math.max(this.centre.y - down / this.scale, y), y + height);
-    this.#fitted = false;
-    this.redraw();
+    if (!this.getScene()) return;
+    const { centre, scale } = this;
+    this.camera = { x: centre.x - right / scale, y: centre.y - down / scale, scale };
+    this.settle();
+    this.onMove();
   }
 
   /**
@@ -80,8 +94,9 @@ export class Board {
    * @param {Point} [pixel] It stays over the same place on the map.
    */
   zoom(factor, pixel = this.toPixel([this.centre.x, this.centre.y])) {
+    if (!this.getScene()) return;
     const place = this.toPlace(pixel);
-    this.scale = Math.min(Math.max(this.scale * factor, this.#fittingScale() / 2), MAX_SCALE);
+    this.scale = this.#limitScale(this.scale * factor);
     const moved = this.toPixel(place);
     this.pan(pixel[0] - moved[0], pixel[1] - moved[1]);
   }
@@ -108,12 +123,9 @@ export class Board {
     ];
   }
 
-  /**
-   * @param {Point} position
-   * @param {number} size Of the square there.
-   */
-  middleOf([x, y], size) {
-    return this.toPixel([x + size / 2, y + size / 2]);
+  /** @param {Rect} rect */
+  middleOf([x, y, width, height]) {
+    return this.toPixel([x + width / 2, y + height / 2]);
   }
 
   /** Draws once, before the next frame, however often it is called. */
@@ -124,6 +136,11 @@ export class Board {
       this.#drawPending = false;
       this.#draw();
     });
+  }
+
+  /** @param {number} scale */
+  #limitScale(scale) {
+    return Math.min(Math.max(scale, this.#fittingScale() / 2), MAX_SCALE);
   }
 
   #fittingScale() {
@@ -157,15 +174,14 @@ export class Board {
     for (const area of scene.areas) this.#drawArea(area, existsFor(area, scene.team));
     for (const rect of scene.avoid) this.#drawBox(rect, COLOURS.avoid);
     for (const rect of scene.stopAt) this.#drawBox(rect, COLOURS.stopAt);
-    for (const [x, y] of scene.obstacles) this.#drawBox([x, y, 1, 1], COLOURS.obstacle);
-    const { range, size, goalSize } = scene;
-    const side = 2 * range + goalSize;
-    for (const [x, y] of scene.goals)
-      this.#drawBox([x - range, y - range, side, side], COLOURS.goal);
-    if (scene.from) this.#drawBox([...scene.from, size, size], COLOURS.start);
+    const { range, size, from } = scene;
+    for (const [x, y, across, down] of scene.goals)
+      this.#drawBox([x - range, y - range, across + 2 * range, down + 2 * range], COLOURS.goal);
+    if (from) this.#drawBox([...from, size, size], COLOURS.start);
     if (scene.path.length) this.#drawPath(scene.path, size);
-    if (scene.from) this.#drawDot(this.middleOf(scene.from, size), 7, COLOURS.start);
-    for (const goal of scene.goals) this.#drawDot(this.middleOf(goal, goalSize), 7, COLOURS.goal);
+    for (const tile of scene.obstacles) this.#drawObstacle(tile);
+    if (from) this.#drawDot(this.middleOf([...from, size, size]), 7, COLOURS.start);
+    for (const goal of scene.goals) this.#drawDot(this.middleOf(goal), 7, COLOURS.goal);
     if (scene.cursor) this.#drawBox(scene.cursor, COLOURS.cursor);
   }
 
@@ -217,6 +233,16 @@ export class Board {
     context.restore();
   }
 
+  /** @param {Point} tile */
+  #drawObstacle(tile) {
+    const { context } = this;
+    const [x, y] = this.middleOf([...tile, 1, 1]);
+    const side = Math.max(0.6 * this.scale, MIN_OBSTACLE_MARK);
+    Object.assign(context, { fillStyle: COLOURS.obstacle, strokeStyle: "#fff", lineWidth: 2 });
+    context.strokeRect(x - side / 2, y - side / 2, side, side);
+    context.fillRect(x - side / 2, y - side / 2, side, side);
+  }
+
   /**
    * @param {Point} pixel
    * @param {number} radius
@@ -237,7 +263,7 @@ export class Board {
    */
   #drawPath(path, size) {
     const { context } = this;
-    const pixels = path.map((position) => this.middleOf(position, size));
+    const pixels = path.map((position) => this.middleOf([...position, size, size]));
     const line = new Path2D();
     for (const pixel of pixels) line.lineTo(...pixel);
     Object.assign(context, { lineJoin: "round", lineCap: "round" });

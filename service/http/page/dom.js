@@ -12,6 +12,21 @@ export function find(selector, type) {
   return element;
 }
 
+/** @param {string} id */
+export const isChecked = (id) => find(`#${id}`, HTMLInputElement).checked;
+
+/** @param {string} group Of radio buttons. */
+export const chosen = (group) => find(`[name=${group}]:checked`, HTMLInputElement).value;
+
+/**
+ * Undefined if the box is empty.
+ * @param {string} id
+ */
+export function numberIn(id) {
+  const { valueAsNumber } = find(`#${id}`, HTMLInputElement);
+  return Number.isNaN(valueAsNumber) ? undefined : valueAsNumber;
+}
+
 /**
  * @param {string} id
  * @param {string} text
@@ -28,6 +43,32 @@ export function showText(id, text) {
  */
 export function fillMenu(menu, values, choice = menu.value) {
   menu.replaceChildren(...values.map((value) => new Option(value, value, false, value === choice)));
+}
+
+/**
+ * A line of a key to colours.
+ * @param {string} name
+ * @param {string} shape A class in the style sheet.
+ * @param {string} colour
+ */
+export function makeSwatchRow(name, shape, colour) {
+  const [row, swatch, label] = ["li", "i", "span"].map((tag) => document.createElement(tag));
+  swatch.className = `swatch ${shape}`;
+  swatch.style.color = colour;
+  label.textContent = row.title = name;
+  row.append(swatch, label);
+  return row;
+}
+
+let busyTasks = 0;
+
+/**
+ * Marks the page as busy until the task ends.
+ * @param {() => Promise<void>} task
+ */
+export function whileBusy(task) {
+  document.body.ariaBusy = String(++busyTasks > 0);
+  return task().finally(() => (document.body.ariaBusy = String(--busyTasks > 0)));
 }
 
 /** @param {HTMLCanvasElement} canvas */

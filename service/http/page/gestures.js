@@ -1,4 +1,4 @@
-// Turns the pointer, the wheel and the keys into moves of the view, and clicks and drags on tiles.
+// Turns the pointer and the wheel into moves of the view, and clicks and drags on tiles.
 
 /** @typedef {import("./api.js").Point} Point */
 
@@ -7,12 +7,12 @@
 /**
  * @typedef {object} Handlers
  * @property {(tile: Point, pixel: Point) => Drag | null} press If null, dragging pans.
+ * @property {() => void} release After a press that took a drag.
  * @property {(tile: Point, withShift: boolean) => void} click After a press that took no drag.
  * @property {(tile: Point | null) => void} hover
  */
 
 const CLICK_SLACK = 4; // pixels that a click may slip
-const KEY_PAN = 80; // pixels
 
 /**
  * @param {import("./board.js").Board} board
@@ -20,7 +20,6 @@ const KEY_PAN = 80; // pixels
  */
 export function followGestures(board, handlers) {
   followPointer(board, handlers);
-  followKeys(board);
   board.canvas.addEventListener("contextmenu", (event) => event.preventDefault());
   board.canvas.addEventListener("pointerleave", () => handlers.hover(null));
   board.canvas.addEventListener("wheel", (event) => {
@@ -78,30 +77,13 @@ function followPointer(board, handlers) {
     handlers.hover(tileAt(pixel));
   });
 
+  const letGo = () => {
+    if (held?.drag) handlers.release();
+    held = null;
+  };
   canvas.addEventListener("pointerup", (event) => {
     if (held?.isClick) handlers.click(tileAt(held.last), event.shiftKey);
-    held = null;
+    letGo();
   });
-  canvas.addEventListener("pointercancel", () => (held = null));
-}
-
-/** @param {import("./board.js").Board} board */
-function followKeys(board) {
-  /** @type {Record<string, (() => void) | undefined>} */
-  const actions = {
-    ArrowLeft: () => board.pan(KEY_PAN, 0),
-    ArrowRight: () => board.pan(-KEY_PAN, 0),
-    ArrowUp: () => board.pan(0, KEY_PAN),
-    ArrowDown: () => board.pan(0, -KEY_PAN),
-    "+": () => board.zoom(1.5),
-    "=": () => board.zoom(1.5),
-    "-": () => board.zoom(1 / 1.5),
-    0: () => board.fit(),
-  };
-  board.canvas.addEventListener("keydown", (event) => {
-    const action = actions[event.key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
-  });
+  canvas.addEventListener("pointercancel", letGo);
 }

@@ -1,6 +1,7 @@
 // Pictures of a world, a pixel a tile: its ground, and the overlays.
 
 import { contextOf } from "./dom.js";
+import { COLOURS, REGION_COLOURS, hueOf } from "./marks.js";
 import { obstacleOf, terrainOf } from "./world.js";
 
 /** @typedef {import("./world.js").World} World */
@@ -17,8 +18,6 @@ const TERRAIN_COLOURS = [
 ];
 const OBSTACLE_COLOURS = ["", "#9a9088", "#5c4033"];
 
-const GOLDEN_ANGLE = 137.5; // degrees of hue, so that neighbours in number never look alike
-
 /**
  * @param {World} world
  * @param {number} tile
@@ -29,7 +28,7 @@ export function colourOf(world, tile) {
   if (colour) return colour;
   // An editor's numeric cost is named like "open*2.5". Dearer ground is browner.
   const factor = Number(world.info.terrains[terrain]?.split("*")[1]);
-  if (!factor) return `hsl(${terrain * GOLDEN_ANGLE} 45% 70%)`;
+  if (!factor) return `hsl(${hueOf(terrain)} 45% 70%)`;
   const share = Math.min(Math.max(0.25 + Math.log2(factor) / 5, 0), 1);
   return `hsl(${80 - 47 * share} 50% ${92 - 52 * share}%)`;
 }
@@ -73,9 +72,9 @@ function makeLayer({ width, height }, values, colours) {
 
 /**
  * @param {World} world
- * @param {Uint8Array} [tiles]
+ * @param {Uint8Array} tiles
  */
-export function groundLayer(world, tiles = world.tiles) {
+export function groundLayer(world, tiles) {
   const colours = Array.from({ length: 256 }, (_, tile) => colourOf(world, tile));
   return makeLayer(world, tiles, colours);
 }
@@ -96,7 +95,7 @@ export function updateGround(ground, world, index) {
  * @param {Uint8Array} stands
  */
 export function footprintLayer(world, stands) {
-  return makeLayer(world, stands, ["rgb(150 10 50 / 55%)", "transparent"]);
+  return makeLayer(world, stands, [COLOURS.noFit, "transparent"]);
 }
 
 /**
@@ -104,6 +103,5 @@ export function footprintLayer(world, stands) {
  * @param {Uint32Array} labels
  */
 export function regionLayer(world, labels) {
-  const hues = Array.from({ length: 34 }, (_, i) => `hsl(${170 + i * GOLDEN_ANGLE} 80% 55% / 55%)`);
-  return makeLayer(world, labels, ["rgb(20 23 28 / 55%)", ...hues]);
+  return makeLayer(world, labels, [COLOURS.noRegion, ...REGION_COLOURS]);
 }

@@ -1,6 +1,6 @@
 // The live panel, which reads /metrics as Prometheus would.
 
-import { fetchMetrics } from "./api.js";
+import { fetchHealth } from "./api.js";
 import { contextOf, find, formatNumber, formatTime } from "./dom.js";
 
 /** @typedef {{name: string, bound: number, value: number}} Sample `bound` is a bucket's. */
@@ -9,6 +9,7 @@ import { contextOf, find, formatNumber, formatTime } from "./dom.js";
 const INTERVAL_MS = 1000;
 const WINDOW = 10; // readings over which percentiles are taken
 const HISTORY = 60; // readings in a chart
+const TROUBLES = ["loading", "draining", "stalled"]; // as /healthz names them
 
 /**
  * @param {string} text
@@ -76,17 +77,39 @@ function makeGauge(id, format) {
   };
 }
 
-export async function runLivePanel() {
+/**
+ * Whether the service has restarted or reloaded between two readings.
+ * @param {Reading} before
+ * @param {Reading} now
+ */
+function hasReloaded(before, now) {
+  const gain = (/** @type {string} */ name) => total(now, name) - total(before, name);
+  return gain("wend_uptime_seconds") < 0 || gain("wend_reloads_total") !== 0;
+}
+
+/**
+ * @param {(mayHaveChanged: boolean) => void} onLive Called each time that the service is well, with
+ *   whether its maps may have changed since the last time.
+ */
+export async function runLivePanel(onLive) {
   const [rate, queued] = ["rate", "queued"].map((id) => makeGauge(id, formatNumber));
   const [wait, search] = ["wait", "search"].map((id) => makeGauge(id, formatTime));
-  const health = find("#health", HTMLElement);
+  const label = find("#health", HTMLElement);
   /** @type {Reading[]} */
   let readings = [];
+  let wasLive = true;
   for (; ; await new Promise((resolve) => setTimeout(resolve, INTERVAL_MS))) {
-    if (document.hidden) continue;
-    const text = await fetchMetrics().catch(() => "");
-    health.textContent = text ? "live" : "no answer";
-    health.classList.toggle("down", !text);
+    if (document.hidden) {
+      wasLive = false;
+      continue;
+    }
+    const { metrics: text, health } = await fetchHealth().catch(() => ({
+      metrics: "",
+      health: "",
+    }));
+    const trouble = text ? TROUBLES.find((name) => name === health) : "no answer";
+    label.textContent = trouble ?? "live";
+    label.classList.toggle("down", Boolean(trouble));
     const now = { seconds: performance.now() / 1000, samples: parse(text) };
     const [oldest, last] = [readings[0] ?? now, readings.at(-1) ?? now];
     const requests = total(now, "wend_requests_total") - total(last, "wend_requests_total");
@@ -95,5 +118,7 @@ export async function runLivePanel() {
     wait(slowest(oldest, now, "wend_queue_wait_seconds"));
     search(slowest(oldest, now, "wend_search_seconds"));
     readings = text ? [...readings, now].slice(-WINDOW) : [];
+    if (!trouble) onLive(!wasLive || hasReloaded(last, now));
+    wasLive = !trouble;
   }
 }

@@ -1,89 +1,87 @@
-// Puts the service's answer, and the costs behind it, into words.
+// Shows the service's answer, the costs behind it, and notices.
 
 import { covers } from "./areas.js";
-import { find, formatNumber, formatTime, showText } from "./dom.js";
+import {
+  find,
+  formatNumber,
+  formatTime,
+  isChecked,
+  makeSwatchRow,
+  numberIn,
+  showText,
+} from "./dom.js";
 import { colourOf } from "./layers.js";
 import { OBSTACLES, makeTile, obstacleOf, terrainOf } from "./world.js";
 
-/** @typedef {import("./api.js").Reply} Reply */
-/** @typedef {import("./api.js").Profile} Profile */
-/** @typedef {import("./world.js").World} World */
+/** @typedef {import("./view.js").View} View */
 
-/** @type {Record<string, string | undefined>} By reason, by status, or else by stage. */
-const EXPLANATIONS = {
-  blocked_start: "The unit can't stand at the start. Try the Footprint overlay, or Unstick.",
-  blocked_goal: "The unit can't stand at the goal. Try Next to, a range, or Nearest.",
-  unreachable: "No route joins them. Try the Regions overlay, or Nearest.",
-  too_far: "The route has more steps than allowed. Try Seek.",
-  nearest: "The goal can't be reached, and this is as close as the unit gets.",
-  seek: "This is as far toward the goal as the steps allow.",
-  stopped: "The route ends where it enters a Stop at rectangle.",
-  busy: "The service is overloaded, and refused the query.",
-  expired: "The query took too long.",
-  direct: "A straight line was clear, so there was no search.",
-  search: "No route costs less.",
-};
+const MAX_FAULTS = 3; // that a notice spells out
 
-/** @param {Reply} reply */
-function explain({ message, reason, status, stage, moved, obstacles }) {
-  const count = obstacles?.length;
-  return [
-    message ?? EXPLANATIONS[reason ?? status] ?? EXPLANATIONS[stage ?? ""],
-    moved && "The start was blocked, and was moved.",
-    count && `It breaks ${count} ${count === 1 ? "obstacle" : "obstacles"}.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+/**
+ * With neither, the notice goes.
+ * @param {string[]} news
+ * @param {string[]} faults Why parts of the state were left out.
+ */
+export function showNotice(news, faults = []) {
+  const more = faults.length - MAX_FAULTS;
+  const sentences = [...news, ...faults.slice(0, MAX_FAULTS)];
+  if (more > 0) sentences.push(`${formatNumber(more)} more can't be used.`);
+  find("#notice", HTMLElement).hidden = !sentences.length;
+  showText("notice-text", sentences.join(" "));
+  showText("dismiss", faults.length ? "Go on without" : "Close");
 }
 
-/** @param {Reply} reply With an empty status, it is only a message. */
+/** @param {import("./api.js").Reply} reply With an empty status, it is only a message. */
 export function showReply(reply) {
   find("#status", HTMLElement).dataset.status = reply.status;
   showText("status", [reply.status, reply.reason].filter(Boolean).join(": "));
-  showText("explanation", explain(reply));
+  showText("explanation", reply.message ?? "");
   showText("cost", reply.cost === undefined ? "–" : formatNumber(reply.cost));
   showText("stage", reply.stage ?? "–");
   showText("time", reply.time_us === undefined ? "–" : formatTime(reply.time_us / 1e6));
 }
 
 /**
- * Lists the terrains that the world has, with what each costs the unit.
- * @param {World} world
- * @param {Set<number>} tiles Every kind that it has.
- * @param {Profile} profile
- * @param {boolean} explosives
- * @param {number} breakCost
+ * What a step onto a kind of tile costs the unit.
+ * @param {View} view
+ * @param {number} tile
  */
-export function showLegend(world, tiles, profile, explosives, breakCost) {
-  const kinds = new Set(
-    [...tiles].map((tile) => (obstacleOf(tile) ? makeTile(0, obstacleOf(tile)) : tile)),
-  );
-  const rows = [...kinds]
-    .sort((a, b) => a - b)
-    .map((tile) => {
-      const obstacle = obstacleOf(tile);
-      const [row, swatch, name, cost] = ["li", "i", "span", "b"].map((tag) =>
-        document.createElement(tag),
-      );
-      swatch.style.background = colourOf(world, tile);
-      name.textContent = obstacle ? OBSTACLES[obstacle] : world.info.terrains[tile];
-      if (obstacle)
-        cost.textContent = obstacle <= Number(explosives) ? `+${formatNumber(breakCost)}` : "✕";
-      else cost.textContent = profile.costs[tile] ? formatNumber(profile.costs[tile]) : "✕";
-      row.title = name.textContent;
-      row.append(swatch, name, cost);
-      return row;
-    });
-  find("#legend", HTMLElement).replaceChildren(...rows);
+function priceOf({ profile }, tile) {
+  if (!obstacleOf(tile)) return profile.costs[tile] ? formatNumber(profile.costs[tile]) : "✕";
+  const breaks = obstacleOf(tile) <= Number(isChecked("explosives"));
+  return breaks ? `+${formatNumber(numberIn("break_cost") ?? 0)}` : "✕";
 }
 
 /**
- * @param {import("./main.js").View} view
+ * Lists the terrains and obstacles that the world has, with their prices.
+ * @param {View | null} view
+ */
+export function showLegend(view) {
+  const legend = find("#legend", HTMLElement);
+  if (!view) return legend.replaceChildren();
+  const { world, tileKinds } = view;
+  const kinds = [...tileKinds].map((tile) =>
+    obstacleOf(tile) ? makeTile(0, obstacleOf(tile)) : tile,
+  );
+  const rows = [...new Set(kinds)]
+    .sort((a, b) => a - b)
+    .map((tile) => {
+      const name = obstacleOf(tile) ? OBSTACLES[obstacleOf(tile)] : world.info.terrains[tile];
+      const row = makeSwatchRow(name, "fill", colourOf(world, tile));
+      row.append(Object.assign(document.createElement("b"), { textContent: priceOf(view, tile) }));
+      return row;
+    });
+  legend.replaceChildren(...rows);
+}
+
+/**
+ * @param {View | null} view
  * @param {import("./api.js").Point | null} point
  */
-export function showPointer({ world, seen, regions }, point) {
-  const index = point ? world.indexOf(point) : -1;
-  if (!point || index < 0) return showText("pointer", "–");
+export function showPointer(view, point) {
+  const index = view && point ? view.world.indexOf(point) : -1;
+  if (!view || !point || index < 0) return showText("pointer", "–");
+  const { world, trip, seen } = view;
   const tile = seen.tiles[index];
   const extraCost = seen.areas
     .filter((area) => covers(area, point))
@@ -93,7 +91,8 @@ export function showPointer({ world, seen, regions }, point) {
     world.info.terrains[terrainOf(tile)],
     obstacleOf(tile) && OBSTACLES[obstacleOf(tile)],
     extraCost && `+${formatNumber(extraCost)}`,
-    regions?.[index] && `region ${regions[index]}`,
+    trip.avoid.some((rect) => covers({ rect }, point)) && "avoided",
+    seen.regions?.[index] && `region ${seen.regions[index]}`,
   ];
   showText("pointer", parts.filter(Boolean).join(" · "));
 }

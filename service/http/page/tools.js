@@ -11,16 +11,6 @@ import { OBSTACLES, makeTile, terrainOf } from "./world.js";
 
 const GRAB_DISTANCE = 10; // pixels from a marker
 
-/** @type {Record<string, string>} */
-export const HINTS = {
-  route:
-    "Click a start and a goal, or drag them. Shift-click adds a goal. Drag to pan, scroll to zoom.",
-  paint: "Drag to paint. Only this page sees it. The right button pans.",
-  area: "Drag a rectangle.",
-  avoid: "Drag a rectangle that the route must keep out of.",
-  stop_at: "Drag a rectangle at which the route stops.",
-};
-
 /**
  * @param {World} world
  * @returns {Map<string, Brush>} By name.
@@ -125,15 +115,14 @@ export function dragArea(world, start, content) {
  * @returns {Drag | null}
  */
 export function dragMarker(world, trip, board, size, start, pixel) {
-  /** @type {(marker: Point, side: number) => boolean} */
-  const isHit = (marker, side) => {
-    const [x, y] = board.middleOf(marker, side);
+  const isHit = (/** @type {Rect} */ rect) => {
+    const [x, y] = board.middleOf(rect);
     return Math.hypot(x - pixel[0], y - pixel[1]) <= GRAB_DISTANCE;
   };
   // Until there is a goal, a click near the start sets one.
   const marker =
-    trip.goals.find((goal) => isHit(goal, trip.goalSize(size))) ??
-    (trip.from && trip.goals.length && isHit(trip.from, size) ? trip.from : null);
+    trip.goals[trip.goalRects(size).findIndex(isHit)] ??
+    (trip.from && trip.goals.length && isHit([...trip.from, size, size]) ? trip.from : null);
   if (!marker) return null;
   const [dx, dy] = [marker[0] - start[0], marker[1] - start[1]];
   return ([x, y]) => void Object.assign(marker, world.clamp([x + dx, y + dy]));

@@ -1,6 +1,7 @@
 // The scratch world: a map's tiles with the user's paint and areas over them. It lives in the page
 // alone, and goes to the service with each query.
 
+/** @typedef {import("./api.js").Edit} Edit */
 /** @typedef {import("./api.js").Point} Point */
 /** @typedef {import("./api.js").Rect} Rect */
 
@@ -12,6 +13,8 @@ export const obstacleOf = (/** @type {number} */ tile) => tile >> 6;
 export const makeTile = (/** @type {number} */ terrain, obstacle = 0) => terrain | (obstacle << 6);
 
 export class World {
+  #firstEdits;
+
   /**
    * @param {import("./api.js").MapInfo} info
    * @param {Uint8Array} tiles Row by row.
@@ -27,12 +30,26 @@ export class World {
     this.covered = new Map();
     /** @type {import("./areas.js").Area[]} In the order of their ids. */
     this.areas = [];
-    for (const edit of info.edits) this.#takeSaved(edit);
+    this.replaceEdits(info.edits);
+    this.#firstEdits = JSON.stringify(this.edits());
+  }
+
+  /** @param {Edit[]} edits As edits() gives them. */
+  beganWith(edits) {
+    return JSON.stringify(edits) === this.#firstEdits;
+  }
+
+  /** @param {Edit[]} edits */
+  replaceEdits(edits) {
+    for (const [index, original] of this.covered) this.tiles[index] = original;
+    this.covered.clear();
+    this.areas = [];
+    for (const edit of edits) this.#apply(edit);
     this.areas.sort((a, b) => a.put - b.put);
   }
 
-  /** @param {import("./api.js").MapInfo["edits"][number]} edit */
-  #takeSaved(edit) {
+  /** @param {Edit} edit */
+  #apply(edit) {
     const { put, terrain, obstacle } = edit;
     const [x, y, width, height] = edit.rect;
     const [left, right] = [Math.max(x, this.left), Math.min(x + width, this.left + this.width)];
@@ -82,22 +99,43 @@ export class World {
     else this.covered.set(index, original);
   }
 
-  /** The protocol's edits: one for each run of like paint in a row, and one for each area. */
-  edits() {
-    /** @type {{rect: Rect, terrain: string, obstacle: string}[]} */
-    const edits = [];
+  /** Each run of like paint in a row, from the top. */
+  #runs() {
+    /** @type {{index: number, length: number}[]} */
+    const runs = [];
     for (const index of Uint32Array.from(this.covered.keys()).sort()) {
+      const followsPaint = index % this.width > 0 && this.covered.has(index - 1);
+      if (followsPaint && this.tiles[index - 1] === this.tiles[index])
+        runs[runs.length - 1].length++;
+      else runs.push({ index, length: 1 });
+    }
+    return runs;
+  }
+
+  /**
+   * The protocol's edits: one for each rectangle of like paint, and one for each area.
+   * @returns {Edit[]}
+   */
+  edits() {
+    /** @type {Edit[]} */
+    const edits = [];
+    /** @type {Map<string, Rect>} By the run that would extend each downward. */
+    const growing = new Map();
+    for (const { index, length } of this.#runs()) {
       const tile = this.tiles[index];
-      const x = index % this.width;
-      if (x > 0 && this.covered.has(index - 1) && this.tiles[index - 1] === tile) {
-        edits[edits.length - 1].rect[2]++;
-        continue;
+      let rect = growing.get(`${index} ${length} ${tile}`);
+      if (!rect) {
+        rect = [
+          this.left + (index % this.width),
+          this.top + Math.floor(index / this.width),
+          length,
+          0,
+        ];
+        const terrain = this.info.terrains[terrainOf(tile)];
+        edits.push({ rect, terrain, obstacle: OBSTACLES[obstacleOf(tile)] });
       }
-      edits.push({
-        rect: [this.left + x, this.top + Math.floor(index / this.width), 1, 1],
-        terrain: this.info.terrains[terrainOf(tile)],
-        obstacle: OBSTACLES[obstacleOf(tile)],
-      });
+      rect[3]++;
+      growing.set(`${index + this.width} ${length} ${tile}`, rect);
     }
     return [...edits, ...this.areas];
   }
