@@ -20,8 +20,9 @@ endif()
 wend_pytest(daemon test_daemon.py LABELS threads)
 wend_pytest(maps test_maps.py LABELS threads)
 wend_pytest(http test_http.py LABELS threads)
-if(NOT WEND_SANITIZE) # it tests the page; test_http.py covers the C behind it
+if(NOT WEND_SANITIZE) # they test the page; test_http.py covers the C behind it
     wend_pytest(viewer test_viewer.py)
+    wend_pytest(viewer_state test_viewer_state.py)
 endif()
 wend_pytest(simulate test_simulate.py LABELS threads)
 wend_pytest(messages test_messages.py LABELS threads)

@@ -18,9 +18,10 @@ from world_files import SAVED_QUERY, VERSION_1
 def maps(tmp_path_factory):
     folder = tmp_path_factory.mktemp("maps")
     shutil.copy(ROOT / "deploy/samples/valley.map", folder)
-    for name in ("yard", "changing", MARKUP):
+    for name in ("yard", MARKUP):
         write_map(folder / f"{name}.map", YARD)
     write_map(folder / "noise.map", random_rows(5, 16, 10, "...........==~@@@r"))
+    write_map(folder / "long.map", ["." * 200 + "r" + "." * 200])
     write_map(folder / "shifted.map", ["origin -8 -4", "map", *["...."] * 4])
     return folder
 
@@ -44,7 +45,7 @@ def test_two_clicks_show_the_services_route(page, service):
     )
     assert page.result() == ("ok", f"{reply['cost']:,}")
     assert page.text("stage") == reply["stage"] and page.text("time").endswith("s")
-    assert page.browser.current_url.endswith("#map=valley&profile=vehicle&from=20,16&to=52,16")
+    assert page.link("to=") == "map=valley&profile=vehicle&from=20,16&to=52,16"
     page.screenshot("route")
 
 
@@ -178,6 +179,99 @@ def test_pan_zoom_and_fit(page):
     assert page.describe((30, 12)).startswith("30, 12 ")
 
 
+def test_the_overlays_count_avoid(page):
+    page.open("map=yard&overlay=regions")
+    page.press("[value=avoid]")
+    page.drag((6, 2), (6, 2))
+    assert page.descriptions([(5, 2), (6, 2), (7, 2)]) == [
+        "5, 2 · open · region 1",
+        "6, 2 · open · avoided",
+        "7, 2 · open · region 2",
+    ]
+    page.open("map=yard&profile=vehicle&overlay=footprint&avoid=3,3,1,1")
+    free, overlapping, off_the_edge = page.colours([(1, 2), (2, 2), (2, 5)])
+    assert overlapping == off_the_edge != free
+
+
+def test_the_explanation_names_the_cause_and_suggests_only_what_is_off(page):
+    buried = "edit=rect:0,0,12,6;obstacle:solid"
+    cases = {
+        "from=6,0&to=1,1": "The unit can't stand at the start. "
+        "Try the Footprint overlay or Unstick.",
+        "from=6,0&to=1,1&overlay=footprint": "The unit can't stand at the start. Try Unstick.",
+        f"from=6,0&to=1,1&unstick=on&overlay=footprint&{buried}": "The start is blocked, "
+        "and the unit has no way out of 16 steps or fewer.",
+        "from=1,1&to=6,0": "The unit can't stand at the goal. Try Next to or Nearest.",
+        "from=1,1&to=6,0&range=0": "The unit can't stand in range of the goal. "
+        "Try a larger range or Nearest.",
+        "from=1,1&to=8,0&range=3&sight=on&edit=rect:6,0,1,6;terrain:wall": "No route ends "
+        "anywhere in range that has the goal in sight. Without In sight, there is a route.",
+        "from=1,1&to=8,0&avoid=6,2,1,1&nearest=on": "The goal can't be reached, and this is as "
+        "close as the unit gets. Without Avoid, there is a route.",
+        "profile=vehicle&from=1,1&to=8,0&break_cost=5": "No route ends at the goal. "
+        "With Explosives, there is a route. Break cost counts only with Explosives.",
+        "from=1,1&to=8,0&max_steps=0": "The route has more steps than allowed. Try more steps.",
+        "from=1,1&to=2,1&flee=on&range=20&nearest=on&direct=never": "No route ends anywhere that "
+        "far from the threats. Try the Regions overlay or a smaller range. "
+        "Flee ignores Direct line and Nearest.",
+    }
+    page.open("map=yard")
+    for link, explanation in cases.items():
+        page.go_to(f"map=yard&{link}")
+        assert page.text("explanation") == explanation
+    assert not page.find("#nearest").is_enabled()
+    page.press("#flee")
+    assert page.find("#nearest").is_enabled() and "Flee" not in page.text("explanation")
+
+
+def test_keys_work_without_a_click_and_leave_a_control_its_own(page):
+    def middle():
+        return page.descriptions([(32, 10)])[0].partition(" ·")[0]
+
+    page.open("map=valley", (0, 0, 64, 20))
+    page.type(Keys.RIGHT)
+    assert middle() == "37, 10"
+    page.press("[value=footprint]")
+    page.type("0" + Keys.LEFT)
+    assert middle() == "27, 10" and page.find("[value=footprint]").is_selected()
+    page.find("#range").send_keys("0")
+    assert middle() == "27, 10" and page.find("#range").get_property("value") == "0"
+    page.find("#flee").send_keys(Keys.TAB, Keys.RIGHT)
+    assert middle() == "27, 10" and page.find("[value=regions]").is_selected()
+
+
+def test_broken_obstacles_show_over_the_route_and_the_key_has_their_colour(page):
+    page.open("map=long&from=0,0&to=400,0&explosives=on", (0, 0, 401, 1))
+    assert page.colours([(200, 0)]) == ["249,115,22,255"]
+    names = [row.text for row in page.browser.find_elements("css selector", "#key li")]
+    assert names == ["start", "goal", "route", "broken obstacle"]
+    swatch = page.find("#key li:last-child i")
+    assert swatch.value_of_css_property("color") == "rgba(249, 115, 22, 1)"
+
+
+def test_nothing_is_clipped_at_any_width(page):
+    script = """
+        const isClipped = (element) => {
+            const box = element.getBoundingClientRect();
+            const bar = element.closest("#tools, footer").getBoundingClientRect();
+            return box.width && (element.scrollWidth > element.clientWidth + 1
+                || element.scrollHeight > element.clientHeight + 1 || box.top < bar.top
+                || box.bottom > bar.bottom || box.right > document.documentElement.clientWidth);
+        };
+        const parts = "#hint, #tools button, #tools select, footer div, #explanation, #key";
+        return [...document.querySelectorAll(parts)].filter(isClipped).map((e) => e.outerHTML);"""
+    page.open("map=yard&from=1,1&to=2,1&flee=on&range=20&nearest=on&sight=on&break_cost=1")
+    page.press("[value=area]")
+    try:
+        for width in (360, 701, 1001, 1101, 1200):
+            screen = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+            page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+            assert page.browser.execute_script(script) == [], width
+            page.screenshot(f"width-{width}")
+    finally:
+        page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
 def test_names_are_text(page):
     page.open("map=yard")
     page.choose("map", MARKUP)
@@ -185,16 +279,6 @@ def test_names_are_text(page):
     page.click((0, 0), (1, 0))
     assert page.result() == ("ok", "1,000")
     assert len(page.browser.find_elements("css selector", "img")) == 1  # the logo
-
-
-def test_the_page_follows_a_reload(page, service, maps):
-    page.open("map=changing&from=1,0&to=10,0")
-    write_map(maps / "changing.map", ["." * 12] * 6)
-    service.process.send_signal(signal.SIGHUP)
-    service.wait_for_log("reloaded")
-    page.press("#smooth")
-    wait_for(lambda: page.result() == ("ok", "9,000"))
-    assert page.describe((6, 5)) == "6, 5 · open"
 
 
 def test_the_live_panel_shows_other_clients_load(page, service):
@@ -231,6 +315,11 @@ def test_wend_view_begins_with_a_saved_world(browser, tmp_path):
             page.find("#team").send_keys("0")
             assert page.result() == ("ok", "4,050")
             assert "road" in page.describe((1, 2))
+            assert "edit" not in page.link("team=0")
+            page.press("#reset")
+            page.link("edit=")
+            page.reload()
+            assert page.result() == ("ok", "4,000")
             browser.get("about:blank")
         finally:
             view.send_signal(signal.SIGINT)
@@ -245,6 +334,8 @@ def test_wend_view_replays_a_saved_query(browser):
             assert page.result() == ("ok", "80")
             assert page.find("#team").get_attribute("value") == "1"
             page.choose("profile", "walker")
+            page.link("walker")
+            page.reload()
             assert page.result() == ("ok", "8,000")
             browser.get("about:blank")
         finally:

@@ -45,6 +45,34 @@ class Page:
         self.size = self.board.size
         wait_for(lambda: self.text("explanation") or self.text("status"), "the map")
 
+    def go_to(self, link):
+        """As when an address is pasted into an open tab."""
+        script = """addEventListener("hashchange", () => arguments[1](), {once: true});
+            location.hash = arguments[0]"""
+        self.text("status")
+        self.browser.execute_async_script(script, link)
+
+    def reload(self):
+        self.browser.refresh()
+        self.board = self.find("#board")
+
+    def link(self, holding):
+        """The address after its #, once that holds some text."""
+        wait_for(lambda: holding in self.browser.current_url, f"{holding} in the address")
+        return self.browser.current_url.partition("#")[2]
+
+    def type(self, keys, holding=None):
+        """Wherever the focus is."""
+        actions = ActionChains(self.browser, duration=0)
+        if holding:
+            actions.key_down(holding).send_keys(keys).key_up(holding).perform()
+        else:
+            actions.send_keys(keys).perform()
+
+    def wait_for_text(self, name, words):
+        """Even while the page awaits a reply."""
+        wait_for(lambda: words in self.find(f"#{name}").get_property("textContent"), words)
+
     def find(self, selector):
         return self.browser.find_element("css selector", selector)
 

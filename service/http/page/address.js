@@ -39,7 +39,7 @@ function flush() {
   if (!unwritten) return;
   const { state, camera } = unwritten;
   const stub = { map: mapNameIn(state) ?? "", incomplete: "on" };
-  const numbers = camera && [camera.x, camera.y, camera.scale].map((n) => Number(n.toFixed(3)));
+  const numbers = camera && [camera.x, camera.y, camera.scale].map((n) => Number(n.toFixed(4)));
   const view = numbers ? `&view=${numbers}` : "";
   if (fitsAddress(state)) history.replaceState(null, "", `#${state}${view}`);
   else history.replaceState(state, "", `#${joinState(Object.entries(stub))}${view}`);

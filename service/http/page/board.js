@@ -28,7 +28,7 @@ import { COLOURS } from "./marks.js";
 
 const MAX_SCALE = 96; // pixels a tile
 const GRID_SCALE = 10; // the least at which lines are drawn between tiles
-const MIN_OBSTACLE_MARK = 9; // pixels, which is wider than the route
+const OBSTACLE_MARK = { least: 9, most: 20 }; // pixels, and always wider than the route
 
 export class Board {
   scale = 1;
@@ -237,7 +237,7 @@ export class Board {
   #drawObstacle(tile) {
     const { context } = this;
     const [x, y] = this.middleOf([...tile, 1, 1]);
-    const side = Math.max(0.6 * this.scale, MIN_OBSTACLE_MARK);
+    const side = Math.min(Math.max(0.6 * this.scale, OBSTACLE_MARK.least), OBSTACLE_MARK.most);
     Object.assign(context, { fillStyle: COLOURS.obstacle, strokeStyle: "#fff", lineWidth: 2 });
     context.strokeRect(x - side / 2, y - side / 2, side, side);
     context.fillRect(x - side / 2, y - side / 2, side, side);

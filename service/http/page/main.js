@@ -17,7 +17,7 @@ import { beginDrag, cursorAt, offerTools, setUpToolbar } from "./toolbar.js";
 import { UndoStack } from "./undo.js";
 import { View } from "./view.js";
 
-const CHANGED = "The service has a new version of this map. Your paint and areas are laid over it.";
+const CHANGED = "The service has a new version of this map. Any paint and areas are laid over it.";
 const TOO_LARGE = "This is too much for an address. It survives a reload, but can't be shared.";
 
 const mapMenu = find("#map", HTMLSelectElement);

@@ -9,7 +9,7 @@ export const COLOURS = {
   goal: "#2456e6",
   obstacle: "#f97316",
   area: "#1f2937",
-  extraCost: "#d9770655",
+  extraCost: "#facc1580",
   avoid: "#b91c1c",
   stopAt: "#7c3aed",
   cursor: "#ffffff",
