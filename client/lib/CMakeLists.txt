@@ -5,8 +5,8 @@ wend_module(wend_convert SOURCES base/convert.c base/convert_change.c base/conve
             LINKS wend_grid)
 
 wend_module(wend_client_transport
-            SOURCES transport/channel.c transport/context.c transport/resolver.c transport/transport.c
-                    transport/wakeup.c transport/zeromq.c
+            SOURCES transport/channel.c transport/context.c transport/descriptors.c
+                    transport/resolver.c transport/transport.c transport/wakeup.c transport/zeromq.c
             LINKS wend_ring wend_wire PkgConfig::ZMQ)
 wend_module(wend_client_requests
             SOURCES base/failure.c requests/dispatcher.c requests/request_table.c

@@ -22,7 +22,8 @@ wend_test(client_transports SOURCES test_transports.c
           LINKS test_real_service wend::embed LABELS threads)
 wend_test(client_query_saves SOURCES test_query_saves.c LINKS test_real_service)
 add_dependencies(test_client_query_saves wend_cli)
-wend_test(client_host SOURCES test_host.c LINKS test_real_service wend::embed LABELS threads)
+wend_test(client_host SOURCES test_host.c
+          LINKS test_real_service wend::embed Threads::Threads LABELS threads)
 if(NOT WEND_SANITIZE) # which makes system calls of its own
     wend_test(client_system_calls SOURCES test_system_calls.c
               LINKS test_real_service Threads::Threads)

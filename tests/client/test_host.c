@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <netdb.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -46,6 +47,37 @@ TEST(running_out_of_descriptors_is_an_error) {
     setrlimit(RLIMIT_NOFILE, &usual);
     wend_client_free(client);
     client = NULL;
+}
+
+enum { MAKERS = 16, MOST_MADE = 8 };
+
+static void *make_clients(void *made) {
+    struct wend_client **clients = made;
+    for (int i = 0; i < MOST_MADE; i++)
+        clients[i] = wend_client_new(SIZED(wend_options, .endpoint = endpoint), NULL);
+    return NULL;
+}
+
+TEST(threads_may_run_out_of_descriptors_together) {
+    start_wendd(NULL);
+    struct rlimit usual;
+    getrlimit(RLIMIT_NOFILE, &usual);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){200, usual.rlim_max}), 0);
+    for (int round = 0; round < 10; round++) {
+        struct wend_client *made[MAKERS][MOST_MADE];
+        pthread_t makers[MAKERS];
+        int count = 0;
+        for (int i = 0; i < MAKERS; i++)
+            assert_int_equal(pthread_create(&makers[i], NULL, make_clients, made[i]), 0);
+        for (int i = 0; i < MAKERS; i++)
+            pthread_join(makers[i], NULL);
+        for (int i = 0; i < MAKERS * MOST_MADE; i++) {
+            count += made[i / MOST_MADE][i % MOST_MADE] != NULL;
+            wend_client_free(made[i / MOST_MADE][i % MOST_MADE]);
+        }
+        assert_in_range(count, 1, 200 / 8);
+    }
+    setrlimit(RLIMIT_NOFILE, &usual);
 }
 
 // ---- Forking
@@ -213,6 +245,7 @@ TEST(an_unknown_name_is_the_cause_of_the_state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(running_out_of_descriptors_is_an_error),
+        CASE(threads_may_run_out_of_descriptors_together),
         CASE(a_child_can_use_and_free_a_client_without_harming_the_parent),
         cmocka_unit_test(a_child_can_stop_an_embedded_service),
         CASE(a_slow_lookup_holds_up_nothing_else),

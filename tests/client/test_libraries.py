@@ -40,6 +40,8 @@ def test_libwend_needs_only_zeromq_and_msgpack():
 
 
 @pytest.mark.skipif(bool(os.environ.get("WEND_SANITIZE")), reason="sanitizers add their own")
-def test_libwend_has_no_variables_outside_its_handles():
+def test_libwend_has_no_variable_outside_its_handles_but_the_claim_on_descriptors():
     listing = output_of("objdump", "--syms", LIBRARIES / "libwend.a")
-    assert re.findall(r" O \.(?:bss|data|data\.rel|data\.rel\.local)\s.*", listing) == []
+    assert re.findall(
+        r" O \.(?:bss|data|data\.rel|data\.rel\.local)\s.*\s(\S+)$", listing, re.M
+    ) == ["claimant"]

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 import stat
 import subprocess
 import time
@@ -117,6 +118,12 @@ def test_only_a_slow_and_valid_grid_query_is_written(serve, tmp_path):
     [path] = files_in(tmp_path / "one")
     assert files_in(tmp_path / "none") == [] and answer("find", path)["path"] == route["path"]
     assert answer("inspect", path)["world"]["map"] == "valley"
+
+
+def test_a_folder_of_maps_does_not_serve_the_files_in_it(serve, tmp_path):
+    shutil.copy(VALLEY, tmp_path)
+    shutil.copy(SAVED_QUERY, tmp_path)
+    assert serve(tmp_path).connect().must("hello")["maps"] == ["valley"]
 
 
 def test_the_rate_is_limited(serve, tmp_path):

@@ -2,33 +2,14 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #include <zmq.h>
 
+#include "client/lib/transport/descriptors.h"
+
 // libzmq aborts if it finds no descriptor for a context's threads. It takes 6, and the rest are for
-// whatever other threads open meanwhile.
-enum { CONTEXT_DESCRIPTORS = 32, CONNECTION_DESCRIPTORS = 5 };
-
-static bool can_open(int count, struct problem *problem) {
-    int descriptors[CONTEXT_DESCRIPTORS], opened = 0;
-    while (opened < count && (descriptors[opened] = eventfd(0, EFD_CLOEXEC)) >= 0)
-        opened++;
-    bool has_room = opened == count ||
-                    FAIL(problem, PROBLEM_TOO_LARGE,
-                         "the process is out of descriptors (%s): raise RLIMIT_NOFILE, or give its "
-                         "clients one context",
-                         strerror(errno));
-    while (opened > 0)
-        close(descriptors[--opened]);
-    return has_room;
-}
-
-bool check_spare_descriptors(struct problem *problem) {
-    return can_open(CONNECTION_DESCRIPTORS, problem);
-}
+// whatever the game's other threads open meanwhile.
+enum { CONTEXT_DESCRIPTORS = 32 };
 
 static bool mark_as_own(struct transport_context *context, struct problem *problem) {
     bool *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -42,12 +23,15 @@ static bool mark_as_own(struct transport_context *context, struct problem *probl
 
 // The first socket starts the threads. It is made here, while there are descriptors for them.
 static bool start_zeromq(struct transport_context *context, struct problem *problem) {
+    if (!descriptors_claim(CONTEXT_DESCRIPTORS, problem))
+        return false;
     void *zmq = context->zmq = zmq_ctx_new(), *first = NULL;
     if (zmq) {
         zmq_ctx_set(zmq, ZMQ_MAX_SOCKETS, zmq_ctx_get(zmq, ZMQ_SOCKET_LIMIT));
         zmq_ctx_set(zmq, ZMQ_BLOCKY, false); // no socket lingers
         first = zmq_socket(zmq, ZMQ_PAIR);
     }
+    descriptors_release();
     if (!first)
         return FAIL(problem, PROBLEM_TOO_LARGE, "can't start ZeroMQ: %s", zmq_strerror(errno));
     zmq_close(first);
@@ -61,8 +45,7 @@ struct transport_context *transport_context_new(struct problem *problem) {
         return NULL;
     }
     resolver_init(&context->resolver);
-    if (mark_as_own(context, problem) && can_open(CONTEXT_DESCRIPTORS, problem) &&
-        start_zeromq(context, problem))
+    if (mark_as_own(context, problem) && start_zeromq(context, problem))
         return context;
     transport_context_free(context);
     return NULL;

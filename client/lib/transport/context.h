@@ -29,6 +29,3 @@ static inline bool transport_context_is_inherited(const struct transport_context
 
 #define INHERITED_MESSAGE                                                                          \
     "it was made before fork(): a child needs a context and clients of its own"
-
-// Fails unless the process can open what one connection takes.
-bool check_spare_descriptors(struct problem *problem);

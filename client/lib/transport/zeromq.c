@@ -9,6 +9,7 @@
 #include <string.h>
 #include <zmq.h>
 
+#include "client/lib/transport/descriptors.h"
 #include "common/wire/endpoint.h"
 #include "common/wire/sanitizer.h"
 
@@ -21,6 +22,7 @@ enum {
                      ZMQ_EVENT_HANDSHAKE_FAILED_AUTH
 };
 
+enum { CONNECTION_DESCRIPTORS = 5 };
 enum { KEY_TEXT_SIZE = 41 }; // Z85, with the terminator
 
 struct dealer {
@@ -166,11 +168,12 @@ static bool start_monitor(struct dealer *dealer) {
 bool dealer_open(struct dealer *dealer, enum transport_mode mode, struct problem *problem) {
     assert(!dealer->socket);
     // libzmq would report a connection that lacks a descriptor as one that found no service.
-    if (!check_spare_descriptors(problem))
+    if (!descriptors_claim(CONNECTION_DESCRIPTORS, problem))
         return false;
     dealer->socket =
         zmq_socket(dealer->context->zmq, mode == TRANSPORT_PROBE ? ZMQ_STREAM : ZMQ_DEALER);
     bool is_made = dealer->socket && configure(dealer, mode) && start_monitor(dealer);
+    descriptors_release();
     dealer->frame_descriptor = get_number(dealer->socket, ZMQ_FD);
     dealer->event_descriptor = get_number(dealer->monitor, ZMQ_FD);
     if (!is_made)
