@@ -42,7 +42,6 @@ static struct transport *open_transport(struct service *service, struct problem 
                                   .service_id = resources->id,
                                   .log = options->log,
                                   .most_connections = (size_t)resources->capacity.ring_connections,
-                                  .most_frame_bytes = (size_t)options->settings->frame_bytes,
                                   .connections = &resources->gauges.ring_connections,
                                   .evicted = &resources->counters[FRONT_COUNTERS].evicted};
     service->rings = rings_new(&rings, problem);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
     // A round of reading is shared among the connections, and counted in MessagePack values. A
@@ -393,8 +394,15 @@ static bool on_frame(struct receiver *receiver, struct peer *peer, const struct 
         request_frame_release(arrival->frame);
         return false;
     }
-    if (keep_frame(connection, arrival))
+    if (arrival->frame->size > (size_t)connections->settings->frame_bytes) {
+        char reason[64];
+        snprintf(reason, sizeof reason, "its frame of %zu bytes is over --max-frame",
+                 arrival->frame->size);
+        evict(connection, reason);
+        request_frame_release(arrival->frame);
+    } else if (keep_frame(connection, arrival)) {
         return true;
+    }
     close_connection(connection);
     return false;
 }

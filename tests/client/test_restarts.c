@@ -276,6 +276,24 @@ TEST(a_wrong_key_gives_a_clear_error) {
     expect_denial(server.public, friend.secret, "key");
 }
 
+TEST(full_frames_pass_with_keys) {
+    char server_key[41], server_secret[41], public[41], secret[41];
+    zmq_curve_keypair(server_key, server_secret);
+    zmq_curve_keypair(public, secret);
+    choose_tcp_endpoint();
+    umask(077);
+    start_wendd("--secret-key", scratch_print("server.key", "%s\n", server_secret),
+                "--max-frame=1K", NULL);
+    connect_client(SIZED(wend_options, .server_key = server_key, .secret_key = secret));
+    struct wend_world *world = open_world(client, "lane");
+    wend_ticket tickets[500];
+    for (size_t i = 0; i < COUNT_OF(tickets); i++)
+        tickets[i] = SUBMIT(client, .world = world, .to = {4, 0});
+    for (size_t i = 0; i < COUNT_OF(tickets); i++)
+        expect_result(client, tickets[i], WEND_OK);
+    assert_int_equal(service_stat(client, "ops.world.create"), 1);
+}
+
 TEST(a_full_service_is_not_taken_for_a_wrong_key) {
     choose_tcp_endpoint();
     start_wendd("--max-connections=1", NULL);
@@ -323,6 +341,7 @@ int main(void) {
         CASE(on_one_host_the_image_is_mapped),
         CASE(a_large_map_is_mapped_or_else_downloaded),
         CASE(a_wrong_key_gives_a_clear_error),
+        CASE(full_frames_pass_with_keys),
         CASE(a_full_service_is_not_taken_for_a_wrong_key),
         CASE(an_empty_balancer_is_not_taken_for_a_wrong_key),
     };

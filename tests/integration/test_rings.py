@@ -95,6 +95,7 @@ def test_a_frame_over_the_limit_ends_its_connection(service):
     assert client.receive()["id"] == 7
     client.send({"id": 8, "op": "ping", "padding": "x" * 20480})
     assert client.bypassed_out == 1 and is_hung_up(client.doorbell)
+    service.wait_for_log("is over --max-frame")
 
 
 DIES_IN_MID_WRITE = """

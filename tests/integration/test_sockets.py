@@ -180,16 +180,30 @@ def test_a_live_peers_routing_id_gives_nothing(serve):
     assert not intruder.socket.poll(0)
 
 
-def test_a_frame_past_the_limit_ends_its_connection_alone(serve):
+@pytest.mark.parametrize("size", [4096, 1 << 20])
+def test_a_frame_past_the_limit_ends_its_connection_alone(serve, size):
     service = serve("--max-frame", "4K")
     client, other = service.connect(), service.connect()
     make_world(client)
     make_world(other)
     disconnected = watch(client, zmq.EVENT_DISCONNECTED)
-    client.send("map.put", map="big", rows=["." * 4096])
+    client.send("map.put", map="big", rows=["." * size])
     disconnected()
     wait_for(lambda: other.must("stats")["worlds"] == 1)
     assert client.call("world.drop", world="w")["code"] == "unknown_world"
+
+
+def test_curve_takes_none_of_a_frame_and_one_byte_too_many_is_logged(serve, tmp_path):
+    server, (public, secret) = zmq.curve_keypair(), zmq.curve_keypair()
+    (tmp_path / "secret").write_bytes(server[1])
+    service = serve(*LOOPBACK, "--secret-key", tmp_path / "secret", "--max-frame=4K")
+    keys = {"curve_serverkey": server[0], "curve_publickey": public, "curve_secretkey": secret}
+    client = service.connect(service.tcp_endpoint(), **keys)
+    client.must("connection.name", name="arena")
+    client.socket.send(bytes(4096))
+    assert client.receive_frame()["code"] == "invalid"
+    client.socket.send(bytes(4097))
+    service.wait_for_log("ended .*arena.*: its frame of 4097 bytes is over --max-frame")
 
 
 def open_raw(service, count):

@@ -158,10 +158,8 @@ static void destroy_frame(struct request_frame *frame) {
 // This and the next are false if the peer is closed.
 static bool hand_over(struct rings *rings, struct ring_peer *peer, size_t size, int64_t now) {
     struct copied_frame *copy = malloc(sizeof *copy + size);
-    if (!copy || size > rings->options.most_frame_bytes) {
-        free(copy);
+    if (!copy)
         return report_departure(rings, peer);
-    }
     copy->frame = (struct request_frame){copy->bytes, size, 1, destroy_frame};
     ring_read(&peer->ring, copy->bytes, size);
     peer->is_used = true;

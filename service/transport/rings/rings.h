@@ -22,7 +22,7 @@ struct rings_options {
     bool has_tcp;
     const char *service_id;
     struct log *log;
-    size_t most_connections, most_frame_bytes;
+    size_t most_connections;
     counter *connections; // where it publishes how many have rings
     counter *evicted;     // where it counts those that it ends for a corrupt ring
 };

@@ -20,6 +20,10 @@ enum {
     FRAMES_PER_PEER = 64, // that libzmq holds for us before it stops reading from a peer
     HANDSHAKE_MS = 10000,
 
+    // libzmq counts CURVE's 33 bytes toward its limit on frames, and cuts a peer off for that limit
+    // without telling us why. So its limit is this far above the one that the receiver enforces.
+    FRAME_SLACK_BYTES = 64 << 10,
+
     // A TCP peer has vanished once it has acknowledged nothing for this long: neither replies nor,
     // where there are none, keep-alives. Its kernel does that, however busy the game is.
     UNACKNOWLEDGED_MS = 25000,
@@ -302,7 +306,7 @@ static bool open_socket(struct zeromq *zeromq, const struct zeromq_options *opti
         {ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_INTERVAL_S},
     };
     void *socket = zeromq->socket = zmq_socket(options->zmq, ZMQ_ROUTER);
-    int64_t frame_bytes = options->settings->frame_bytes;
+    int64_t frame_bytes = options->settings->frame_bytes + FRAME_SLACK_BYTES;
     uint64_t first_io_thread = 1; // the peer table counts on one order of events
     bool is_set = socket &&
                   zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &frame_bytes, sizeof frame_bytes) == 0 &&

@@ -101,7 +101,6 @@ static int start(void **state) {
                                     &NO_FILES,
                                     .service_id = rig.id,
                                     .most_connections = 1,
-                                    .most_frame_bytes = RING_BYTES,
                                     .connections = &rig.connections,
                                     .evicted = &rig.evicted};
     rig.rings = rings_new(&options, &(struct problem){0});
