@@ -12,6 +12,8 @@ if(NOT WEND_SANITIZE)
     wend_pytest(node_client test_node_client.py)
     set_tests_properties(node_client PROPERTIES COST 100) # slow, so it starts first
     wend_pytest(python_client test_python_client.py)
+    wend_pytest(python_host test_python_host.py)
+    wend_pytest(python_scripts test_python_scripts.py)
     if(WEND_INSTALL)
         wend_pytest(packages test_packages.py)
         set_tests_properties(packages PROPERTIES COST 100)

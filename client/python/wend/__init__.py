@@ -1,5 +1,6 @@
-"""An asyncio client for Wend, the pathfinding service for games."""
+"""An asyncio client for Wend, the pathfinding service for games. Scripts have wend.blocking."""
 
+from . import blocking
 from .client import Client, Event, FlagWorld, Map, Place, Upload, World
 from .messages import Edit, Point, Profile, Rect, Route, State, WendError
 
@@ -18,4 +19,5 @@ __all__ = [
     "Upload",
     "WendError",
     "World",
+    "blocking",
 ]

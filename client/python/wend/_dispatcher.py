@@ -12,7 +12,9 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ._channel import Channel, pack
+from ._channel import Channel
+from ._deadlines import Deadlines
+from ._packing import pack, thread_packer
 from .messages import Message, WendError
 
 
@@ -36,21 +38,38 @@ def resend_delay(size: int) -> float:
     return min(size / 1e6, 5)
 
 
-@dataclass(eq=False)
+class _Reply(asyncio.Future[Any]):
+    """It tells of its cancelling, since a done callback would cost each request a loop's turn."""
+
+    __slots__ = ("dispatcher", "id")
+    dispatcher: Dispatcher
+    id: int
+
+    def cancel(self, msg: Any = None) -> bool:
+        if not super().cancel(msg):
+            return False
+        self.dispatcher.loop.call_soon(self.dispatcher.abandon, self.id)
+        return True
+
+
+@dataclass(eq=False, slots=True)
 class Request:
     id: int
     data: bytes
     resource: Resource
     future: asyncio.Future[Any]
+    is_edit: bool
     version: int = 0  # of its world, when it was made
-    is_edit: bool = False
     key: Hashable = None
+    timed_among: dict[Request, float] | None = None
     settled: bool = False  # it needs nothing more of this connection
     is_accepted: bool = False  # an edit, by any service
     is_refused: bool = False  # an edit, or one before it
     refusals: int = 0  # how often an edit has been busy
 
     def tell(self, outcome: Outcome) -> None:
+        if self.timed_among:
+            self.timed_among.pop(self, None)
         if self.future.done():
             return
         if isinstance(outcome, WendError):
@@ -68,7 +87,8 @@ class Resource:
         self.failure: WendError | None = None  # how every request ends from now on
 
     def request(self, fields: Message) -> Request:
-        return self.dispatcher.submit(self, fields | self.fields)
+        """It takes over `fields`, and adds to them."""
+        return self.dispatcher.submit(self, fields)
 
     def send(self, request: Request) -> None:
         """Takes a turn of the request: posts it, or something that it needs, or holds it."""
@@ -112,8 +132,9 @@ class Dispatcher:
         self._long_polls: dict[int, Handler] = {}  # which take no room in the window
         self._batch: list[bytes] = []
         self._by_key: dict[Hashable, Request] = {}
-        self._loop = asyncio.get_running_loop()
-        self._disconnection: asyncio.Future[None] = self._loop.create_future()
+        self.loop = asyncio.get_running_loop()
+        self._disconnection: asyncio.Future[None] = self.loop.create_future()
+        self._deadlines = Deadlines(self._expire)
         self._flush_is_due = False
         self._paused = False
         self._window = max_in_flight  # as in TCP: grows with each answer, and halves when busy
@@ -127,10 +148,12 @@ class Dispatcher:
         # Keys are matched here, since a query that is sent again would cancel its successor.
         key = fields.pop("key", None)
         seconds = (fields.get("deadline_ms") or 0) / 1000 or self._timeout
-        id = next(self.ids)
-        data = pack(fields | {"id": id})
-        request = Request(id, data, resource, self._loop.create_future(), is_edit=is_edit)
-        if refusal := resource.failure or self._refusal(request):
+        future = _Reply(loop=self.loop)
+        future.dispatcher = self
+        future.id = fields["id"] = id = next(self.ids)
+        fields.update(resource.fields)
+        request = Request(id, thread_packer.pack(fields), resource, future, is_edit)
+        if refusal := self._refusal(request):
             request.settled = True
             request.tell(refusal)
             return request
@@ -140,18 +163,25 @@ class Dispatcher:
             if older := self._by_key.get(request.key):
                 self.settle(older, WendError("cancelled", "a newer query has the same key"))
             self._by_key[request.key] = request
-        timer = self._loop.call_later(seconds, self._expire, request)
-        request.future.add_done_callback(lambda _: self._abandon(request, timer))
+        request.timed_among = self._deadlines.add(request, seconds)
         self.live[id] = request
-        self.enqueue([request])
+        heapq.heappush(self._waiting, id)
+        if not self._flush_is_due:
+            self._flush_soon()
         return request
+
+    def abandon(self, id: int) -> None:
+        """Nobody waits for the request any longer. An edit takes effect all the same."""
+        if (request := self.live.get(id)) and not request.is_edit:
+            self.settle(request, WendError("cancelled", "by its caller"))
 
     def end(self, request: Request, outcome: Outcome) -> None:
         """Gives the caller the outcome, and sends the request no more."""
         request.settled = True
         request.tell(outcome)
         if self.live.pop(request.id, None):
-            self._by_key.pop(request.key, None)
+            if request.key:
+                del self._by_key[request.key]
             if request.id in self._in_flight and not request.is_edit:
                 self.post({"op": "cancel", "request": request.id})
 
@@ -161,6 +191,7 @@ class Dispatcher:
 
     def close(self) -> None:
         self.channel.close()
+        self._deadlines.clear()
         self.disconnected()
         for request in list(self.live.values()):
             self.end(request, WendError("cancelled", self.channel.cause))
@@ -178,7 +209,7 @@ class Dispatcher:
     def later(self, seconds: float, action: Callable[[], None]) -> None:
         """Acts then, unless the connection has ended."""
         connection = self.connection
-        self._loop.call_later(seconds, lambda: action() if connection == self.connection else None)
+        self.loop.call_later(seconds, lambda: action() if connection == self.connection else None)
 
     async def wait_while_connected(self, request: Request) -> None:
         """Until the request has an outcome, or there is no service to give one."""
@@ -267,12 +298,13 @@ class Dispatcher:
             handle(Busy(reply.get("retry_after_ms", 0) / 1000))
         else:
             handle(WendError(status, reply.get("message", status), reply.get("code")))
-        self._flush_soon()
+        if self._waiting:
+            self._flush_soon()
 
     def disconnected(self) -> None:
         self.connection += 1
         self._disconnection.set_result(None)
-        self._disconnection = self._loop.create_future()
+        self._disconnection = self.loop.create_future()
         self._in_flight.clear()
         self._long_polls.clear()
         self._batch.clear()
@@ -284,6 +316,10 @@ class Dispatcher:
             self.end_all(WendError("error", self.channel.cause, "denied"), lambda r: not r.is_edit)
 
     def _refusal(self, request: Request) -> WendError | None:
+        if self.channel.state != "connected":
+            self.channel.refuse_if_inherited()
+        if request.resource.failure:
+            return request.resource.failure
         if self.channel.state == "closed":
             return WendError("cancelled", self.channel.cause)
         if len(self.live) >= self._max_pending and not request.is_edit:
@@ -292,22 +328,18 @@ class Dispatcher:
 
     def _expire(self, request: Request) -> None:
         request.tell(WendError("expired", self.channel.cause or "no answer in time"))
-
-    def _abandon(self, request: Request, timer: asyncio.TimerHandle) -> None:
-        """Nobody waits for the request any longer. An edit takes effect all the same."""
-        timer.cancel()
-        if not request.is_edit:
-            self.settle(request, WendError("cancelled", "by its caller"))
+        self.abandon(request.id)
 
     def _post(self, id: int, data: bytes, handle: Handler) -> None:
         self._in_flight[id] = handle
         if len(data) <= self.channel.largest_request:
             self._batch.append(data)
-            self._flush_soon()
+            if not self._flush_is_due:
+                self._flush_soon()
         else:
             message = f"a request of {len(data)} bytes is over the service's max_frame_bytes"
             reply = {"id": id, "status": "error", "code": "too_large", "message": message}
-            self._loop.call_soon(self.received, reply)
+            self.loop.call_soon(self.received, reply)
 
     def _resume(self) -> None:
         self._paused = False
@@ -316,7 +348,7 @@ class Dispatcher:
     def _flush_soon(self) -> None:
         if not self._flush_is_due and (self._waiting or self._batch):
             self._flush_is_due = True
-            self._loop.call_soon(self._flush)
+            self.loop.call_soon(self._flush)
 
     def _flush(self) -> None:
         self._command_bytes = 0

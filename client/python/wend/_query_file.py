@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Mapping
 
-from ._channel import pack
+from ._packing import pack
 from .messages import Message, WendError
 
 _SCHEDULING = ("deadline_ms", "priority", "key", "version")

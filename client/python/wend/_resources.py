@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ._channel import pack, unpack
 from ._dispatcher import Busy, Dispatcher, Outcome, Request, Resource, resend_delay
 from ._edit_checks import are_valid
+from ._packing import pack, unpack
 from ._states import WorldState, zones_of
 from .messages import Message, WendError
 
@@ -154,7 +154,7 @@ class WorldResource(Resource):
         self._replay = _Replay(self)
 
     def request(self, fields: Message, is_edit: bool = False) -> Request:
-        fields = fields | self.fields | {"version": self.version}
+        fields["version"] = self.version
         request = self.dispatcher.submit(self, fields, is_edit)
         if not request.settled:
             request.version = self.version
@@ -193,7 +193,7 @@ class WorldResource(Resource):
 
     def settle(self, request: Request, outcome: Outcome) -> None:
         if not request.is_edit:
-            super().settle(request, outcome)
+            self.dispatcher.end(request, outcome)
         elif not isinstance(outcome, WendError):
             request.settled = request.is_accepted = True
             request.tell(outcome)
@@ -293,7 +293,7 @@ class WorldResource(Resource):
     def _receive(self, replica: _Replica, request: Request, outcome: Outcome | Busy) -> None:
         if request.id not in self.dispatcher.live:
             return
-        if _is_mismatch(outcome) and request.version > self._confirmed_version:
+        if request.version > self._confirmed_version and _is_mismatch(outcome):
             self._held.append(request)  # an edit before it was busy or refused, as will be told
         elif not request.is_edit:
             self.dispatcher.answer(request, outcome)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 
-from ._channel import unpack
+from ._packing import unpack
 from ._resources import WorldResource
 from ._states import GridState
 from .messages import Message, WendError

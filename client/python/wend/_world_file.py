@@ -5,7 +5,7 @@ import struct
 import zlib
 from typing import Any
 
-from ._channel import pack, unpack
+from ._packing import pack, unpack
 from ._states import is_paint
 from .messages import Message, WendError
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import asyncio
 import re
 from asyncio import Future
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self, Unpack
 
@@ -17,7 +17,8 @@ from . import _query_file, _world_file
 from . import messages as m
 from ._changes import ChangeWatch
 from ._dispatcher import Dispatcher, Resource
-from ._channel import default_endpoint
+from ._endpoints import default_endpoint
+from ._rows import with_text_rows
 from ._snapshots import snapshot
 from ._states import FlagState, GridState, clipped
 from ._resources import UploadResource, WorldResource
@@ -32,6 +33,15 @@ class Event:
     world: World | FlagWorld | None = None
 
 
+def _flat(edits: Iterable[Any]) -> list[object]:
+    """Edits come one by one, or in lists. What is neither is left for the service to refuse."""
+    flat: list[object] = []
+    for each in edits:
+        is_list = isinstance(each, Iterable) and not isinstance(each, Mapping | str | bytes)
+        flat.extend(each if is_list else [each])
+    return flat
+
+
 class _Handle:
     def __init__(self, resource: Resource) -> None:
         self._resource = resource
@@ -44,6 +54,10 @@ class _Handle:
 class _Closable(_Handle):
     def close(self) -> None:
         """Frees it in the service, and ends its unanswered requests as cancelled."""
+        if not self._resource.dispatcher.channel.is_inherited:
+            self._close()
+
+    def _close(self) -> None:
         self._resource.close(m.WendError("cancelled", f"the {type(self).__name__} is closed"))
 
     def __enter__(self) -> Self:
@@ -68,19 +82,23 @@ class Place(_Handle):
         self, start: m.Point, to: m.Point | None = None, **options: Unpack[m.FindOptions]
     ) -> Future[m.Route]:
         """The cheapest route to `to`, or to one of `targets`."""
-        return self.request("find", {"from": start, "to": to, **options})
+        return self._resource.request({"from": start, "to": to, **options, "op": "find"}).future
 
     def find_any(
         self, start: m.Point, targets: Sequence[m.Point | m.Rect], **options: Unpack[m.GoalOptions]
     ) -> Future[m.Route]:
         """The cheapest route to any of the targets. With none it is no_path."""
-        return self.request("find_any", {"from": start, "targets": targets, **options})
+        return self._resource.request(
+            {"from": start, "targets": targets, **options, "op": "find_any"}
+        ).future
 
     def reachable(
         self, start: m.Point, to: m.Point, **options: Unpack[m.QueryOptions]
     ) -> Future[m.Reachable]:
         """Whether any route leads there."""
-        return self.request("reachable", {"from": start, "to": to, **options})
+        return self._resource.request(
+            {"from": start, "to": to, **options, "op": "reachable"}
+        ).future
 
     def flee(
         self,
@@ -90,19 +108,23 @@ class Place(_Handle):
         **options: Unpack[m.RouteOptions],
     ) -> Future[m.Route]:
         """The cheapest route to beyond `range` of every threat."""
-        return self.request("flee", {"from": start, "threats": threats, "range": range, **options})
+        return self._resource.request(
+            {"from": start, "threats": threats, "range": range, **options, "op": "flee"}
+        ).future
 
     def line(
         self, start: m.Point, to: m.Point, **options: Unpack[m.QueryOptions]
     ) -> Future[m.Line]:
         """Whether the unit can slide straight there."""
-        return self.request("line", {"from": start, "to": to, **options})
+        return self._resource.request({"from": start, "to": to, **options, "op": "line"}).future
 
     def reach(
         self, start: m.Point, max_cost: int, **options: Unpack[m.QueryOptions]
     ) -> Future[m.Reach]:
         """Every position that costs no more than `max_cost`."""
-        return self.request("reach", {"from": start, "max_cost": max_cost, **options})
+        return self._resource.request(
+            {"from": start, "max_cost": max_cost, **options, "op": "reach"}
+        ).future
 
     def costs(
         self,
@@ -111,13 +133,15 @@ class Place(_Handle):
         **options: Unpack[m.QueryOptions],
     ) -> Future[m.Costs]:
         """The cost from each source to each target."""
-        return self.request("costs", {"sources": sources, "targets": targets, **options})
+        return self._resource.request(
+            {"sources": sources, "targets": targets, **options, "op": "costs"}
+        ).future
 
     def field(
         self, targets: Sequence[m.Point | m.Rect], **options: Unpack[m.FieldOptions]
     ) -> Future[m.Field]:
         """The next step toward the targets, from every position."""
-        return self.request("field", {"targets": targets, **options})
+        return self._resource.request({"targets": targets, **options, "op": "field"}).future
 
 
 class Map(Place):
@@ -177,6 +201,7 @@ class _World(_Closable):
         Later requests wait for that, and fail with it. A lost world can be moved too.
         """
         old = self._resource
+        old.dispatcher.channel.refuse_if_inherited()
         target = map._resource if map else old.map
         if not target or self._is_moving or self._is_closed:
             raise m.WendError("error", "it has no map, is moving already, or is closed", "invalid")
@@ -203,11 +228,11 @@ class _World(_Closable):
         drained = asyncio.gather(*(request.future for request in old.log), return_exceptions=True)
         drained.add_done_callback(lambda _: old.close(m.WendError("cancelled", "it has moved")))
 
-    def close(self) -> None:
+    def _close(self) -> None:
         self._is_closed = True
         if changes := self._client._changes:
             changes.listeners.pop(self._take_hash, None)
-        super().close()
+        super()._close()
 
     @property
     def _map_name(self) -> str | None:
@@ -271,9 +296,10 @@ class World(Place, _World):
             raise m.WendError("error", "the world is moving", "invalid")
         return self._map_name, self._resource.info, *await snapshot(self._resource)
 
-    def edit(self, *edits: m.Edit) -> Future[m.Answer]:
+    def edit(self, *edits: m.Edit | Iterable[m.Edit]) -> Future[m.Answer]:
         """Applies all of the edits or none. Later requests see them, with no need to wait."""
-        return self._resource.request({"op": "world.edit", "edits": edits}, is_edit=True).future
+        fields = {"op": "world.edit", "edits": _flat(edits)}
+        return self._resource.request(fields, is_edit=True).future
 
 
 class FlagWorld(_World):
@@ -281,9 +307,10 @@ class FlagWorld(_World):
 
     _INFO_OP = "tile.file"
 
-    def edit(self, *edits: Mapping[str, object]) -> Future[m.Answer]:
+    def edit(self, *edits: m.TileEdit | Iterable[m.TileEdit]) -> Future[m.Answer]:
         """As World.edit(), with the edits of the op tile.edit."""
-        return self._resource.request({"op": "tile.edit", "edits": edits}, is_edit=True).future
+        fields = {"op": "tile.edit", "edits": _flat(edits)}
+        return self._resource.request(fields, is_edit=True).future
 
 
 class Client(_Closable):
@@ -330,9 +357,9 @@ class Client(_Closable):
         """One of the service's own maps."""
         return Map(Resource(self._dispatcher, {"map": name}), self)
 
-    async def upload(self, rows: Sequence[str], **options: Unpack[m.UploadOptions]) -> Upload:
+    async def upload(self, rows: m.Rows, **options: Unpack[m.UploadOptions]) -> Upload:
         """Sends a map, a letter a tile, and waits until it is compiled."""
-        upload = Upload(UploadResource(self._dispatcher, {"rows": rows, **options}), self)
+        upload = Upload(UploadResource(self._dispatcher, with_text_rows(rows, options)), self)
         await upload._confirm("map.info")
         return upload
 
@@ -347,7 +374,7 @@ class Client(_Closable):
         await world._confirm("tile.flags_at", {"x": 0, "z": 0, "level": 0})
         return world
 
-    def close(self) -> None:
+    def _close(self) -> None:
         """Disconnects, which frees its uploads and worlds, and ends all requests as cancelled."""
         self._dispatcher.close()
 

@@ -1,6 +1,6 @@
 """The types of requests and replies. Their fields are those of the wire protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
 Message = dict[str, Any]
@@ -55,11 +55,13 @@ class Remove(TypedDict):
 
 
 Edit = Paint | Reset | Area | Remove
+TileEdit = Mapping[str, object]
+Rows = Iterable[Iterable[Any]]  # strings, or lists or a numpy array of tiles
 
 
 class UploadOptions(TypedDict, total=False):
     origin: Point
-    legend: Mapping[str, Tile]
+    legend: Mapping[Any, Tile]  # by letter, or by number
     index: Sequence[str]
 
 
