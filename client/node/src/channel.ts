@@ -1,65 +1,35 @@
 // The socket: connects, greets, notices a lost or hung service, and connects again.
 
-import { lstatSync, mkdirSync } from "node:fs";
-import { connect } from "node:net";
-import { isAbsolute } from "node:path";
-
 import { Decoder, Encoder } from "@msgpack/msgpack";
-import { Dealer } from "zeromq";
+import { Dealer, EventType } from "zeromq";
 
+import { lookUp, probe } from "./endpoints";
 import { Keys, Message, State } from "./messages";
+import { openSocket } from "./sockets";
 
 const ARRAY_32 = 0xdd;
 const ARRAY_HEADER_BYTES = 5;
+const CURVE_BYTES = 33; // which an older service counts toward its limit on frames
 const FIRST_WAIT_MS = 50;
 const LONGEST_WAIT_MS = 1000;
-const NEVER_MS = 1 << 29;
 // A service that wants another key cuts the handshake, but so does one that is dying or full, and a
 // balancer with none behind it. A TCP probe tells them apart.
 const CUTS_BEFORE_PROBE = 2;
 const CUTS_BEFORE_DENIAL = 4;
-const PROBE_STAY_MS = 250; // by then a full service has turned it out
 
-const FAILURES = [
-  ["handshake:error:auth", "the service does not allow this client's key", "refusal"],
-  ["handshake:error:protocol", "only one side uses keys, or the peer is not Wend", "refusal"],
-  ["handshake:error:other", "the handshake was cut: a wrong key, or no room", "cut"],
-  ["connect:retry", "no service is listening"],
-  ["disconnect", "the connection was closed"],
-] as const;
+const FAILURES: Partial<Record<EventType, [cause: string, kind?: "refusal" | "cut"]>> = {
+  "handshake:error:auth": ["the service does not allow this client's key", "refusal"],
+  "handshake:error:protocol": ["only one side uses keys, or the peer is not Wend", "refusal"],
+  "handshake:error:other": ["the handshake was cut: a wrong key, or no room", "cut"],
+  "connect:retry": ["no service is listening"],
+  disconnect: ["the connection was closed"],
+};
 
 const encoder = new Encoder({ ignoreUndefined: true });
 const decoder = new Decoder();
-export const pack = (message: Message): Uint8Array => encoder.encode(message);
+// A Buffer comes from Node's pool, which costs far less than an ArrayBuffer for each request.
+export const pack = (message: Message): Uint8Array => Buffer.from(encoder.encodeSharedRef(message));
 export const unpack = (data: Uint8Array): Message => decoder.decode(data) as Message;
-
-/** Where wendd listens by default, in a folder where no other user can stand in for it. */
-export function defaultEndpoint(): string {
-  const { WEND_ENDPOINT: chosen, XDG_RUNTIME_DIR: runtime = "" } = process.env;
-  if (chosen) return chosen;
-  const user = process.geteuid?.();
-  const folder = isAbsolute(runtime) ? `${runtime}/wend` : `/tmp/wend-${user}`;
-  mkdirSync(folder, { mode: 0o700, recursive: true });
-  const found = lstatSync(folder);
-  if (!found.isDirectory() || found.uid !== user || found.mode & 0o077)
-    throw new Error(`${folder} must be a folder that only this user can open`);
-  return `ipc://${folder}/wend.sock`;
-}
-
-/** Whether a service greets a TCP connection that has shown no key yet, and lets it stay. */
-function probe(endpoint: string, patienceMs: number, signal: AbortSignal): Promise<boolean> {
-  return new Promise((resolve) => {
-    const { hostname, port } = new URL(endpoint);
-    const socket = connect({ host: hostname.replace(/[[\]]/g, ""), port: Number(port), signal });
-    socket.setTimeout(patienceMs);
-    socket.on("data", () => socket.setTimeout(PROBE_STAY_MS));
-    socket.on("timeout", () => {
-      resolve(socket.bytesRead > 0);
-      socket.destroy();
-    });
-    for (const end of ["error", "close"]) socket.on(end, () => resolve(false));
-  });
-}
 
 interface Limits {
   max_frame_bytes: number;
@@ -93,6 +63,8 @@ export class Channel {
   greeting?: Reply; // the latest reply to hello
   private socket?: Dealer;
   private timer?: NodeJS.Timeout; // for silence while there is a socket, else for the next attempt
+  private address = ""; // the endpoint of the latest attempt, with no name in it
+  private turn = 0; // counts round the addresses of a name
   private pinged = false;
   private cuts = 0; // handshakes in a row, before any has succeeded
   private readonly closing = new AbortController();
@@ -110,7 +82,7 @@ export class Channel {
   }
 
   get largestRequest(): number {
-    return this.limits.max_frame_bytes - ARRAY_HEADER_BYTES;
+    return this.limits.max_frame_bytes - ARRAY_HEADER_BYTES - (this.keys ? CURVE_BYTES : 0);
   }
 
   /** Sends packed requests in as few frames as the service's limit allows. */
@@ -146,29 +118,32 @@ export class Channel {
   }
 
   private open(): void {
-    const socket = (this.socket = new Dealer({
-      // ZeroMQ's own reconnection would carry old requests to a service without their worlds.
-      reconnectInterval: NEVER_MS,
-      linger: 0,
-      sendTimeout: 0,
-      sendHighWaterMark: 0,
-      receiveHighWaterMark: 0,
-      ipv6: this.endpoint.includes("["),
+    const socket: Dealer = (this.socket = openSocket((event) => {
+      const failure = FAILURES[event];
+      if (failure) this.fail(socket, ...failure);
     }));
-    for (const [event, cause, kind] of FAILURES)
-      socket.events.on(event, () => this.fail(socket, cause, kind));
     try {
       if (this.keys) {
         socket.curveServerKey = this.keys.server.trim();
         socket.curvePublicKey = this.keys.public.trim();
         socket.curveSecretKey = this.keys.secret.trim();
       }
-      socket.connect(this.endpoint);
+      const lookup = lookUp(this.endpoint);
+      if (!lookup) this.connect(socket, this.endpoint);
+      lookup
+        ?.then((addresses) => this.connect(socket, addresses[this.turn % addresses.length]))
+        .catch((error: Error) => this.fail(socket, `can't look up its host: ${error.message}`));
     } catch (cause) {
       this.closeSocket();
       throw new TypeError(`bad endpoint or keys for ${this.endpoint}`, { cause });
     }
-    this.pinged = false;
+  }
+
+  private connect(socket: Dealer, address: string): void {
+    if (socket.closed) return;
+    socket.ipv6 = address.includes("[");
+    socket.connect(address);
+    [this.address, this.pinged] = [address, false];
     this.timer = setInterval(() => this.onSilence(socket), this.silenceMs / 2);
     this.sendFrame(pack({ id: 0, op: "hello" }));
     this.listen(socket).catch((error: Error) => this.fail(socket, error.message));
@@ -192,6 +167,7 @@ export class Channel {
     const hasConnected = this.limits.max_frame_bytes > 0;
     const mayBeKeys = this.endpoint.startsWith("tcp:") && !hasConnected;
     this.cuts = kind === "cut" && mayBeKeys ? this.cuts + 1 : 0;
+    if (this.state !== "connected" && kind !== "refusal" && !this.cuts) this.turn++;
     if (kind === "refusal" || this.cuts >= CUTS_BEFORE_DENIAL) this.state = "denied";
     else this.state = hasConnected ? "reconnecting" : "connecting";
     this.cause = `${this.endpoint}: ${cause}`;
@@ -204,11 +180,8 @@ export class Channel {
     const { signal } = this.closing;
     const attempt = async (): Promise<void> => {
       try {
-        if (
-          this.cuts === CUTS_BEFORE_PROBE &&
-          !(await probe(this.endpoint, this.silenceMs, signal))
-        )
-          this.cuts = 0;
+        if (this.cuts === CUTS_BEFORE_PROBE && !(await probe(this.address, this.silenceMs, signal)))
+          [this.cuts, this.turn] = [0, this.turn + 1];
         if (!signal.aborted) this.open();
       } catch (error) {
         this.cuts = 0;
@@ -225,7 +198,8 @@ export class Channel {
       if (socket !== this.socket) return;
       this.pinged = false;
       this.timer?.refresh();
-      if (frame.length) for (const reply of [unpack(frame)].flat()) this.receive(reply as Reply);
+      const value = frame.length ? decoder.decode(frame) : [];
+      for (const reply of Array.isArray(value) ? value : [value]) this.receive(reply);
     }
   }
 

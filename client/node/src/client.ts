@@ -2,13 +2,14 @@
 // and those of one turn of the event loop leave as one frame.
 
 import { ChangeWatch } from "./changes";
-import { Dispatcher, Resource } from "./dispatcher";
-import { defaultEndpoint } from "./channel";
+import { Dispatcher, Fields, Resource } from "./dispatcher";
+import { defaultEndpoint } from "./endpoints";
 import * as m from "./messages";
 import { fetchRuns, queryFields } from "./query_file";
 import { clipped, FlagState, GridState } from "./states";
 import { UploadResource, WorldResource } from "./resources";
 import { snapshot } from "./snapshots";
+import { FieldsOf, NamesOf, TileEdit, TileQueries } from "./tile_messages";
 import { decodeWorld, encodeWorld, SavedWorld } from "./world_file";
 import { WorldKeeper } from "./world_keeper";
 
@@ -17,7 +18,7 @@ export type ClientEvent =
   | { kind: "rules_changed"; message: string };
 
 /** What a client that was given `onEvent` shares with its maps and worlds. */
-interface Reporter {
+export interface Reporter {
   changes: ChangeWatch;
   report(event: ClientEvent): void;
 }
@@ -40,37 +41,50 @@ export interface ClientOptions {
   onEvent?: (event: ClientEvent) => void;
 }
 
-/** Asks a first question, which has the service make the resource or say why not. */
-async function confirm(resource: Resource, op: string, fields?: m.Message): Promise<m.Message> {
-  try {
-    return await resource.request({ ...fields, op }).promise;
-  } catch (error) {
-    resource.close(error as m.WendError);
-    throw error;
-  }
+/** Has what a handle's requests are about. */
+interface Holder {
+  readonly resource: Resource;
 }
 
-class Handle<S extends Resource = Resource> {
+class Handle<H extends Holder = Holder> {
   protected static resourceOf(handle?: Handle): Resource | undefined {
     return handle?.resource;
   }
 
   constructor(
-    protected resource: S,
+    protected readonly holder: H,
     protected readonly reporter?: Reporter,
   ) {}
 
+  protected get resource(): H["resource"] {
+    return this.holder.resource;
+  }
+
+  /** A query of a flag world or a flag file. */
+  request<Op extends keyof TileQueries>(
+    op: Op,
+    fields: TileQueries[Op]["fields"],
+  ): Promise<TileQueries[Op]["reply"]>;
   /** Any query of the wire protocol, by its name. It must change nothing in the service. */
-  request<T = m.Answer & m.Message>(op: string, fields?: m.Message & m.RequestOptions): Promise<T> {
-    return this.resource.request({ ...fields, op }).promise as Promise<T>;
+  request<T = m.Answer & m.Message, Op extends string = string>(
+    op: Op,
+    fields?: FieldsOf<Op>,
+  ): Promise<T>;
+  request(op: string, fields?: object): Promise<unknown> {
+    return this.ask(fields, { op });
+  }
+
+  protected ask<T>(options: object | undefined, fields: Fields): Promise<T> {
+    // V8 is many times slower to add fields to an object that a spread has made.
+    return this.resource.request(Object.assign({}, options, fields)).promise as Promise<T>;
   }
 }
 
 /** A map or a world: something to ask for routes. */
-export class Place<S extends Resource = Resource> extends Handle<S> {
+export class Place<H extends Holder = Holder> extends Handle<H> {
   /** The cheapest route to `to`, or to one of `options.targets`. */
   find(from: m.Point, to: m.Point | null, options?: m.FindOptions): Promise<m.Route | m.NoRoute> {
-    return this.request("find", { ...options, from, to });
+    return this.ask(options, { op: "find", from, to });
   }
 
   /** The cheapest route to any of the targets. With none it is "no_path". */
@@ -79,12 +93,12 @@ export class Place<S extends Resource = Resource> extends Handle<S> {
     targets: readonly (m.Point | m.Rect)[],
     options?: m.GoalOptions,
   ): Promise<m.Route | m.NoRoute> {
-    return this.request("find_any", { ...options, from, targets });
+    return this.ask(options, { op: "find_any", from, targets });
   }
 
   /** Whether any route leads there. */
   reachable(from: m.Point, to: m.Point, options?: m.QueryOptions): Promise<m.Reachable> {
-    return this.request("reachable", { ...options, from, to });
+    return this.ask(options, { op: "reachable", from, to });
   }
 
   /** The cheapest route to beyond `range` of every threat. */
@@ -94,17 +108,17 @@ export class Place<S extends Resource = Resource> extends Handle<S> {
     range: number,
     options?: m.RouteOptions,
   ): Promise<m.Route | m.NoRoute> {
-    return this.request("flee", { ...options, from, threats, range });
+    return this.ask(options, { op: "flee", from, threats, range });
   }
 
   /** Whether the unit can slide straight there. */
   line(from: m.Point, to: m.Point, options?: m.QueryOptions): Promise<m.Line> {
-    return this.request("line", { ...options, from, to });
+    return this.ask(options, { op: "line", from, to });
   }
 
   /** Every position that costs no more than `maxCost`. */
   reach(from: m.Point, maxCost: number, options?: m.QueryOptions): Promise<m.Reach> {
-    return this.request("reach", { ...options, from, max_cost: maxCost });
+    return this.ask(options, { op: "reach", from, max_cost: maxCost });
   }
 
   /** The cost from each source to each target. */
@@ -113,12 +127,12 @@ export class Place<S extends Resource = Resource> extends Handle<S> {
     targets: readonly m.Point[],
     options?: m.QueryOptions,
   ): Promise<m.Costs> {
-    return this.request("costs", { ...options, sources, targets });
+    return this.ask(options, { op: "costs", sources, targets });
   }
 
   /** The next step toward the targets, from every position. */
   field(targets: readonly (m.Point | m.Rect)[], options?: m.FieldOptions): Promise<m.Field> {
-    return this.request("field", { ...options, targets });
+    return this.ask(options, { op: "field", targets });
   }
 }
 
@@ -127,7 +141,7 @@ export class GameMap extends Place {
   async createWorld(): Promise<World> {
     if (this.resource.failure) throw this.resource.failure;
     const resource = new WorldResource(this.resource.dispatcher, new GridState(), this.resource);
-    return World.open(resource, this.reporter);
+    return WorldKeeper.open(World, resource, this.reporter);
   }
 
   /** As a world's saveQuery(). */
@@ -152,7 +166,7 @@ export class GameMap extends Place {
     );
     resource.info = info;
     resource.state.apply(clipped(edits, info));
-    return World.open(resource, this.reporter);
+    return WorldKeeper.open(World, resource, this.reporter);
   }
 }
 
@@ -164,21 +178,7 @@ export class Upload extends GameMap {
   }
 }
 
-export class World extends Place<WorldResource> {
-  private readonly keeper: WorldKeeper = new WorldKeeper(
-    "map.info",
-    this.resource,
-    (next) => (this.resource = next),
-    (kind, message) => this.reporter?.report({ kind, message, world: this }),
-    this.reporter?.changes,
-  );
-
-  static async open(resource: WorldResource, reporter?: Reporter): Promise<World> {
-    const world = new World(resource, reporter);
-    await world.keeper.open();
-    return world;
-  }
-
+export class World extends Place<WorldKeeper> {
   /** 0 at first, and one more for each edit() that stands and each move() to another map. */
   get version(): number {
     return this.resource.version;
@@ -204,9 +204,9 @@ export class World extends Place<WorldResource> {
 
   private async take(): Promise<SavedWorld> {
     const { info } = this.resource;
-    if (!info || this.keeper.isMoving)
+    if (!info || this.holder.isMoving)
       throw new m.WendError("error", "the world is moving", "invalid");
-    return { ...info, map: this.keeper.mapName, ...(await snapshot(this.resource)) };
+    return { ...info, map: this.holder.mapName, ...(await snapshot(this.resource)) };
   }
 
   /**
@@ -214,46 +214,31 @@ export class World extends Place<WorldResource> {
    * Later requests wait for that, and fail with it. A lost world can be moved too.
    */
   move(map?: GameMap): Promise<void> {
-    return this.keeper.move(Handle.resourceOf(map));
+    return this.holder.move(Handle.resourceOf(map));
   }
 
   /** Frees it in the service, and cancels its unanswered requests. */
   close(): void {
-    this.keeper.close();
+    this.holder.close();
   }
 }
 
 /** A tile-flag world, with the members of a World. Ask it with request("tile.find", ...). */
-export class FlagWorld extends Handle<WorldResource> {
-  private readonly keeper: WorldKeeper = new WorldKeeper(
-    "tile.file",
-    this.resource,
-    (next) => (this.resource = next),
-    (kind, message) => this.reporter?.report({ kind, message, world: this }),
-    this.reporter?.changes,
-  );
-
-  static async open(resource: WorldResource, reporter?: Reporter): Promise<FlagWorld> {
-    const world = new FlagWorld(resource, reporter);
-    if (resource.map) await world.keeper.open();
-    else await confirm(resource, "tile.flags_at", { x: 0, z: 0, level: 0 });
-    return world;
-  }
-
+export class FlagWorld extends Handle<WorldKeeper> {
   get version(): number {
     return this.resource.version;
   }
 
-  edit(edits: readonly m.Message[]): Promise<m.Answer> {
+  edit(edits: readonly (TileEdit | NamesOf<TileEdit>)[]): Promise<m.Answer> {
     return this.resource.request({ op: "tile.edit", edits }, true).promise as Promise<m.Answer>;
   }
 
   move(map?: GameMap): Promise<void> {
-    return this.keeper.move(Handle.resourceOf(map));
+    return this.holder.move(Handle.resourceOf(map));
   }
 
   close(): void {
-    this.keeper.close();
+    this.holder.close();
   }
 }
 
@@ -285,7 +270,7 @@ export class Client extends Handle {
     if (name !== undefined && (!/^[^\p{Cc}\p{Cs}]+$/u.test(name) || Buffer.byteLength(name) > 255))
       throw new RangeError("a name is 1 to 255 bytes of UTF-8 without control characters");
     const dispatcher = new Dispatcher({ endpoint, keys, name, ...bounds });
-    super(new Resource(dispatcher, {}), onEvent && reporterFor(dispatcher, onEvent));
+    super({ resource: new Resource(dispatcher, {}) }, onEvent && reporterFor(dispatcher, onEvent));
   }
 
   get state(): m.State {
@@ -299,24 +284,28 @@ export class Client extends Handle {
 
   /** One of the service's own maps. */
   map(name: string): GameMap {
-    return new GameMap(new Resource(this.resource.dispatcher, { map: name }), this.reporter);
+    const resource = new Resource(this.resource.dispatcher, { map: name });
+    return new GameMap({ resource }, this.reporter);
   }
 
   /** Sends a map, a letter a tile, and waits until it is compiled. */
   async upload(rows: readonly string[], options?: m.UploadOptions): Promise<Upload> {
     const resource = new UploadResource(this.resource.dispatcher, { ...options, rows });
-    await confirm(resource, "map.info");
-    return new Upload(resource, this.reporter);
+    try {
+      await resource.request({ op: "map.info" }).promise; // which has the service make it
+    } catch (error) {
+      resource.close(error as m.WendError);
+      throw error;
+    }
+    return new Upload({ resource }, this.reporter);
   }
 
   /** A tile-flag world: over one of the service's flag files, or else empty. */
   async createFlagWorld(map?: string): Promise<FlagWorld> {
     const { dispatcher } = this.resource;
     const base = map ? new Resource(dispatcher, { map }) : undefined;
-    return FlagWorld.open(
-      new WorldResource(dispatcher, new FlagState(Boolean(map)), base),
-      this.reporter,
-    );
+    const resource = new WorldResource(dispatcher, new FlagState(Boolean(map)), base);
+    return WorldKeeper.open(FlagWorld, resource, this.reporter);
   }
 
   /** Disconnects, which frees its uploads and worlds, and cancels all requests. */

@@ -3,6 +3,7 @@
 import { setMaxListeners } from "node:events";
 
 import { Channel, pack, Reply } from "./channel";
+import { Deadlines, Timed } from "./deadlines";
 import { Keys, Message, RequestOptions, WendError } from "./messages";
 
 export type Outcome = Reply | WendError;
@@ -33,7 +34,7 @@ export interface Settings {
   maxPending: number;
 }
 
-export class Request {
+export class Request implements Timed {
   version = 0; // of its world, when it was made
   key = "";
   settled = false; // it needs nothing more of this connection
@@ -41,7 +42,9 @@ export class Request {
   isRefused = false; // an edit, or one before it
   refusals = 0; // how often an edit has been busy
   told = false;
-  onTold?: () => void;
+  expiresAt = 0;
+  timedAmong?: Set<Timed>;
+  private onTold?: () => void;
   readonly promise: Promise<Reply>;
   private resolve!: (reply: Reply) => void;
   private reject!: (error: WendError) => void;
@@ -53,16 +56,36 @@ export class Request {
     readonly isEdit: boolean,
   ) {
     this.promise = new Promise((resolve, reject) => {
-      [this.resolve, this.reject] = [resolve, reject];
+      this.resolve = resolve;
+      this.reject = reject;
     });
   }
 
   tell(outcome: Outcome): void {
     if (this.told) return;
     this.told = true;
+    this.timedAmong?.delete(this);
     this.onTold?.();
     if (outcome instanceof WendError) this.reject(outcome);
     else this.resolve(outcome);
+  }
+
+  expire(): void {
+    const { cause } = this.resource.dispatcher.channel;
+    this.abandon(new WendError("expired", cause || "no answer in time"));
+  }
+
+  cancelOn(signal: AbortSignal): void {
+    const abort = (): void => this.abandon(new WendError("cancelled", "by its caller"));
+    setMaxListeners(0, signal); // one signal may serve a whole army's queries
+    signal.addEventListener("abort", abort);
+    this.onTold = () => signal.removeEventListener("abort", abort);
+  }
+
+  /** Ends the caller's wait. An edit takes effect all the same. */
+  private abandon(error: WendError): void {
+    if (this.isEdit) this.tell(error);
+    else this.resource.dispatcher.settle(this, error);
   }
 }
 
@@ -75,8 +98,9 @@ export class Resource {
     public fields: Message, // that name it in a request
   ) {}
 
+  /** It takes over `fields`, and adds to them: a copy would cost more than encoding them. */
   request(fields: Fields): Request {
-    return this.dispatcher.submit(this, { ...fields, ...this.fields }, false);
+    return this.dispatcher.submit(this, fields, false);
   }
 
   /** Takes a turn of the request: posts it, or something that it needs, or holds it. */
@@ -116,6 +140,7 @@ export class Dispatcher {
   private readonly longPolls = new Map<number, Handler>(); // which take no room in the window
   private batch: Uint8Array[] = [];
   private readonly byKey = new Map<string, Request>();
+  private readonly deadlines = new Deadlines();
   private flushIsDue = false;
   private readonly waiters = new Set<() => void>(); // to wake when the connection ends
   private readonly timers = new Set<NodeJS.Timeout>();
@@ -133,10 +158,12 @@ export class Dispatcher {
     return ++this.lastId;
   }
 
-  // Keys are matched here, since a query that is sent again would cancel its successor.
-  submit(resource: Resource, { key, signal, ...fields }: Fields, isEdit: boolean): Request {
-    const id = this.nextId();
-    const request = new Request(id, pack({ ...fields, id }), resource, isEdit);
+  submit(resource: Resource, fields: Fields, isEdit: boolean): Request {
+    // Keys are matched here, since a query that is sent again would cancel its successor.
+    const { key, signal } = fields;
+    if (key != null || signal) fields.key = fields.signal = undefined;
+    const id = (fields.id = this.nextId());
+    const request = new Request(id, pack(Object.assign(fields, resource.fields)), resource, isEdit);
     const refusal = resource.failure ?? this.refusal(request, signal);
     if (refusal) {
       this.end(request, refusal);
@@ -148,7 +175,8 @@ export class Dispatcher {
       if (older) this.settle(older, new WendError("cancelled", "a newer query has the same key"));
       this.byKey.set(request.key, request);
     }
-    this.watch(request, fields.deadline_ms || this.settings.timeoutMs, signal);
+    this.deadlines.add(request, fields.deadline_ms || this.settings.timeoutMs);
+    if (signal) request.cancelOn(signal);
     this.live.set(id, request);
     this.waiting.add(request);
     this.flushSoon();
@@ -160,7 +188,7 @@ export class Dispatcher {
     request.settled = true;
     request.tell(outcome);
     if (!this.live.delete(request.id)) return;
-    this.byKey.delete(request.key);
+    if (request.key) this.byKey.delete(request.key);
     this.waiting.delete(request);
     if (this.inFlight.has(request.id) && !request.isEdit)
       this.post({ op: "cancel", request: request.id });
@@ -172,6 +200,7 @@ export class Dispatcher {
 
   close(): void {
     this.channel.close();
+    this.deadlines.clear();
     this.disconnected();
     const error = new WendError("cancelled", this.channel.cause);
     for (const request of this.live.values()) this.end(request, error);
@@ -312,22 +341,6 @@ export class Dispatcher {
     if (signal?.aborted) return new WendError("cancelled", "by its caller");
     if (this.live.size >= this.settings.maxPending && !request.isEdit)
       return new WendError("busy", `${this.live.size} requests are pending`);
-  }
-
-  /** Ends the caller's wait in time, or when told to. An edit takes effect all the same. */
-  private watch(request: Request, timeoutMs: number, signal?: AbortSignal): void {
-    const abandon = (error: WendError): void =>
-      request.isEdit ? request.tell(error) : this.settle(request, error);
-    const abort = (): void => abandon(new WendError("cancelled", "by its caller"));
-    const expire = (): void =>
-      abandon(new WendError("expired", this.channel.cause || "no answer in time"));
-    const timer = setTimeout(expire, Math.min(timeoutMs, 2 ** 31 - 1));
-    if (signal) setMaxListeners(0, signal); // one signal may serve a whole army's queries
-    signal?.addEventListener("abort", abort);
-    request.onTold = () => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
-    };
   }
 
   private postPacked(id: number, data: Uint8Array, handle: Handler): void {

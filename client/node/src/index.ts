@@ -11,3 +11,4 @@ export type {
   World,
 } from "./client";
 export * from "./messages";
+export type { Collision, TileEdit, TilePoint, TileQueries } from "./tile_messages";

@@ -153,8 +153,8 @@ export class WorldResource extends Resource {
   }
 
   override request(fields: Fields, isEdit = false): Request {
-    const { version } = this;
-    const request = this.dispatcher.submit(this, { ...fields, ...this.fields, version }, isEdit);
+    const version = (fields.version = this.version);
+    const request = this.dispatcher.submit(this, fields, isEdit);
     if (request.settled) return request;
     request.version = version;
     this.log.add(request);

@@ -1,6 +1,6 @@
 // What worlds of either kind have in common: opening, moving and closing, and news of their map.
 
-import { ChangeWatch } from "./changes";
+import type { FlagWorld, Reporter, World } from "./client";
 import { MapInfo, WendError } from "./messages";
 import { UploadResource, WorldResource } from "./resources";
 import { snapshot } from "./snapshots";
@@ -10,14 +10,30 @@ export class WorldKeeper {
   isMoving = false;
   private isClosed = false;
   private reportedHash?: string | null;
+  private world!: World | FlagWorld; // that events name
 
-  constructor(
-    private readonly infoOp: string, // which describes its map
-    public resource: WorldResource,
-    private readonly setResource: (resource: WorldResource) => void,
-    private readonly report: (kind: "map_reloaded" | "map_removed", message: string) => void,
-    private readonly changes?: ChangeWatch,
+  private constructor(
+    public resource: WorldResource, // which a move replaces
+    private readonly reporter?: Reporter,
   ) {}
+
+  /** Has the service make the world, and gives a handle of that class for it. */
+  static async open<W extends World | FlagWorld>(
+    handleClass: new (keeper: WorldKeeper) => W,
+    resource: WorldResource,
+    reporter?: Reporter,
+  ): Promise<W> {
+    const keeper = new WorldKeeper(resource, reporter);
+    const world = (keeper.world = new handleClass(keeper));
+    try {
+      if (resource.map) await keeper.confirmMap(reporter?.changes.count);
+      else await resource.request({ op: "tile.flags_at", x: 0, z: 0 }).promise;
+    } catch (error) {
+      keeper.close();
+      throw error;
+    }
+    return world;
+  }
 
   /** Of one of the service's own maps. */
   get mapName(): string | undefined {
@@ -25,23 +41,14 @@ export class WorldKeeper {
     return map instanceof UploadResource ? undefined : (map?.fields.map as string | undefined);
   }
 
-  async open(): Promise<void> {
-    try {
-      await this.confirmMap(this.changes?.count);
-    } catch (error) {
-      this.close();
-      throw error;
-    }
-  }
-
   async move(target = this.resource.map): Promise<void> {
     const old = this.resource;
     if (!target || this.isMoving || this.isClosed)
       throw new WendError("error", "it has no map, is moving already, or is closed", "invalid");
-    const [taken, count] = [snapshot(old), this.changes?.count];
+    const [taken, count] = [snapshot(old), this.reporter?.changes.count];
     const next = new WorldResource(old.dispatcher, old.state.bare(), target, old.version);
     next.isSuspended = this.isMoving = true;
-    this.setResource((this.resource = next));
+    this.resource = next;
     try {
       const { version, edits } = await taken;
       next.info = (await target.request({ op: this.infoOp }).promise) as unknown as MapInfo;
@@ -51,7 +58,7 @@ export class WorldKeeper {
     } catch (error) {
       const message = `its world could not move: ${(error as Error).message}`;
       next.close(new WendError("error", message, "version_mismatch"));
-      this.setResource((this.resource = old));
+      this.resource = old;
       this.watchMap(count);
       if (this.isClosed) this.close();
       throw error;
@@ -64,8 +71,13 @@ export class WorldKeeper {
 
   close(): void {
     this.isClosed = true;
-    this.changes?.maps.delete(this);
+    this.reporter?.changes.maps.delete(this);
     this.resource.close(new WendError("cancelled", "the world is closed"));
+  }
+
+  /** The op that describes its map. */
+  private get infoOp(): string {
+    return this.resource.state instanceof GridState ? "map.info" : "tile.file";
   }
 
   /** Has the service make the world. */
@@ -77,7 +89,8 @@ export class WorldKeeper {
 
   /** It may have missed a reload, unless `count` is still that of the client's changes. */
   private watchMap(count?: number): void {
-    const { changes, infoOp: op, mapName: name } = this;
+    const { infoOp: op, mapName: name } = this;
+    const changes = this.reporter?.changes;
     changes?.maps.delete(this);
     if (!changes || !name || this.isClosed) return;
     changes.maps.set(this, { op, name, tell: (hash) => this.takeHash(hash) });
@@ -86,9 +99,10 @@ export class WorldKeeper {
 
   private takeHash(hash: string | null): void {
     if (this.isMoving) return; // it checks again when that is over
+    const kind = hash ? "map_reloaded" : "map_removed";
     const message = `the map '${this.mapName}' ${hash ? "has new content" : "is gone"}`;
     if (hash !== this.reportedHash && hash !== this.resource.info?.hash)
-      this.report(hash ? "map_reloaded" : "map_removed", message);
+      this.reporter?.report({ kind, message, world: this.world });
     this.reportedHash = hash;
   }
 }
