@@ -109,6 +109,11 @@ static uint32_t scale_cost(uint32_t cost, uint32_t factor) {
     return cost ? (uint32_t)CLAMP(scaled, 1, MAX_SCALED_COST) : 0;
 }
 
+struct step_cost profile_scaled_cost(const struct profile *profile, uint32_t factor) {
+    struct step_cost open = profile->built_in[TERRAIN_OPEN];
+    return (struct step_cost){scale_cost(open.straight, factor), scale_cost(open.diagonal, factor)};
+}
+
 bool rules_init(struct rules *rules, const struct profile *profile, bool explosives,
                 const struct terrain_table *terrains, struct problem *problem) {
     rules->size = profile->size;
@@ -116,13 +121,9 @@ bool rules_init(struct rules *rules, const struct profile *profile, bool explosi
     rules->explosives = explosives;
     rules->terrain_count = terrains->count;
     memcpy(rules->costs, profile->built_in, sizeof profile->built_in);
-    struct step_cost open = profile->built_in[TERRAIN_OPEN];
     for (uint32_t i = TERRAIN_BUILT_IN_COUNT; i < terrains->count; i++) {
         uint32_t factor = terrains->terrains[i].cost_factor;
-        rules->costs[i] = (struct step_cost){0};
-        if (factor)
-            rules->costs[i] = (struct step_cost){scale_cost(open.straight, factor),
-                                                 scale_cost(open.diagonal, factor)};
+        rules->costs[i] = factor ? profile_scaled_cost(profile, factor) : (struct step_cost){0};
     }
     for (uint32_t i = 0; i < profile->own_count; i++) {
         const char *name = profile->own[i].terrain;

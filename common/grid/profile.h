@@ -57,6 +57,9 @@ bool profile_set_moves(struct profile *profile, int64_t moves, struct problem *p
 bool profile_set_cost(struct profile *profile, const char *terrain, size_t length, int64_t straight,
                       const int64_t *diagonal, struct problem *problem);
 
+// What open ground with an editor's cost factor costs. Zero if open ground is impassable.
+struct step_cost profile_scaled_cost(const struct profile *profile, uint32_t factor);
+
 // Refuses an inline profile that prices a terrain which the map doesn't know: that is a typo.
 bool rules_init(struct rules *rules, const struct profile *profile, bool explosives,
                 const struct terrain_table *terrains, struct problem *problem);

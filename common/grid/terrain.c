@@ -1,6 +1,7 @@
 #include "common/grid/terrain.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/array.h"
@@ -71,6 +72,17 @@ static struct terrain scaled_terrain(uint32_t cost_factor) {
     if (terrain.name[length - 1] == '.')
         terrain.name[length - 1] = '\0';
     return terrain;
+}
+
+uint32_t terrain_factor_of(const char *name) {
+    static const char PREFIX[] = "open*";
+    if (strncmp(name, PREFIX, strlen(PREFIX)) != 0)
+        return 0;
+    char *rest;
+    uint32_t factor = (uint32_t)strtoul(name + strlen(PREFIX), &rest, 10) * COST_FACTOR_ONE;
+    for (uint32_t worth = COST_FACTOR_ONE / 10; worth && *rest && *++rest; worth /= 10)
+        factor += (uint32_t)(*rest - '0') * worth;
+    return strcmp(name, scaled_terrain(factor).name) == 0 ? factor : 0;
 }
 
 int terrain_add_scaled(struct terrain_table *table, uint32_t cost_factor, struct problem *problem) {

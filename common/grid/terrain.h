@@ -71,6 +71,9 @@ int terrain_add(struct terrain_table *table, const char *name, size_t length,
 // "open*2.5", and a factor of one is `open` itself.
 int terrain_add_scaled(struct terrain_table *table, uint32_t cost_factor, struct problem *problem);
 
+// The cost factor that such a name stands for, or 0 for any other name. `name` has a terminator.
+uint32_t terrain_factor_of(const char *name);
+
 // Holds a table from a file or a socket to the rules above.
 bool terrain_table_check(const struct terrain_table *table, struct problem *problem);
 

@@ -1,5 +1,6 @@
 #include "client/lib/base/convert.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -68,6 +69,23 @@ bool check_one_profile(const char *name, const struct wend_profile *definition,
            FAIL(problem, PROBLEM_INVALID, "give profile or inline_profile, not both");
 }
 
+// The usual diagonal counts as left out, since only then may it be above the limit.
+static bool set_cost(struct profile *profile, const struct wend_cost *cost,
+                     struct problem *problem) {
+    const char *terrain = cost->terrain ? cost->terrain : "";
+    int64_t diagonal = cost->diagonal;
+    bool is_usual = !diagonal || diagonal == lround(cost->straight * M_SQRT2);
+    return profile_set_cost(profile, terrain, strlen(terrain), cost->straight,
+                            is_usual ? NULL : &diagonal, problem);
+}
+
+// A view's profile lists the terrains of an editor's numeric costs, which follow from `open`.
+static bool is_implied(const struct profile *profile, const struct wend_cost *cost) {
+    uint32_t factor = cost->terrain ? terrain_factor_of(cost->terrain) : 0;
+    return factor && step_cost_equal(profile_scaled_cost(profile, factor),
+                                     (struct step_cost){cost->straight, cost->diagonal});
+}
+
 static bool fill_profile(const struct wend_profile *given, struct profile *profile,
                          struct problem *problem) {
     profile_init(profile);
@@ -75,14 +93,9 @@ static bool fill_profile(const struct wend_profile *given, struct profile *profi
         (given->moves && !profile_set_moves(profile, given->moves, problem)) ||
         !check_list(given->costs, given->cost_count, "costs", problem))
         return false;
-    for (size_t i = 0; i < given->cost_count; i++) {
-        const struct wend_cost *cost = &given->costs[i];
-        const char *terrain = cost->terrain ? cost->terrain : "";
-        int64_t diagonal = cost->diagonal;
-        if (!profile_set_cost(profile, terrain, strlen(terrain), cost->straight,
-                              diagonal ? &diagonal : NULL, problem))
+    for (size_t i = 0; i < given->cost_count; i++)
+        if (!is_implied(profile, &given->costs[i]) && !set_cost(profile, &given->costs[i], problem))
             return false;
-    }
     return true;
 }
 
