@@ -50,8 +50,7 @@ static bool march(struct wend_client *client, struct wend_world *world,
         // Every peer must get a route on the same tick, so wait for them. Other games just poll.
         wend_ticket last = wend_flush(client);
         for (const struct wend_result *result; (result = wend_wait_in_order(client, last));)
-            wend_motion_answer(motion, result->tag, result->status, result->path,
-                               result->path_count);
+            wend_motion_take(motion, result);
     }
     return arrived == 3;
 }

@@ -45,6 +45,15 @@ bool bodies_collide(const struct rigid_body *a, const struct rigid_body *b) {
     return vector_square(vector_sub(a->centre, b->centre)) - radii * radii <= CIRCLE_TOLERANCE;
 }
 
+bool bodies_touch(const struct rigid_body *a, const struct rigid_body *b, int64_t margin) {
+    struct rigid_body grown = *a;
+    margin += MAX(a->separation, b->separation);
+    grown.shape.half_width = MAX(a->shape.half_width + margin, 0);
+    grown.shape.half_length = MAX(a->shape.half_length + margin, 0);
+    grown.shape.radius += margin;
+    return bodies_collide(&grown, b);
+}
+
 // Never zero, although a body one tile wide has no half-width: the push divides by it.
 static int64_t radius_along(const struct rigid_body *body, struct vector direction) {
     if (!body->shape.elongated)

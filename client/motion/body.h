@@ -33,6 +33,9 @@ int64_t body_reach(const struct rigid_body *body);
 
 bool bodies_collide(const struct rigid_body *a, const struct rigid_body *b);
 
+// Whether they would push each other if the first were `margin` larger all round.
+bool bodies_touch(const struct rigid_body *a, const struct rigid_body *b, int64_t margin);
+
 // How far each body is to move in one frame, away from the other. False if they are too far apart
 // to push. `overlap` lets them stand closer.
 bool bodies_push(const struct rigid_body *a, const struct rigid_body *b, bool overlap,

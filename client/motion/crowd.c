@@ -1,39 +1,35 @@
 #include "client/motion/crowd.h"
 
-#include "client/motion/body.h"
+#include "client/motion/failsafe.h"
 #include "client/motion/path_following.h"
 
-enum {
-    LEAST_GAIN_SHARE = 3, // a stall is a gain of less than a third of what it walked
-    STALLS_TO_SQUARE = 1,
-    STALLS_TO_THROUGH = 3,
-};
-
 #define LONGEST_PUSH (256 * ONE) // on an axis
+#define LEASH ONE                // how far a unit at rest is shoved along another's way
+#define SPREAD (3 * ONE)         // a drift that shows that a heap is still spreading
+#define TOUCH (-ONE / 16)        // a margin that tells an overlap from a touch
+
+enum { UNREST_SECONDS = 4 };
 
 // A unit in one tick's pushing.
 struct push_state {
     struct rigid_body body;
     struct vector push;
+    struct vector held_back; // of its step
     int64_t reach;
     uint32_t slot;
-    bool has_body, resists, under_way, passes_through;
+    uint32_t unrest, next_unrest; // see struct rest
+    bool has_body, resists, under_way, is_parked, passes_through, is_stalled;
     bool has_room; // to grow back from a collapse
+    bool touched, touches_parked, queues;
 };
 
-static void monitor_stalls(const struct unit_table *units, struct unit *unit) {
-    struct stall_monitor *monitor = &unit->monitor;
-    if (unit->speed == 0 || unit->state == ORDER_NONE || monitor->best == INT64_MAX ||
-        ++monitor->ticks < units->options->ticks_per_second)
-        return;
-    int64_t left = unit_distance_left(unit);
-    bool stalled = (monitor->best - left) * LEAST_GAIN_SHARE < monitor->walked;
-    *monitor = (struct stall_monitor){.best = MIN(monitor->best, left),
-                                      .stalls = stalled * (monitor->stalls + 1)};
-    if (monitor->stalls >= STALLS_TO_THROUGH)
-        unit->collapse = WEND_COLLAPSE_THROUGH;
-    else if (monitor->stalls >= STALLS_TO_SQUARE)
-        unit->collapse = MAX(unit->collapse, WEND_COLLAPSE_SQUARE);
+static uint32_t full_unrest(const struct unit_table *units) {
+    return UNREST_SECONDS * units->options->ticks_per_second;
+}
+
+// It begins to come to rest where it is.
+static void disturb(const struct unit_table *units, struct unit *unit) {
+    unit->rest = (struct rest){unit->corner, 0, full_unrest(units)};
 }
 
 static struct body_shape shape_at(const struct unit_table *units, const struct unit *unit,
@@ -53,15 +49,20 @@ static int64_t per_frame(int64_t speed) {
 static struct push_state push_state_of(const struct unit_table *units, const struct unit *unit) {
     const struct wend_unit_type *type = &unit->type->given;
     int64_t pace = fixed_div(per_frame(unit->speed), WORLD_UNIT);
+    uint32_t unrest = unit->has_walked ? full_unrest(units) : unit->rest.unrest;
     struct push_state state = {
         .body = {shape_at(units, unit, WEND_COLLAPSE_NONE), unit_centre(unit), unit->heading,
                  type->separation, type->mass * MAX(pace, ONE)},
         .slot = unit_slot(units, unit),
         .has_body = unit->body.width > 0,
         .resists = type->push_resistant || unit->unfinished,
-        .under_way = unit->speed > 0,
-        .passes_through = unit->collapse == WEND_COLLAPSE_THROUGH,
-        .has_room = unit->collapse != WEND_COLLAPSE_NONE && unit->monitor.stalls == 0};
+        .under_way = unit->action == ACTION_WALKING,
+        .is_parked = unit_is_parked(unit),
+        .is_stalled = unit->monitor.stalls > 0,
+        .unrest = unrest,
+        .next_unrest = unrest,
+        .passes_through = unit->collapse == WEND_COLLAPSE_THROUGH || unit->escapes,
+        .has_room = unit->collapse != WEND_COLLAPSE_NONE && failsafe_lets_grow(unit)};
     state.reach = body_reach(&state.body);
     if (unit->collapse != WEND_COLLAPSE_NONE) {
         state.body.shape = shape_at(units, unit, unit->collapse);
@@ -80,21 +81,106 @@ static void check_room(const struct unit_table *units, struct push_state *state,
     state->has_room = !bodies_collide(&grown, &other->body);
 }
 
-// One that resists gives way only to another such, and only if it is the one that moves.
-static void take_push(struct push_state *state, const struct push_state *other,
-                      struct vector push) {
-    if (!state->resists || (other->resists && state->under_way))
-        state->push = vector_add(state->push, push);
+// Of two that go together, whether the first is ahead. Exactly one of them is.
+static bool is_ahead(const struct unit *unit, const struct unit *other) {
+    int64_t lead = vector_dot(vector_sub(unit_centre(unit), unit_centre(other)),
+                              vector_add(unit->segment.direction, other->segment.direction));
+    return lead > 0 || (lead == 0 && unit < other);
+}
+
+// Whether they head the same way, or for the same waypoint or goal.
+static bool go_together(const struct unit *a, const struct unit *b) {
+    return vector_dot(a->segment.direction, b->segment.direction) > 0 ||
+           steps_between(a->goal, b->goal) <= a->size + b->size ||
+           steps_between(a->route.items[a->segment.waypoint].at,
+                         b->route.items[b->segment.waypoint].at) <= a->size + b->size;
+}
+
+// Whether a unit at rest has been shoved as far along the other's way as it will go.
+static bool is_at_leash(const struct unit *unit, const struct unit *pusher) {
+    return vector_dot(vector_sub(unit->corner, unit->rest.home), pusher->segment.direction) >=
+           LEASH;
+}
+
+// One that resists gives way only to another such: if it walks, or if both stand in each other.
+static bool gives_way(const struct unit *unit, const struct push_state *state,
+                      const struct push_state *other) {
+    if (!state->resists)
+        return true;
+    return other->resists &&
+           (state->under_way || (!other->under_way && !unit->unfinished &&
+                                 bodies_touch(&state->body, &other->body, TOUCH)));
+}
+
+// Takes back the part of its step that leads into the other.
+static void hold_back(const struct unit_table *units, struct push_state *state,
+                      const struct push_state *other) {
+    const struct unit *unit = &units->slots.items[state->slot];
+    struct vector away = vector_sub(state->body.centre, other->body.centre);
+    if (vector_is_zero(away))
+        return;
+    away = vector_direction(away);
+    struct vector step =
+        vector_scale(unit->segment.direction, unit->speed / units->options->ticks_per_second, ONE);
+    int64_t into = -vector_dot(step, away);
+    state->held_back = vector_add(state->held_back, vector_scale(away, MAX(into, 0), ONE));
+}
+
+// It doesn't press on into one that it queues behind, or one that won't give way. Once it is
+// stalled, those behind it can't push it.
+static void take_push_walking(const struct unit_table *units, struct push_state *state,
+                              const struct push_state *other, struct vector push) {
+    const struct unit *unit = &units->slots.items[state->slot];
+    const struct unit *pusher = &units->slots.items[other->slot];
+    bool together = other->under_way && go_together(unit, pusher);
+    bool leads = together && is_ahead(unit, pusher);
+    bool queues = other->under_way ? together && !leads : !other->is_parked;
+    state->queues |= queues;
+    state->touches_parked |= other->is_parked;
+    if (!gives_way(unit, state, other) || (leads && state->is_stalled))
+        return;
+    state->push = vector_add(state->push, push);
+    if (other->under_way ? queues && bodies_touch(&state->body, &other->body, TOUCH)
+                         : other->resists || is_at_leash(pusher, unit))
+        hold_back(units, state, other);
+}
+
+// Pushes between units at rest fade with their unrest, which only a unit that walks renews.
+static void take_push_at_rest(const struct unit_table *units, struct push_state *state,
+                              const struct push_state *other, struct vector push) {
+    const struct unit *unit = &units->slots.items[state->slot];
+    const struct unit *pusher = &units->slots.items[other->slot];
+    uint32_t full = full_unrest(units), unrest = MAX(state->unrest, other->unrest);
+    state->next_unrest = other->under_way ? full : MAX(state->next_unrest, unrest);
+    if (!gives_way(unit, state, other))
+        return;
+    if (!other->under_way) {
+        push = vector_scale(push, MIN(2 * unrest, full), full);
+    } else if (is_at_leash(unit, pusher)) {
+        struct vector way = pusher->segment.direction;
+        int64_t along = vector_dot(push, way);
+        push = vector_sub(push, vector_scale(way, MAX(along, 0), ONE));
+    }
+    state->push = vector_add(state->push, push);
+}
+
+static void take_push(const struct unit_table *units, struct push_state *state,
+                      const struct push_state *other, struct vector push) {
+    state->touched = true;
+    if (state->under_way)
+        take_push_walking(units, state, other, push);
+    else
+        take_push_at_rest(units, state, other, push);
 }
 
 static void meet(const struct unit_table *units, struct push_state *a, struct push_state *b) {
     check_room(units, a, b);
     check_room(units, b, a);
     struct vector on_a, on_b;
-    if (!a->passes_through && !b->passes_through &&
+    if (!a->passes_through && !b->passes_through && (a->unrest || b->unrest) &&
         bodies_push(&a->body, &b->body, !units->options->no_overlap, &on_a, &on_b)) {
-        take_push(a, b, on_a);
-        take_push(b, a, on_b);
+        take_push(units, a, b, on_a);
+        take_push(units, b, a, on_b);
     }
 }
 
@@ -124,35 +210,63 @@ static struct vector limit_push(const struct unit_table *units, const struct uni
                         MAX(units->options->ticks_per_second, FRAMES_PER_SECOND));
 }
 
-static void give_way(struct unit_table *units, const struct push_state *state) {
+// A heap that is still spreading stays restless. That ends, as each renewal takes a new record.
+static void settle(const struct unit_table *units, struct unit *unit, uint32_t unrest) {
+    struct rest *rest = &unit->rest;
+    rest->unrest = unrest - (unrest > 0);
+    if (unit->was_pushed && vector_distance(unit->corner, rest->home) > rest->farthest + SPREAD) {
+        rest->farthest = vector_distance(unit->corner, rest->home);
+        rest->unrest = full_unrest(units);
+    }
+}
+
+static void give_way(struct crowd *crowd, struct unit_table *units,
+                     const struct push_state *state) {
     struct unit *unit = unit_in(units, state->slot);
     if (state->has_room)
         unit->collapse--;
     unit->was_pushed = !vector_is_zero(state->push);
     if (unit->was_pushed) {
         struct footprint footprint = unit_footprint(units, unit);
-        unit_displace(
-            unit, footprint_slide(&footprint, unit->corner, limit_push(units, unit, state->push)));
+        struct vector back = state->held_back;
+        int64_t step = unit->speed / units->options->ticks_per_second;
+        if (vector_square(back) > step * step)
+            back = vector_scale(back, step, vector_length(back));
+        struct vector move = vector_add(limit_push(units, unit, state->push), back);
+        unit_displace(unit, footprint_slide(&footprint, unit->corner, move, true));
     }
+    if (!state->under_way) {
+        settle(units, unit, state->next_unrest);
+        return;
+    }
+    unit->monitor.touched |= state->touched;
+    unit->monitor.has_queued |= state->queues;
+    failsafe_watch(units, unit);
+    if (state->touches_parked)
+        avoidance_try_arrive(&crowd->avoidance, units, unit);
 }
 
 bool crowd_reserve(struct crowd *crowd, size_t unit_count) {
     return ARRAY_RESERVE(&crowd->states, unit_count) &&
-           spatial_hash_reserve(&crowd->index, unit_count);
+           spatial_hash_reserve(&crowd->index, unit_count) &&
+           avoidance_reserve(&crowd->avoidance, unit_count);
 }
 
 void crowd_free(struct crowd *crowd) {
     ARRAY_FREE(&crowd->states);
     spatial_hash_free(&crowd->index);
+    avoidance_free(&crowd->avoidance);
 }
 
 void crowd_set_body(struct crowd *crowd, struct unit_table *units, struct unit *unit,
                     struct wend_body body) {
     bool had_body = unit->body.width > 0;
     unit->body = body;
+    disturb(units, unit);
     crowd->body_count = crowd->body_count - had_body + (body.width > 0);
     if (!had_body || crowd->body_count > 0)
         return;
+    avoidance_begin(&crowd->avoidance);
     FOR_EACH_UNIT(other, units) { // the last body has gone, and with it all pushing
         other->collapse = WEND_COLLAPSE_NONE;
         other->was_pushed = false;
@@ -165,15 +279,26 @@ void crowd_push(struct crowd *crowd, struct unit_table *units) {
     assert(crowd->body_count <= units->slots.count && units->slots.count <= crowd->states.capacity);
     int64_t total_reach = 0;
     uint32_t count = 0;
+    avoidance_begin(&crowd->avoidance);
     FOR_EACH_UNIT(unit, units) {
         if (unit->type->given.speed == 0)
             continue; // routes lead through a cannon, so nothing may hold a unit up there
-        monitor_stalls(units, unit);
+        // Where one that walks will come to rest is noted only once it does.
+        bool walks = unit->action == ACTION_WALKING;
+        if (unit->has_walked && !walks)
+            disturb(units, unit);
+        unit->has_walked = walks;
         struct push_state *state = &crowd->states.items[count];
         *state = push_state_of(units, unit);
         spatial_hash_add(&crowd->index, state->body.centre, state->reach, count++);
         total_reach += state->reach;
+        if (state->is_parked)
+            avoidance_add(&crowd->avoidance,
+                          &(struct parked_unit){state->body, unit_id(units, unit),
+                                                unit->type->given.mass, state->resists,
+                                                state->has_body});
     }
+    avoidance_build(&crowd->avoidance);
     spatial_hash_build(&crowd->index, 2 * total_reach / MAX(count, 1));
     // Across the map rather than unit by unit, so that the neighbours are still in the cache.
     const struct hashed_circle *order = crowd->index.sorted.items;
@@ -184,5 +309,5 @@ void crowd_push(struct crowd *crowd, struct unit_table *units) {
         meet_neighbours(crowd, units, &crowd->states.items[order[i].item]);
     }
     for (uint32_t i = 0; i < count; i++)
-        give_way(units, &crowd->states.items[i]);
+        give_way(crowd, units, &crowd->states.items[i]);
 }

@@ -1,17 +1,12 @@
-// Units push each other, and the failsafe sees to it that none stays pinned.
+// Units push each other.
 //
 // This is the Recoil engine's collision response: overlaps are pushed apart after the move, and
-// nobody steers round another beforehand, as in RVO or boids. Each tick is one Jacobi step, in
-// which all pushes are summed before any unit moves. The failsafe's trigger and timing are our own.
-//
-// The failsafe looks once a second at how much of a unit's route is left. A unit that gains too
-// little on its best so far collapses to its square. If that doesn't help either, as when two meet
-// in a passage that fits one, it passes through others. Then nothing pushes it, so it gains again.
-// It grows back only after a gain, and so every unit gets to the end of its route.
+// walking units don't steer round each other, as in RVO or boids. Each tick is one Jacobi step, in
+// which all pushes are summed before any unit moves. We add rules for who takes a push, so that a
+// unit at rest stays near its place, a jam has a right of way, and a full room falls still.
 #pragma once
 
-#include "client/motion/spatial_hash.h"
-#include "client/motion/unit.h"
+#include "client/motion/avoidance.h"
 
 // All zero is empty.
 struct crowd {
@@ -22,6 +17,7 @@ struct crowd {
         ARRAY_OF(struct push_state);
     } states;
     struct spatial_hash index;
+    struct avoidance avoidance;
 };
 
 // Makes room for so many slots of units, so that no tick can fail. False when memory is short.

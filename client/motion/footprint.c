@@ -14,12 +14,12 @@ enum blockage footprint_blockage(const struct footprint *footprint, struct point
 }
 
 static struct tile_contact contact_in(const struct footprint *footprint, struct rect tiles) {
-    struct tile_contact worst = {BLOCKAGE_NONE, {0, 0}};
+    struct tile_contact worst = {.blockage = BLOCKAGE_NONE};
     for (struct point at = {0, tiles.y}; at.y < tiles.y + tiles.height; at.y++) {
         for (at.x = tiles.x; at.x < tiles.x + tiles.width; at.x++) {
             enum blockage blockage = footprint_blockage(footprint, at);
             if (blockage > worst.blockage)
-                worst = (struct tile_contact){blockage, at};
+                worst = (struct tile_contact){.blockage = blockage, .tile = at};
         }
     }
     return worst;
@@ -41,23 +41,108 @@ struct tile_contact footprint_contact(const struct footprint *footprint, struct 
     return contact_in(footprint, tiles_under(at, footprint->size));
 }
 
-static bool sweep_is_clear(const struct footprint *footprint, struct point from, struct point to,
-                           enum blockage allowed) {
+// Whether a fence stops any tile of the footprint in a straight step from a position.
+static bool step_is_fenced(const struct footprint *footprint, struct point from,
+                           struct point step) {
+    for (struct point at = from; at.y < from.y + footprint->size; at.y++)
+        for (at.x = from.x; at.x < from.x + footprint->size; at.x++)
+            if (ground_is_fenced(footprint->ground, at,
+                                 (struct point){at.x + step.x, at.y + step.y}, footprint->team))
+                return true;
+    return false;
+}
+
+// Between positions a footprint is at all those around it. This tests the straight steps among
+// those around `to` that are not among those around `from`: in the heading's directions, and both
+// ways along an axis on which it has none.
+static bool meets_fence(const struct footprint *footprint, struct vector from, struct vector to,
+                        struct vector heading) {
+    struct rect before = tiles_under(from, 1), after = tiles_under(to, 1);
+    if (!footprint->ground->source.is_fenced || rect_encloses(before, after))
+        return false;
+    for (int direction = EAST; direction < DIRECTION_COUNT; direction += 2) {
+        struct point step = STEPS[direction];
+        if (step.x * heading.x + step.y * heading.y < 0)
+            continue;
+        for (struct point at = {0, after.y}; at.y < after.y + after.height; at.y++) {
+            for (at.x = after.x; at.x < after.x + after.width; at.x++) {
+                struct point next = point_along(at, direction, 1);
+                if (rect_contains(after, next) &&
+                    !(rect_contains(before, at) && rect_contains(before, next)) &&
+                    step_is_fenced(footprint, at, step))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+struct tile_contact footprint_step(const struct footprint *footprint, struct vector from,
+                                   struct vector to, struct vector heading) {
+    if (meets_fence(footprint, from, to, heading))
+        return (struct tile_contact){.blockage = BLOCKAGE_FIXED, .is_fence = true};
+    return footprint_contact(footprint, to);
+}
+
+// Whether a fence stops a step of the line from one of these positions of row `y`.
+static bool row_is_fenced(const struct footprint *footprint, struct point from, struct point to,
+                          int32_t y, struct span part) {
+    if (!footprint->ground->source.is_fenced)
+        return false;
+    struct point across = {sign_of(to.x - from.x), 0}, down = {0, sign_of(to.y - from.y)};
+    struct span row = sweep_row(from, to, y);
+    struct span next = y == to.y ? (struct span){1, 0} : sweep_row(from, to, y + down.y);
+    for (struct point at = {part.first, y}; at.x <= part.last; at.x++)
+        if ((at.x != (across.x > 0 ? row.last : row.first) &&
+             step_is_fenced(footprint, at, across)) ||
+            (at.x >= next.first && at.x <= next.last && step_is_fenced(footprint, at, down)))
+            return true;
+    return false;
+}
+
+bool footprint_is_fenced(const struct footprint *footprint, struct point from, struct point to) {
     for (int32_t y = MIN(from.y, to.y); y <= MAX(from.y, to.y); y++)
-        if (contact_in(footprint, tiles_swept(from, to, y, footprint->size)).blockage > allowed)
-            return false;
-    return true;
+        if (row_is_fenced(footprint, from, to, y, sweep_row(from, to, y)))
+            return true;
+    return false;
+}
+
+enum blockage footprint_sweep(const struct footprint *footprint, struct point from, struct point to,
+                              struct rect within) {
+    within = rect_overlap(within, rect_around(rect_of_point(from), rect_of_point(to)));
+    enum blockage worst = BLOCKAGE_NONE;
+    for (int32_t y = within.y; y < within.y + within.height && worst != BLOCKAGE_FIXED; y++) {
+        struct span row = sweep_row(from, to, y);
+        struct span part = {MAX(row.first, within.x), MIN(row.last, within.x + within.width - 1)};
+        if (part.first > part.last)
+            continue;
+        if (row_is_fenced(footprint, from, to, y, part))
+            return BLOCKAGE_FIXED;
+        struct rect tiles = {part.first, y, part.last - part.first + footprint->size,
+                             footprint->size};
+        enum blockage blockage = contact_in(footprint, tiles).blockage;
+        worst = MAX(worst, blockage);
+    }
+    return worst;
 }
 
 // The line lies between those from the whole positions around its start, and no tile fits there.
 bool footprint_line_is_clear(const struct footprint *footprint, struct vector from, struct point to,
                              enum blockage allowed) {
     struct rect around = tiles_under(from, 1);
+    struct rect all = rect_around(around, rect_of_point(to));
     for (struct point at = {0, around.y}; at.y < around.y + around.height; at.y++)
         for (at.x = around.x; at.x < around.x + around.width; at.x++)
-            if (!sweep_is_clear(footprint, at, to, allowed))
+            if (footprint_sweep(footprint, at, to, all) > allowed)
                 return false;
     return true;
+}
+
+bool footprint_meets_extra_cost(const struct footprint *footprint, struct point from,
+                                struct point to) {
+    const struct ground_world *world = &footprint->ground->world;
+    return world->ops &&
+           world->ops->has_extra_cost(world->self, from, to, footprint->size, footprint->team);
 }
 
 bool footprint_sweeps(const struct footprint *footprint, struct point from, struct point to,
@@ -70,13 +155,16 @@ bool footprint_sweeps(const struct footprint *footprint, struct point from, stru
 
 // Moves `*coordinate`, which is one of those of `*at`, a line of tiles at a time.
 static void slide_along(const struct footprint *footprint, struct vector *at, int64_t *coordinate,
-                        int64_t distance) {
+                        int64_t distance, bool is_push) {
     for (int64_t end = *coordinate + distance; *coordinate != end;) {
+        struct vector from = *at;
         int64_t before = *coordinate;
         *coordinate = distance > 0 ? MIN(end, (fixed_floor(before) + 1) * ONE)
                                    : MAX(end, (fixed_ceil(before) - 1) * ONE);
         // Only on leaving a whole position does the footprint come to new tiles.
-        if (before % ONE == 0 && footprint_contact(footprint, *at).blockage != BLOCKAGE_NONE) {
+        struct vector heading = is_push ? (struct vector){0, 0} : vector_sub(*at, from);
+        if (before % ONE == 0 &&
+            footprint_step(footprint, from, *at, heading).blockage != BLOCKAGE_NONE) {
             *coordinate = before;
             return;
         }
@@ -84,8 +172,8 @@ static void slide_along(const struct footprint *footprint, struct vector *at, in
 }
 
 struct vector footprint_slide(const struct footprint *footprint, struct vector from,
-                              struct vector move) {
-    slide_along(footprint, &from, &from.x, move.x);
-    slide_along(footprint, &from, &from.y, move.y);
+                              struct vector move, bool is_push) {
+    slide_along(footprint, &from, &from.x, move.x, is_push);
+    slide_along(footprint, &from, &from.y, move.y, is_push);
     return from;
 }

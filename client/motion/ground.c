@@ -3,9 +3,6 @@
 #include <assert.h>
 #include <string.h>
 
-// How terrain_add_scaled() names open ground with an editor's cost.
-static const char SCALED_OPEN[] = "open*";
-
 void ground_init(struct motion_ground *ground, const struct wend_ground *source) {
     *ground = (struct motion_ground){.source = *source};
     terrain_table_init(&ground->terrains);
@@ -17,7 +14,7 @@ int ground_add_terrain(struct motion_ground *ground, const char *name, struct pr
 }
 
 static uint8_t terrain_named(const struct motion_ground *ground, const char *name) {
-    if (strncmp(name, SCALED_OPEN, strlen(SCALED_OPEN)) == 0)
+    if (terrain_factor_of(name))
         return TERRAIN_OPEN;
     int terrain = terrain_find(&ground->terrains, name, strlen(name));
     return terrain < 0 ? TERRAIN_WALL : (uint8_t)terrain;
@@ -54,6 +51,14 @@ uint8_t ground_tile(struct motion_ground *ground, struct point local, int team) 
                      obstacle == WEND_OBSTACLE_SOLID       ? OBSTACLE_SOLID
                      : obstacle == WEND_OBSTACLE_BREAKABLE ? OBSTACLE_BREAKABLE
                                                            : OBSTACLE_NONE);
+}
+
+bool ground_is_fenced(const struct motion_ground *ground, struct point from, struct point to,
+                      int team) {
+    const struct wend_ground *source = &ground->source;
+    return source->is_fenced && ground_contains(ground, from) && ground_contains(ground, to) &&
+           source->is_fenced(source->context, ground_from_local(ground, from),
+                             ground_from_local(ground, to), team);
 }
 
 bool ground_to_local(const struct motion_ground *ground, struct wend_point point, const char *field,

@@ -8,8 +8,35 @@
 
 enum { ALL_OBJECTS = -1 }; // in place of a team's number
 
+struct route_index;
+
+// What a libwend world can tell, and a game's own ground can't. Coordinates are local.
+struct world_ops {
+    // A profile of the service's, as it applies to the world's map. NULL if there is none.
+    const struct wend_profile *(*profile)(void *self, const char *name, struct problem *problem);
+
+    // Whether a footprint that slides along the line meets an area with an extra cost.
+    bool (*has_extra_cost)(void *self, struct point from, struct point to, int32_t size, int team);
+
+    // Moves `at` to the link's other end. False unless the link leads on from there for such a
+    // unit.
+    bool (*take_link)(void *self, uint64_t id, struct point *at, int32_t size, int team);
+
+    // Marks in the index what has changed since the last call.
+    void (*mark_changes)(void *self, struct route_index *index);
+
+    void (*free)(void *self);
+};
+
+struct ground_world {
+    struct wend_world *handle; // which queries name
+    const struct world_ops *ops;
+    void *self;
+};
+
 struct motion_ground {
     struct wend_ground source;
+    struct ground_world world;     // all NULL on the game's own ground
     struct terrain_table terrains; // the built-in ones, and those that unit types name
     struct {
         const char *name;
@@ -26,6 +53,10 @@ int ground_add_terrain(struct motion_ground *ground, const char *name, struct pr
 int ground_terrain(struct motion_ground *ground, struct point local, int team);
 uint8_t ground_tile(struct motion_ground *ground, struct point local, int team);
 
+// Whether a fence stops the straight step between two tiles. None lies at the map's edge.
+bool ground_is_fenced(const struct motion_ground *ground, struct point from, struct point to,
+                      int team);
+
 // Refuses a point off the map, as "FIELD: ... is outside the map ...".
 bool ground_to_local(const struct motion_ground *ground, struct wend_point point, const char *field,
                      struct point *local, struct problem *problem);
@@ -36,7 +67,10 @@ static inline struct wend_point ground_from_local(const struct motion_ground *gr
                                local.y + ground->source.bounds.y};
 }
 
+static inline struct rect ground_rect(const struct motion_ground *ground) {
+    return (struct rect){0, 0, ground->source.bounds.width, ground->source.bounds.height};
+}
+
 static inline bool ground_contains(const struct motion_ground *ground, struct point local) {
-    struct wend_rect bounds = ground->source.bounds;
-    return rect_contains((struct rect){0, 0, bounds.width, bounds.height}, local);
+    return rect_contains(ground_rect(ground), local);
 }

@@ -3,35 +3,34 @@
 
 #include "client/motion/body.h"
 #include "client/motion/crowd.h"
+#include "client/motion/formation.h"
+#include "client/motion/order.h"
 #include "client/motion/path_following.h"
+#include "client/motion/requests.h"
 #include "common/base/random.h"
 #include "common/grid/edit.h"
-
-#define OWN_TAG (UINT64_C(1) << 63)
 
 enum {
     MAX_TICK_RATE = 1000,
     DEFAULT_GRAB_RANGE = 220 * WEND_TILE / 16, // Z's 220 pixels
     MAX_GRAB_RANGE = 256 * WEND_TILE,
     MAX_PUSH_LIMIT = 1000 * FACTOR_ONE,
+    MAX_CHASE_RANGE = 16384,
 };
 
 struct wend_motion {
     struct wend_motion_options options; // with its defaults filled in
     struct motion_ground ground;
-    struct wend_world *world; // NULL on the game's own ground
     struct unit_types types;
     struct unit_table units;
     struct pickups pickups;
     struct crowd crowd;
-    uint64_t tick;
-    uint32_t query_count;
+    struct route_index index; // used only with the option `reroute`
+    struct requests requests;
     size_t events_taken;
 
     // What calls have handed out.
     struct wend_motion_event event;
-    struct wend_query query;
-    struct wend_profile profile;
     struct wend_unit_state state;
 };
 
@@ -67,18 +66,22 @@ static bool read_ground(struct motion_ground *ground, const struct wend_ground *
     return tiles_check_bounds(rect_from(source.bounds), problem);
 }
 
-struct wend_motion *motion_new(const struct wend_ground *ground, struct wend_world *world,
+struct wend_motion *motion_new(const struct wend_ground *ground, struct ground_world world,
                                const struct wend_motion_options *options,
                                struct wend_error *error) {
     struct problem problem;
     struct wend_motion *motion = calloc(1, sizeof *motion);
     if ((motion || FAIL_NO_MEMORY(&problem)) && read_options(&motion->options, options, &problem) &&
         read_ground(&motion->ground, ground, &problem)) {
-        motion->world = world;
+        motion->ground.world = world;
         motion->types.ground = &motion->ground;
         motion->units =
             (struct unit_table){&motion->ground, &motion->options, .first_free = NO_SLOT};
-        return motion;
+        motion->requests =
+            (struct requests){&motion->units, &motion->pickups, .index = &motion->index};
+        if (!motion->options.reroute || route_index_init(&motion->index, &motion->units) ||
+            FAIL_NO_MEMORY(&problem))
+            return motion;
     }
     free(motion);
     return report(error, &problem);
@@ -87,12 +90,16 @@ struct wend_motion *motion_new(const struct wend_ground *ground, struct wend_wor
 struct wend_motion *wend_motion_new(const struct wend_ground *ground,
                                     const struct wend_motion_options *options,
                                     struct wend_error *error) {
-    return motion_new(ground, NULL, options, error);
+    return motion_new(ground, (struct ground_world){0}, options, error);
 }
 
 void wend_motion_free(struct wend_motion *motion) {
     if (!motion)
         return;
+    if (motion->ground.world.ops)
+        motion->ground.world.ops->free(motion->ground.world.self);
+    requests_free(&motion->requests);
+    route_index_free(&motion->index);
     crowd_free(&motion->crowd);
     pickups_free(&motion->pickups);
     unit_table_free(&motion->units);
@@ -104,6 +111,15 @@ bool wend_motion_define(struct wend_motion *motion, const struct wend_unit_type 
                         struct wend_error *error) {
     struct problem problem;
     return unit_types_define(&motion->types, type, &problem) || refuse(error, &problem);
+}
+
+void wend_motion_changed(struct wend_motion *motion, struct wend_rect tiles) {
+    struct wend_rect map = motion->ground.source.bounds;
+    int64_t x = (int64_t)tiles.x - map.x, y = (int64_t)tiles.y - map.y;
+    int32_t left = (int32_t)CLAMP(x, 0, map.width), top = (int32_t)CLAMP(y, 0, map.height);
+    route_index_mark(&motion->index,
+                     (struct rect){left, top, (int32_t)CLAMP(x + tiles.width, 0, map.width) - left,
+                                   (int32_t)CLAMP(y + tiles.height, 0, map.height) - top});
 }
 
 // ---- Units
@@ -140,6 +156,7 @@ void wend_unit_remove(struct wend_motion *motion, wend_unit id) {
     if (!unit)
         return;
     crowd_set_body(&motion->crowd, &motion->units, unit, (struct wend_body){0});
+    route_index_remove(&motion->index, unit);
     unit_remove(&motion->units, unit);
 }
 
@@ -162,7 +179,7 @@ bool wend_unit_set_shape(struct wend_motion *motion, wend_unit id, uint32_t size
                    body.width ? body : unit->type->given.body);
     int32_t old_size = unit->size;
     unit->size = (int32_t)(size ? size : unit->type->rules.size);
-    if (unit->size != old_size && unit->state != ORDER_NONE)
+    if (unit->size != old_size && unit->order != ORDER_NONE)
         order_set_detour(unit, unit->detour); // for a route that fits
     return true;
 }
@@ -192,11 +209,13 @@ bool wend_unit_run(struct wend_motion *motion, wend_unit id, bool run) {
     return unit && unit_set_running(&motion->units, unit, run);
 }
 
+static enum wend_activity activity_of(const struct unit *unit) {
+    if (unit->action == ACTION_STANDING)
+        return unit_is_parked(unit) ? WEND_ACTIVITY_IDLE : WEND_ACTIVITY_WAITING;
+    return unit->action == ACTION_WALKING ? WEND_ACTIVITY_MOVING : WEND_ACTIVITY_ATTACKING;
+}
+
 const struct wend_unit_state *wend_unit_get(struct wend_motion *motion, wend_unit id) {
-    static const enum wend_activity ACTIVITIES[] = {
-        [ORDER_NONE] = WEND_ACTIVITY_IDLE,       [ORDER_ASKING] = WEND_ACTIVITY_WAITING,
-        [ORDER_WAITING] = WEND_ACTIVITY_WAITING, [ORDER_REFUSED] = WEND_ACTIVITY_WAITING,
-        [ORDER_MOVING] = WEND_ACTIVITY_MOVING,   [ORDER_ATTACKING] = WEND_ACTIVITY_ATTACKING};
     const struct unit *unit = unit_find(&motion->units, id, NULL);
     if (!unit)
         return NULL;
@@ -208,12 +227,13 @@ const struct wend_unit_state *wend_unit_get(struct wend_motion *motion, wend_uni
         .at = ground_from_local(&motion->ground, unit_position(unit)),
         .size = (uint32_t)unit->size,
         .body = unit->body,
-        .activity = ACTIVITIES[unit->state],
+        .activity = activity_of(unit),
         .collapse = unit->collapse,
         .speed = unit->speed,
         .stamina_ms = (uint32_t)(unit->stamina / motion->options.ticks_per_second),
         .running = unit->running,
-        .explosives = unit_has_explosives(&motion->units, unit)};
+        .explosives = unit_has_explosives(&motion->units, unit),
+        .goal = ground_from_local(&motion->ground, unit->goal)};
     return &motion->state;
 }
 
@@ -244,7 +264,7 @@ void wend_pickup_remove(struct wend_motion *motion, wend_pickup id) {
     pickup_remove(&motion->pickups, id);
 }
 
-// ---- Orders, and the queries and answers by which they get their routes
+// ---- Orders, and the answers by which they get their routes
 
 bool wend_unit_move(struct wend_motion *motion, wend_unit id, struct wend_point goal,
                     struct wend_error *error) {
@@ -257,9 +277,9 @@ bool wend_unit_move(struct wend_motion *motion, wend_unit id, struct wend_point 
         problem_set(&problem, PROBLEM_UNSUPPORTED, "a %s never moves", unit->type->name);
         return refuse(error, &problem);
     }
-    order_move(unit, local);
+    order_move(&motion->units, unit, local);
     FOR_EACH_MINION(minion, &motion->units, unit)
-        order_move(minion, local);
+        order_move(&motion->units, minion, local);
     return true;
 }
 
@@ -272,102 +292,71 @@ void wend_unit_stop(struct wend_motion *motion, wend_unit id) {
         order_end(minion);
 }
 
-static void ask(struct wend_motion *motion, struct unit *unit) {
-    const struct pickup *pickup = pickup_find(&motion->pickups, unit->detour);
-    uint64_t serial = ++motion->query_count;
-    unit->query_tag = OWN_TAG | serial << 32 | unit_slot(&motion->units, unit);
-    unit->state = ORDER_WAITING;
-    unit->displaced = false;
-
-    struct motion_event *event =
-        unit_report(&motion->units, unit, WEND_MOTION_ROUTE, unit_position(unit));
-    event->type = unit->type;
-    event->to = ground_from_local(
-        &motion->ground, pickup ? pickup_approach(&motion->units, pickup, unit) : unit->goal);
-    event->query_tag = unit->query_tag;
-    event->size = (uint32_t)unit->size;
-    event->explosives = unit_has_explosives(&motion->units, unit);
-    event->break_cost = event->explosives ? unit->break_cost : 0;
-    event->team = unit_object_team(unit);
-    event->minion = unit_is_minion(unit);
-}
-
-static void ask_for_routes(struct wend_motion *motion) {
-    FOR_EACH_UNIT(unit, &motion->units) {
-        if (unit->detour && !pickup_find(&motion->pickups, unit->detour))
-            order_set_detour(unit, 0);
-        if (unit->state == ORDER_ASKING) {
-            ask(motion, unit);
-        } else if (unit->state == ORDER_REFUSED) {
-            unit_report(&motion->units, unit, WEND_MOTION_NO_PATH, unit_position(unit));
-            order_end(unit);
-        }
-    }
-}
-
-static bool copy_route(const struct motion_ground *ground, struct unit *unit,
-                       const struct wend_point *path, size_t count) {
-    struct problem ignored;
-    if (count == 0 || !ARRAY_RESERVE(&unit->route, count))
+static bool read_order(struct wend_motion *motion, const struct wend_order *given,
+                       struct wend_order *order, struct point *goal, struct problem *problem) {
+    if (!copy_sized(order, sizeof *order, given, "wend_order", problem))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (!ground_to_local(ground, path[i], "path", &unit->route.items[i], &ignored))
-            return false;
-    unit->route.count = count;
-    return true;
+    if (!order->target && (order->range || order->follow))
+        return FAIL(problem, PROBLEM_INVALID, "range and follow need a target");
+    if (!order->target)
+        return ground_to_local(&motion->ground, order->goal, "goal", goal, problem);
+    if (order->by_field)
+        return FAIL(problem, PROBLEM_INVALID, "by_field: is for a goal, and not for a target");
+    if (!unit_find(&motion->units, order->target, NULL))
+        return FAIL(problem, PROBLEM_INVALID, "target: there is no such unit");
+    return check_at_most("range", order->range, MAX_CHASE_RANGE, problem);
 }
 
+bool wend_units_order(struct wend_motion *motion, const wend_unit *ids, size_t count,
+                      const struct wend_order *given, struct wend_error *error) {
+    struct problem problem;
+    struct wend_order order;
+    struct point goal = {0};
+    if (!check_list(ids, count, "units", &problem) ||
+        !read_order(motion, given, &order, &goal, &problem))
+        return refuse(error, &problem);
+    struct group group = {0};
+    bool done = group_gather(&group, &motion->units, ids, count) &&
+                (order.target || group_move(&group, &motion->units, goal));
+    for (size_t i = 0; done && order.target && i < group.count; i++)
+        order_chase(&motion->units, group.items[i].unit, &order);
+    if (done && order.by_field)
+        requests_share_fields(&motion->requests, &group, goal);
+    ARRAY_FREE(&group);
+    return done || report_no_memory(error);
+}
+
+bool wend_motion_take(struct wend_motion *motion, const struct wend_result *result) {
+    return result && requests_answer(&motion->requests, result, WEND_MOTION_FAILED);
+}
+
+// Its callers may be older than WEND_MOTION_FAILED.
 bool wend_motion_answer(struct wend_motion *motion, uint64_t tag, enum wend_status status,
                         const struct wend_point *path, size_t count) {
-    uint32_t slot = (uint32_t)tag;
-    struct unit *unit = slot < motion->units.slots.count ? unit_in(&motion->units, slot) : NULL;
-    if (!unit || !unit->type || unit->state != ORDER_WAITING || unit->query_tag != tag)
-        return false;
-    if (status == WEND_BUSY || status == WEND_EXPIRED || status == WEND_CANCELLED)
-        order_reroute(unit);
-    else if ((status == WEND_OK || (status == WEND_PARTIAL && !unit->detour)) &&
-             copy_route(&motion->ground, unit, path, count))
-        follow_route(&motion->units, unit);
-    else if (unit->detour && ARRAY_PUSH(&unit->unreachable, unit->detour))
-        order_set_detour(unit, 0);
-    else
-        unit->state = ORDER_REFUSED;
-    return true;
+    const struct wend_result result = {.tag = tag,
+                                       .status = status,
+                                       .code = WEND_CODE_OTHER,
+                                       .message = "its queries were answered with errors",
+                                       .path = path,
+                                       .path_count = count};
+    return requests_answer(&motion->requests, &result, WEND_MOTION_NO_PATH);
 }
 
 // ---- The tick and its events
 
 void wend_motion_tick(struct wend_motion *motion) {
-    motion->units.events.count = motion->events_taken = 0;
-    pickups_attract(&motion->pickups, &motion->units, motion->tick);
+    const struct ground_world *world = &motion->ground.world;
+    units_drop_events(&motion->units);
+    motion->events_taken = 0;
+    if (world->ops && motion->options.reroute)
+        world->ops->mark_changes(world->self, &motion->index);
+    pickups_attract(&motion->pickups, &motion->units);
     units_update_running(&motion->units);
+    avoidance_look_ahead(&motion->crowd.avoidance, &motion->units);
     units_follow_routes(&motion->units, &motion->pickups);
     crowd_push(&motion->crowd, &motion->units);
-    ask_for_routes(motion);
-    motion->tick++;
-}
-
-static struct wend_query *query_for(struct wend_motion *motion, const struct motion_event *event) {
-    motion->profile = (struct wend_profile){.struct_size = sizeof motion->profile,
-                                            .size = event->size,
-                                            .moves = event->type->rules.moves,
-                                            .costs = event->type->costs,
-                                            .cost_count = event->type->cost_count};
-    motion->query = (struct wend_query){
-        .struct_size = sizeof motion->query,
-        .tag = event->query_tag,
-        .world = motion->world,
-        .inline_profile = &motion->profile,
-        .explosives = event->explosives,
-        .break_cost = event->break_cost,
-        .has_team = event->team != ALL_OBJECTS,
-        .team = (uint32_t)MAX(event->team, 0),
-        .from = event->public.at,
-        .to = event->to,
-        .unstick = event->minion, // it may be halfway through an obstacle
-        .direct = motion->options.hug_roads ? WEND_DIRECT_CHEAPEST : WEND_DIRECT_ALWAYS,
-        .key = OWN_TAG | event->public.unit};
-    return &motion->query;
+    requests_ask(&motion->requests);
+    motion->units.tick++;
 }
 
 const struct wend_motion_event *wend_motion_poll(struct wend_motion *motion) {
@@ -376,7 +365,7 @@ const struct wend_motion_event *wend_motion_poll(struct wend_motion *motion) {
     const struct motion_event *event = &motion->units.events.items[motion->events_taken++];
     motion->event = event->public;
     if (event->public.kind == WEND_MOTION_ROUTE)
-        motion->event.query = query_for(motion, event);
+        motion->event.query = requests_query(&motion->requests, event);
     return &motion->event;
 }
 
@@ -387,7 +376,7 @@ static uint64_t mix(uint64_t hash, int64_t value) {
 }
 
 uint64_t wend_motion_hash(const struct wend_motion *motion) {
-    uint64_t hash = mix(motion->tick, (int64_t)motion->pickups.count);
+    uint64_t hash = mix(motion->units.tick, (int64_t)motion->pickups.count);
     FOR_EACH_UNIT(unit, &motion->units) {
         const int64_t values[] = {unit_slot(&motion->units, unit),
                                   unit->corner.x,
@@ -396,7 +385,9 @@ uint64_t wend_motion_hash(const struct wend_motion *motion) {
                                   unit->heading.y,
                                   unit->goal.x,
                                   unit->goal.y,
-                                  unit->state,
+                                  unit->order,
+                                  unit->action,
+                                  (int64_t)(unit->request.tag >> 32),
                                   unit->collapse,
                                   unit->running,
                                   unit->stamina};

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "client/motion/order.h"
+
 enum { LOOKS_PER_SECOND = 2, MAX_PICKUPS = 1 << 20 };
 
 wend_pickup pickup_add(struct pickups *pickups, struct pickup pickup, struct problem *problem) {
@@ -93,7 +95,8 @@ static wend_pickup nearest_wanted(struct pickups *pickups, struct unit_table *un
 }
 
 static bool may_turn_aside(const struct unit *unit) {
-    return !unit->detour && (unit->state == ORDER_ASKING || unit->state == ORDER_MOVING);
+    return !unit->detour && (unit->action == ACTION_WALKING ||
+                             (unit->action == ACTION_STANDING && unit->request.is_due));
 }
 
 static void look_round(struct pickups *pickups, struct unit_table *units, struct unit *unit) {
@@ -106,9 +109,9 @@ static void look_round(struct pickups *pickups, struct unit_table *units, struct
             order_set_detour(minion, nearest);
 }
 
-void pickups_attract(struct pickups *pickups, struct unit_table *units, uint64_t tick) {
+void pickups_attract(struct pickups *pickups, struct unit_table *units) {
     if (pickups->count == 0 ||
-        tick * LOOKS_PER_SECOND % units->options->ticks_per_second >= LOOKS_PER_SECOND)
+        units->tick * LOOKS_PER_SECOND % units->options->ticks_per_second >= LOOKS_PER_SECOND)
         return;
     for (uint32_t i = 0; i < pickups->count; i++)
         spatial_hash_add(&pickups->index, pickup_centre(&pickups->items[i]), 0, i);

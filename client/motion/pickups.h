@@ -33,4 +33,4 @@ struct point pickup_approach(struct unit_table *units, const struct pickup *pick
                              const struct unit *unit);
 
 // Twice a second, sends each unit under way to the nearest pickup in range that it wants.
-void pickups_attract(struct pickups *pickups, struct unit_table *units, uint64_t tick);
+void pickups_attract(struct pickups *pickups, struct unit_table *units);

@@ -5,7 +5,7 @@
 enum {
     MAX_UNITS = 1 << 20,
     MAX_GENERATION = INT32_MAX,
-    EVENTS_PER_UNIT = 2, // in one tick: how its route ended, and the request for the next
+    EVENTS_PER_UNIT = 3, // in one tick: what it met, how its order ended, and a request
 };
 
 // ---- Speed: terrain, damage, running and stamina
@@ -25,7 +25,7 @@ static int64_t full_stamina(const struct unit_table *units, const struct unit *u
 }
 
 static bool can_run(const struct unit *unit) {
-    return unit->state != ORDER_NONE && unit->health != HEALTH_DAMAGED;
+    return unit->order != ORDER_NONE && unit->health != HEALTH_DAMAGED;
 }
 
 bool unit_set_running(const struct unit_table *units, struct unit *unit, bool run) {
@@ -37,7 +37,7 @@ bool unit_set_running(const struct unit_table *units, struct unit *unit, bool ru
 
 static void update_stamina(const struct unit_table *units, struct unit *unit) {
     int64_t change =
-        unit->running && unit->state == ORDER_MOVING ? -STAMINA_SPENT : STAMINA_RESTORED;
+        unit->running && unit->action == ACTION_WALKING ? -STAMINA_SPENT : STAMINA_RESTORED;
     unit->stamina = CLAMP(unit->stamina + change, 0, full_stamina(units, unit));
 }
 
@@ -58,41 +58,13 @@ uint32_t unit_speed(struct unit_table *units, const struct unit *unit) {
     struct vector centre = unit_centre(unit);
     struct point under = {fixed_floor(centre.x), fixed_floor(centre.y)};
     int64_t speed = unit->type->given.speed;
-    speed *= ground_contains(units->ground, under)
-                 ? unit->type
-                       ->speed_factors[ground_terrain(units->ground, under, unit_object_team(unit))]
-                 : FACTOR_ONE;
+    speed *=
+        ground_contains(units->ground, under)
+            ? unit->type->speed_factors[ground_terrain(units->ground, under, unit->object_team)]
+            : FACTOR_ONE;
     speed *= HEALTH_FACTORS[unit->health] * (unit->running ? RUN_FACTOR : FACTOR_ONE);
     speed /= (int64_t)FACTOR_ONE * FACTOR_ONE * FACTOR_ONE;
     return (uint32_t)MAX(speed, 1);
-}
-
-// ---- Orders
-
-void order_reroute(struct unit *unit) {
-    unit->state = ORDER_ASKING;
-}
-
-void order_set_detour(struct unit *unit, wend_pickup detour) {
-    unit->detour = detour;
-    unit->monitor = (struct stall_monitor){.best = INT64_MAX};
-    order_reroute(unit);
-}
-
-void order_end(struct unit *unit) {
-    unit->state = ORDER_NONE;
-    unit->detour = 0;
-    unit->running = false;
-    unit->unreachable.count = 0;
-    unit->monitor = (struct stall_monitor){0};
-    unit->collapse = MIN(unit->collapse, WEND_COLLAPSE_SQUARE);
-}
-
-void order_move(struct unit *unit, struct point goal) {
-    order_end(unit);
-    unit->goal = goal;
-    if (unit->type->given.speed > 0)
-        order_set_detour(unit, 0);
 }
 
 // ---- Squads
@@ -185,8 +157,11 @@ struct unit *unit_add(struct unit_table *units, const struct unit_type *type, st
                           .team = options->team,
                           .tag = options->tag,
                           .break_cost = options->break_cost,
-                          .has_team = options->has_team};
+                          .object_team =
+                              (int8_t)(options->has_team ? (int)options->team : ALL_OBJECTS)};
+    unit->goal = at;
     unit->stamina = full_stamina(units, unit);
+    unit->had_room = !unit_is_stuck(units, unit);
     return unit;
 }
 
@@ -197,6 +172,7 @@ void unit_remove(struct unit_table *units, struct unit *unit) {
         minion->leader = NO_SLOT;
     ARRAY_FREE(&unit->route);
     ARRAY_FREE(&unit->unreachable);
+    free(unit->request.error);
     unit->type = NULL;
     if (unit->generation < MAX_GENERATION) { // or the slot has run out of ids
         unit->next_free = units->first_free;
@@ -204,7 +180,13 @@ void unit_remove(struct unit_table *units, struct unit *unit) {
     }
 }
 
+void units_drop_events(struct unit_table *units) {
+    while (units->events.count > 0)
+        free(units->events.items[--units->events.count].error);
+}
+
 void unit_table_free(struct unit_table *units) {
+    units_drop_events(units);
     FOR_EACH_UNIT(unit, units)
         unit_remove(units, unit);
     ARRAY_FREE(&units->slots);

@@ -37,12 +37,16 @@ static bool read_numbers(struct unit_type *type, const struct wend_unit_type *gi
 }
 
 static bool read_profile(struct profile *profile, const struct wend_unit_type *given,
-                         struct problem *problem) {
+                         const struct ground_world *world, struct problem *problem) {
     if (!check_one_profile(given->profile, given->inline_profile, problem))
         return false;
     if (given->inline_profile)
         return profile_from(given->inline_profile, profile, problem);
     const char *name = given->profile ? given->profile : BUILT_IN_PROFILES[0].name;
+    if (world->ops) {
+        const struct wend_profile *named = world->ops->profile(world->self, name, problem);
+        return named && profile_from(named, profile, problem);
+    }
     const struct profile *built_in = profile_find(NULL, 0, name, strlen(name));
     if (!built_in)
         return FAIL(problem, PROBLEM_INVALID, "profile: '%s' is not built in; give it inline",
@@ -51,11 +55,13 @@ static bool read_profile(struct profile *profile, const struct wend_unit_type *g
     return true;
 }
 
-// Queries spell the profile out, so that a service's configuration can't make it another one.
+// Queries spell the profile out, so that the search and the unit agree whatever service answers.
+// A preset keeps Z's rules even if the service has another profile under that name.
 static bool read_rules(struct unit_type *type, const struct wend_unit_type *given,
-                       struct motion_ground *ground, struct problem *problem) {
+                       struct motion_ground *ground, bool is_preset, struct problem *problem) {
     struct profile profile;
-    if (!read_profile(&profile, given, problem))
+    if (!read_profile(&profile, given, is_preset ? &(struct ground_world){0} : &ground->world,
+                      problem))
         return false;
     for (uint32_t i = 0; i < profile.own_count; i++)
         if (ground_add_terrain(ground, profile.own[i].terrain, problem) < 0)
@@ -92,13 +98,14 @@ static bool read_speed_factors(struct unit_type *type, const struct wend_unit_ty
 }
 
 static struct unit_type *new_type(const struct wend_unit_type *given, struct motion_ground *ground,
-                                  struct problem *problem) {
+                                  bool is_preset, struct problem *problem) {
     struct unit_type *type = calloc(1, sizeof *type);
     if (!type)
         (void)FAIL_NO_MEMORY(problem);
     else if (!given->name || !given->name[0] || strlen(given->name) >= sizeof type->name)
         problem_set(problem, PROBLEM_INVALID, "name: needs 1 to %zu bytes", sizeof type->name - 1);
-    else if (read_numbers(type, given, problem) && read_rules(type, given, ground, problem) &&
+    else if (read_numbers(type, given, problem) &&
+             read_rules(type, given, ground, is_preset, problem) &&
              read_speed_factors(type, given, ground, problem)) {
         memcpy(type->name, given->name, strlen(given->name));
         return type;
@@ -173,9 +180,20 @@ static const struct unit_type *find_type(const struct unit_types *types, const c
     return NULL;
 }
 
-static const struct unit_type *
-add_type(struct unit_types *types, const struct wend_unit_type *given, struct problem *problem) {
-    struct unit_type *type = new_type(given, types->ground, problem);
+// A terrain that was added between two types has no cost in the earlier one.
+static uint32_t number_of_rules(const struct unit_types *types, const struct rules *rules) {
+    uint32_t number = 0;
+    while (number < types->count && rules_compare(rules, &types->items[number]->rules) != 0)
+        number++;
+    return number;
+}
+
+static const struct unit_type *add_type(struct unit_types *types,
+                                        const struct wend_unit_type *given, bool is_preset,
+                                        struct problem *problem) {
+    struct unit_type *type = new_type(given, types->ground, is_preset, problem);
+    if (type)
+        type->rules_number = number_of_rules(types, &type->rules);
     if (!type || ARRAY_PUSH(types, type) || FAIL_NO_MEMORY(problem))
         return type;
     free(type);
@@ -189,7 +207,7 @@ const struct unit_type *unit_types_get(struct unit_types *types, const char *nam
         return type;
     const struct wend_unit_type *preset = preset_find(name);
     if (preset)
-        return add_type(types, preset, problem);
+        return add_type(types, preset, true, problem);
     problem_set(problem, PROBLEM_INVALID, "there is no unit type '%s'", name);
     return NULL;
 }
@@ -201,7 +219,7 @@ bool unit_types_define(struct unit_types *types, const struct wend_unit_type *gi
         return false;
     if (type.name && find_type(types, type.name))
         return FAIL(problem, PROBLEM_EXISTS, "the unit type '%s' is in use", type.name);
-    return add_type(types, &type, problem) != NULL;
+    return add_type(types, &type, false, problem) != NULL;
 }
 
 void unit_types_free(struct unit_types *types) {

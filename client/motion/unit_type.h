@@ -14,6 +14,7 @@ struct unit_type {
     char name[32];
     struct wend_unit_type given; // with its defaults filled in, and none of its pointers
     struct rules rules;
+    uint32_t rules_number; // the same for the types of a motion that have the same rules
     uint32_t speed_factors[MAX_TERRAINS];
     struct wend_cost costs[MAX_TERRAINS]; // `rules` again, as a query gives them
     size_t cost_count;

@@ -208,8 +208,9 @@ TEST(a_struct_that_can_grow_has_no_padding_at_its_end) {
     ASSERT_ENDS_WITH(wend_tile_query, key);
     ASSERT_ENDS_WITH(wend_change, reserved);
     ASSERT_ENDS_WITH(wend_load_options, reserved);
-    ASSERT_ENDS_WITH(wend_ground, team_obstacle_at);
+    ASSERT_ENDS_WITH(wend_ground, is_fenced);
     ASSERT_ENDS_WITH(wend_motion_options, reserved);
+    ASSERT_ENDS_WITH(wend_order, reserved);
     ASSERT_ENDS_WITH(wend_unit_type, reserved);
     ASSERT_ENDS_WITH(wend_unit_options, reserved);
     ASSERT_ENDS_WITH(wend_pickup_options, team);

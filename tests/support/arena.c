@@ -64,6 +64,8 @@ static void flood(const struct arena *arena, const struct rules *rules, struct p
 static void route_simply(struct arena *arena, const struct wend_query *query, struct points *path) {
     struct rules rules = arena_rules(arena, query);
     struct point at = point_from(query->from), goal = point_from(query->to);
+    if (query->targets)
+        goal = (struct point){query->targets->x, query->targets->y};
     if (walk_line_is_clear(arena->grid, &rules, at, goal)) {
         MUST(ARRAY_PUSH(path, at) && ARRAY_PUSH(path, goal));
         return;

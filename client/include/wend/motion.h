@@ -6,8 +6,7 @@
 //         if (event->kind == WEND_MOTION_ROUTE)
 //             wend_submit(client, event->query);
 //     while ((result = wend_poll(client)))
-//         wend_motion_answer(motion, result->tag, result->status, result->path,
-//                            result->path_count);
+//         wend_motion_take(motion, result);
 //
 // A `wend_walker`, at the end of this file, is for games that only play back paths of tiles.
 // One thread at a time may use either. docs/movement.md has the rules.
@@ -46,6 +45,10 @@ struct wend_ground {
     // For the units with `has_team`. Where one is NULL, they see what the others do.
     const char *(*team_terrain_at)(void *context, struct wend_point at, uint32_t team);
     enum wend_obstacle (*team_obstacle_at)(void *context, struct wend_point at, uint32_t team);
+
+    // Whether a fence stops the step from a tile to one that shares a side with it. `team` is -1
+    // for a unit without `has_team`. NULL: none anywhere.
+    bool (*is_fenced)(void *context, struct wend_point from, struct wend_point to, int32_t team);
 };
 
 struct wend_motion_options {
@@ -56,7 +59,9 @@ struct wend_motion_options {
     bool hug_roads;            // take the cheapest route even where the straight line is clear
     bool long_bodies;          // elongated bodies meet as rectangles, not as circles
     bool no_overlap;           // bodies keep their whole radii apart
-    bool reserved;             // leave it zero
+    bool reroute;              // a unit whose route is cut asks for another, and doesn't give up
+    bool minions_collide;      // what stops other units stops minions too
+    bool reserved[7];          // leave them zero
 };
 
 // `options` may be NULL. The motion copies both structs.
@@ -74,17 +79,23 @@ WEND_API struct wend_motion *wend_motion_new_on_world(struct wend_world *world,
 // Accepts NULL.
 WEND_API void wend_motion_free(struct wend_motion *motion);
 
+// On the game's own ground, tells the option `reroute` that these tiles, or fences beside them,
+// have changed. A motion on a world notices by itself.
+WEND_API void wend_motion_changed(struct wend_motion *motion, struct wend_rect tiles);
+
 // Moves every unit on by one tick. It allocates nothing of its own, and drops the events not yet
 // taken.
 WEND_API void wend_motion_tick(struct wend_motion *motion);
 
 enum wend_motion_event_kind {
-    WEND_MOTION_ROUTE,   // the unit waits at `at` for the answer to `query`
-    WEND_MOTION_ARRIVED, // `at` is the end of its route
-    WEND_MOTION_NO_PATH, // it gave up its order, at `at`
+    WEND_MOTION_ROUTE,   // the unit, which is at `at`, needs the answer to `query`
+    WEND_MOTION_ARRIVED, // `at` is the end of its route, or where it has caught its target
+    WEND_MOTION_NO_PATH, // it gave up its order, at `at`, for `reason`
     WEND_MOTION_BLOCKED, // likewise, because something has come in its way
     WEND_MOTION_ATTACK,  // it waits until the game removes the breakable obstacle on `at`
-    WEND_MOTION_GRAB     // it took `pickup`, which lay at `at` and is now gone
+    WEND_MOTION_GRAB,    // it took `pickup`, which lay at `at` and is now gone
+    WEND_MOTION_FAILED,  // it gave up its order, at `at`, because of `error`
+    WEND_MOTION_LINK     // it has gone through `link`, from `at` to `to`
 };
 
 struct wend_motion_event {
@@ -97,13 +108,22 @@ struct wend_motion_event {
     // it, but for its `tag`. That and its `key` have the top bit set, to stay clear of your own.
     // Two motions use the same ones, so on one client give each a world, which its results name.
     struct wend_query *query;
+
+    enum wend_reason reason;
+    const struct wend_error *error; // NULL if there was none
+    uint64_t link;
+    struct wend_point to;
 };
 
 // The tick's next event, or NULL. It lasts until the next poll. Any call may come between polls.
 WEND_API const struct wend_motion_event *wend_motion_poll(struct wend_motion *motion);
 
-// Answers the query with that tag, and copies the path. A unit whose query was busy, expired or
-// cancelled asks again. False, and harmless, if no unit waits for the tag.
+// Hands a result of libwend to the units that wait for it. They ask again where that can help.
+// False, and harmless, if none waits for it.
+WEND_API bool wend_motion_take(struct wend_motion *motion, const struct wend_result *result);
+
+// The same for a search of the game's own, whose path is copied. It has no links, and an error
+// that persists ends the order as WEND_MOTION_NO_PATH, with an `error`.
 WEND_API bool wend_motion_answer(struct wend_motion *motion, uint64_t tag, enum wend_status status,
                                  const struct wend_point *path, size_t count);
 
@@ -127,7 +147,7 @@ struct wend_unit_type {
     const char *name; // up to 31 bytes
 
     // Its footprint, and where it may stand: one of the two, or neither for "walker".
-    const char *profile; // a built-in one
+    const char *profile; // a built-in one, or on a world any that the service has
     const struct wend_profile *inline_profile;
 
     const struct wend_terrain_speed *terrain_speeds; // the factor of any other terrain is 1
@@ -184,6 +204,21 @@ WEND_API bool wend_unit_move(struct wend_motion *motion, wend_unit unit, struct 
                              struct wend_error *error);
 WEND_API void wend_unit_stop(struct wend_motion *motion, wend_unit unit);
 
+struct wend_order {
+    size_t struct_size;
+    struct wend_point goal; // round which each unit gets a place of its own
+    wend_unit target;       // in place of a goal: a unit to chase
+    uint32_t range;         // how near to get to it, as in a query. Up to 16,384. Default 1
+    bool follow;            // stay within that range of it, and never arrive
+    bool by_field;          // go to the goal by one flow field for each kind of unit
+    bool reserved[2];       // leave them zero
+};
+
+// Replaces the order of all these units and their minions, or if it is refused of none. Those that
+// are gone or never move are left out, and the target stops.
+WEND_API bool wend_units_order(struct wend_motion *motion, const wend_unit *units, size_t count,
+                               const struct wend_order *order, struct wend_error *error);
+
 // Starts or ends a run, and returns whether the unit now runs. It can't without an order, when
 // damaged or out of breath, or as a minion: those run when their leader does.
 WEND_API bool wend_unit_run(struct wend_motion *motion, wend_unit unit, bool run);
@@ -207,8 +242,8 @@ WEND_API bool wend_unit_set_shape(struct wend_motion *motion, wend_unit unit, ui
                                   struct wend_body body, struct wend_error *error);
 
 enum wend_activity {
-    WEND_ACTIVITY_IDLE,
-    WEND_ACTIVITY_WAITING, // for a route
+    WEND_ACTIVITY_IDLE,    // it has no order, or is near enough to the unit that it follows
+    WEND_ACTIVITY_WAITING, // it stands until its route comes
     WEND_ACTIVITY_MOVING,
     WEND_ACTIVITY_ATTACKING
 };
@@ -232,6 +267,7 @@ struct wend_unit_state {
     uint32_t stamina_ms;
     bool running;
     bool explosives;
+    struct wend_point goal; // of its latest order: its place, or where it last sought its target
 };
 
 // NULL if the unit is gone. It lasts until the next call of this function on the motion.

@@ -1,6 +1,8 @@
 // Units with bodies: corridors, crowds and the failsafe.
 #include "tests/support/testing.h"
 
+#include <math.h>
+
 #include "tests/support/arena.h"
 
 static const struct wend_body SHIP = {3, 10}, BARGE = {9, 3}, CRATE = {2, 2};
@@ -217,6 +219,121 @@ static void a_collapse_ends_with_the_last_body(void **state) {
     arena_free(arena);
 }
 
+static void define(struct arena *arena, const char *name, uint32_t size, uint32_t speed,
+                   bool resists) {
+    struct wend_unit_type type = {sizeof type,
+                                  name,
+                                  size == 1 ? "robot" : "vehicle",
+                                  .speed = speed * WEND_TILE,
+                                  .body = {size, size},
+                                  .push_resistant = resists};
+    assert_true(wend_motion_define(arena->motion, &type, NULL));
+}
+
+static struct arena *open_square(int32_t width, int32_t height) {
+    struct arena *arena = open_sea(width, height, true);
+    define(arena, "man", 1, 2, false);
+    define(arena, "hare", 1, 8, false);
+    define(arena, "heavy", 2, 2, true);
+    return arena;
+}
+
+static double tiles_apart(struct wend_vector a, struct wend_vector b) {
+    return hypot((double)(a.x - b.x), (double)(a.y - b.y)) / WEND_TILE;
+}
+
+static void assert_still(struct arena *arena, const wend_unit *units, size_t count) {
+    struct wend_vector before[100];
+    for (size_t i = 0; i < count; i++)
+        before[i] = centre(arena, units[i]);
+    for (int tick = 0; tick < 30; tick++) {
+        arena_tick(arena);
+        for (size_t i = 0; i < count; i++)
+            assert_true(tiles_apart(before[i], centre(arena, units[i])) == 0);
+    }
+}
+
+static void a_parked_unit_is_not_shoved_down_a_corridor(void **state) {
+    (void)state;
+    for (int fast = 0; fast < 2; fast++) {
+        struct arena *arena = open_square(40, 1);
+        wend_unit parked = arena_add(arena, "man", 9, 0), walkers[3];
+        for (int i = 0; i < 3; i++) {
+            walkers[i] = arena_add(arena, fast ? "hare" : "man", 2 * i, 0);
+            arena_move(arena, walkers[i], 35 + 2 * i, 0);
+        }
+        see_arrive(arena, walkers, 3, 60);
+        assert_in_range(wend_unit_get(arena->motion, parked)->at.x, 8, 11);
+        arena_free(arena);
+    }
+}
+
+// They stand in a cup that opens toward it. In the last case it is sent anew each tick.
+static void a_unit_goes_round_parked_ones(void **state) {
+    (void)state;
+    const char *const cases[][2] = {
+        {"man", "heavy"}, {"hare", "heavy"}, {"heavy", "heavy"}, {"hare", "man"}, {"man", "heavy"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct arena *arena = open_square(40, 30);
+        int32_t pitch = cases[i][1][0] == 'h' ? 2 : 1;
+        for (int32_t along = 0; along < 12; along += pitch) {
+            arena_add(arena, cases[i][1], 20, 10 + along);
+            arena_add(arena, cases[i][1], 8 + along, 8);
+            arena_add(arena, cases[i][1], 8 + along, 22);
+        }
+        wend_unit unit = arena_add(arena, cases[i][0], 0, 15);
+        arena_move(arena, unit, 37, 16);
+        while (wend_unit_get(arena->motion, unit)->at.x < 35) {
+            assert_true(arena->tick < 50 * arena->rate);
+            if (i == COUNT_OF(cases) - 1)
+                arena_move(arena, unit, 37, 16 + (int32_t)arena->tick % 2);
+            arena_tick(arena);
+            struct wend_point at = wend_unit_get(arena->motion, unit)->at;
+            assert_false(at.x == 20 && at.y >= 10 && at.y < 22);
+        }
+        arena_free(arena);
+    }
+}
+
+static void a_hundred_gather_at_one_spot_without_passing_through(void **state) {
+    (void)state;
+    for (int form = 0; form < 3; form++) {
+        struct arena *arena = open_square(80, 50);
+        if (form == 2) { // a door
+            arena_set_obstacle(arena, (struct rect){33, 0, 1, 20}, OBSTACLE_SOLID);
+            arena_set_obstacle(arena, (struct rect){33, 22, 1, 28}, OBSTACLE_SOLID);
+        }
+        wend_unit units[100];
+        for (int i = 0; i < 100; i++) {
+            units[i] = arena_add(arena, form == 1 ? "heavy" : "man", i % 10 * 3, 9 + i / 10 * 3);
+            arena_move(arena, units[i], 60, 25);
+        }
+        assert_true(see_arrive(arena, units, 100, 90) < WEND_COLLAPSE_THROUGH);
+        arena_run(arena, 10);
+        assert_still(arena, units, 100);
+        double size = form == 1 ? 2 : 1;
+        struct wend_vector goal = {60 * WEND_TILE, 25 * WEND_TILE};
+        for (int i = 0; i < 100; i++) {
+            assert_true(tiles_apart(centre(arena, units[i]), goal) < 13 * size);
+            for (int j = 0; j < i; j++)
+                assert_true(tiles_apart(centre(arena, units[i]), centre(arena, units[j])) >
+                            0.9 * size);
+        }
+        arena_free(arena);
+    }
+}
+
+static void an_overfull_room_falls_still(void **state) {
+    (void)state;
+    struct arena *arena = open_square(8, 8);
+    wend_unit units[100];
+    for (int i = 0; i < 100; i++)
+        units[i] = arena_add(arena, "man", i % 8, i / 8 % 8);
+    arena_run(arena, 12);
+    assert_still(arena, units, 100);
+    arena_free(arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ships_in_line_round_a_corner),
@@ -231,6 +348,10 @@ int main(void) {
         cmocka_unit_test(cannons_and_unfinished_units_stand_firm),
         cmocka_unit_test(the_push_limit_holds_a_push_to_the_top_speed),
         cmocka_unit_test(a_collapse_ends_with_the_last_body),
+        cmocka_unit_test(a_parked_unit_is_not_shoved_down_a_corridor),
+        cmocka_unit_test(a_unit_goes_round_parked_ones),
+        cmocka_unit_test(a_hundred_gather_at_one_spot_without_passing_through),
+        cmocka_unit_test(an_overfull_room_falls_still),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

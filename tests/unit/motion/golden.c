@@ -1,5 +1,5 @@
 // Ten minutes of everything that the movement module does, boiled down to one hash. It must be the
-// same from every compiler at every level of optimisation, and in every release: lockstep games
+// same from every compiler at every level of optimisation: lockstep games
 // depend on it. Each random number is drawn in a statement of its own, as C leaves the order open.
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,9 +7,9 @@
 #include "common/base/random.h"
 #include "tests/support/arena.h"
 
-#define GOLDEN_HASH UINT64_C(0x8fd9c6f56e985492)
+#define GOLDEN_HASH UINT64_C(0xa4b38fca0363d575)
 
-enum { UNITS = 36, SECONDS = 600 };
+enum { UNITS = 36, GROUP = 8, SECONDS = 300 };
 
 static const struct rect BOUNDS = {-20, -9, 56, 44};
 static const char *const TYPES[] = {"grunt", "tough", "jeep", "light_tank", "pyro", "heavy_tank"};
@@ -50,8 +50,16 @@ static void play_a_second(struct arena *arena, const wend_unit *units) {
     wend_unit_run(arena->motion, unit, draw(0, 1));
     at = draw_point();
     int32_t chance = draw(0, 19);
-    if (chance < OBSTACLE_COUNT)
+    if (chance < OBSTACLE_COUNT) {
         arena_set_obstacle(arena, (struct rect){at.x, at.y, 2, 1}, (enum obstacle)chance);
+        wend_motion_changed(arena->motion, (struct wend_rect){at.x, at.y, 2, 1});
+    }
+    if (chance >= 16 && chance < 19) {
+        struct wend_order order = {sizeof order, at, chance > 16 ? unit : 0,
+                                   .follow = chance == 18};
+        size_t count = order.target ? 2 : GROUP;
+        wend_units_order(arena->motion, units + draw(0, UNITS - GROUP), count, &order, NULL);
+    }
     if (chance == 19)
         wend_pickup_add(arena->motion,
                         &(struct wend_pickup_options){
@@ -73,16 +81,12 @@ static void stroll(struct wend_walker *walker, int64_t time_ms) {
     mix((uint64_t)wend_walker_centre(walker, time_ms + 777).x);
 }
 
-// Or the hash would not cover them.
-static bool has_every_kind_of_event(const struct arena *arena) {
-    unsigned kinds = 1U << WEND_MOTION_ROUTE;
-    for (size_t i = 0; i < arena->story.count; i++)
-        kinds |= 1U << arena->story.items[i].event.kind;
-    return kinds == (2U << WEND_MOTION_GRAB) - 1;
-}
-
-int main(void) {
-    struct wend_motion_options options = {.struct_size = sizeof options, .long_bodies = true};
+// Gives a bit for each kind of event that came.
+static unsigned play(bool follows_z) {
+    struct wend_motion_options options = {.struct_size = sizeof options,
+                                          .long_bodies = true,
+                                          .reroute = !follows_z,
+                                          .minions_collide = !follows_z};
     struct arena *arena = arena_random(&seed, BOUNDS, "@r~==", 14, &options);
     struct wend_walker *walker = wend_walker_new(draw_point(), 0, NULL);
     wend_unit units[UNITS];
@@ -92,9 +96,17 @@ int main(void) {
         play_a_second(arena, units);
         stroll(walker, second * 1000);
     }
-    printf("%016" PRIx64 " after %zu events\n", hash, arena->story.count);
-    bool passed = hash == GOLDEN_HASH && has_every_kind_of_event(arena);
+    unsigned kinds = 1U << WEND_MOTION_ROUTE;
+    for (size_t i = 0; i < arena->story.count; i++)
+        kinds |= 1U << arena->story.items[i].event.kind;
     wend_walker_free(walker);
     arena_free(arena);
-    return !passed;
+    return kinds;
+}
+
+int main(void) {
+    unsigned kinds = play(true);
+    kinds |= play(false);
+    printf("%016" PRIx64 " with the events %x\n", hash, kinds);
+    return hash != GOLDEN_HASH || kinds != (2U << WEND_MOTION_GRAB) - 1;
 }

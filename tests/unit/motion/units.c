@@ -310,6 +310,20 @@ static void a_game_can_ask_to_hug_roads(void **state) {
     assert_int_equal(next_request().direct, WEND_DIRECT_CHEAPEST);
 }
 
+static void a_game_tells_of_changes_to_its_own_ground(void **state) {
+    (void)state;
+    struct wend_motion_options options = {.struct_size = sizeof options, .reroute = true};
+    arena = arena_new("............\n............\n", &options);
+    wend_unit unit = send("grunt", 0, 0, 11, 0);
+    arena_run(arena, 1);
+    arena_set_obstacle(arena, (struct rect){9, 0, 1, 1}, OBSTACLE_SOLID);
+    wend_motion_changed(arena->motion, (struct wend_rect){9, INT32_MIN + 9, INT32_MAX, INT32_MAX});
+    arena_tick(arena);
+    assert_int_equal(arena->requests, 2);
+    arena_run(arena, 20);
+    assert_story(unit, "arrived");
+}
+
 static void a_type_of_the_games_walks_a_terrain_of_the_games(void **state) {
     (void)state;
     const char *const rows[] = {"LLLL"};
@@ -402,6 +416,7 @@ int main(void) {
         TEST(a_pickup_out_of_reach_is_tried_once),
         TEST(a_new_order_replaces_the_request),
         TEST(a_game_can_ask_to_hug_roads),
+        TEST(a_game_tells_of_changes_to_its_own_ground),
         cmocka_unit_test(a_type_of_the_games_walks_a_terrain_of_the_games),
         TEST(bad_calls_name_their_cause),
     };
