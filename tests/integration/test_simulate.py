@@ -49,7 +49,7 @@ def test_the_skirmish():
     assert told == {
         "grunts": "attack arrived",
         "g2": "arrived",
-        "g3": "arrived",
+        "g3": "attack arrived",
         "jeep": "arrived",
         "heavy": "blocked arrived",
         "sniper": "grab arrived",
@@ -94,6 +94,23 @@ def test_hugging_roads_is_a_choice(tmp_path):
     assert by_road["t"] < 9
 
 
+def test_a_type_takes_its_profile_from_the_configuration(tmp_path):
+    (tmp_path / "wendd.ini").write_text("[profile boat]\ndeep = 9\n[profile robot]\ndeep = 9\n")
+    units = [GRUNT, {**GRUNT, "id": "b", "type": "ferry"}]
+    types = {"ferry": {"profile": "boat", "speed": 5}}
+    path = write_scenario(tmp_path, ["W" * 11], units, types=types)
+    refusal, arrival = events_of(path, "--config", tmp_path / "wendd.ini")
+    assert (refusal["unit"], refusal["reason"]) == ("a", "blocked_start")
+    assert (arrival["unit"], arrival["event"]) == ("b", "arrived")
+
+
+def test_a_gate_is_shut_only_to_its_teams(tmp_path):
+    units = [{**GRUNT, "id": team, "team": team} for team in (0, 1, 64)]
+    gate = {"put": 1, "rect": [5, 0, 1, 1], "obstacle": "solid", "teams": [1]}
+    events = events_of(write_scenario(tmp_path, units=units, edits=[gate]))
+    assert stories(events) == {0: "arrived", 1: "no_path", 64: "no_path"}
+
+
 def test_a_minions_own_order_wins_wherever_it_is_listed(tmp_path):
     minion = {**GRUNT, "id": "b", "leader": "a", "goto": [3, 0]}
     gun = {**GRUNT, "id": "c", "type": "gun"}
@@ -121,7 +138,17 @@ def test_an_order_with_no_goal_stops_the_unit(tmp_path):
         ({"units": [{**GRUNT, "leader": "z"}]}, r"units\[0\]: leader: no unit has the id 'z'"),
         ({"units": [{**GRUNT, "leader": "a"}]}, r"units\[0\]: leader: a unit can't lead itself"),
         ({"units": [GRUNT, GRUNT]}, r"units\[1\]: id: another unit has 'a' too"),
-        ({"orders": [{"t": 1, "unit": "a", "chase": "a"}]}, r"orders\[0\]: chase: is for a civ"),
+        ({"orders": [{"t": 1, "unit": "a", "chase": "a"}]}, r"orders\[0\]: chase: .* itself"),
+        ({"orders": [{"t": 1}]}, r"orders\[0\]: needs either unit, or a list of units"),
+        ({"orders": [{"t": 1, "units": ["a", 2]}]}, r"orders\[0\]: units\[1\]: id: no unit has"),
+        ({"orders": [{"t": 1, "unit": "a", "by_field": True}]}, r"orders\[0\]: by_field: needs"),
+        ({"units": [{**GRUNT, "follow": "a"}]}, r"units\[0\]: give only one of goto, chase"),
+        ({"units": [{**GRUNT, "range": 2}]}, r"units\[0\]: range: is for chase and follow"),
+        ({"edits": [{"put": 0, "rect": [0, 0, 1, 1]}]}, r"edits\[0\]: put: needs a whole number"),
+        ({"edits": [{"put": 1, "link": [[0, 0]]}]}, r"edits\[0\]: link: needs \[\[X, Y\], "),
+        ({"edits": [{"put": 1, "fence": [0, 0, 1, 1]}]}, r"edits\[0\]: side: is missing"),
+        ({"edits": [{"remove": 1, "cost": 1}]}, r"edits\[0\]: 'cost' is not a field here"),
+        ({"types": {"x": {"speed": 1, "profile": "imp"}}}, "types: x: .*imp"),
         ({"edits": [{"t": 50, "rect": [9, 0, 3, 1]}]}, r"edits\[0\]: (?!edits).*outside the map"),
         ({"edits": [{"rect": [0, 0, 1, 1], "terrain": "lava"}]}, r"edits\[0\]: (?!edits).*lava"),
         ({"pickups": [{"at": [0, 1]}]}, r"pickups\[0\]: at: .* outside the map"),
@@ -147,7 +174,9 @@ def test_files_as_people_save_them(tmp_path):
 
 def test_the_animation_plays_and_keeps_text_as_text(tmp_path):
     markup = "</script><!--<b>x"
-    path = write_scenario(tmp_path, units=[{**GRUNT, "id": markup}], title=markup)
+    units = [{**GRUNT, "id": markup}, {**GRUNT, "id": "b", "type": "jeep"}]
+    edits = [{"t": 2, "rect": [0, 0, 1, 1], "terrain": "road"}]
+    path = write_scenario(tmp_path, units=units, edits=edits, title=markup)
     assert "play.animation.html" in run(WEND, "simulate", path, cwd=tmp_path).stdout
     flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom
                --disable-background-networking --disable-component-update""".split()
@@ -156,6 +185,9 @@ def test_the_animation_plays_and_keeps_text_as_text(tmp_path):
     escaped = "&lt;/script&gt;&lt;!--&lt;b&gt;x"
     assert f"<h1>{escaped}</h1>" in page
     assert f"11.5 s · {escaped} · arrived 10,0" in page
+    assert "b · sent to 10,0" in page and "2.0 s · edit · road at 0,0" in page
+    assert "b · no_path 0,0: it can't stand where it is" in page
+    assert "</canvas>goal</li>" in page and "</canvas>minion</li>" not in page
     assert re.search(r'<canvas [^>]*width="\d+"', page) and "11.5 / 11.5 s" in page
 
 

@@ -1,5 +1,5 @@
-wend_module(wend_cli_simulate SOURCES animation.c json_fields.c scenario.c simulate.c simulation.c
-            LINKS wend_cli_parts wend_text)
+wend_module(wend_cli_simulate SOURCES animation.c json_fields.c scenario.c scenario_edits.c
+            simulate.c simulation.c LINKS wend_cli_parts wend_text)
 target_link_libraries(wend_cli PRIVATE wend_cli_simulate)
 
 # The assembler takes the page in.

@@ -8,6 +8,7 @@ enum {
     MAX_PICTURE_SIDE = 1024, // cells
     FIRST_STRIDE = 3,
     MAX_POSES = 400000,
+    MAX_ORDERS = 100000,
     POSE_NUMBERS = 4, // x, y, heading and state
     PARTS_OF_TILE = 32,
 };
@@ -29,12 +30,44 @@ static struct wend_point local(const struct simulation *simulation, struct wend_
     return (struct wend_point){at.x - bounds.x, at.y - bounds.y};
 }
 
+static json_t *local_point(const struct simulation *simulation, struct wend_point at) {
+    at = local(simulation, at);
+    return json_pack("[ii]", at.x, at.y);
+}
+
+static json_t *local_rect(const struct simulation *simulation, struct wend_rect rect) {
+    struct rect part =
+        clip_local(rect_from_wend(rect), rect_from_wend(wend_world_bounds(simulation->world)));
+    return json_pack("[iiii]", part.x, part.y, part.width, part.height);
+}
+
+// NULL for none.
+static json_t *number_of(const struct simulation *simulation, const struct actor *actor) {
+    return actor ? json_integer(actor - simulation->actors.items) : NULL;
+}
+
+// NULL where an edit leaves it as it was.
+static const char *obstacle_name(enum wend_obstacle obstacle) {
+    return obstacle ? OBSTACLE_NAMES[obstacle - WEND_OBSTACLE_NONE] : NULL;
+}
+
+static bool add_to_key(struct animation *animation, const struct wend_world *world,
+                       struct point tile, int colour) {
+    enum wend_obstacle obstacle = wend_obstacle_at(world, point_to_wend(tile));
+    const char *name = obstacle == WEND_OBSTACLE_NONE ? wend_terrain_at(world, point_to_wend(tile))
+                                                      : obstacle_name(obstacle);
+    json_t *key = json_object_get(animation->script, "key");
+    return json_object_get(key, name) || json_object_set_new(key, name, json_integer(colour)) == 0;
+}
+
 // How these tiles look now, as runs of cells of one colour.
 static bool paint(struct animation *animation, const struct simulation *simulation,
                   struct rect tiles) {
     struct wend_rect bounds = wend_world_bounds(simulation->world);
     int32_t scale = animation->scale;
     tiles = clip_local(tiles, rect_from_wend(bounds));
+    if (rect_is_empty(tiles))
+        return true;
     struct point first = {tiles.x / scale, tiles.y / scale};
     struct point last = {(tiles.x + tiles.width - 1) / scale, (tiles.y + tiles.height - 1) / scale};
     json_t *runs = json_array(), *run = NULL;
@@ -47,7 +80,8 @@ static bool paint(struct animation *animation, const struct simulation *simulati
             if (run && json_integer_value(json_array_get(run, 0)) == colour)
                 json_integer_set(length, json_integer_value(length) + 1);
             else
-                has_memory = json_array_append_new(runs, run = json_pack("[ii]", colour, 1)) == 0;
+                has_memory = json_array_append_new(runs, run = json_pack("[ii]", colour, 1)) == 0 &&
+                             add_to_key(animation, simulation->world, tile, colour);
         }
     }
     json_t *patch =
@@ -94,9 +128,10 @@ static void drop_every_other_frame(struct animation *animation, size_t actors) {
 static json_t *describe_actor(struct simulation *simulation, const struct actor *actor) {
     struct wend_unit_state state = actor->walker ? (struct wend_unit_state){.size = 1}
                                                  : *wend_unit_get(simulation->motion, actor->unit);
-    return json_pack("{sO ss si s[ii] sb}", "id", actor->id, "type", actor->type, "size",
+    return json_pack("{sO ss si s[ii] sb so*}", "id", actor->id, "type", actor->type, "size",
                      (int)state.size, "body", (int)state.body.width, (int)state.body.length,
-                     "walker", actor->walker != NULL);
+                     "walker", actor->walker != NULL, "leader",
+                     number_of(simulation, actor->leader));
 }
 
 static bool describe_cast(json_t *script, struct simulation *simulation) {
@@ -109,13 +144,56 @@ static bool describe_cast(json_t *script, struct simulation *simulation) {
         done = append(script, "pickups",
                       json_pack("{si si ss?}", "x", at.x, "y", at.y, "vehicle", pickup->vehicle));
     }
-    for (size_t i = 0; done && i < simulation->battles.count; i++) {
-        struct rect area = clip_local(rect_from_wend(simulation->battles.items[i]),
-                                      rect_from_wend(wend_world_bounds(simulation->world)));
-        done =
-            append(script, "battles", json_pack("[iiii]", area.x, area.y, area.width, area.height));
-    }
+    for (size_t i = 0; done && i < simulation->battles.count; i++)
+        done = append(script, "battles", local_rect(simulation, simulation->battles.items[i]));
     return done;
+}
+
+static json_t *describe_edit(const struct simulation *simulation, const struct wend_change *edit,
+                             const char *cause) {
+    static const char *const KINDS[] = {
+        [WEND_PAINT] = "paint",   [WEND_RESET] = "reset",   [WEND_PUT_AREA] = "area",
+        [WEND_REMOVE] = "remove", [WEND_PUT_LINK] = "link", [WEND_PUT_FENCE] = "fence"};
+    bool is_link = edit->kind == WEND_PUT_LINK;
+    return json_pack("{si ss ss sI so ss* ss* si so* so* sb si si}", "tick", (int)simulation->tick,
+                     "cause", cause, "kind", KINDS[edit->kind], "id", (json_int_t)edit->id, "rect",
+                     local_rect(simulation, edit->rect), "terrain", edit->terrain, "obstacle",
+                     obstacle_name(edit->obstacle), "extraCost", (int)edit->extra_cost, "from",
+                     is_link ? local_point(simulation, edit->from) : NULL, "to",
+                     is_link ? local_point(simulation, edit->to) : NULL, "oneWay", edit->one_way,
+                     "side", (int)edit->side, "stops", (int)edit->stops);
+}
+
+static bool describe_objects(json_t *script, const struct simulation *simulation) {
+    struct wend_change object = {.struct_size = sizeof object};
+    while (wend_world_object(simulation->world, object.id + 1, &object))
+        if (!append(script, "edits", describe_edit(simulation, &object, "map")))
+            return false;
+    return true;
+}
+
+static json_t *describe_order(const struct simulation *simulation,
+                              const struct given_order *order) {
+    static const char *const KINDS[] = {[ACTION_GOTO] = "goto",
+                                        [ACTION_CHASE] = "chase",
+                                        [ACTION_FOLLOW] = "follow",
+                                        [ACTION_STOP] = "stop"};
+    const struct timed_action *action = order->action;
+    bool has_goal = action->kind == ACTION_GOTO;
+    return json_pack("{si si so ss so* so* so* si sb sb}", "tick", (int)action->tick, "number",
+                     (int)action->number, "actor", number_of(simulation, order->actor), "kind",
+                     KINDS[action->kind], "goal",
+                     has_goal ? local_point(simulation, action->goal) : NULL, "place",
+                     has_goal ? local_point(simulation, order->goal) : NULL, "target",
+                     number_of(simulation, action->target), "range", (int)action->range, "group",
+                     !action->actor, "byField", action->by_field);
+}
+
+static json_t *describe_event(const struct simulation *simulation, const struct unit_event *event) {
+    return json_pack("{si so ss so ss* so*}", "tick", (int)simulation->tick, "actor",
+                     number_of(simulation, event->actor), "event", event->event, "at",
+                     local_point(simulation, event->at), "reason", event->reason, "to",
+                     event->link ? local_point(simulation, event->to) : NULL);
 }
 
 bool animation_start(struct animation *animation, struct simulation *simulation) {
@@ -125,28 +203,34 @@ bool animation_start(struct animation *animation, struct simulation *simulation)
     make_printable(title);
     animation->scale = (MAX(bounds.width, bounds.height) - 1) / MAX_PICTURE_SIDE + 1;
     animation->stride = FIRST_STRIDE;
-    animation->script = json_pack(
-        "{ss s[iiii] si si si s[] s[] s[] s[] s[]}", "title", title, "bounds", bounds.x, bounds.y,
-        bounds.width, bounds.height, "scale", animation->scale, "rate", TICKS_PER_SECOND,
-        "partsOfTile", PARTS_OF_TILE, "actors", "pickups", "battles", "patches", "events");
+    animation->script =
+        json_pack("{ss s[iiii] si si si s[] s[] s[] s[] s[] s[] s[] s{}}", "title", title, "bounds",
+                  bounds.x, bounds.y, bounds.width, bounds.height, "scale", animation->scale,
+                  "rate", TICKS_PER_SECOND, "partsOfTile", PARTS_OF_TILE, "actors", "pickups",
+                  "battles", "patches", "events", "orders", "edits", "key");
     return animation->script && describe_cast(animation->script, simulation) &&
+           describe_objects(animation->script, simulation) &&
            paint(animation, simulation, rect_from_wend(bounds)) &&
            record_frame(animation, simulation);
 }
 
 bool animation_record_tick(struct animation *animation, struct simulation *simulation) {
-    for (size_t i = 0; i < simulation->edited.count; i++)
-        if (!paint(animation, simulation, simulation->edited.items[i]))
-            return false;
-    for (size_t i = 0; i < simulation->events.count; i++) {
-        const struct unit_event *event = &simulation->events.items[i];
-        struct wend_point at = local(simulation, event->at);
-        if (!append(animation->script, "events",
-                    json_pack("{si si ss si si}", "tick", (int)simulation->tick, "actor",
-                              (int)(event->actor - simulation->actors.items), "event", event->event,
-                              "x", at.x, "y", at.y)))
+    json_t *script = animation->script;
+    for (size_t i = 0; i < simulation->edits.count; i++) {
+        const struct made_edit *made = &simulation->edits.items[i];
+        const char *cause = made->is_demolition ? "attack" : "scenario";
+        if (!paint(animation, simulation, rect_from_wend(made->edit.rect)) ||
+            !paint(animation, simulation, rect_from_wend(made->replaced)) ||
+            !append(script, "edits", describe_edit(simulation, &made->edit, cause)))
             return false;
     }
+    for (size_t i = 0; i < simulation->orders.count; i++)
+        if (json_array_size(json_object_get(script, "orders")) < MAX_ORDERS &&
+            !append(script, "orders", describe_order(simulation, &simulation->orders.items[i])))
+            return false;
+    for (size_t i = 0; i < simulation->events.count; i++)
+        if (!append(script, "events", describe_event(simulation, &simulation->events.items[i])))
+            return false;
     if (animation->frames.count > (size_t)MAX_POSES * POSE_NUMBERS)
         drop_every_other_frame(animation, simulation->actors.count);
     return simulation->tick % animation->stride != 0 || record_frame(animation, simulation);

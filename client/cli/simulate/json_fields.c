@@ -15,7 +15,7 @@ static bool is_within(json_t *value, double least, double most) {
            json_number_value(value) <= most;
 }
 
-static bool is_whole(json_t *value, double least, double most) {
+bool json_is_whole(json_t *value, double least, double most) {
     return is_within(value, least, most) &&
            floor(json_number_value(value)) == json_number_value(value);
 }
@@ -24,7 +24,7 @@ static bool read_integers(json_t *list, int32_t *integers, size_t count) {
     if (json_array_size(list) != count)
         return false;
     for (size_t i = 0; i < count; i++) {
-        if (!is_whole(json_array_get(list, i), INT32_MIN, INT32_MAX))
+        if (!json_is_whole(json_array_get(list, i), INT32_MIN, INT32_MAX))
             return false;
         integers[i] = (int32_t)json_number_value(json_array_get(list, i));
     }
@@ -119,7 +119,7 @@ bool json_read_choice(const struct json_field *field, json_t *value, struct prob
 }
 
 bool json_read_whole(const struct json_field *field, json_t *value, struct problem *problem) {
-    if (!is_whole(value, field->least, field->most))
+    if (!json_is_whole(value, field->least, field->most))
         return NEEDS(problem, "a whole number from %.0f to %.0f", field->least, field->most);
     *(uint32_t *)field->value = (uint32_t)json_number_value(value);
     return true;
@@ -143,7 +143,7 @@ bool json_read_tiles(const struct json_field *field, json_t *value, struct probl
 }
 
 static bool check_known(const char *name, const struct json_field *table, struct problem *problem) {
-    char known[300] = "";
+    char known[400] = "";
     for (const struct json_field *field = table; field->name; field++) {
         if (strcmp(name, field->name) == 0)
             return true;

@@ -48,6 +48,8 @@ json_field_reader json_read_text, json_read_name, json_read_switch, json_read_po
     json_read_body, json_read_id, json_read_object, json_read_list, json_read_choice,
     json_read_whole, json_read_number, json_read_tiles;
 
+bool json_is_whole(json_t *value, double least, double most);
+
 // Names and choices are compared in lower case, and without the spaces around them.
 struct name {
     char text[64];

@@ -1,26 +1,16 @@
 // Reads a scenario file into a simulation. schemas/scenario.json describes the format.
-#include <math.h>
 #include <string.h>
 
-#include "client/cli/simulate/json_fields.h"
-#include "client/cli/simulate/simulation.h"
+#include "client/cli/simulate/scenario_reader.h"
 #include "common/formats/text.h"
 #include "common/grid/terrain.h"
 
 enum {
     MAX_FILE_BYTES = 16 << 20,
-    MAX_SECONDS = 86400,
     MAX_ITEMS = 50000, // in a list
     MAX_BATTLES = 1024,
     MAX_TYPES = 1024,
-};
-
-struct scenario_reader {
-    struct simulation *simulation;
-    json_t *numbers;            // of the actors, by id
-    struct wend_world *scratch; // on which edits are tried out
-    struct wend_error error;
-    struct problem *problem;
+    MAX_RANGE = 16384,
 };
 
 typedef bool item_reader(struct scenario_reader *loader, json_t *item, size_t number);
@@ -39,10 +29,6 @@ static bool read_each(struct scenario_reader *loader, const char *name, json_t *
         }
     }
     return true;
-}
-
-static uint32_t tick_at(double seconds) {
-    return (uint32_t)lround(seconds * TICKS_PER_SECOND);
 }
 
 static bool check_on_map(struct scenario_reader *loader, const char *field, struct wend_point at) {
@@ -79,8 +65,10 @@ static bool read_type(struct scenario_reader *loader, const char *name, json_t *
     struct wend_profile profile = {.struct_size = sizeof profile};
     struct wend_cost costs[MAX_TERRAINS];
     json_t *priced = NULL;
+    bool is_named;
     const struct json_field fields[] = {
         JSON_FIELD_NAME("base", &base),
+        JSON_FIELD_TEXT("profile", &type.profile, .given = &is_named),
         JSON_FIELD_OBJECT("costs", &priced),
         JSON_FIELD_WHOLE("size", 1, 16, &profile.size),
         JSON_FIELD_TILES("speed", 0, 64, &type.speed, .required = !base),
@@ -97,6 +85,8 @@ static bool read_type(struct scenario_reader *loader, const char *name, json_t *
         return false;
     if (profile.size && !priced)
         return FAIL(loader->problem, PROBLEM_INVALID, "size: needs costs too; or give it by unit");
+    if (priced && is_named)
+        return FAIL(loader->problem, PROBLEM_INVALID, "give profile or costs, not both");
     if (priced) {
         type.profile = NULL;
         type.inline_profile = &profile;
@@ -137,22 +127,45 @@ static struct actor *find_actor(struct scenario_reader *loader, const char *fiel
 struct order {
     struct timed_action action;
     bool has_goal;
-    json_t *chase;
+    json_t *chase, *follow;
 };
 
 #define ORDER_FIELDS(order)                                                                        \
     JSON_FIELD_POINT("goto", &(order)->action.goal, .given = &(order)->has_goal),                  \
-        JSON_FIELD_ID("chase", &(order)->chase),                                                   \
+        JSON_FIELD_ID("chase", &(order)->chase), JSON_FIELD_ID("follow", &(order)->follow),        \
+        JSON_FIELD_WHOLE("range", 1, MAX_RANGE, &(order)->action.range),                           \
         JSON_FIELD_SWITCH("running", &(order)->action.running)
+
+static bool read_target(struct scenario_reader *loader, struct order *order) {
+    struct timed_action *action = &order->action;
+    const char *field = order->chase ? "chase" : "follow";
+    action->kind = order->chase ? ACTION_CHASE : ACTION_FOLLOW;
+    if (!(action->target = find_actor(loader, field, order->chase ? order->chase : order->follow)))
+        return false;
+    if (action->actor && action->actor->walker)
+        return (action->actor->seeks && order->chase && !action->range) ||
+               FAIL(loader->problem, PROBLEM_INVALID,
+                    "%s: of the tile walkers only a civ chases, and with no range", field);
+    if (action->target == action->actor)
+        return FAIL(loader->problem, PROBLEM_INVALID, "%s: a unit can't %s itself", field, field);
+    return !action->target->walker ||
+           FAIL(loader->problem, PROBLEM_INVALID, "%s: only a civ can go after a %s", field,
+                action->target->type);
+}
 
 static bool add_order(struct scenario_reader *loader, struct order *order) {
     struct timed_action *action = &order->action;
-    if (order->chase && (order->has_goal || !action->actor->seeks))
-        return FAIL(loader->problem, PROBLEM_INVALID, "chase: is for a civ that has no goto");
+    bool has_target = order->chase || order->follow;
+    if (order->has_goal + !!order->chase + !!order->follow > 1)
+        return FAIL(loader->problem, PROBLEM_INVALID, "give only one of goto, chase and follow");
+    if (action->range && !has_target)
+        return FAIL(loader->problem, PROBLEM_INVALID, "range: is for chase and follow");
+    if (action->by_field && (action->actor || !order->has_goal))
+        return FAIL(loader->problem, PROBLEM_INVALID, "by_field: needs units and goto");
+    action->kind = order->has_goal ? ACTION_GOTO : ACTION_STOP;
     if ((order->has_goal && !check_on_map(loader, "goto", action->goal)) ||
-        (order->chase && !(action->chase_target = find_actor(loader, "chase", order->chase))))
+        (has_target && !read_target(loader, order)))
         return false;
-    action->stops = !order->has_goal && !order->chase;
     action->number = loader->simulation->actions.count;
     return ARRAY_PUSH(&loader->simulation->actions, *action) || FAIL_NO_MEMORY(loader->problem);
 }
@@ -163,6 +176,7 @@ struct unit_spec {
     struct order order;
     int health;
     uint32_t grenades, size, team;
+    bool has_team;
     struct wend_body body;
 };
 
@@ -180,7 +194,7 @@ static bool read_unit_spec(json_t *object, struct unit_spec *spec, struct proble
         JSON_FIELD_WHOLE("size", 1, 16, &spec->size),
         JSON_FIELD_BODY("body", &spec->body),
         JSON_FIELD_POINT("facing", &spec->options.facing),
-        JSON_FIELD_WHOLE("team", 0, UINT32_MAX, &spec->team),
+        JSON_FIELD_WHOLE("team", 0, UINT32_MAX, &spec->team, .given = &spec->has_team),
         {0},
     };
     return json_fields_read(object, fields, problem);
@@ -206,6 +220,7 @@ static bool place_unit(struct scenario_reader *loader, struct actor *actor,
     if (spec->order.has_goal && !options->facing.x && !options->facing.y)
         options->facing = (struct wend_point){goal.x - options->at.x, goal.y - options->at.y};
     options->team = spec->team;
+    options->has_team = spec->has_team && spec->team <= MAX_TEAM;
     options->tag = (uint64_t)(actor - loader->simulation->actors.items);
     actor->unit = wend_unit_add(motion, options, &loader->error);
     if (!actor->unit ||
@@ -242,7 +257,7 @@ static bool resolve_actor(struct scenario_reader *loader, json_t *object, size_t
     if (!read_unit_spec(object, &spec, loader->problem))
         return false;
     if (spec.leader) {
-        const struct actor *leader = find_actor(loader, "leader", spec.leader);
+        struct actor *leader = find_actor(loader, "leader", spec.leader);
         if (!leader)
             return false;
         if (leader->walker)
@@ -250,64 +265,53 @@ static bool resolve_actor(struct scenario_reader *loader, json_t *object, size_t
         if (!wend_unit_set_leader(loader->simulation->motion, actor->unit, leader->unit,
                                   &loader->error))
             return pass_on(loader);
-        actor->is_minion = true;
+        actor->leader = leader;
+        actor->next_minion = leader->first_minion;
+        leader->first_minion = actor;
     }
     spec.order.action.actor = actor;
-    return !(spec.order.has_goal || spec.order.chase) || add_order(loader, &spec.order);
+    struct order *order = &spec.order;
+    return !(order->has_goal || order->chase || order->follow || order->action.range) ||
+           add_order(loader, order);
+}
+
+static bool read_member(struct scenario_reader *loader, json_t *item, size_t number) {
+    (void)number;
+    json_t *id;
+    const struct json_field field = JSON_FIELD_ID("", &id);
+    struct actor *actor =
+        field.read(&field, item, loader->problem) ? find_actor(loader, "id", id) : NULL;
+    if (actor && actor->walker)
+        return FAIL(loader->problem, PROBLEM_INVALID, "a %s can't be in a group", actor->type);
+    return actor &&
+           (ARRAY_PUSH(&loader->simulation->members, actor) || FAIL_NO_MEMORY(loader->problem));
 }
 
 static bool read_order(struct scenario_reader *loader, json_t *item, size_t number) {
     (void)number;
     struct order order = {0};
     double seconds;
-    json_t *id;
+    json_t *id = NULL, *group = NULL;
     const struct json_field fields[] = {
         JSON_FIELD_NUMBER("t", 0, MAX_SECONDS, &seconds, .required = true),
-        JSON_FIELD_ID("unit", &id, .required = true),
+        JSON_FIELD_ID("unit", &id),
+        JSON_FIELD_LIST("units", MAX_ITEMS, &group),
         ORDER_FIELDS(&order),
+        JSON_FIELD_SWITCH("by_field", &order.action.by_field),
         {0}};
     if (!json_fields_read(item, fields, loader->problem))
         return false;
+    if (!id == !json_array_size(group))
+        return FAIL(loader->problem, PROBLEM_INVALID, "needs either unit, or a list of units");
     order.action.tick = tick_at(seconds);
-    order.action.actor = find_actor(loader, "unit", id);
-    return order.action.actor && add_order(loader, &order);
+    order.action.first = loader->simulation->members.count;
+    order.action.count = json_array_size(group);
+    return read_each(loader, "units", group, read_member) &&
+           (!id || (order.action.actor = find_actor(loader, "unit", id))) &&
+           add_order(loader, &order);
 }
 
 // ---- The map ------------------------------------------------------------------------------------
-
-static bool try_edit(struct scenario_reader *loader, const struct wend_edit *edit) {
-    struct backend *backend = &loader->simulation->backend;
-    if (!loader->scratch && !(loader->scratch = backend_open_world(backend, loader->problem)))
-        return false;
-    if (backend_wait(backend, wend_world_edit(loader->scratch, edit, 1, 0), loader->problem))
-        return true;
-    // libwend has counted the one edit that it was given.
-    static const char PLACE[] = "edits[0]: ";
-    char *message = loader->problem->message;
-    if (strncmp(message, PLACE, strlen(PLACE)) == 0)
-        memmove(message, message + strlen(PLACE), strlen(message) - strlen(PLACE) + 1);
-    return false;
-}
-
-static bool read_edit(struct scenario_reader *loader, json_t *item, size_t number) {
-    (void)number;
-    static const char *const OBSTACLES[] = {"none", "breakable", "solid", NULL};
-    struct timed_action action = {.number = loader->simulation->actions.count};
-    double seconds = 0;
-    int obstacle = WEND_OBSTACLE_KEEP - WEND_OBSTACLE_NONE;
-    const struct json_field fields[] = {
-        JSON_FIELD_NUMBER("t", 0, MAX_SECONDS, &seconds),
-        JSON_FIELD_RECT("rect", &action.edit.rect, .required = true),
-        JSON_FIELD_TEXT("terrain", &action.edit.terrain),
-        JSON_FIELD_CHOICE("obstacle", OBSTACLES, &obstacle),
-        {0}};
-    if (!json_fields_read(item, fields, loader->problem))
-        return false;
-    action.tick = tick_at(seconds);
-    action.edit.obstacle = (enum wend_obstacle)(WEND_OBSTACLE_NONE + obstacle);
-    return try_edit(loader, &action.edit) &&
-           (ARRAY_PUSH(&loader->simulation->actions, action) || FAIL_NO_MEMORY(loader->problem));
-}
 
 static bool read_pickup(struct scenario_reader *loader, json_t *item, size_t number) {
     (void)number;
@@ -356,7 +360,7 @@ static int compare_actions(const void *first, const void *second) {
     const struct timed_action *a = first, *b = second;
     if (a->tick != b->tick)
         return a->tick < b->tick ? -1 : 1;
-    int rank = (a->actor && a->actor->is_minion) - (b->actor && b->actor->is_minion);
+    int rank = (a->actor && a->actor->leader) - (b->actor && b->actor->leader);
     return rank ? rank : (a->number > b->number) - (a->number < b->number);
 }
 
@@ -377,6 +381,8 @@ static bool read_scenario(struct scenario_reader *loader, const char *path, stru
         JSON_FIELD_LIST("battles", MAX_BATTLES, &battles),
         JSON_FIELD_OBJECT("types", &types),
         JSON_FIELD_SWITCH("hug_roads", &options.hug_roads),
+        JSON_FIELD_SWITCH("reroute", &options.reroute),
+        JSON_FIELD_SWITCH("minions_collide", &options.minions_collide),
         JSON_FIELD_SWITCH("long_bodies", &options.long_bodies),
         JSON_FIELD_SWITCH("no_overlap", &options.no_overlap),
         JSON_FIELD_NUMBER("push_limit", 0.001, 1000, &push_limit),
@@ -394,7 +400,7 @@ static bool read_scenario(struct scenario_reader *loader, const char *path, stru
            read_each(loader, "units", units, add_actor) &&
            read_each(loader, "units", units, resolve_actor) &&
            read_each(loader, "orders", orders, read_order) &&
-           read_each(loader, "edits", edits, read_edit) &&
+           read_each(loader, "edits", edits, scenario_read_edit) &&
            read_each(loader, "pickups", pickups, read_pickup) &&
            read_each(loader, "battles", battles, read_battle);
 }

@@ -10,14 +10,26 @@ static bool print_event(const struct unit_event *event, double seconds, bool jso
                         struct problem *problem) {
     json_t *id = event->actor->id;
     struct wend_point at = event->at;
-    if (json)
-        return output_json(json_pack("{sf sO ss s[ii]}", "t", seconds, "unit", id, "event",
-                                     event->event, "at", at.x, at.y),
-                           problem);
+    if (json) {
+        json_t *line = json_pack("{sf sO ss s[ii] ss*}", "t", seconds, "unit", id, "event",
+                                 event->event, "at", at.x, at.y, "reason", event->reason);
+        if (event->link &&
+            json_object_update_new(line, json_pack("{s[ii] sI}", "to", event->to.x, event->to.y,
+                                                   "link", (json_int_t)event->link)) != 0) {
+            json_decref(line);
+            return FAIL_NO_MEMORY(problem);
+        }
+        return output_json(line, problem);
+    }
     char name[64];
     snprintf(name, sizeof name, "%s", actor_id_text(id, &(struct id_text){0}));
     make_printable(name);
-    printf("%8.2f s  %-12s %-8s %d,%d\n", seconds, name, event->event, at.x, at.y);
+    printf("%8.2f s  %-12s %-8s %d,%d", seconds, name, event->event, at.x, at.y);
+    if (event->link)
+        printf(" to %d,%d", event->to.x, event->to.y);
+    if (event->reason)
+        printf("  %s", event->reason);
+    putchar('\n');
     return true;
 }
 

@@ -14,7 +14,7 @@ struct actor {
     const char *type;
     wend_unit unit;
     struct wend_walker *walker;
-    bool is_minion;
+    struct actor *leader, *first_minion, *next_minion;
 
     // Of a walker.
     bool seeks;                 // it goes in hops to a goal at any distance
@@ -22,17 +22,25 @@ struct actor {
     bool hop_falls_short;       //
     struct wend_point goal;
     const struct actor *chase_target; // that it chases, in place of a goal
+    uint64_t link;                    // at the end of its path, or 0
+    struct wend_point link_end;
 };
 
-// Something that is to happen at a tick: an order if it has an actor, and else an edit.
+enum action_kind { ACTION_EDIT, ACTION_GOTO, ACTION_CHASE, ACTION_FOLLOW, ACTION_STOP };
+
+// Something that is to happen at a tick: an edit or an order.
 struct timed_action {
     uint32_t tick;
     size_t number; // in the order of reading
-    struct actor *actor;
+    enum action_kind kind;
+    struct wend_change edit;
+
+    struct actor *actor; // or NULL for a group
+    size_t first, count; // of a group, among the simulation's `members`
     struct wend_point goal;
-    const struct actor *chase_target;
-    bool stops, running;
-    struct wend_edit edit;
+    const struct actor *target;
+    uint32_t range;
+    bool running, by_field;
 };
 
 struct actions {
@@ -49,6 +57,22 @@ struct unit_event {
     const struct actor *actor;
     const char *event;
     struct wend_point at;
+    const char *reason; // why it gave up, or NULL
+    uint64_t link;      // that it took to `to`, or 0
+    struct wend_point to;
+};
+
+// An order, as it came to one actor.
+struct given_order {
+    const struct actor *actor;
+    const struct timed_action *action;
+    struct wend_point goal; // its own place
+};
+
+struct made_edit {
+    struct wend_change edit;
+    struct wend_rect replaced; // the area that had its id. May be empty
+    bool is_demolition;
 };
 
 struct simulation {
@@ -69,6 +93,9 @@ struct simulation {
     struct {
         ARRAY_OF(struct wend_rect);
     } battles;
+    struct {
+        ARRAY_OF(struct actor *);
+    } members;                  // of the groups that get orders
     struct actions actions;     // the scenario's, in order
     struct actions demolitions; // of the obstacles under attack
 
@@ -76,7 +103,12 @@ struct simulation {
     struct {
         ARRAY_OF(struct unit_event);
     } events;
-    struct rects edited;
+    struct {
+        ARRAY_OF(struct given_order);
+    } orders;
+    struct {
+        ARRAY_OF(struct made_edit);
+    } edits;
 };
 
 // Reads the file, serves its map and places its units. The problem starts with the path. Close the
