@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/formats/document.h"
-#include "common/formats/links.h"
 #include "common/formats/raster.h"
+#include "common/formats/references.h"
 
 enum { MAX_LEVELS = 10000, MAX_LAYERS = 256, LEVEL_NAME_SIZE = 256 };
 
@@ -272,7 +272,7 @@ static bool raster_entities(struct reader *reader, const struct level *level,
         json_t *fields = fields_of(entity);
         ok = (fields || FAIL_NO_MEMORY(reader->problem)) &&
              trace_box(reader, level, layer, corner, size, &box) &&
-             links_add_object(reader, layer, json_object_get(entity, "iid"), fields) &&
+             references_add_object(reader, layer, json_object_get(entity, "iid"), fields) &&
              (is_ignored || put_entity(reader, layer, entity, fields, &box));
         json_decref(fields);
     }

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/formats/fences.h"
-#include "common/formats/links.h"
+#include "common/formats/fence_raster.h"
 #include "common/formats/raster.h"
+#include "common/formats/references.h"
 
 #define MAX_WORK (INT64_C(1) << 31)
 
@@ -171,7 +171,7 @@ static bool hand_over_unused(struct current_map *current, enum mark_kind kind) {
 }
 
 bool reader_finish_map(struct reader *reader) {
-    if (!links_finish(reader) || !fences_finish(reader))
+    if (!references_finish(reader) || !fence_raster_finish(reader))
         return false;
     for (int kind = 0; kind < MARK_KIND_COUNT; kind++)
         if (!hand_over_unused(&reader->current, kind))

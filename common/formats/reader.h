@@ -39,8 +39,8 @@ struct current_map {
     bool uses_fallbacks; // on the second pass over a map on which no other rule found walls
     char fallback[MARK_DESCRIPTION_SIZE]; // a mark that would count then
     uint8_t *is_full;           // a byte a tile, if the legend gives empty cells a meaning
-    struct tile_fences *fences; // one a tile, once there are any: see fences.c
-    json_t *link_ends;          // the tiles of objects, by id: see links.c
+    struct tile_fences *fences; // one a tile, once there are any: see fence_raster.c
+    json_t *link_ends;          // the tiles of objects, by id: see references.c
     struct {
         ARRAY_OF(struct reference);
     } references;

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
-#include "common/formats/fences.h"
+#include "common/formats/fence_raster.h"
 
 enum span_kind {
     SPAN_TILES,
@@ -196,8 +196,8 @@ static bool put_tile(struct reader *reader, const struct span *span, size_t inde
     bool replaces = span->has_terrain && tile_terrain(*cell) != TERRAIN_WALL;
     *cell = tile_make(tile_terrain(replaces ? span->tile : *cell),
                       MAX(tile_obstacle(span->tile), tile_obstacle(*cell)));
-    return (!span->fences || fences_add(reader, index, span->fences)) &&
-           (!span->has_ways || fences_set_ways(reader, index, span->ways));
+    return (!span->fences || fence_raster_add(reader, index, span->fences)) &&
+           (!span->has_ways || fence_raster_set_ways(reader, index, span->ways));
 }
 
 static bool is_blocked(uint8_t tile) {
@@ -210,8 +210,8 @@ static bool put_step(struct reader *reader, const struct span *span, size_t inde
     bool is_east = span->kind == SPAN_STEPS_EAST;
     size_t next = index + (is_east ? 1 : (size_t)tiles->bounds.width);
     return is_blocked(tiles->cells[index]) || is_blocked(tiles->cells[next]) ||
-           (fences_add(reader, index, span->fences & crossings_of(is_east ? EAST : SOUTH)) &&
-            fences_add(reader, next, span->fences & crossings_of(is_east ? WEST : NORTH)));
+           (fence_raster_add(reader, index, span->fences & crossings_of(is_east ? EAST : SOUTH)) &&
+            fence_raster_add(reader, next, span->fences & crossings_of(is_east ? WEST : NORTH)));
 }
 
 bool stamp_put(struct reader *reader, const struct stamp *stamp, struct point at) {
@@ -225,7 +225,7 @@ bool stamp_put(struct reader *reader, const struct stamp *stamp, struct point at
         for (int32_t x = rect.x; x < rect.x + length; x++) {
             size_t index = (size_t)rect.y * (size_t)tiles->bounds.width + (size_t)x;
             if (!(span->kind == SPAN_TILES       ? put_tile(reader, span, index)
-                  : span->kind == SPAN_DIAGONALS ? fences_stop_diagonals(reader, index)
+                  : span->kind == SPAN_DIAGONALS ? fence_raster_stop_diagonals(reader, index)
                                                  : put_step(reader, span, index)))
                 return false;
         }

@@ -1,5 +1,5 @@
 // Text maps: a row of letters on each line, after an optional Moving AI header.
-#include "common/formats/fences.h"
+#include "common/formats/fence_raster.h"
 #include "common/formats/letters.h"
 #include "common/formats/reader.h"
 
@@ -97,7 +97,7 @@ bool text_map_read(struct reader *reader, struct text text) {
             return at_line(&lines, problem);
         for (size_t x = 0; x < line.length; x++) {
             crossing_set own = fences[(uint8_t)line.start[x]];
-            if (own && !fences_add(reader, (size_t)row * line.length + x, own))
+            if (own && !fence_raster_add(reader, (size_t)row * line.length + x, own))
                 return false;
         }
     }

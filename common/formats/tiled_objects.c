@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/formats/links.h"
+#include "common/formats/references.h"
 #include "common/formats/tiled.h"
 #include "common/formats/tiled_data.h"
 
@@ -276,8 +276,8 @@ static bool raster_object(const struct tiled *tiled, const struct editor_layer *
     }
     reader->current.place =
         (struct place){layer->path, true, tile_under(centre), member_number(object->json, "id", 0)};
-    return links_add_object(reader, layer, json_object_get(object->json, "id"),
-                            object->properties) &&
+    return references_add_object(reader, layer, json_object_get(object->json, "id"),
+                                 object->properties) &&
            (has_member(object->json, "text") || editor_layer_is_ignored(reader, layer) ||
             put_object(tiled, layer, object, place));
 }

@@ -4,13 +4,13 @@
 
 #include "common/formats/reader.h"
 
-bool fences_add(struct reader *reader, size_t index, crossing_set fences);
+bool fence_raster_add(struct reader *reader, size_t index, crossing_set fences);
 
 // Sets a tile's `ways`, as struct tile_type has them, in place of those from a layer below.
-bool fences_set_ways(struct reader *reader, size_t index, crossing_set ways);
+bool fence_raster_set_ways(struct reader *reader, size_t index, crossing_set ways);
 
 // Stops the diagonal steps around the tile's south-east corner.
-bool fences_stop_diagonals(struct reader *reader, size_t index);
+bool fence_raster_stop_diagonals(struct reader *reader, size_t index);
 
 // Adds them to the map's passages, except where a wall stops the step anyway.
-bool fences_finish(struct reader *reader);
+bool fence_raster_finish(struct reader *reader);

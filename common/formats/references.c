@@ -1,4 +1,4 @@
-#include "common/formats/links.h"
+#include "common/formats/references.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -48,8 +48,8 @@ static bool add_reference(struct reader *reader, const char *name, const json_t 
            FAIL_NO_MEMORY(reader->problem);
 }
 
-bool links_add_object(struct reader *reader, const struct editor_layer *layer, const json_t *id,
-                      json_t *properties) {
+bool references_add_object(struct reader *reader, const struct editor_layer *layer,
+                           const json_t *id, json_t *properties) {
     struct current_map *current = &reader->current;
     if (current->uses_fallbacks || !makes_links(current))
         return true;
@@ -117,7 +117,7 @@ static bool add_link(struct reader *reader, const struct reference *reference, j
     return reader_add_passage(reader, (struct passage){PASSAGE_LINK, .link = link});
 }
 
-bool links_finish(struct reader *reader) {
+bool references_finish(struct reader *reader) {
     struct current_map *current = &reader->current;
     json_t *made = json_object();
     bool ok = true;

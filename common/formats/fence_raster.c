@@ -1,4 +1,4 @@
-#include "common/formats/fences.h"
+#include "common/formats/fence_raster.h"
 
 #include <assert.h>
 
@@ -20,7 +20,7 @@ static struct tile_fences *fences_at(struct reader *reader, size_t index) {
     return &current->fences[index];
 }
 
-bool fences_add(struct reader *reader, size_t index, crossing_set fences) {
+bool fence_raster_add(struct reader *reader, size_t index, crossing_set fences) {
     struct tile_fences *tile = fences_at(reader, index);
     if (tile)
         tile->added |= fences;
@@ -29,7 +29,7 @@ bool fences_add(struct reader *reader, size_t index, crossing_set fences) {
 
 // As in Tuxemon, a tile that lists no exits may be left by any side, and one that lists only exits
 // may be entered by the other sides.
-bool fences_set_ways(struct reader *reader, size_t index, crossing_set ways) {
+bool fence_raster_set_ways(struct reader *reader, size_t index, crossing_set ways) {
     if (!(ways & ALL_LEAVING))
         ways |= ALL_LEAVING;
     else if (!(ways & ALL_ENTERING))
@@ -40,7 +40,7 @@ bool fences_set_ways(struct reader *reader, size_t index, crossing_set ways) {
     return tile;
 }
 
-bool fences_stop_diagonals(struct reader *reader, size_t index) {
+bool fence_raster_stop_diagonals(struct reader *reader, size_t index) {
     struct tile_fences *tile = fences_at(reader, index);
     if (tile)
         tile->stops_diagonals = true;
@@ -101,7 +101,7 @@ static bool add_runs(struct reader *reader, int side, int32_t line) {
     return true;
 }
 
-bool fences_finish(struct reader *reader) {
+bool fence_raster_finish(struct reader *reader) {
     struct current_map *current = &reader->current;
     struct tiles *tiles = &current->map->tiles;
     if (!current->fences)
