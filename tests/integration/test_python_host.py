@@ -16,7 +16,7 @@ VALLEY = ROOT / "deploy/samples/valley.map"
 
 def run_script(script, *arguments):
     options = {"cwd": ROOT / "client/python", "timeout": PATIENCE, "errors_too": True}
-    return run(sys.executable, "-B", "-c", script, *arguments, **options)
+    return run(sys.executable, "-BWignore::DeprecationWarning", "-c", script, *arguments, **options)
 
 
 FORKS = """
