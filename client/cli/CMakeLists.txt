@@ -9,10 +9,11 @@ wend_module(wend_cli_parts
 
 add_executable(wend_cli main.c)
 set_target_properties(wend_cli PROPERTIES OUTPUT_NAME wend)
-target_link_libraries(wend_cli PRIVATE wend_cli_parts wend_client_transport wend_daemon PkgConfig::ZMQ)
+target_link_libraries(wend_cli PRIVATE wend_cli_parts wend_client_transport wend_convert wend_daemon
+                      PkgConfig::ZMQ)
 target_sources(wend_cli PRIVATE
                inspect.c keygen.c local_map.c scen.c stats.c view.c
-               find/answer.c find/changes.c find/find.c find/find_args.c find/query_options.c
+               find/answer.c find/changes.c find/find.c find/find_args.c find/passages.c find/query_options.c find/way.c
                flags/find.c flags/flag_style.c flags/inspect.c flags/pack.c
                load/chart.c load/instance.c load/instance_set.c load/load.c load/plan.c
                load/report.c load/results.c load/verify.c

@@ -41,24 +41,6 @@ static bool configure(struct settings *settings, const struct source *source, co
            copy_text(&settings->blocked_layer, source->blocked_layer, problem);
 }
 
-// It frees the packer. NULL when memory is short.
-static char *packed_to_json(struct packer *packed) {
-    msgpack_unpacked value;
-    msgpack_unpacked_init(&value);
-    char *json = NULL;
-    size_t size;
-    bool is_whole = !packed->failed && msgpack_unpack_next(&value, packed->items, packed->count,
-                                                           &(size_t){0}) == MSGPACK_UNPACK_SUCCESS;
-    FILE *out = is_whole ? open_memstream(&json, &size) : NULL;
-    if (out) {
-        print_as_json(out, &value.data);
-        fclose(out);
-    }
-    msgpack_unpacked_destroy(&value);
-    ARRAY_FREE(packed);
-    return json;
-}
-
 // As the protocol's entries.
 static char *edits_to_json(const struct saved_world *world) {
     struct packer list = {0};

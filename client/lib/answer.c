@@ -48,6 +48,35 @@ static int field_open_choice(struct fields *reply, const char *name, const char 
     return 1;
 }
 
+// [INDEX, ID] of a route, or [X, Y, ID] of a field. The game indexes its arrays by it.
+static bool read_link(const msgpack_object *value, const struct wend_result *result,
+                      struct wend_link *link, struct problem *problem) {
+    bool of_field = result->kind == WEND_FIELD;
+    if (value->type != MSGPACK_OBJECT_ARRAY || value->via.array.size != (of_field ? 3 : 2))
+        return refuse_value(value, of_field ? "[X, Y, ID]" : "[INDEX, ID]", problem);
+    const msgpack_object *item = value->via.array.ptr;
+    struct wend_rect rect = result->field.rect;
+    int64_t x = 0, y = rect.y, width = of_field ? rect.width : (int64_t)result->path_count - 1;
+    if (!read_int(item++, rect.x, rect.x + width - 1, &x, problem) ||
+        (of_field && !read_int(item++, rect.y, (int64_t)rect.y + rect.height - 1, &y, problem)))
+        return false;
+    link->index = (size_t)((y - rect.y) * width + x - rect.x);
+    return read_unsigned(item, &link->id, problem);
+}
+
+static bool read_links(struct client_request *request, struct fields *reply) {
+    msgpack_object_array array;
+    struct wend_link *links = field_items(request, reply, "links", OPTIONAL, sizeof *links, &array);
+    if (!links || !array.size)
+        return !reply->failed;
+    for (uint32_t i = 0; i < array.size; i++)
+        if (!read_link(&array.ptr[i], &request->result, &links[i], reply->problem))
+            return fields_fail(reply, "links");
+    request->result.links = links;
+    request->result.link_count = array.size;
+    return true;
+}
+
 static bool read_route(struct client_request *request, struct fields *reply) {
     struct wend_result *result = &request->result;
     result->reason = field_open_choice(reply, "reason", REASON_NAMES + 1, REASON_COUNT - 1);
@@ -62,7 +91,7 @@ static bool read_route(struct client_request *request, struct fields *reply) {
     field_int(reply, "target", OPTIONAL, 0, (int64_t)MAX(request->target_count, 1) - 1, &target);
     result->target = (int32_t)target;
     field_bool(reply, "moved", OPTIONAL, &result->moved);
-    return !reply->failed &&
+    return read_links(request, reply) &&
            (result->path_count || FAIL(reply->problem, PROBLEM_INVALID, "path: it is empty"));
 }
 
@@ -169,7 +198,7 @@ static bool read_field(struct client_request *request, struct fields *reply) {
         return FAIL(reply->problem, PROBLEM_INVALID, "directions: they don't cover the rect");
     char *directions = copy_bytes(request, bytes.ptr, bytes.size, reply->problem);
     request->result.field = (struct wend_field){public_rect(rect), (uint8_t *)directions};
-    return directions && read_field_costs(request, reply, bytes.size);
+    return directions && read_field_costs(request, reply, bytes.size) && read_links(request, reply);
 }
 
 enum wend_step wend_field_step(const struct wend_field *field, struct wend_point at,
@@ -180,6 +209,8 @@ enum wend_step wend_field_step(const struct wend_field *field, struct wend_point
         return WEND_STEP_NO_ROUTE;
     int direction =
         field->directions[(size_t)(at.y - rect.y) * (size_t)rect.width + (size_t)(at.x - rect.x)];
+    if (direction == FIELD_LINK)
+        return WEND_STEP_LINK;
     if (direction >= DIRECTION_COUNT)
         return direction == FIELD_TARGET ? WEND_STEP_ARRIVED : WEND_STEP_NO_ROUTE;
     *next = public_point(point_along(point_from(at), direction, 1));

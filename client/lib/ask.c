@@ -13,6 +13,8 @@ enum {
 
 _Static_assert(sizeof(struct wend_reached) == sizeof(struct reached) &&
                    offsetof(struct wend_reached, cost) == offsetof(struct reached, cost) &&
+                   sizeof(struct wend_link) == sizeof(struct taken_link) &&
+                   offsetof(struct wend_link, id) == offsetof(struct taken_link, id) &&
                    WEND_NO_ROUTE == NO_ROUTE,
                "a result points into the solver's answer");
 _Static_assert((int)WEND_OK == OUTCOME_OK && (int)WEND_PARTIAL == OUTCOME_PARTIAL &&
@@ -102,6 +104,8 @@ static void give_route(struct wend_result *result, const struct answer *answer) 
 
 static void give_answer(struct wend_result *result, enum query_kind kind,
                         const struct answer *answer) {
+    result->links = answer->links.count ? (const struct wend_link *)answer->links.items : NULL;
+    result->link_count = answer->links.count;
     switch (kind) {
     case QUERY_FIND:
     case QUERY_FIND_ANY:

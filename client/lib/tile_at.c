@@ -86,7 +86,7 @@ enum wend_obstacle wend_team_obstacle_at(const struct wend_world *world, struct 
 
 bool wend_world_object(const struct wend_world *world, uint64_t id, struct wend_change *object) {
     const struct grid *grid = grid_of(world);
-    const struct edit *found = grid ? objects_after(grid->objects, id ? id - 1 : 0) : NULL;
+    const struct edit *found = grid ? objects_after(grid_objects(grid), id ? id - 1 : 0) : NULL;
     if (!found)
         return false;
     struct wend_change change = public_change(found);

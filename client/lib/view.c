@@ -246,7 +246,7 @@ static struct view_graph *graph_of(const struct wend_view *view) {
 }
 
 bool wend_reachable(const struct wend_view *view, struct wend_point from, struct wend_point to) {
-    const struct view_graph *graph = graph_of(view);
+    struct view_graph *graph = graph_of(view);
     return graph && view_graph_connects(graph, point_from(from), point_from(to));
 }
 
@@ -259,6 +259,11 @@ uint64_t wend_route_cost(const struct wend_view *view, const struct wend_point *
 // What is wrong with a segment, or NULL. Adds its steps to `steps`. `from` is on the map.
 static const char *fault_of_segment(const struct wend_view *view, struct wend_point from,
                                     struct wend_point to, enum wend_shape shape, uint64_t *steps) {
+    const struct grid *tiles = tiles_of(view);
+    if (tiles && walk_has_link(tiles, &view->rules, point_from(from), point_from(to))) {
+        ++*steps;
+        return NULL;
+    }
     if (!wend_line_is_clear(view, from, to))
         return "the way to it is blocked";
     int32_t across = abs(to.x - from.x), down = abs(to.y - from.y);

@@ -30,6 +30,7 @@ void view_graph_free(struct view_graph *self) {
     clear(self);
     query_setup_trim(&self->setup);
     ARRAY_FREE(&self->steps);
+    region_flood_free(&self->flood);
     free(self);
 }
 
@@ -40,9 +41,12 @@ static struct point to_local(const struct graph *graph, struct point at) {
                           (int32_t)((uint32_t)at.y - (uint32_t)bounds.y)};
 }
 
-bool view_graph_connects(const struct view_graph *self, struct point from, struct point to) {
+bool view_graph_connects(struct view_graph *self, struct point from, struct point to) {
     const struct graph *graph = self->setup.graph;
-    return graph_connects(graph, to_local(graph, from), to_local(graph, to));
+    bool connects;
+    return graph_connects(graph, to_local(graph, from), to_local(graph, to), &self->flood,
+                          &connects, &(int64_t){0}) &&
+           connects;
 }
 
 // Between open positions.
@@ -58,13 +62,21 @@ static uint64_t segment_cost(struct view_graph *self, struct point from, struct 
     return segments_cost(graph, self->steps.items, self->steps.count);
 }
 
+// Between open positions: by a segment or by a link, whichever is cheaper.
+static uint64_t leg_cost(struct view_graph *self, struct point from, struct point to) {
+    const struct graph *graph = self->setup.graph;
+    uint64_t on_foot = segment_cost(self, from, to);
+    uint32_t by_link = graph->links ? links_cost(graph->links, graph->rules->size, from, to) : 0;
+    return by_link ? MIN(by_link, on_foot) : on_foot;
+}
+
 uint64_t view_graph_cost(struct view_graph *self, const struct point *path, size_t count) {
     const struct graph *graph = self->setup.graph;
     struct point from = to_local(graph, path[0]);
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         struct point to = to_local(graph, path[i]);
-        uint64_t cost = graph_is_open(graph, to) ? segment_cost(self, from, to) : WEND_NO_ROUTE;
+        uint64_t cost = graph_is_open(graph, to) ? leg_cost(self, from, to) : WEND_NO_ROUTE;
         if (cost == WEND_NO_ROUTE)
             return WEND_NO_ROUTE;
         total += MIN(cost, WEND_NO_ROUTE - 1 - total);

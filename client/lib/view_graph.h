@@ -11,6 +11,7 @@ struct view_graph {
     struct world *version;   // which keeps that alive
     struct query_setup setup;
     struct points steps; // of a segment at an angle
+    struct region_flood flood;
 };
 
 // Makes it ready for a version, with whatever work that takes. False when memory is short.
@@ -21,7 +22,9 @@ bool view_graph_update(struct view_graph *self, struct world *version,
 void view_graph_free(struct view_graph *self);
 
 // These need it to be ready. Positions are in map coordinates, and may be anywhere.
-bool view_graph_connects(const struct view_graph *self, struct point from, struct point to);
+
+// False too when memory is short.
+bool view_graph_connects(struct view_graph *self, struct point from, struct point to);
 
 // WEND_NO_ROUTE if the path can't be walked, or memory is short. It has a point at least.
 uint64_t view_graph_cost(struct view_graph *self, const struct point *path, size_t count);

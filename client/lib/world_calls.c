@@ -1,6 +1,7 @@
 // The calls that upload maps, and that open, edit, save, move and close worlds of either type.
 #include "client/lib/ask.h"
 #include "client/lib/base/convert.h"
+#include "client/lib/base/convert_change.h"
 #include "client/lib/client.h"
 #include "client/lib/tile_at.h"
 #include "client/lib/view.h"
@@ -8,6 +9,7 @@
 #include "common/base/file.h"
 #include "common/flags/file.h"
 #include "common/formats/letters.h"
+#include "common/grid/map_passages.h"
 
 // ---- Uploads
 
@@ -146,11 +148,21 @@ static bool read_tiles(const struct wend_map *map, struct tiles *tiles, struct p
     return true;
 }
 
+static bool read_passages(const struct wend_map *map, struct tiles *tiles,
+                          struct problem *problem) {
+    struct passage_list list = {0};
+    bool is_read = passages_from(map, &list, problem) &&
+                   tiles_set_passages(tiles, list.items, list.count, problem);
+    ARRAY_FREE(&list);
+    return is_read;
+}
+
 static bool read_own_map(struct wend_world *world, const struct wend_map *map,
                          struct problem *problem) {
     struct wend_map copy;
     return ((world->tiles = calloc(1, sizeof *world->tiles)) || FAIL_NO_MEMORY(problem)) &&
            map_from(map, &copy, problem) && read_tiles(&copy, world->tiles, problem) &&
+           read_passages(&copy, world->tiles, problem) &&
            (!copy.name || (world->core.map.name = strdup(copy.name)) || FAIL_NO_MEMORY(problem));
 }
 

@@ -87,9 +87,9 @@ static void mark_differences(const struct grid *before, const struct grid *after
         route_index_mark(index, change.area);
     struct object_diff objects;
     object_diff_begin(&objects, before->objects, after->objects);
-    for (const struct area_summary *area; object_diff_next(&objects, &area);)
-        if (area && area_summary_shows(area, NO_TEAM, ASPECT_TILES))
-            route_index_mark(index, area->bounds);
+    for (struct object_change change; object_diff_next(&objects, &change);)
+        if (change.summary && area_summary_shows(change.summary, NO_TEAM, ASPECT_TILES))
+            route_index_mark(index, change.summary->bounds);
 }
 
 // Comparing versions finds every change, also one that comes of a refused edit being taken back.

@@ -73,13 +73,36 @@ struct narrow_plane {
     alignas(64) uint16_t positions[BLOCK_POSITIONS];
 };
 
+// The steps that fences stop inside a block, as in a struct fence_bits.
+struct block_fences {
+    uint16_t stopped[4][BLOCK_WIDTH];
+};
+
+// The positions of a row from which they stop a straight step. The row may lie outside the block.
+ALWAYS_INLINE unsigned stopped_straight(const struct block_fences *fences, int y, int direction) {
+    struct point edge = edge_of_step((struct point){0, y}, direction);
+    return (unsigned)edge.y < BLOCK_WIDTH ? fences->stopped[direction / 2][edge.y] << -edge.x : 0;
+}
+
+// The same for any step.
+ALWAYS_INLINE unsigned stopped_steps(const struct block_fences *fences, int y, int direction) {
+    if (direction % 2 == 0)
+        return stopped_straight(fences, y, direction);
+    struct point step = STEPS[direction];
+    int sideways = step.x > 0 ? EAST : WEST;
+    unsigned upright = stopped_straight(fences, y, step.y > 0 ? SOUTH : NORTH);
+    return stopped_straight(fences, y, sideways) | stopped_straight(fences, y + step.y, sideways) |
+           upright | (step.x > 0 ? upright >> 1 : upright << 1);
+}
+
 // What it costs to enter each position, or none where it is blocked.
 struct block_costs {
     struct block_plane straight, diagonal;
     struct narrow_plane narrow_straight[2],
         narrow_diagonal[2]; // the second is the first transposed
     bool is_narrow;         // those hold the costs, and not the wide ones
-    bool has_diagonals, has_usual_diagonals;
+    bool has_diagonals, has_usual_diagonals, has_fences;
+    struct block_fences fences[2]; // if it has any. The second is the first transposed
 };
 
 // ---- Tables
@@ -90,6 +113,7 @@ enum { MAX_PRICE = 16000, MAX_TABLE_COST = 48000, MAX_PRICE_SHIFT = 13 };
 struct block_prices {
     uint16_t straight[BLOCK_POSITIONS], diagonal[BLOCK_POSITIONS];
     uint16_t shift;
+    struct block_fences fences;
 };
 
 // Of the cheapest ways to one lane that stay inside the block.
@@ -105,7 +129,7 @@ struct block_table {
     uint16_t open_count;
     uint16_t headroom; // what can be added to any of its costs without reaching NO_PRICE
     alignas(64) uint8_t row_of_lane[LANE_COUNT];
-    uint16_t lane_prices[LANE_COUNT]; // of a straight step
+    uint16_t lane_prices[LANE_COUNT]; // of a step along its side; NO_PRICE if a fence stops one
     union block_row rows[];           // the costs for each open lane, and then the first steps
 };
 
@@ -179,6 +203,10 @@ struct block_kernels {
     void (*least_keys)(const struct block_heuristic *heuristic,
                        const int32_t *const records[SIDE_COUNT], struct point block,
                        const struct block_sides *sides, uint64_t lanes, int32_t keys[SIDE_COUNT]);
+
+    // For one side, the least cost plus octile distance from a position, among some of its lanes.
+    int32_t (*least_key_from)(struct point from, struct step_cost step, struct point block,
+                              const struct block_sides *sides, int side, unsigned lanes);
 
     // A position's distance in each column, from its costs to or from the sides, by flow.
     void (*measure)(int32_t *distances, int columns, const int32_t *const records[SIDE_COUNT],

@@ -87,6 +87,7 @@ static const struct block_table *make_table(const struct block_index *index,
     struct block_prices *prices = &buffer.table.prices;
     memset(prices->diagonal, UINT8_MAX, sizeof prices->diagonal);
     prices->shift = shift_of_block(index, &costs);
+    prices->fences = costs.has_fences ? costs.fences[ROWS] : (struct block_fences){0};
     if (!narrow_prices(prices->straight, &costs.straight, prices->shift) ||
         (costs.has_diagonals && !narrow_prices(prices->diagonal, &costs.diagonal, prices->shift)))
         return NULL;

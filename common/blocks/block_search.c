@@ -10,6 +10,8 @@ enum {
     SLACK_STEPS = 10, // see block_heuristic
 };
 
+_Static_assert((int)LINK_CELL_SIDE == BLOCK_PITCH, "a block's links lie together");
+
 static struct block_search *search_of(const struct engine *engine) {
     return CONTAINER_OF(engine, struct block_search, engine);
 }
@@ -26,6 +28,8 @@ ALWAYS_INLINE struct block_node *reach_node(struct block_search *search, struct 
     fill_infinite(node->sides.lanes, LANE_COUNT);
     node->pending = node->sources = 0;
     node->table = NULL;
+    const struct links *links = search->engine.task.graph->links;
+    node->links = links ? links_in_cell(links, block_origin(block)) : (struct link_ends){0};
     node->block = block;
     node->plane = NULL;
     node->number = number;
@@ -73,24 +77,30 @@ static bool begin(struct engine *engine) {
     search->watches = task->has_destination;
     search->nodes.count = search->planes.count = search->open.count = 0;
     search->loaded[0] = search->loaded[1] = (struct point){-1, -1};
-    search->tracer.has_begun = false;
+    search->tracer.has_begun = search->has_overflowed = false;
     return index_set_clear(&search->blocks);
 }
 
-static bool add_source(struct engine *engine, struct point at, struct rect group) {
-    (void)group;
-    struct block_search *search = search_of(engine);
-    const struct engine_task *task = &engine->task;
+// Lowers the cost of a position, and has its block swept once `key` comes up.
+static bool lower_position(struct block_search *search, struct point at, int32_t cost,
+                           uint32_t key) {
     struct block_node *node = reach_node(search, block_at(at));
     bool is_blank = node && !node->plane;
     if (!node || (is_blank && !add_plane(search, node)))
         return false;
     if (is_blank)
         fill_infinite(node->plane->positions, BLOCK_POSITIONS);
-    node->plane->positions[position_in(node->block, at)] = 0;
+    node->plane->positions[position_in(node->block, at)] = cost;
+    return open_node(search, node, key, ROWS);
+}
+
+static bool add_source(struct engine *engine, struct point at, struct rect group) {
+    (void)group;
+    struct block_search *search = search_of(engine);
+    const struct engine_task *task = &engine->task;
     if (task->has_destination && steps_between(at, task->destination) >= SHORT_TRIP_STEPS)
         search->expansions_to_landmarks = MIN(search->expansions_to_landmarks, 0);
-    return open_node(search, node, 0, ROWS); // at once, so that no plane stays unswept
+    return lower_position(search, at, 0, 0); // at once, so that no plane stays unswept
 }
 
 // Whether the block is as the index has it: the query neither avoids nor pays to break anything
@@ -146,6 +156,108 @@ ALWAYS_INLINE bool offer_side(struct block_search *search, const struct block_no
     return open_node(search, neighbour, (uint32_t)key, side / 2);
 }
 
+// ---- Links
+
+uint64_t block_search_cost_at(const struct block_search *search, struct point at) {
+    uint32_t number = index_set_find(&search->blocks, block_key(block_at(at)));
+    const struct block_node *node = number == NOT_IN_SET ? NULL : block_node_at(search, number);
+    int32_t cost =
+        node && node->plane ? node->plane->positions[position_in(node->block, at)] : INFINITE_COST;
+    return cost < INFINITE_COST ? (uint64_t)cost : NO_COST;
+}
+
+// Passes the costs of a block that has just been swept on to the other ends of its links.
+static bool offer_links(struct block_search *search, const struct block_node *node,
+                        int64_t *budget) {
+    const struct engine_task *task = &search->engine.task;
+    const struct graph *graph = task->graph;
+    for (const struct link_end *end = node->links.first; end != node->links.past; end++) {
+        int32_t here = node->plane->positions[position_in(node->block, end->at)];
+        uint64_t cost = (uint64_t)here + end->cost;
+        --*budget;
+        if (here >= INFINITE_COST || !rect_contains(task->area, end->other) ||
+            !graph_takes_link(graph, end, task->flow == FORWARD ? LINK_LEAVES : LINK_ARRIVES) ||
+            cost >= block_search_cost_at(search, end->other))
+            continue;
+        if (cost >= INFINITE_COST) {
+            search->has_overflowed = true;
+            continue;
+        }
+        uint64_t onward = task->links
+                              ? link_heuristic_any_bound(task->links, rect_of_point(end->other),
+                                                         graph_component(graph, end->other))
+                              : 0;
+        if (!lower_position(search, end->other, (int32_t)cost,
+                            (uint32_t)(cost + MIN(onward, INFINITE_COST))))
+            return false;
+    }
+    return true;
+}
+
+static struct point point_of_lane(struct point block, int side, int along) {
+    int position = position_of_lane(side * BLOCK_WIDTH + along);
+    struct point origin = block_origin(block);
+    return (struct point){origin.x + position % BLOCK_WIDTH, origin.y + position / BLOCK_WIDTH};
+}
+
+// The first of some open lanes, with those after it that are surely in its component.
+static unsigned first_lanes(const struct graph *graph, struct point block, int side,
+                            unsigned lanes) {
+    unsigned run = (unsigned)lowest_run(lanes);
+    bool may_be_cut =
+        graph->fences &&
+        (graph_chunk(graph, point_of_lane(block, side, lowest_bit(run)))->fenced_pages ||
+         graph_chunk(graph, point_of_lane(block, side, highest_bit(run)))->fenced_pages);
+    return may_be_cut ? run & -run : run;
+}
+
+// The least cost plus heuristic among some lanes of one component. `on_foot` is that of walks.
+static uint64_t key_in_component(const struct block_search *search, const struct block_node *node,
+                                 int side, unsigned lanes, uint32_t component, int32_t on_foot) {
+    const struct link_heuristic *links = search->engine.task.links;
+    uint64_t key = component == links->start.component ? (uint64_t)on_foot : INT32_MAX;
+    for (const struct link_exit *exit = links->exits; exit < links->exits + links->count; exit++) {
+        if (exit->component != component)
+            continue;
+        int32_t from_exit = search->kernels->least_key_from(exit->at, links->graph->least,
+                                                            node->block, &node->sides, side, lanes);
+        key = MIN(key, exit->cost + (uint64_t)from_exit);
+    }
+    return key;
+}
+
+// The key of a side's lowered lanes, given that which it would have without links.
+static int32_t key_with_links(const struct block_search *search, const struct block_node *node,
+                              int side, unsigned lowered, int32_t on_foot) {
+    const struct link_heuristic *links = search->engine.task.links;
+    const struct graph *graph = links->graph;
+    uint64_t key = INT32_MAX;
+    uint32_t component = ANY_COMPONENT;
+    unsigned gathered = 0; // of that component
+    for (unsigned left = lowered, lanes; left | gathered; left ^= lanes, gathered |= lanes) {
+        lanes = left ? first_lanes(graph, node->block, side, left) : 0;
+        uint32_t next =
+            lanes ? graph_component(graph, point_of_lane(node->block, side, lowest_bit(lanes)))
+                  : ANY_COMPONENT;
+        if (gathered && next != component) {
+            uint64_t own = key_in_component(search, node, side, gathered, component, on_foot);
+            key = MIN(key, own);
+            gathered = 0;
+        }
+        component = next;
+    }
+    if (links->floor < key) {
+        int32_t least = search->kernels->least_key_from(links->start.at, (struct step_cost){0},
+                                                        node->block, &node->sides, side, lowered);
+        key = MIN(key, links->floor + (uint64_t)least);
+    }
+    int32_t by_distance = search->kernels->least_key_from(links->start.at, graph->least_with_links,
+                                                          node->block, &node->sides, side, lowered);
+    return MAX((int32_t)key, by_distance);
+}
+
+// ---- Expanding
+
 static bool holds_destination(const struct block_search *search, const struct block_node *node) {
     return search->watches && point_equal(node->block, block_at(search->engine.task.destination));
 }
@@ -183,7 +295,9 @@ static bool expand(struct block_search *search, struct block_node *node, int64_t
             __builtin_prefetch(records[side] + MAX_LANDMARK_COLUMNS / 2);
         }
     }
-    if (!node->plane && !node->table && search->index && is_as_indexed(task->graph, node->block))
+    bool has_links = node->links.first != node->links.past;
+    if (!node->plane && !node->table && !has_links && search->index &&
+        is_as_indexed(task->graph, node->block))
         node->table = block_index_use(search->index, task->graph, node->block, budget);
     uint64_t lowered;
     if (node->table && !node->plane && !holds_destination(search, node)) {
@@ -211,11 +325,14 @@ static bool expand(struct block_search *search, struct block_node *node, int64_t
                                 keys);
     while (lowered) {
         int side = lowest_bit(lowered) / BLOCK_WIDTH;
+        if (task->links)
+            keys[side] =
+                key_with_links(search, node, side, lanes_on_side(lowered, side), keys[side]);
         if (!offer_side(search, node, side, lanes_on_side(lowered, side), keys[side]))
             return false;
         lowered &= ~(UINT64_C(0xFFFF) << side * BLOCK_WIDTH);
     }
-    return true;
+    return !has_links || offer_links(search, node, budget);
 }
 
 static enum engine_status run(struct engine *engine, uint64_t until, int64_t *budget) {
@@ -268,7 +385,7 @@ bool block_search_rank_steps(struct block_search *search, size_t number, uint8_t
             if (found[x] < INFINITE_COST)
                 costs[first + x] = MIN(costs[first + x], (uint32_t)found[x]);
     }
-    return greatest < INFINITE_COST - (int32_t)task->graph->dearest;
+    return !search->has_overflowed && greatest < INFINITE_COST - (int32_t)task->graph->dearest;
 }
 
 static enum engine_status trace(struct engine *engine, struct points *route, int64_t *budget) {
@@ -291,4 +408,8 @@ static void trim(struct engine *engine) {
     ARRAY_FREE(&search->open);
 }
 
-const struct engine_ops BLOCK_ENGINE = {begin, add_source, run, trace, memory, trim};
+static uint64_t cost_at(struct engine *engine, struct point at) {
+    return block_search_cost_at(search_of(engine), at);
+}
+
+const struct engine_ops BLOCK_ENGINE = {begin, add_source, run, trace, memory, trim, cost_at};

@@ -1,6 +1,8 @@
 // A* whose nodes are blocks, for ground of any costs. It is Block A* (Yap, Burch, Holte and
 // Schaeffer, 2011), with weighted blocks that share their sides, and with each block's distances
 // either swept on the spot or taken from a table that was built for it, and not from a database.
+//
+// A block that holds the end of a link is always swept, so that the end has a cost to pass on.
 #pragma once
 
 #include "common/base/index_set.h"
@@ -13,6 +15,7 @@ struct block_node {
     uint64_t sources;         // lanes that its table was applied to
     const struct block_table *table;
     struct block_plane *plane; // once it has been swept, and then it always is
+    struct link_ends links;
     struct point block;
     uint32_t number;
     uint32_t key;   // UINT32_MAX unless it is open
@@ -44,6 +47,7 @@ struct block_search {
     struct block_heuristic heuristic;
     int32_t expansions_to_landmarks; // counts down; negative if they are in use or there are none
     bool watches;                    // the destination: its block is swept, to give its cost
+    bool has_overflowed;             // in taking a link
     struct block_tracer tracer;
 
     struct index_set blocks; // numbers the nodes
@@ -60,6 +64,9 @@ static inline uint64_t block_key(struct point block) {
 static inline struct block_node *block_node_at(const struct block_search *search, size_t number) {
     return slab_array_at(&search->nodes, number, sizeof(struct block_node));
 }
+
+// The engine's `cost_at`.
+uint64_t block_search_cost_at(const struct block_search *search, struct point at);
 
 // The engine's `trace`, in block_trace.c.
 enum engine_status block_search_trace(struct block_search *search, struct points *route,

@@ -50,7 +50,8 @@ static int step_by_plane(const struct block_search *search, const struct block_n
         if (saved >= (int32_t)least &&
             saved ==
                 (int32_t)cost_toward(graph_cost(graph, point_along(at, direction, 1)), direction) &&
-            (direction % 2 == 0 || has_bit(graph_moves(graph, at), direction)))
+            ((direction % 2 == 0 && !graph->fences) ||
+             has_bit(graph_moves(graph, at, false), direction)))
             return rank;
     }
     return NO_STEP;
@@ -107,7 +108,7 @@ static struct first_step first_step_in(const struct block_search *search,
 }
 
 // Leaves the tracer with the first steps of the least rank. There are two only for a step along a
-// side.
+// side, and none where the route takes a link.
 static void find_first_steps(struct block_search *search, struct point at) {
     struct first_step best[COUNT_OF(search->tracer.steps)] = {{.rank = NO_STEP}};
     size_t count = 0;
@@ -126,7 +127,7 @@ static void find_first_steps(struct block_search *search, struct point at) {
             }
         }
     }
-    assert(count);
+    assert(count || search->engine.task.graph->links);
     memcpy(search->tracer.steps, best, sizeof best);
     search->tracer.step_count = count;
 }
@@ -147,16 +148,16 @@ ALWAYS_INLINE unsigned take_step(struct block_segments *segments, unsigned posit
     return position;
 }
 
-// These follow a first step to a side or a source, and return the cost there.
+// These follow a first step to a side, a source or a link, and return the cost there.
 
 static int32_t follow_plane(const struct block_search *search, struct first_step step,
                             unsigned position, struct block_segments *segments) {
     for (;;) {
         position = take_step(segments, position, step.rank);
         int32_t cost = step.node->plane->positions[position];
-        if (!cost || is_on_side(position))
+        if (!cost || is_on_side(position) ||
+            (step.rank = step_by_plane(search, step.node, position, cost)) == NO_STEP)
             return cost;
-        step.rank = step_by_plane(search, step.node, position, cost);
     }
 }
 
@@ -176,7 +177,8 @@ enum engine_status block_search_trace(struct block_search *search, struct points
                                       int64_t *budget) {
     struct block_tracer *tracer = &search->tracer;
     if (!tracer->has_begun)
-        *tracer = (struct block_tracer){true, (int32_t)search->engine.cost, .rank = NO_STEP};
+        *tracer = (struct block_tracer){
+            true, (int32_t)block_search_cost_at(search, route->items[0]), .rank = NO_STEP};
     while (tracer->cost > 0) {
         if (*budget <= 0)
             return ENGINE_PAUSED;
@@ -184,6 +186,8 @@ enum engine_status block_search_trace(struct block_search *search, struct points
             return ENGINE_NO_MEMORY;
         struct point from = route->items[route->count - 1];
         find_first_steps(search, from);
+        if (!tracer->step_count)
+            break;
         struct first_step *step = &tracer->steps[0];
         unsigned position = (unsigned)position_in(step->node->block, from);
         struct block_segments segments;
@@ -197,5 +201,6 @@ enum engine_status block_search_trace(struct block_search *search, struct points
             route->items[route->count++] = point_of(step->node, segments.ends[i]);
         *budget -= 1 + steps_between(from, route->items[route->count - 1]) / STEPS_PER_WORK;
     }
+    tracer->has_begun = false;
     return ENGINE_DONE;
 }

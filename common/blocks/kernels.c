@@ -42,6 +42,9 @@ static int32_t rank_steps(const struct block_costs *costs, const struct block_pl
                 if (direction % 2) // beside a reached position, one is open if it is reached
                     is_cheapest &= (*(ints *)&straight[here + dx] | *(ints *)&straight[here + dy]) <
                                    INFINITE_COST;
+                if (costs->has_fences)
+                    is_cheapest &= ~ints_from_bits(stopped_steps(costs->fences, y, direction) >>
+                                                   i * INT_LANES);
                 rank = ints_select(is_cheapest & is_reached, ints_of(candidate), rank);
             }
             row_of(best, y)[i] = ints_select(cost == 0, ints_of(AT_SOURCE), rank);
@@ -173,6 +176,10 @@ ALWAYS_INLINE shorts step_price(const struct block_prices *prices, int position,
 
 static void find_moves(uint8_t moves[BLOCK_POSITIONS], const struct block_prices *prices) {
     unsigned open[BLOCK_WIDTH + 2] = {0}; // with a margin all round
+    unsigned stopped[BLOCK_WIDTH][DIRECTION_COUNT];
+    for (int y = 0; y < BLOCK_WIDTH; y++)
+        UNROLLED_FOR(int rank = 0; rank < DIRECTION_COUNT; rank++)
+            stopped[y][rank] = stopped_steps(&prices->fences, y, STEP_ORDER[rank]);
     for (int position = 0; position < BLOCK_POSITIONS; position++)
         open[1 + position / BLOCK_WIDTH] |= (unsigned)(prices->straight[position] != NO_PRICE)
                                             << (1 + position % BLOCK_WIDTH);
@@ -182,7 +189,8 @@ static void find_moves(uint8_t moves[BLOCK_POSITIONS], const struct block_prices
         UNROLLED_FOR(int rank = 0; rank < DIRECTION_COUNT; rank++) {
             struct point step = STEPS[STEP_ORDER[rank]];
             unsigned columns = open[y] & open[y + step.y];
-            legal |= (columns >> x & columns >> (x + step.x) & 1) << rank;
+            unsigned unfenced = ~stopped[y - 1][rank] >> (x - 1);
+            legal |= (columns >> x & columns >> (x + step.x) & unfenced & 1) << rank;
         }
         moves[position] = (uint8_t)(prices->diagonal[position] == NO_PRICE ? legal & 0xF : legal);
     }
@@ -241,6 +249,16 @@ ALWAYS_INLINE shorts first_steps(const struct all_ways *ways, const struct block
     return ranks;
 }
 
+// Whether a fence stops a step along the lane's side that ends there.
+static bool is_fenced_along_side(const struct block_fences *fences, int lane) {
+    int x = position_of_lane(lane) % BLOCK_WIDTH, y = position_of_lane(lane) / BLOCK_WIDTH;
+    if (lane / BLOCK_WIDTH / 2 == ROWS)
+        return has_bit(
+            stopped_straight(fences, y, EAST) << 1 | stopped_straight(fences, y, WEST) >> 1, x);
+    return has_bit(stopped_straight(fences, y - 1, SOUTH) | stopped_straight(fences, y + 1, NORTH),
+                   x);
+}
+
 static bool build_table(union block_table_buffer *buffer) {
     struct block_table *table = &buffer->table;
     const struct block_prices *prices = &table->prices;
@@ -252,6 +270,8 @@ static bool build_table(union block_table_buffer *buffer) {
         table->lane_prices[lane] = prices->straight[position_of_lane(lane)];
         if (table->lane_prices[lane] == NO_PRICE)
             continue;
+        if (is_fenced_along_side(&prices->fences, lane))
+            table->lane_prices[lane] = NO_PRICE;
         table->open_lanes |= UINT64_C(1) << lane;
         table->open_count++;
         ((uint16_t *)ways.costs[position_of_lane(lane)])[lane] = 0;
@@ -352,6 +372,15 @@ static void least_keys(const struct block_heuristic *heuristic,
                       side, row_of(sides->lanes, side), lanes_on_side(lanes, side));
 }
 
+static int32_t least_key_from(struct point from, struct step_cost step, struct point block,
+                              const struct block_sides *sides, int side, unsigned lanes) {
+    struct block_heuristic heuristic;
+    heuristic.straight = (int32_t)step.straight;
+    heuristic.diagonal = (int32_t)step.diagonal;
+    struct point gap = {block.x * BLOCK_PITCH - from.x, block.y * BLOCK_PITCH - from.y};
+    return least_key(&heuristic, NULL, 0, gap, side, row_of(sides->lanes, side), lanes);
+}
+
 static void measure(int32_t *distances, int columns, const int32_t *const records[SIDE_COUNT],
                     const struct block_sides ways[2]) {
     for (int column = 0; column < columns; column++) {
@@ -372,5 +401,6 @@ const struct block_kernels KERNELS(BLOCK_KERNELS) = {KERNELS(load_block),
                                                      min_plus,
                                                      build_table,
                                                      least_keys,
+                                                     least_key_from,
                                                      measure,
                                                      rank_steps};

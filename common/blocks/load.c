@@ -1,4 +1,4 @@
-// Reads what it costs to enter each position of a block.
+// Reads what it costs to enter each position of a block, and which steps fences stop there.
 #include "common/blocks/kernels.h"
 #include "common/graph/surcharges.h"
 
@@ -19,6 +19,39 @@ static void read_open_rows(uint16_t rows[BLOCK_WIDTH], const struct graph *graph
             uint64_t row = chunk_row(left, within_chunk(y)) >> shift |
                            (chunk_row(right, within_chunk(y)) & from_right) << (-shift & 63);
             rows[y - origin.y] = (uint16_t)(row & columns);
+        }
+    }
+}
+
+// Of the 16 positions from `origin` on, the edges that lie inside their block.
+static void read_fence_row(struct block_fences *fences, const struct graph *graph,
+                           struct point origin, int y) {
+    for (int32_t x = origin.x & -CHUNK_SIDE; x < MIN(origin.x + BLOCK_WIDTH, graph->width);
+         x += CHUNK_SIDE) {
+        const struct fence_bits *bits =
+            chunk_fences(graph_chunk(graph, (struct point){x, origin.y}));
+        for (int heading = 0; bits && heading < 4; heading++) {
+            uint64_t row = bits->stopped[heading][within_chunk(origin.y)];
+            uint16_t inside = heading % 2 == ROWS ? 0x7FFF : y < BLOCK_PITCH ? 0xFFFF : 0;
+            row = x <= origin.x ? row >> (origin.x - x) : row << (x - origin.x);
+            fences->stopped[heading][y] |= (uint16_t)row & inside;
+        }
+    }
+}
+
+static void load_fences(struct block_costs *costs, const struct graph *graph, struct point origin) {
+    costs->has_fences = false;
+    if (!graph->fences || origin.x >= graph->width)
+        return;
+    memset(costs->fences, 0, sizeof costs->fences);
+    for (int y = 0; y < MIN(BLOCK_WIDTH, graph->height - origin.y); y++)
+        read_fence_row(costs->fences, graph, (struct point){origin.x, origin.y + y}, y);
+    for (int heading = 0; heading < 4; heading++) {
+        for (int y = 0; y < BLOCK_WIDTH; y++) {
+            for (unsigned row = costs->fences[ROWS].stopped[heading][y]; row; row &= row - 1) {
+                costs->fences[COLUMNS].stopped[heading ^ 1][lowest_bit(row)] |= (uint16_t)(1U << y);
+                costs->has_fences = true;
+            }
         }
     }
 }
@@ -136,6 +169,7 @@ void KERNELS(load_wide_block)(struct block_costs *costs, const struct graph *gra
     if (costs->has_diagonals)
         block_out(&costs->diagonal, open);
     costs->is_narrow = false;
+    load_fences(costs, graph, block_origin(block));
 }
 
 // Whether each position costs what a small table says of its one tile.
@@ -169,6 +203,7 @@ static void load_plain_prices(struct block_costs *costs, const struct graph *gra
     costs->has_diagonals = graph->rules->moves == 8;
     costs->has_usual_diagonals = graph->has_usual_diagonals;
     costs->is_narrow = true;
+    load_fences(costs, graph, origin);
 }
 
 static bool try_to_narrow(struct narrow_plane *plane, const struct block_plane *wide) {

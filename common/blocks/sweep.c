@@ -33,6 +33,32 @@ ALWAYS_INLINE shorts shorts_keep_no_way(shorts prices) {
     return (shorts)(prices == NO_PRICE);
 }
 
+// No way where a lane has its bit.
+ALWAYS_INLINE ints ints_bar(ints costs, unsigned bits) {
+    return ints_select(ints_from_bits(bits), INFINITE_INTS, costs);
+}
+
+ALWAYS_INLINE shorts shorts_bar(shorts costs, unsigned bits) {
+    return costs | shorts_from_bits(bits);
+}
+
+// The positions of a line that fences keep the costs of the line beside from coming to: those from
+// the same column, from the one before and from the one after.
+struct barred {
+    unsigned straight, from_before, from_after;
+};
+
+ALWAYS_INLINE struct barred barred_between(const struct block_fences *fences, int from, int to,
+                                           enum flow flow) {
+    if (!fences)
+        return (struct barred){0};
+    int upright = (to > from) == (flow == FORWARD) ? SOUTH : NORTH;
+    const uint16_t *onward = fences->stopped[(flow == FORWARD ? EAST : WEST) / 2];
+    const uint16_t *back = fences->stopped[(flow == FORWARD ? WEST : EAST) / 2];
+    return (struct barred){fences->stopped[upright / 2][MIN(from, to)],
+                           (unsigned)(onward[from] | onward[to]) << 1, back[from] | back[to]};
+}
+
 #define CELL int32_t
 #define CELLS ints
 #define PLANE struct block_plane

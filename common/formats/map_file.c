@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/formats/document.h"
+#include "common/grid/map_passages.h"
 #include "common/wire/query_file.h"
 
 static bool read_document(struct reader *reader, const struct file *file) {
@@ -73,6 +74,12 @@ static bool take_maps(struct reader *reader, struct named_maps *maps) {
                            options->level);
     if (!options->level && !options->blocked_layer)
         reader_warn_of_unused_lines(reader);
+    for (size_t i = 0; i < reader->maps.count; i++) {
+        struct named_map *map = &reader->maps.items[i];
+        if (!tiles_set_passages(&map->tiles, map->passages.items, map->passages.count,
+                                reader->problem))
+            return false;
+    }
     if (!ARRAY_RESERVE(maps, maps->count + reader->maps.count))
         return FAIL_NO_MEMORY(reader->problem);
     for (size_t i = 0; i < reader->maps.count; i++)

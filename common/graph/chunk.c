@@ -126,21 +126,30 @@ static uint64_t exits_of_row(const struct chunk *chunk, int y) {
     return exits;
 }
 
+// A position of the row for each pair of runs that it joins to the row above, at least.
+static uint64_t joins_above(const struct chunk *chunk, int y) {
+    uint64_t joined =
+        chunk_row(chunk, y) & chunk_row(chunk, y - 1) & ~chunk_cuts(chunk, COLUMNS, y - 1);
+    uint64_t cuts = chunk_cuts(chunk, ROWS, y) | chunk_cuts(chunk, ROWS, y - 1);
+    return run_starts(joined) | (joined & cuts << 1);
+}
+
 // With no corner cutting, a diagonal step joins nothing that two straight ones don't. So the
-// components of a chunk are its runs, joined where they lie on top of each other.
+// components of a chunk are its runs, joined where they lie on top of each other with no fence
+// between.
 static void label_runs(struct chunk *chunk) {
-    uint16_t parents[MAX_CHUNK_RUNS];
+    uint16_t parents[MAX_CHUNK_RUNS], *labels = chunk_labels(chunk);
     bool has_exit[MAX_CHUNK_RUNS];
     uint16_t count = 0;
     for (int y = 0; y < CHUNK_SIDE; y++) {
         uint64_t row = chunk_row(chunk, y), exits = exits_of_row(chunk, y);
         chunk->first_run[y] = count;
-        for (uint64_t left = row; left; left ^= lowest_run(left), count++) {
-            chunk->labels[count] = parents[count] = count;
-            has_exit[count] = lowest_run(left) & exits;
+        for (uint64_t left = row, run; left; left ^= run, count++) {
+            run = first_run_of(left, chunk_cuts(chunk, ROWS, y));
+            labels[count] = parents[count] = count;
+            has_exit[count] = run & exits;
         }
-        for (uint64_t joins = y ? run_starts(row & chunk_row(chunk, y - 1)) : 0; joins;
-             joins &= joins - 1) {
+        for (uint64_t joins = y ? joins_above(chunk, y) : 0; joins; joins &= joins - 1) {
             uint16_t a = find_root(parents, chunk_label(chunk, lowest_bit(joins), y));
             uint16_t b = find_root(parents, chunk_label(chunk, lowest_bit(joins), y - 1));
             parents[MAX(a, b)] = MIN(a, b);
@@ -150,18 +159,71 @@ static void label_runs(struct chunk *chunk) {
     chunk->run_count = count;
     for (uint16_t run = 0; run < count; run++)
         if (parents[run] == run && has_exit[run])
-            chunk->labels[run] = (uint16_t)chunk->border_label_count++;
+            labels[run] = (uint16_t)chunk->border_label_count++;
     chunk->label_count = (uint16_t)chunk->border_label_count;
     for (uint16_t run = 0; run < count; run++) {
         if (parents[run] != run)
-            chunk->labels[run] = chunk->labels[parents[run]]; // an earlier run, so already final
+            labels[run] = labels[parents[run]]; // an earlier run, so already final
         else if (!has_exit[run])
-            chunk->labels[run] = chunk->label_count++;
+            labels[run] = chunk->label_count++;
+    }
+}
+
+// A step is stopped if that of any tile under the footprint is. False if surely none is.
+static bool find_fences(struct fence_bits *bits, const struct grid *grid, uint32_t size,
+                        uint32_t index) {
+    const struct fences *fences = grid->passages.fences;
+    if (!fences)
+        return false;
+    const struct fence_bits *around[2][2] = {{0}}; // by [south][east]
+    for (uint32_t south = 0; south <= 1; south++) {
+        for (uint32_t east = 0; east <= 1; east++) {
+            uint32_t other = index + south * fences->chunks_across + east;
+            if (other < fences->chunk_count &&
+                index % fences->chunks_across + east < fences->chunks_across)
+                around[south][east] = fences_in_chunk(fences, other);
+        }
+    }
+    if (!around[0][0] && (size == 1 || !(around[0][1] || around[1][0] || around[1][1])))
+        return false;
+    memset(bits, 0, sizeof *bits);
+    for (int heading = 0; heading < 4; heading++) {
+        for (int32_t y = 0; y < CHUNK_SIDE + (int32_t)size - 1; y++) {
+            window_row row = 0;
+            for (int east = 1; east >= 0; east--) {
+                const struct fence_bits *part = around[y / CHUNK_SIDE][east];
+                row = row << 64 | (part ? part->stopped[heading][y % CHUNK_SIDE] : 0);
+            }
+            for (uint32_t i = 1; i < size; i++)
+                row |= row >> 1;
+            for (int32_t top = MAX(y + 1 - (int32_t)size, 0); top <= MIN(y, CHUNK_SIDE - 1); top++)
+                bits->stopped[heading][top] |= (uint64_t)row;
+        }
+    }
+    return true;
+}
+
+// Keeps of the fences, which may be NULL, those between open positions.
+static void keep_fences(struct chunk *chunk, const struct fence_bits *fences) {
+    struct fence_bits *kept = (struct fence_bits *)(chunk + 1);
+    uint64_t in_band = 0;
+    chunk->one_way_count = chunk->fenced_pages = 0;
+    for (int y = 0; fences && y < CHUNK_SIDE; y++) {
+        uint64_t row = chunk_row(chunk, y), beyond = end_of_line(chunk, ROWS, 1 + y, 1);
+        const uint64_t edges[2] = {row & (row >> 1 | beyond << 63), row & chunk_row(chunk, y + 1)};
+        for (int heading = 0; heading < 4; heading++)
+            in_band |= kept->stopped[heading][y] = fences->stopped[heading][y] & edges[heading % 2];
+        for (enum axis axis = ROWS; axis <= COLUMNS; axis++)
+            chunk->one_way_count +=
+                (uint32_t)count_bits(kept->stopped[axis][y] ^ kept->stopped[axis + 2][y]);
+        for (; (y + 1) % PAGE_SIDE == 0 && in_band; in_band >>= PAGE_SIDE)
+            chunk->fenced_pages += (uint16_t)in_band != 0;
     }
 }
 
 // Fills in the rest from the open rows, the columns on either side and `open_beyond`.
-static void complete(struct chunk *chunk) {
+static void complete(struct chunk *chunk, const struct fence_bits *fences) {
+    keep_fences(chunk, fences);
     transpose(chunk->open[ROWS] + 1, chunk->open[COLUMNS] + 1);
     find_stops(chunk, ROWS, false);
     find_stops(chunk, ROWS, true);
@@ -192,7 +254,8 @@ void chunk_build(union chunk_buffer *buffer, const struct grid *grid, const stru
         for (int south = 0; south <= 1; south++)
             chunk->open_beyond[south][east] = rows[south * AFTER] >> east * AFTER & 1;
     }
-    complete(chunk);
+    struct fence_bits fences;
+    complete(chunk, find_fences(&fences, grid, key->size, index) ? &fences : NULL);
 }
 
 void chunk_block(union chunk_buffer *buffer, const struct chunk *chunk, struct rect area,
@@ -216,5 +279,5 @@ void chunk_block(union chunk_buffer *buffer, const struct chunk *chunk, struct r
                     !rect_contains(part, (struct point){x, south * AFTER - 1});
         }
     }
-    complete(copy);
+    complete(copy, chunk_fences(chunk));
 }

@@ -31,24 +31,23 @@ void graph_init(struct graph *graph, struct layer *layer, const struct rules *ru
     }
     uint32_t footprint = rules->size * rules->size;
     struct step_cost cheapest = {low.straight * footprint, low.diagonal * footprint};
-    const struct tiles *base = layer->grid->base;
-    *graph = (struct graph){
-        .base = base,
-        .rules = rules,
-        .layer = layer,
-        .width = base->bounds.width,
-        .height = base->bounds.height,
-        .chunks_across = chunks_over(base->bounds.width),
-        .chunks = layer->chunks,
-        .patches = layer->patches,
-        .uniform = step_cost_equal(low, high),
-        .has_uniform_terrain = step_cost_equal(low, high),
-        .has_usual_diagonals = has_usual_diagonals,
-        .cheapest = cheapest,
-        .least = least_steps(cheapest, rules->moves),
-        .dearest = (uint64_t)MAX(high.straight, high.diagonal) * footprint,
-        .shared = graph,
-    };
+    *graph = graph_of_positions(layer);
+    graph->rules = rules;
+    graph->patches = layer->patches;
+    graph->uniform = graph->has_uniform_terrain = step_cost_equal(low, high);
+    graph->has_usual_diagonals = has_usual_diagonals;
+    graph->cheapest = cheapest;
+    graph->least = graph->least_with_links = least_steps(cheapest, rules->moves);
+    graph->dearest = (uint64_t)MAX(high.straight, high.diagonal) * footprint;
+    graph->shared = graph;
+    graph->fences = layer->fenced_pages ? layer->grid->passages.fences : NULL;
+    graph->region_graph = layer->region_graph;
+    if (graph->region_graph && graph->region_graph->links.count) {
+        uint32_t per_step = graph->region_graph->least_per_step;
+        graph->links = layer->grid->passages.links;
+        graph->least_with_links = (struct step_cost){MIN(graph->least.straight, per_step),
+                                                     MIN(graph->least.diagonal, per_step)};
+    }
 }
 
 static bool is_edited(const struct graph *graph, struct rect area) {
@@ -129,12 +128,16 @@ ALWAYS_INLINE bool span_is_open(const struct graph *graph, struct span span, int
     }
 }
 
+ALWAYS_INLINE bool is_fenced_off(const struct graph *graph, struct point from, struct point to) {
+    return graph->fences && fences_stop_line(graph->fences, graph->rules->size, from, to);
+}
+
 bool graph_line_is_clear(const struct graph *graph, struct point from, struct point to) {
     for (int32_t y = from.y;; y += sign_of(to.y - from.y)) {
         if (!span_is_open(graph, sweep_row(from, to, y), y, ROWS))
             return false;
         if (y == to.y)
-            return true;
+            return !is_fenced_off(graph, from, to);
     }
 }
 
@@ -176,7 +179,7 @@ ALWAYS_INLINE bool segment_is_clear(const struct graph *graph, struct point from
 }
 
 bool graph_segment_is_clear(const struct graph *graph, struct point from, struct point to) {
-    return segment_is_clear(graph, from, to);
+    return segment_is_clear(graph, from, to) && !is_fenced_off(graph, from, to);
 }
 
 bool graph_turn_is_clear(const struct graph *graph, struct point from, struct point turn,
@@ -184,7 +187,37 @@ bool graph_turn_is_clear(const struct graph *graph, struct point from, struct po
     bool diagonal_first = from.x != turn.x && from.y != turn.y; // that takes longer to check
     return graph_is_open(graph, turn) &&
            segment_is_clear(graph, diagonal_first ? to : from, turn) &&
-           segment_is_clear(graph, turn, diagonal_first ? from : to);
+           segment_is_clear(graph, turn, diagonal_first ? from : to) &&
+           !is_fenced_off(graph, from, turn) && !is_fenced_off(graph, turn, to);
+}
+
+// Of a straight step between open positions.
+ALWAYS_INLINE bool stops_step(const struct graph *graph, struct point from, int direction) {
+    struct point edge = edge_of_step(from, direction);
+    const struct fence_bits *fences = chunk_fences(graph_chunk(graph, edge));
+    return fences &&
+           has_bit(fences->stopped[direction / 2][within_chunk(edge.y)], within_chunk(edge.x));
+}
+
+// Between a position and its neighbour in a straight direction, one way or the other.
+ALWAYS_INLINE bool stops_between(const struct graph *graph, struct point at, int direction,
+                                 bool inward) {
+    return inward ? stops_step(graph, point_along(at, direction, 1), opposite_of(direction))
+                  : stops_step(graph, at, direction);
+}
+
+unsigned graph_unfenced(const struct graph *graph, struct point at, unsigned moves, bool inward) {
+    UNROLLED_FOR(int direction = 0; direction < DIRECTION_COUNT; direction += 2)
+        if (has_bit(moves, direction) && stops_between(graph, at, direction, inward))
+            moves &= ~directions_turned(1 << NORTH_EAST | 1 << EAST | 1 << SOUTH_EAST, direction);
+    UNROLLED_FOR(int direction = 1; direction < DIRECTION_COUNT; direction += 2) {
+        int left = direction - 1, right = (direction + 1) % DIRECTION_COUNT;
+        if (has_bit(moves, direction) &&
+            (stops_between(graph, point_along(at, left, 1), right, inward) ||
+             stops_between(graph, point_along(at, right, 1), left, inward)))
+            moves &= ~(1U << direction);
+    }
+    return moves;
 }
 
 // Of entering some tiles in a line, the first at `at`.
@@ -230,10 +263,10 @@ uint64_t graph_row_within(const struct graph *graph, struct point at, uint64_t w
                           struct region_set set) {
     uint32_t index = graph_chunk_index(graph, at);
     const struct chunk *chunk = graph->chunks[index];
-    const uint16_t *label = &chunk->labels[chunk->first_run[within_chunk(at.y)]];
-    uint64_t within = 0;
+    const uint16_t *label = &chunk_labels(chunk)[chunk->first_run[within_chunk(at.y)]];
+    uint64_t within = 0, cuts = chunk_cuts(chunk, ROWS, within_chunk(at.y));
     for (uint64_t left = chunk_row(chunk, within_chunk(at.y)); left & wanted; label++) {
-        uint64_t run = lowest_run(left);
+        uint64_t run = first_run_of(left, cuts);
         if (run & wanted &&
             region_set_has(set, region_of_label(graph->layer->regions, index, chunk, *label)))
             within |= run;

@@ -1,15 +1,17 @@
 // The graph that a query searches: a node for each position where the unit can stand, and an edge
-// for each legal step. Coordinates are local. A graph only borrows.
+// for each legal step and each link that it can take. Coordinates are local. A graph only borrows.
 //
 // Of the equally cheap routes to a goal, one is canonical. From the start, it always takes the
-// first step in STEP_ORDER that lies on a cheapest route. That depends on the graph alone, and
-// every engine gives it, so tables can change the speed of a search but never its route.
+// first step in STEP_ORDER that lies on a cheapest route, and if none does, the link of least id
+// that does. That depends on the graph alone, and every engine gives it, so tables can change the
+// speed of a search but never its route.
 #pragma once
 
 #include <assert.h>
 
 #include "common/graph/layer.h"
 #include "common/grid/extra_costs.h"
+#include "common/grid/links.h"
 
 // Straight steps come first, which makes it the route that jump point search finds from the goal.
 // A step's place in this order is its rank.
@@ -56,11 +58,27 @@ struct graph {
     struct extra_costs *extra_costs; // NULL if there are none
     uint32_t break_cost;
 
+    const struct fences *fences; // NULL if they stop no step
+    const struct links *links;   // NULL if the unit can take none
+    const struct region_graph *region_graph;
+    struct step_cost least_with_links; // as `least`, for any route
+
     // The positions that a query's `avoid` blocks, and the graph that queries share and indexes
     // are for: the same without those and without the break cost.
     struct places avoided;
     const struct graph *shared; // this graph, if it has neither
 };
+
+// One that tells only where the unit can stand, and the regions. The layer has those.
+static inline struct graph graph_of_positions(struct layer *layer) {
+    const struct tiles *base = layer->grid->base;
+    return (struct graph){.base = base,
+                          .layer = layer,
+                          .width = base->bounds.width,
+                          .height = base->bounds.height,
+                          .chunks_across = chunks_over(base->bounds.width),
+                          .chunks = layer->chunks};
+}
 
 // The layer is built. The graph has no surcharges.
 void graph_init(struct graph *graph, struct layer *layer, const struct rules *rules);
@@ -83,7 +101,7 @@ const uint8_t *graph_read_tiles(const struct graph *graph, struct rect square, t
 // Asks the processor for the edited tiles and the rows of positions in an area.
 void graph_prefetch(const struct graph *graph, struct rect area);
 
-// Whether the footprint can slide from one position to the other.
+// Whether the footprint can slide from one position to the other, and crosses no fence.
 bool graph_line_is_clear(const struct graph *graph, struct point from, struct point to);
 
 // The same, and quicker, for a segment along a row, a column or a diagonal.
@@ -100,15 +118,26 @@ uint64_t graph_segment_cost(const struct graph *graph, struct point from, struct
 struct region_set {
     const uint32_t *regions;
     size_t count;
+    const struct region_flood *flood; // of more, or NULL
 };
 
-#define EVERY_REGION ((struct region_set){NULL, 0})
+#define EVERY_REGION ((struct region_set){NULL, 0, NULL})
 
 static inline bool region_set_has(struct region_set set, uint32_t region) {
     for (size_t i = 0; i < set.count; i++)
         if (set.regions[i] == region)
             return true;
-    return !set.regions;
+    return !set.regions || (set.flood && region_flood_has(set.flood, region));
+}
+
+// Adds to a set with no flood the regions that routes from it lead to. It then borrows `flood`.
+// False when memory is short.
+static inline bool graph_widen(const struct graph *graph, struct region_set *set,
+                               struct region_flood *flood, int64_t *budget) {
+    if (!graph->region_graph)
+        return true;
+    set->flood = flood;
+    return region_flood_run(flood, graph->region_graph, set->regions, set->count, budget);
 }
 
 // Of the positions `wanted` in the row of a chunk that holds `at`, those in the regions.
@@ -160,10 +189,31 @@ static inline uint32_t graph_region(const struct graph *graph, struct point at) 
                            chunk_label(chunk, within_chunk(at.x), within_chunk(at.y)));
 }
 
-// Whether a route leads from one position to the other. False if either is blocked or off the map.
-static inline bool graph_connects(const struct graph *graph, struct point from, struct point to) {
-    return graph_is_open(graph, from) && graph_is_open(graph, to) &&
-           graph_region(graph, from) == graph_region(graph, to);
+// Of an open position, in a graph with links: see struct live_link.
+static inline uint32_t graph_component(const struct graph *graph, struct point at) {
+    return region_graph_component(graph->region_graph, graph_region(graph, at));
+}
+
+// Finds whether a route leads from one position to the other, which may be blocked or off the map.
+// False when memory is short.
+static inline bool graph_connects(const struct graph *graph, struct point from, struct point to,
+                                  struct region_flood *flood, bool *connects, int64_t *budget) {
+    *connects = false;
+    if (!graph_is_open(graph, from) || !graph_is_open(graph, to))
+        return true;
+    uint32_t start = graph_region(graph, from), end = graph_region(graph, to);
+    struct region_set set = {&start, .count = 1};
+    if (start != end && !graph_widen(graph, &set, flood, budget))
+        return false;
+    *connects = region_set_has(set, end);
+    return true;
+}
+
+// Whether the unit can take a link that way at this end.
+static inline bool graph_takes_link(const struct graph *graph, const struct link_end *end,
+                                    enum link_way way) {
+    return link_end_serves(end, way, graph->layer->key.size) && graph_is_open(graph, end->at) &&
+           graph_is_open(graph, end->other);
 }
 
 ALWAYS_INLINE const uint8_t *graph_tile_address(const struct graph *graph, struct point at) {
@@ -229,7 +279,7 @@ ALWAYS_INLINE uint64_t cost_across(struct step_cost cost, struct point gap) {
     return diagonal * cost.diagonal + (steps - diagonal) * cost.straight;
 }
 
-// The octile distance: no route between two rectangles costs less.
+// The octile distance: no walk between two rectangles costs less.
 ALWAYS_INLINE uint64_t graph_lower_bound(const struct graph *graph, struct rect a, struct rect b) {
     return cost_across(graph->least, rect_gap(a, b));
 }
@@ -263,7 +313,13 @@ ALWAYS_INLINE unsigned legal_moves(unsigned open) {
     return open & (STRAIGHT_DIRECTIONS | (directions_turned(open, 1) & directions_turned(open, 7)));
 }
 
-ALWAYS_INLINE unsigned graph_moves(const struct graph *graph, struct point at) {
-    return legal_moves(graph_open_around(graph, at)) &
-           (graph->rules->moves == 8 ? ALL_DIRECTIONS : STRAIGHT_DIRECTIONS);
+// Of some steps from an open position that are legal but for fences, those that they let pass. With
+// `inward` it is about the opposite steps, which end there.
+unsigned graph_unfenced(const struct graph *graph, struct point at, unsigned moves, bool inward);
+
+// The directions of the neighbours that a step leads to, or with `inward` that one comes from.
+ALWAYS_INLINE unsigned graph_moves(const struct graph *graph, struct point at, bool inward) {
+    unsigned moves = legal_moves(graph_open_around(graph, at)) &
+                     (graph->rules->moves == 8 ? ALL_DIRECTIONS : STRAIGHT_DIRECTIONS);
+    return graph->fences ? graph_unfenced(graph, at, moves, inward) : moves;
 }

@@ -54,6 +54,7 @@ static void free_layer(struct cache_entry *entry) {
         part_release(layer->regions, lender ? lender->regions : NULL);
     }
     end_building(layer);
+    region_graph_release(layer->region_graph);
     layer_release(lender);
     grid_release(layer->grid);
     quota_free(layer);
@@ -97,7 +98,11 @@ static void inherit(struct layer *layer, struct layer *parent, struct layer *len
     assert(parent->is_built);
     layer->builder.parent = layer_retain(parent);
     layer->builder.diff = grid_diff_begin(parent->grid, layer->grid);
+    layer->builder.fence_diff =
+        (struct fence_diff){parent->grid->passages.fences, .after = layer->grid->passages.fences};
     layer->lender = layer_retain(lender);
+    layer->one_way_count = parent->one_way_count;
+    layer->fenced_pages = parent->fenced_pages;
     layer->open_count = parent->open_count;
     layer->corner_count = parent->corner_count;
     layer->face_count = parent->face_count;
@@ -132,6 +137,15 @@ struct layer *layer_block(struct layer *parent, struct places blocked, struct qu
     return layer;
 }
 
+// `sign` is 1 for a chunk that comes, and -1 for one that goes.
+static void count_chunk(struct layer *layer, const struct chunk *chunk, int64_t sign) {
+    layer->open_count += sign * chunk->open_count;
+    layer->corner_count += sign * chunk->corner_count;
+    layer->face_count += sign * chunk->face_count;
+    layer->one_way_count += sign * chunk->one_way_count;
+    layer->fenced_pages += sign * chunk->fenced_pages;
+}
+
 // Takes the chunks that depend on these positions out of the layer, to be built again.
 static bool mark_stale(struct layer *layer, struct rect positions, int64_t *budget) {
     const struct tiles *base = layer->grid->base;
@@ -144,9 +158,7 @@ static bool mark_stale(struct layer *layer, struct rect positions, int64_t *budg
                 continue;
             if (!ARRAY_PUSH(&layer->builder.stale, index))
                 return false;
-            layer->open_count -= chunk->open_count;
-            layer->corner_count -= chunk->corner_count;
-            layer->face_count -= chunk->face_count;
+            count_chunk(layer, chunk, -1);
             part_release(chunk, layer->lender->chunks[index]);
             layer->chunks[index] = NULL;
         }
@@ -201,11 +213,26 @@ static enum progress find_stale(struct layer *layer, int64_t *budget, struct pro
     return PROGRESS_DONE;
 }
 
+static enum progress find_refenced(struct layer *layer, int64_t *budget, struct problem *problem) {
+    struct layer_builder *builder = &layer->builder;
+    for (struct rect stopped, freed; builder->fence_diff.before != builder->fence_diff.after;
+         *budget -= CHANGE_WORK) {
+        if (*budget <= 0)
+            return PROGRESS_PAUSED;
+        if (!ARRAY_RESERVE(&builder->stale, builder->stale.count + 9)) // a chunk and those around
+            return PROGRESS_IF(FAIL_NO_MEMORY(problem));
+        if (!fence_diff_next(&builder->fence_diff, &stopped, &freed))
+            break;
+        struct rect changed = rect_around(stopped, freed);
+        if (!rect_is_empty(changed))
+            mark_stale(layer, positions_over(layer->key.size, changed), budget);
+    }
+    return PROGRESS_DONE;
+}
+
 static void put_chunk(struct layer *layer, uint32_t index, const struct chunk *chunk) {
     layer->chunks[index] = chunk;
-    layer->open_count += chunk->open_count;
-    layer->corner_count += chunk->corner_count;
-    layer->face_count += chunk->face_count;
+    count_chunk(layer, chunk, 1);
 }
 
 // The chunk of that index in `other`, which may be NULL, if it is the same as this one.
@@ -280,6 +307,21 @@ static enum progress build_regions(struct layer *layer, int64_t *budget, struct 
     return regions_build((uint32_t *)layer->regions, &table, &layer->builder.next, budget);
 }
 
+static enum progress build_region_graph(struct layer *layer, int64_t *budget,
+                                        struct problem *problem) {
+    const struct layer *parent = layer->builder.parent;
+    const struct links *links = layer->grid->passages.links;
+    if (!links && !layer->one_way_count)
+        return PROGRESS_DONE;
+    if (parent && !layer->builder.stale.count && links == parent->grid->passages.links) {
+        layer->region_graph = region_graph_retain(parent->region_graph);
+        return PROGRESS_DONE;
+    }
+    if (!layer->region_graph && !(layer->region_graph = region_graph_new(layer->quota, problem)))
+        return PROGRESS_FAILED;
+    return region_graph_build(layer->region_graph, layer, budget, problem);
+}
+
 static void mark_built(struct layer *layer) {
     layer->terrains = census_terrains(&layer->census);
     end_building(layer);
@@ -288,7 +330,7 @@ static void mark_built(struct layer *layer) {
 
 static enum progress run_phases(struct layer *layer, int64_t *budget, struct problem *problem) {
     static enum progress (*const PHASES[])(struct layer *, int64_t *, struct problem *) = {
-        find_stale, build_chunks, review_regions, build_regions};
+        find_stale, find_refenced, build_chunks, review_regions, build_regions, build_region_graph};
     struct layer_builder *builder = &layer->builder;
     for (; builder->phase < COUNT_OF(PHASES); builder->phase++, builder->next = 0) {
         enum progress progress = PHASES[builder->phase](layer, budget, problem);
@@ -343,7 +385,9 @@ struct layer *layer_open(struct image image, uint64_t offset, struct grid *bare,
     if (!layer)
         return NULL;
     layer->is_in_image = true;
-    if (!point_into_image(layer, image, offset)) {
+    if (!point_into_image(layer, image, offset) ||
+        (bare->base->passages &&
+         build_region_graph(layer, &(int64_t){INT64_MAX}, &(struct problem){0}) != PROGRESS_DONE)) {
         layer_release(layer);
         return NULL;
     }

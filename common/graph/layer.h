@@ -1,5 +1,5 @@
 // One version of a grid as one kind of unit sees it: its chunks and its regions. Once built it
-// never changes, and what it says depends on its own tiles alone.
+// never changes, and what it says depends on its own tiles and passages alone.
 //
 // A map's layer lies in the map's image, or is built on first use. A world's is derived from that
 // or from another version's, and shares the chunks that the edits between them left alone.
@@ -7,6 +7,7 @@
 
 #include "common/cache/image_part.h"
 #include "common/cache/table_cache.h"
+#include "common/graph/region_graph.h"
 #include "common/graph/regions.h"
 #include "common/grid/grid_diff.h"
 
@@ -16,6 +17,7 @@ struct layer_builder {
     struct layer *sibling; // another team's, or NULL
     struct places blocked; // positions, besides those that the tiles block
     struct grid_diff diff;
+    struct fence_diff fence_diff;
     struct {
         ARRAY_OF(uint32_t);
     } stale; // the chunks to build
@@ -31,9 +33,11 @@ struct layer {
     bool is_in_image;
 
     const uint32_t *regions;
+    struct region_graph *region_graph;            // NULL if there is no link and no one-way step
     const struct patch **patches;                 // by chunk; NULL if the grid has none
     uint64_t terrains;                            // a bit for each that occurs
     int64_t open_count, corner_count, face_count; // the sums of its chunks'
+    int64_t one_way_count, fenced_pages;          // likewise
 
     // Chunks and regions that are the same as this layer's are borrowed from it. NULL for a map's.
     struct layer *lender;

@@ -9,8 +9,15 @@ struct crossings {
     uint32_t neighbour, count;
     struct {
         uint16_t near, far;
-    } pairs[CHUNK_SIDE / 2];
+    } pairs[CHUNK_SIDE];
 };
+
+static uint64_t cuts_at_edge(const struct chunk *chunk, bool south) {
+    uint64_t cuts = south ? chunk_cuts(chunk, COLUMNS, CHUNK_SIDE - 1) : 0;
+    for (int y = 0; !south && y < CHUNK_SIDE; y++)
+        cuts |= chunk_cuts(chunk, ROWS, y) >> (CHUNK_SIDE - 1) << y;
+    return cuts;
+}
 
 // Those of a chunk's east or south edge. At the edge of the map there are none.
 static void find_crossings(const struct chunk_table *map, uint32_t index, bool south,
@@ -18,10 +25,12 @@ static void find_crossings(const struct chunk_table *map, uint32_t index, bool s
     enum { LAST = CHUNK_SIDE - 1 };
     const struct chunk *near = map->chunks[index];
     const uint64_t *open = near->open[south ? ROWS : COLUMNS];
-    uint64_t runs = run_starts(open[1 + LAST] & open[1 + CHUNK_SIDE]);
+    uint64_t joined = open[1 + LAST] & open[1 + CHUNK_SIDE];
     crossings->neighbour = index + (south ? (uint32_t)chunks_over(map->base->bounds.width) : 1);
     crossings->count = 0;
-    const struct chunk *far = runs ? map->chunks[crossings->neighbour] : NULL;
+    const struct chunk *far = joined ? map->chunks[crossings->neighbour] : NULL;
+    bool is_fenced = joined && (near->fenced_pages || far->fenced_pages);
+    uint64_t runs = is_fenced ? joined & ~cuts_at_edge(near, south) : run_starts(joined);
     for (; runs; runs &= runs - 1) {
         int at = lowest_bit(runs);
         uint32_t n = crossings->count;
@@ -95,7 +104,8 @@ static bool edge_alike(const struct chunk_table *a, const struct chunk_table *b,
 
 bool regions_join_alike(const struct chunk_table *a, const struct chunk_table *b, uint32_t index) {
     uint32_t across = chunks_over(a->base->bounds.width);
-    return edge_alike(a, b, index, false) && edge_alike(a, b, index, true) &&
+    return a->chunks[index]->border_label_count == b->chunks[index]->border_label_count &&
+           edge_alike(a, b, index, false) && edge_alike(a, b, index, true) &&
            (index % across == 0 || edge_alike(a, b, index - 1, false)) &&
            (index < across || edge_alike(a, b, index - across, true));
 }

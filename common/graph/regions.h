@@ -1,6 +1,6 @@
-// Regions are the connected components of a map: two positions are in the same one exactly if a
-// route joins them. Each chunk labels its own components, and union-find joins those across the
-// chunks' edges.
+// Regions are the connected components of a map: two positions are in the same one exactly if steps
+// that can be taken both ways join them. Each chunk labels its own components, and union-find joins
+// those across the chunks' edges. region_graph.h has the other ways between regions.
 #pragma once
 
 #include "common/base/progress.h"

@@ -24,38 +24,6 @@ bool segments_find_direct(const struct graph *graph, struct point from, struct p
     return segments_cost_by_turn(graph, from, *turn, to) == least;
 }
 
-int64_t segments_steps(const struct points *points) {
-    int64_t steps = 0;
-    for (size_t i = 1; i < points->count; i++)
-        steps += steps_between(points->items[i - 1], points->items[i]);
-    return steps;
-}
-
-void segments_truncate(struct points *points, int64_t steps) {
-    size_t kept = 1;
-    for (; kept < points->count && steps > 0; kept++) {
-        struct point from = points->items[kept - 1], *to = &points->items[kept];
-        int32_t length = (int32_t)MIN(steps_between(from, *to), steps);
-        *to = point_along(from, direction_toward(from, *to), length);
-        steps -= length;
-    }
-    points->count = kept;
-}
-
-int64_t segments_steps_into(const struct points *points, struct rect area) {
-    int64_t before = 0;
-    for (size_t i = 1; i < points->count; i++) {
-        struct point from = points->items[i - 1], to = points->items[i];
-        struct point gap = rect_gap(rect_of_point(from), area);
-        int32_t steps = MAX(gap.x, gap.y); // if the segment enters at all, then just there
-        if (steps <= steps_between(from, to) &&
-            rect_contains(area, point_along(from, direction_toward(from, to), steps)))
-            return before + steps;
-        before += steps_between(from, to);
-    }
-    return INT64_MAX;
-}
-
 bool segments_along_line(struct points *points, struct point from, struct point to,
                          uint32_t moves) {
     int32_t across = abs(to.x - from.x), down = abs(to.y - from.y);

@@ -42,17 +42,9 @@ uint64_t segments_cost(const struct graph *graph, const struct point *points, si
 uint64_t segments_cost_by_turn(const struct graph *graph, struct point from, struct point turn,
                                struct point to);
 
-// Finds where a route of two segments at most turns, if one is as cheap as any route could be.
+// Finds where a route of two segments at most turns, if one is as cheap as any walk could be.
 bool segments_find_direct(const struct graph *graph, struct point from, struct point to,
                           struct point *turn);
-
-int64_t segments_steps(const struct points *points);
-
-// Keeps at most this many steps.
-void segments_truncate(struct points *points, int64_t steps);
-
-// The steps to the first position in `area`, or INT64_MAX.
-int64_t segments_steps_into(const struct points *points, struct rect area);
 
 // Replaces `points` with the steps that keep closest to a straight line. They are legal wherever
 // the line is clear. False when memory is short.

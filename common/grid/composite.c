@@ -2,6 +2,7 @@
 
 #include "common/grid/grid_diff.h"
 #include "common/grid/painter.h"
+#include "common/grid/passage_builder.h"
 #include "common/grid/patch.h"
 
 enum {
@@ -26,6 +27,7 @@ struct compositor {
     struct object_diff object_diff;
     uint32_t stale_count;
     uint64_t marks_left;
+    struct passage_builder *passage_builder; // NULL if neither version has a link or a fence
 
     uint32_t chunk;      // the next to paint
     uint32_t next_patch; // of the earlier tiles
@@ -40,6 +42,17 @@ static struct composite results_of(const struct composite *composite) {
     return composite ? (struct composite){.tiles = grid_retain(composite->tiles),
                                           .extra_costs = extra_costs_retain(composite->extra_costs)}
                      : (struct composite){0};
+}
+
+// The first is made from its source's own tiles, and the objects of its map.
+static const struct grid *tiles_before(const struct composite *composite) {
+    const struct grid *earlier = composite->compositor->earlier.tiles;
+    return earlier ? earlier : composite->source;
+}
+
+static const struct objects *objects_before(const struct composite *composite) {
+    const struct grid *earlier = composite->compositor->earlier.source;
+    return earlier ? grid_objects(earlier) : tiles_objects(composite->source->base);
 }
 
 bool composite_begin(struct composite *composite, struct grid *source, team_set team,
@@ -60,11 +73,9 @@ bool composite_begin(struct composite *composite, struct grid *source, team_set 
     compositor->earlier.source = earlier ? grid_retain(earlier->source) : NULL;
     compositor->sibling = results_of(sibling);
 
-    // The first starts from the source's own tiles, and no objects.
     bool follows_tiles = earlier && aspect == ASPECT_TILES;
     compositor->tile_diff = grid_diff_begin(follows_tiles ? earlier->source : source, source);
-    object_diff_begin(&compositor->object_diff, earlier ? earlier->source->objects : NULL,
-                      source->objects);
+    object_diff_begin(&compositor->object_diff, objects_before(composite), grid_objects(source));
     return true;
 }
 
@@ -116,8 +127,9 @@ static enum progress mark_changed_objects(struct composite *composite, int64_t *
     (void)problem;
     struct compositor *compositor = composite->compositor;
     const struct tiles *base = composite->source->base;
-    for (const struct area_summary *area;
-         compositor->marks_left && object_diff_next(&compositor->object_diff, &area);) {
+    for (struct object_change change;
+         compositor->marks_left && object_diff_next(&compositor->object_diff, &change);) {
+        const struct area_summary *area = change.summary;
         if (area && !rect_is_empty(area->bounds) &&
             area_summary_shows(area, compositor->team, compositor->aspect))
             mark_stale(compositor, base, area->bounds, budget);
@@ -129,12 +141,36 @@ static enum progress mark_changed_objects(struct composite *composite, int64_t *
     return PROGRESS_DONE;
 }
 
-// ---- Painting
+// ---- Links and fences
 
-static const struct grid *tiles_before(const struct composite *composite) {
-    const struct grid *earlier = composite->compositor->earlier.tiles;
-    return earlier ? earlier : composite->source;
+static enum progress build_passages(struct composite *composite, int64_t *budget,
+                                    struct problem *problem) {
+    struct compositor *compositor = composite->compositor;
+    const struct objects *before = objects_before(composite);
+    const struct objects *after = grid_objects(composite->source);
+    if (compositor->aspect != ASPECT_TILES || before == after ||
+        !(objects_have_passages(before) || objects_have_passages(after)))
+        return PROGRESS_DONE;
+    struct passages earlier = tiles_before(composite)->passages;
+    struct passage_builder **builder = &compositor->passage_builder;
+    if (!*builder &&
+        !(*builder = passage_builder_new(before, earlier, after, compositor->team,
+                                         composite->source->base, compositor->quota, problem)))
+        return PROGRESS_FAILED;
+    enum progress progress = passage_builder_run(*builder, budget, problem);
+    if (progress == PROGRESS_DONE)
+        compositor->has_changed = !passages_are_same(passage_builder_result(*builder), earlier);
+    return progress;
 }
+
+static void store_passages(struct composite *composite) {
+    const struct passage_builder *builder = composite->compositor->passage_builder;
+    passages_release(composite->tiles->passages);
+    composite->tiles->passages = passages_retain(builder ? passage_builder_result(builder)
+                                                         : tiles_before(composite)->passages);
+}
+
+// ---- Painting
 
 static enum progress make_painter(struct composite *composite, int64_t *budget,
                                   struct problem *problem) {
@@ -154,7 +190,7 @@ static enum progress make_draft(struct composite *composite, int64_t *budget,
                                 struct problem *problem) {
     struct compositor *compositor = composite->compositor;
     const struct tiles *base = composite->source->base;
-    if (!compositor->stale_count && compositor->earlier.source)
+    if (!compositor->stale_count && !compositor->has_changed && compositor->earlier.source)
         return PROGRESS_DONE;
     *budget -= chunk_count(base) / CHUNKS_PER_WORK;
     if (compositor->aspect == ASPECT_COSTS)
@@ -239,6 +275,7 @@ static enum progress finish_draft(struct composite *composite, int64_t *budget,
     } else if (composite->tiles) {
         grid_replace_patch(composite->tiles, tiles_before(composite), &compositor->next_patch,
                            UINT32_MAX, NULL);
+        store_passages(composite);
     } else {
         extra_costs_finish(composite->extra_costs);
         if (!composite->extra_costs->most) {
@@ -271,6 +308,7 @@ static void free_compositor(struct composite *composite) {
         return;
     release_parts(&composite->compositor->earlier);
     release_parts(&composite->compositor->sibling);
+    passage_builder_free(composite->compositor->passage_builder);
     quota_free(composite->compositor->painter);
     quota_free(composite->compositor);
     composite->compositor = NULL;
@@ -279,8 +317,8 @@ static void free_compositor(struct composite *composite) {
 enum progress composite_build(struct composite *composite, int64_t *budget,
                               struct problem *problem) {
     static enum progress (*const PHASES[])(struct composite *, int64_t *, struct problem *) = {
-        mark_changed_tiles, mark_changed_objects, make_painter,   make_draft,
-        paint_stale,        finish_draft,         release_earlier};
+        mark_changed_tiles, mark_changed_objects, build_passages, make_painter,
+        make_draft,         paint_stale,          finish_draft,   release_earlier};
     for (struct compositor *compositor = composite->compositor;
          compositor && compositor->phase < COUNT_OF(PHASES); compositor->phase++) {
         enum progress progress = PHASES[compositor->phase](composite, budget, problem);

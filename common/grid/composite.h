@@ -1,6 +1,6 @@
 // A grid with its objects laid over it, as one team sees them: either the tiles that result, as a
-// grid without objects, or their extra costs. It follows from the grid alone, whatever it was made
-// from.
+// grid with passages and without objects, or their extra costs. It follows from the grid alone,
+// whatever it was made from.
 //
 // One is made from that of another version, by painting again only where the two differ. So the
 // first query after an edit pays for what the edit covers, and only if its team sees it.
@@ -8,6 +8,7 @@
 
 #include "common/base/progress.h"
 #include "common/grid/extra_costs.h"
+#include "common/grid/map_passages.h"
 
 // Once built it never changes. All zero holds nothing.
 struct composite {
@@ -19,6 +20,9 @@ struct composite {
 
 // False if the team surely sees nothing of the grid's objects in that aspect.
 static inline bool composite_differs(const struct grid *grid, team_set team, enum aspect aspect) {
+    if (aspect == ASPECT_TILES && grid->objects &&
+        (grid->base->passages || objects_have_passages(grid->objects)))
+        return true;
     const struct area_summary *areas = objects_summary(grid->objects);
     return areas && area_summary_shows(areas, team, aspect);
 }

@@ -2,7 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/grid/map_passages.h"
 #include "common/grid/patch.h"
+#include "common/grid/profile.h"
 
 // An edit's part in one chunk. Sorted, these group the edits by chunk and keep their order.
 struct touch {
@@ -19,6 +21,22 @@ static bool check_id(uint64_t id, const char *field, struct problem *problem) {
                 id, MAX_OBJECT_ID);
 }
 
+static bool check_link(const struct link *link, const struct tiles *base, struct problem *problem) {
+    if (!link->cost)
+        return FAIL(problem, PROBLEM_INVALID, "cost: a link costs 1 or more");
+    if (link->max_size > MAX_FOOTPRINT)
+        return FAIL(problem, PROBLEM_INVALID, "max_size: %u is not from 1 to %d", link->max_size,
+                    MAX_FOOTPRINT);
+    return tiles_check_point(base, link->from, "link", problem) &&
+           tiles_check_point(base, link->to, "link", problem);
+}
+
+static bool check_fence(const struct fence *fence, struct problem *problem) {
+    if (fence->side % 2 || fence->side >= DIRECTION_COUNT || fence->stops >= STOPS_COUNT)
+        return FAIL(problem, PROBLEM_INVALID, "fence: unknown side or stops");
+    return rect_check_size(fence->rect, "fence", problem);
+}
+
 bool edit_check(const struct edit *edit, const struct tiles *base, struct problem *problem) {
     if (edit->kind == EDIT_REMOVE)
         return check_id(edit->id, "remove", problem);
@@ -28,7 +46,10 @@ bool edit_check(const struct edit *edit, const struct tiles *base, struct proble
         return FAIL(problem, PROBLEM_INVALID, "unknown terrain or obstacle");
     if (edit_is_of_tiles(edit))
         return tiles_check_rect(base, edit->rect, "rect", problem);
-    return check_id(edit->id, "put", problem) && rect_check_size(edit->rect, "rect", problem);
+    return check_id(edit->id, "put", problem) &&
+           (edit->kind == EDIT_PUT_LINK    ? check_link(&edit->link, base, problem)
+            : edit->kind == EDIT_PUT_FENCE ? check_fence(&edit->fence, problem)
+                                           : rect_check_size(edit->rect, "rect", problem));
 }
 
 static bool check_edits(const struct tiles *base, const struct edit *edits, size_t count,
@@ -109,13 +130,14 @@ static bool edit_objects(struct grid *draft, const struct grid *before, const st
         if (edit_is_of_tiles(&edits[i]))
             continue;
         if (!draft->objects)
-            draft->objects = objects_draft(before->objects, draft->base, draft->quota, problem);
+            draft->objects =
+                objects_draft(grid_objects(before), draft->base, draft->quota, problem);
         if (!draft->objects || !objects_apply(draft->objects, &edits[i], problem))
             return false;
     }
     if (!draft->objects)
         draft->objects = objects_retain(before->objects);
-    else if (!objects_count(draft->objects))
+    else if (!objects_count(draft->objects) && !draft->base->passages)
         objects_release_some(&draft->objects, &(int64_t){INT64_MAX});
     return true;
 }
@@ -205,13 +227,26 @@ bool patch_differences(const struct tiles *base, const struct patch *patch, stru
     return true;
 }
 
+bool grid_object_difference(const struct grid *grid, uint64_t after_id, struct edit *edit) {
+    struct object_diff diff;
+    object_diff_begin_after(&diff, tiles_objects(grid->base), grid_objects(grid), after_id);
+    for (struct object_change change; object_diff_next(&diff, &change);) {
+        if (!change.object)
+            continue;
+        const struct edit *present =
+            change.is_gone ? objects_find(grid->objects, change.object->id) : change.object;
+        *edit = present ? *present : edit_removing(change.object->id);
+        return true;
+    }
+    return false;
+}
+
 bool grid_differences(const struct grid *grid, struct edits *edits) {
     for (uint32_t i = 0; i < grid->patch_count; i++)
         if (!patch_differences(grid->base, grid->patches[i], edits))
             return false;
-    for (const struct edit *object = objects_after(grid->objects, 0); object;
-         object = objects_after(grid->objects, object->id))
-        if (!ARRAY_PUSH(edits, *object))
+    for (struct edit edit = {0}; grid_object_difference(grid, edit.id, &edit);)
+        if (!ARRAY_PUSH(edits, edit))
             return false;
     return true;
 }

@@ -52,5 +52,14 @@ static inline bool edit_is_of_tiles(const struct edit *edit) {
     return edit->kind == EDIT_PAINT || edit->kind == EDIT_RESET;
 }
 
+static inline bool edit_is_of_passage(const struct edit *edit) {
+    return edit->kind == EDIT_PUT_LINK || edit->kind == EDIT_PUT_FENCE;
+}
+
+static inline struct edit edit_removing(uint64_t id) {
+    return (struct edit){
+        .terrain = EDIT_KEEP, .obstacle = EDIT_KEEP, .kind = EDIT_REMOVE, .id = id};
+}
+
 // Holds it to its limits and to the map.
 bool edit_check(const struct edit *edit, const struct tiles *base, struct problem *problem);

@@ -3,7 +3,18 @@
 
 #include <string.h>
 
+#include "common/grid/fences.h"
+#include "common/grid/links.h"
 #include "common/grid/patch.h"
+
+struct passages passages_retain(struct passages passages) {
+    return (struct passages){fences_retain(passages.fences), links_retain(passages.links)};
+}
+
+void passages_release(struct passages passages) {
+    fences_release(passages.fences);
+    links_release(passages.links);
+}
 
 struct grid *grid_new(const struct tiles *base, struct quota *quota, struct problem *problem) {
     return grid_draft(base, 0, quota, problem);
@@ -31,6 +42,7 @@ void grid_release(struct grid *grid) {
     while (grid->patch_count > 0)
         release_last_patch(grid);
     objects_release_some(&grid->objects, &(int64_t){INT64_MAX});
+    passages_release(grid->passages);
     quota_free(grid);
 }
 

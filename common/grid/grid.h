@@ -25,11 +25,25 @@ struct patch {
     uint8_t pages[][PAGE_SIDE][PAGE_SIDE];
 };
 
+// What links and fences come to. Either is NULL if there are none.
+struct passages {
+    struct fences *fences;
+    struct links *links;
+};
+
+struct passages passages_retain(struct passages passages);
+void passages_release(struct passages passages);
+
+static inline bool passages_are_same(struct passages a, struct passages b) {
+    return a.fences == b.fences && a.links == b.links;
+}
+
 struct grid {
     refcount owners;
     const struct tiles *base; // outlives the grid
     struct quota *quota;
-    struct objects *objects; // NULL if there are none
+    struct objects *objects;  // NULL if it has only its map's: see grid_objects()
+    struct passages passages; // its map's, unless it is a composite's tiles
     uint32_t patch_count;
     struct patch *patches[]; // by ascending chunk
 };
@@ -52,13 +66,17 @@ struct grid *grid_edit(const struct grid *grid, const struct edit *edits, size_t
                        struct problem *problem);
 
 // Appends edits that turn the bare map into this grid: paints that don't overlap and set only what
-// differs, and then the objects. They follow the grid's content, not its history. False when memory
-// is short.
+// differs, and then the edits of objects. They follow the grid's content, not its history. False
+// when memory is short.
 bool grid_differences(const struct grid *grid, struct edits *edits);
 
-// Likewise for one of a grid's patches. With this and objects_after(), a large grid can be listed
+// Likewise for one of a grid's patches. With this and the next, a large grid can be listed
 // in slices.
 bool patch_differences(const struct tiles *base, const struct patch *patch, struct edits *edits);
+
+// Of the objects in which it differs from its map, gives the one with the next higher id: the edit
+// that puts it, or that removes the map's. False if there is none.
+bool grid_object_difference(const struct grid *grid, uint64_t after_id, struct edit *edit);
 
 // `at` is in map coordinates, and on the map.
 uint8_t grid_tile(const struct grid *grid, struct point at);

@@ -10,6 +10,8 @@
 #include "common/base/bits.h"
 #include "common/base/random.h"
 #include "common/base/refcount.h"
+#include "common/grid/fences.h"
+#include "common/grid/map_passages.h"
 
 enum order { BY_ID, BY_PLACE, ORDER_COUNT };
 
@@ -35,7 +37,7 @@ struct object_node {
 
 struct objects {
     refcount owners;
-    uint32_t count;
+    uint32_t count, passage_count;
     uint64_t total_extra_cost, age;
     const struct tiles *base;
     struct quota *quota;
@@ -57,7 +59,9 @@ static struct rect clipped_to_map(struct rect rect, struct rect map) {
 }
 
 struct area_summary area_summary_of(const struct edit *object, const struct tiles *base) {
-    struct rect bounds = clipped_to_map(object->rect, base->bounds);
+    bool is_fence = object->kind == EDIT_PUT_FENCE;
+    struct rect bounds = is_fence ? fence_edges(&object->fence, base->bounds)
+                                  : clipped_to_map(object->rect, base->bounds);
     bool has_terrain = object->terrain != EDIT_KEEP;
     return (struct area_summary){
         .bounds = bounds,
@@ -66,6 +70,7 @@ struct area_summary area_summary_of(const struct edit *object, const struct tile
         .hidden_from_all = object->hidden_from,
         .top = has_terrain ? object->id * MAX_TERRAINS + (uint64_t)object->terrain : 0,
         .extra_cost = object->extra_cost,
+        .has_fences = is_fence,
         .obstacle = (uint8_t)MAX(object->obstacle, OBSTACLE_NONE)};
 }
 
@@ -78,6 +83,7 @@ static struct area_summary summary_of_children(const struct object_node *branch)
                                  .hidden_from_all = a->hidden_from_all & b->hidden_from_all,
                                  .top = MAX(a->top, b->top),
                                  .extra_cost = a->extra_cost + b->extra_cost,
+                                 .has_fences = a->has_fences || b->has_fences,
                                  .obstacle = MAX(a->obstacle, b->obstacle)};
 }
 
@@ -268,6 +274,7 @@ struct objects *objects_draft(const struct objects *before, const struct tiles *
     if (!before)
         return draft;
     draft->count = before->count;
+    draft->passage_count = before->passage_count;
     draft->age = before->age;
     draft->total_extra_cost = before->total_extra_cost;
     for (enum order order = 0; order < ORDER_COUNT; order++)
@@ -282,12 +289,15 @@ static bool lies_on_map(const struct object_node *leaf) {
 
 // `sign` is 1 for an object that comes, and -1 for one that goes.
 static void count_object(struct objects *draft, const struct object_node *leaf, int sign) {
+    bool is_passage = edit_is_of_passage(&leaf->object);
     draft->count += (uint32_t)sign;
+    draft->passage_count += (uint32_t)(sign * is_passage);
     draft->total_extra_cost += (uint64_t)(sign * leaf->object.extra_cost);
     team_set hidden_from = leaf->object.hidden_from;
     uint64_t hash = random_next(&(uint64_t){hidden_from}) | 1;
     for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
-        if (lies_on_map(leaf) && area_summary_shows(&leaf->summary, NO_TEAM, aspect))
+        if (is_passage ? aspect == ASPECT_TILES
+                       : lies_on_map(leaf) && area_summary_shows(&leaf->summary, NO_TEAM, aspect))
             for (team_set left = hidden_from; left; left &= left - 1)
                 draft->hidden[aspect][lowest_bit(left)] += hash * (uint64_t)sign;
 }
@@ -302,7 +312,7 @@ static bool remove_object(struct objects *draft, uint64_t id, struct problem *pr
 }
 
 static bool add_object(struct objects *draft, const struct edit *object, struct problem *problem) {
-    if (draft->count == MAX_OBJECTS)
+    if (draft->count == MAX_OBJECTS + tiles_passage_count(draft->base))
         return FAIL(problem, PROBLEM_TOO_LARGE, "put %llu: a world holds at most %d objects",
                     (unsigned long long)object->id, MAX_OBJECTS);
     if (draft->total_extra_cost + object->extra_cost > MAX_TOTAL_EXTRA_COST)
@@ -357,6 +367,10 @@ bool objects_release_some(struct objects **reference, int64_t *budget) {
 
 uint32_t objects_count(const struct objects *objects) {
     return objects ? objects->count : 0;
+}
+
+bool objects_have_passages(const struct objects *objects) {
+    return objects && objects->passage_count;
 }
 
 uint64_t objects_age(const struct objects *objects) {
@@ -437,6 +451,17 @@ bool object_walk_split(struct object_walk *walk) {
     return true;
 }
 
+const struct edit *object_walk_object(const struct object_walk *walk) {
+    assert(walk->stack[walk->depth]->bit == LEAF);
+    return &walk->stack[walk->depth]->object;
+}
+
+void object_diff_begin_after(struct object_diff *diff, const struct objects *before,
+                             const struct objects *after, uint64_t id) {
+    walk_after(&diff->before, before, id);
+    walk_after(&diff->after, after, id);
+}
+
 void object_diff_begin(struct object_diff *diff, const struct objects *before,
                        const struct objects *after) {
     walk_tree(&diff->before, before, BY_ID);
@@ -451,11 +476,11 @@ static bool goes_first(const struct object_node *a, const struct object_node *b)
     return a->bit == LEAF && b->bit == LEAF ? a->object.id <= b->object.id : a->bit <= b->bit;
 }
 
-bool object_diff_next(struct object_diff *diff, const struct area_summary **changed) {
+bool object_diff_next(struct object_diff *diff, struct object_change *change) {
     struct object_walk *before = &diff->before, *after = &diff->after;
     const struct object_node *was = before->depth ? before->stack[before->depth - 1] : NULL;
     const struct object_node *is = after->depth ? after->stack[after->depth - 1] : NULL;
-    *changed = NULL;
+    *change = (struct object_change){0};
     if (was == is) {
         before->depth -= was != NULL;
         after->depth -= is != NULL;
@@ -464,7 +489,7 @@ bool object_diff_next(struct object_diff *diff, const struct area_summary **chan
     struct object_walk *walk = goes_first(was, is) ? before : after;
     const struct object_node *node = walk->stack[--walk->depth];
     if (!object_walk_split(walk))
-        *changed = &node->summary;
+        *change = (struct object_change){&node->object, &node->summary, walk == before};
     return true;
 }
 
@@ -500,6 +525,7 @@ bool objects_are_sound(const struct objects *objects) {
         }
     }
     return !objects || (!unplaced && recount.count == objects->count &&
+                        recount.passage_count == objects->passage_count &&
                         recount.total_extra_cost == objects->total_extra_cost &&
                         memcmp(recount.hidden, objects->hidden, sizeof recount.hidden) == 0);
 }

@@ -8,14 +8,15 @@
 #include "common/base/quota.h"
 #include "common/grid/edit.h"
 
-enum { MAX_OBJECTS = 1 << 18 };
+enum { MAX_OBJECTS = 1 << 18 }; // more than its map brings
 
 // Of all of a world's areas together: 65,536 of the dearest. With a break cost it fits 32 bits.
 #define MAX_TOTAL_EXTRA_COST (UINT32_MAX - MAX_EXTRA_COST)
 
 enum { OBJECT_EDIT_WORK = 48 }; // of objects_apply()
 
-// What objects change. Teams that differ in one may still agree in the other.
+// What objects change: the tiles with the moves between them, or their costs. Teams that differ in
+// one may still agree in the other.
 enum aspect { ASPECT_TILES, ASPECT_COSTS, ASPECT_COUNT };
 
 // NULL has none, to every function here that only reads.
@@ -39,6 +40,7 @@ bool objects_release_some(struct objects **objects, int64_t *budget);
 // ---- Reading
 
 uint32_t objects_count(const struct objects *objects);
+bool objects_have_passages(const struct objects *objects);
 
 // How many edits led to them, since there last were none. It is only for caches to go by.
 uint64_t objects_age(const struct objects *objects);
@@ -55,16 +57,17 @@ const struct edit *objects_after(const struct objects *objects, uint64_t id);
 // The one team that stands for all that see the same objects as `team` in this aspect.
 team_set objects_representative(const struct objects *objects, team_set team, enum aspect aspect);
 
-// What some areas come to, as if they all lay on one tile.
+// What some areas come to, as if they all lay on one tile. Fences count as areas over their edges.
 struct area_summary {
     struct rect bounds, core; // local: around them all, and under every one. The core may be empty
     team_set hidden_from_any, hidden_from_all;
     uint64_t top; // the highest id that has a terrain, times MAX_TERRAINS, plus that terrain; or 0
     uint32_t extra_cost;
+    bool has_fences;
     uint8_t obstacle;
 };
 
-// Of one object. Its bounds are empty if it lies off the map.
+// Of one object. Its bounds are empty if it lies off the map, and for a link.
 struct area_summary area_summary_of(const struct edit *object, const struct tiles *base);
 
 // Whether any of them changes that aspect for the team.
@@ -98,7 +101,11 @@ const struct area_summary *object_walk_next(struct object_walk *walk);
 // Makes the halves of the group that was just given the next two. False if it is a single area.
 bool object_walk_split(struct object_walk *walk);
 
-// Goes through the objects that are in only one of two versions, and skips what those share.
+// The single one that was just given.
+const struct edit *object_walk_object(const struct object_walk *walk);
+
+// Goes by id through the objects that are in only one of two versions, and skips what those share.
+// One that was replaced comes twice, and first as gone.
 struct object_diff {
     struct object_walk before, after;
 };
@@ -106,5 +113,16 @@ struct object_diff {
 void object_diff_begin(struct object_diff *diff, const struct objects *before,
                        const struct objects *after);
 
-// Each call takes about one unit of budget, and may leave `*changed` NULL. False after the last.
-bool object_diff_next(struct object_diff *diff, const struct area_summary **changed);
+// The same for the ids that are higher than `id`.
+void object_diff_begin_after(struct object_diff *diff, const struct objects *before,
+                             const struct objects *after, uint64_t id);
+
+struct object_change {
+    const struct edit *object;
+    const struct area_summary *summary;
+    bool is_gone;
+};
+
+// Each call takes about one unit of budget, and may leave the change all zero. False after the
+// last.
+bool object_diff_next(struct object_diff *diff, struct object_change *change);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/grid/map_passages.h"
+
 enum { PAGE_BYTES = PAGE_SIDE * PAGE_SIDE, PAGE_COUNT = PAGES_ACROSS * PAGES_ACROSS };
 
 typedef uint8_t page_row[PAGE_SIDE];
@@ -132,7 +134,10 @@ struct grid *grid_draft(const struct tiles *base, size_t most_patches, struct qu
     size_t room = MIN(most_patches, chunk_count(base)) * sizeof(struct patch *);
     struct grid *grid = quota_alloc(quota, sizeof *grid + room, problem);
     if (grid)
-        *grid = (struct grid){.owners = 1, .base = base, .quota = quota};
+        *grid = (struct grid){.owners = 1,
+                              .base = base,
+                              .quota = quota,
+                              .passages = passages_retain(tiles_passages(base))};
     return grid;
 }
 

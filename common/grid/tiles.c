@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/bits.h"
+#include "common/grid/map_passages.h"
 
 bool tiles_check_bounds(struct rect bounds, struct problem *problem) {
     if (rect_is_empty(bounds))
@@ -21,6 +22,7 @@ bool tiles_check_bounds(struct rect bounds, struct problem *problem) {
 bool tiles_init(struct tiles *tiles, struct rect bounds, const struct terrain_table *terrains,
                 struct problem *problem) {
     tiles->cells = NULL;
+    tiles->passages = NULL;
     if (!tiles_check_bounds(bounds, problem))
         return false;
     tiles->bounds = bounds;
@@ -37,6 +39,7 @@ void tiles_free(struct tiles *tiles) {
         return;
     free(tiles->cells);
     tiles->cells = NULL;
+    tiles_free_passages(tiles);
 }
 
 bool tiles_check(const struct tiles *tiles, struct problem *problem) {
@@ -58,7 +61,9 @@ struct hash tiles_hash(const struct tiles *tiles) {
     const struct terrain_table *table = &tiles->terrains;
     struct hash hash = hash_bytes(&tiles->bounds, sizeof tiles->bounds);
     hash = hash_extend(hash, table->terrains, table->count * sizeof *table->terrains);
-    return hash_extend(hash, tiles->cells, tiles_count(tiles));
+    hash = hash_extend(hash, tiles->cells, tiles_count(tiles));
+    const struct map_passages *own = tiles->passages;
+    return own ? hash_extend(hash, own->items, own->count * sizeof *own->items) : hash;
 }
 
 struct tile_census tiles_census(const struct tiles *tiles, bool *has_breakables) {

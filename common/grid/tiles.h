@@ -10,7 +10,8 @@ enum { MAX_MAP_SIDE = 16384 };
 struct tiles {
     struct rect bounds; // x and y are the origin
     struct terrain_table terrains;
-    uint8_t *cells; // row by row; read-only where they lie in a mapped image
+    uint8_t *cells;                // row by row; read-only where they lie in a mapped image
+    struct map_passages *passages; // its own links and fences, or NULL
 };
 
 // Refuses a side outside 1 to MAX_MAP_SIDE, and a map with coordinates past 32 signed bits.
@@ -24,7 +25,7 @@ void tiles_free(struct tiles *tiles);
 // Holds tiles from an image or a socket to the rules: bounds, terrains and every cell.
 bool tiles_check(const struct tiles *tiles, struct problem *problem);
 
-// Of the bounds, the terrains and the cells: a map's `hash` on the wire.
+// Of the bounds, the terrains, the cells and any passages: a map's `hash` on the wire.
 struct hash tiles_hash(const struct tiles *tiles);
 
 // What occurs on a map.

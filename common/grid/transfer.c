@@ -33,6 +33,9 @@ static bool add_edit(struct transfer *self, struct edit edit,
     bool is_of_tiles = edit_is_of_tiles(&edit);
     if (is_of_tiles && !rects_meet(edit.rect, base->bounds))
         return true;
+    if (edit.kind == EDIT_PUT_LINK &&
+        !(rect_contains(base->bounds, edit.link.from) && rect_contains(base->bounds, edit.link.to)))
+        edit = edit_removing(edit.id);
     if (edit.terrain != EDIT_KEEP) {
         const char *name = terrains->terrains[edit.terrain].name;
         if ((edit.terrain = (int16_t)terrain_find(&base->terrains, name, strlen(name))) < 0)

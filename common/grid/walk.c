@@ -1,5 +1,7 @@
 #include "common/grid/walk.h"
 
+#include "common/grid/fences.h"
+#include "common/grid/links.h"
 #include "common/grid/sweep.h"
 
 // Whether the unit can stand on every tile of a rectangle that starts on the map.
@@ -37,14 +39,25 @@ bool walk_line_is_clear(const struct grid *grid, const struct rules *rules, stru
                      (struct rect){span.first, y, span.last - span.first + size, size}))
             return false;
     }
-    return true;
+    return !grid->passages.fences ||
+           !fences_stop_line(grid->passages.fences, rules->size, from, to);
+}
+
+bool walk_has_link(const struct grid *grid, const struct rules *rules, struct point from,
+                   struct point to) {
+    return grid->passages.links && walk_can_stand(grid, rules, from) &&
+           walk_can_stand(grid, rules, to) &&
+           links_cost(grid->passages.links, rules->size, tiles_to_local(grid->base, from),
+                      tiles_to_local(grid->base, to));
 }
 
 size_t walk_reachable_waypoints(const struct grid *grid, const struct rules *rules,
                                 const struct point *path, size_t count) {
-    size_t reached = 0;
-    while (reached < count &&
-           walk_line_is_clear(grid, rules, path[reached ? reached - 1 : 0], path[reached]))
-        reached++;
-    return reached;
+    for (size_t i = 0; i < count; i++) {
+        struct point from = path[i ? i - 1 : 0];
+        if (!walk_line_is_clear(grid, rules, from, path[i]) &&
+            !walk_has_link(grid, rules, from, path[i]))
+            return i;
+    }
+    return count;
 }

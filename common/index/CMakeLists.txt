@@ -1,1 +1,1 @@
-wend_module(wend_index SOURCES index.c landmarks.c LINKS wend_graph)
+wend_module(wend_index SOURCES index.c landmarks.c link_heuristic.c LINKS wend_graph)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/base/cpu.h"
-#include "common/graph/graph.h"
+#include "common/index/link_heuristic.h"
 
 #define NO_COST UINT64_MAX
 
@@ -34,6 +34,8 @@ struct engine_task {
     struct index_tables *tables; // of the engine's own kind, for the shared graph; or NULL
     bool has_landmarks;          // in those
     enum instruction_set instructions;
+    const struct link_heuristic
+        *links; // from the destination, if it has one and the graph has links
 };
 
 enum engine_status {
@@ -67,10 +69,15 @@ struct engine_ops {
     // Expands the nodes whose keys are below `until`, and within engine_bound().
     enum engine_status (*run)(struct engine *engine, uint64_t until, int64_t *budget);
 
-    // Once the cost is final: extends `route`, which holds the destination and then whatever
-    // earlier slices added, by the turning points of the canonical route to a source.
+    // Once the cost is final: extends `route` by the turning points of the canonical route, up to a
+    // source or to where that takes a link. It holds the destination or the position where such a
+    // link arrives, and then whatever earlier slices added.
     enum engine_status (*trace)(struct engine *engine, struct points *route, int64_t *budget);
 
     size_t (*memory)(const struct engine *engine);
     void (*trim)(struct engine *engine); // frees that
+
+    // The least so far of a source or of a link's end, or NO_COST. NULL if it knows nothing of
+    // links.
+    uint64_t (*cost_at)(struct engine *engine, struct point at);
 };

@@ -46,6 +46,7 @@ struct index {
     struct graph graph;           // of the maintenance, which retains its layer and extra costs
     struct grid_diff diff;
     struct cost_diff cost_diff;
+    struct fence_diff fence_diff;
 };
 
 static size_t key_size(const struct index_key *key) {
@@ -201,6 +202,10 @@ static bool begin_maintenance(struct index *index, enum maintenance maintenance,
     index->diff = grid_diff_begin(index->grid, index->graph.layer->grid);
     index->cost_diff = (struct cost_diff){index->graph.base, index->extra_costs,
                                           .after = index->graph.extra_costs};
+    index->fence_diff = (struct fence_diff){0};
+    if (!lease->ops->needs_uniform)
+        index->fence_diff = (struct fence_diff){index->grid->passages.fences,
+                                                .after = index->graph.layer->grid->passages.fences};
     return true;
 }
 
@@ -245,7 +250,8 @@ static enum progress update(struct index *index, int64_t *budget) {
         if ((*budget -= CHANGE_WORK) <= 0)
             return PROGRESS_PAUSED;
     }
-    for (struct rect dearer, cheaper; cost_diff_next(&index->cost_diff, &dearer, &cheaper);) {
+    for (struct rect dearer, cheaper; cost_diff_next(&index->cost_diff, &dearer, &cheaper) ||
+                                      fence_diff_next(&index->fence_diff, &dearer, &cheaper);) {
         if (!invalidate(index, dearer, false, budget) || !invalidate(index, cheaper, true, budget))
             return PROGRESS_FAILED;
         if ((*budget -= rect_is_empty(rect_around(dearer, cheaper)) ? 1 : CHANGE_WORK) <= 0)

@@ -7,6 +7,8 @@
 // whoever gains by it. Each edit takes what it will cost the tables off the credit, so a world that
 // is seldom asked between its edits goes without.
 //
+// No index knows of links: see link_heuristic.h.
+//
 // A map's index never changes once it is built, but for tables that are added on demand. A world's
 // starts out borrowing all of that, and is changed in place to fit whichever version is asked
 // about. It has many readers or one writer. A query that can't get in never waits: it goes without.
@@ -24,7 +26,7 @@ struct index_tables {
 // only freed. Every slice of one build or repair gets the same graph.
 struct index_ops {
     bool needs_uniform; // the engine takes every position to cost the graph's `cheapest`, and so
-                        // knows nothing of surcharges
+                        // knows nothing of surcharges or fences
 
     // In units of work. The second is of following one edit, with all that is then made again.
     int64_t (*build_price)(const struct graph *graph);

@@ -343,4 +343,4 @@ static void trim(struct engine *engine) {
     ARRAY_FREE(&search->scan);
 }
 
-const struct engine_ops JUMP_ENGINE = {begin, add_source, run, trace, memory, trim};
+const struct engine_ops JUMP_ENGINE = {begin, add_source, run, trace, memory, trim, NULL};

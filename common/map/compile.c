@@ -2,6 +2,7 @@
 
 #include "common/base/pages.h"
 #include "common/blocks/block_index.h"
+#include "common/grid/map_passages.h"
 #include "common/jumps/jump_search.h"
 #include "common/map/image.h"
 
@@ -85,7 +86,13 @@ size_t compile_estimate_size(const struct compile_input *input) {
     if (list.count)
         tiles_census(input->tiles, &has_breakables);
     size_t layer = chunk_count(input->tiles) * (sizeof(struct chunk) + 1024);
-    return sizeof(struct image_header) + tiles_count(input->tiles) +
+    size_t passages = 0;
+    if (input->tiles->passages) {
+        passages = tiles_passage_count(input->tiles) * MAP_PASSAGE_BYTES +
+                   chunk_count(input->tiles) * sizeof(struct fence_patch);
+        layer += chunk_count(input->tiles) * sizeof(struct fence_bits);
+    }
+    return sizeof(struct image_header) + tiles_count(input->tiles) + passages +
            list.count * (1 + has_breakables) *
                (sizeof(struct stored_profile) + layer + table_limit(input->tiles));
 }
@@ -129,7 +136,8 @@ static bool build_index(struct compilation *work, struct variant *variant,
     return progress == PROGRESS_DONE;
 }
 
-// It builds the index of the first engine that suits and that fits the limit.
+// It builds the index of the first engine that suits and that fits the limit. Jumps know nothing of
+// links and fences, so a map with any has the index of blocks.
 static void build_variant(void *argument, size_t number) {
     struct compilation *work = argument;
     struct variant *variant = &work->variants[number];
@@ -141,7 +149,8 @@ static void build_variant(void *argument, size_t number) {
     }
     struct graph graph;
     graph_init(&graph, variant->layer, &variant->rules);
-    if (!(jumps_suit(&graph) && build_index(work, variant, &graph, STORED_CORNERS)) &&
+    bool may_jump = !work->tiles->passages && jumps_suit(&graph);
+    if (!(may_jump && build_index(work, variant, &graph, STORED_CORNERS)) &&
         graph_fits_32_bits(&graph) && !build_index(work, variant, &graph, STORED_BLOCKS))
         work->failed = true;
 }
@@ -175,6 +184,9 @@ static bool write_image(struct image_writer *writer, const struct compilation *w
                                   .terrains = tiles->terrains};
     image_append(writer, NULL, sizeof header);
     header.cells_offset = image_append(writer, tiles->cells, tiles_count(tiles));
+    header.passage_count = tiles_passage_count(tiles);
+    header.passages_offset = image_append(writer, tiles->passages ? tiles->passages->items : NULL,
+                                          header.passage_count * sizeof(struct passage));
     struct stored_profiles list = {work->variant_count};
     header.index_offset = image_append(writer, &list, sizeof list);
     writer->size += work->variant_count * sizeof *list.items;

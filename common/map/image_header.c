@@ -3,6 +3,20 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/cache/image_part.h"
+#include "common/grid/map_passages.h"
+
+static bool read_passages(const struct image_header *header, struct tiles *tiles,
+                          struct problem *problem) {
+    if (!check_passage_count(header->passage_count, problem))
+        return false;
+    const struct passage *items =
+        image_part((struct image){(void *)header, header->size}, header->passages_offset,
+                   header->passage_count * sizeof *items);
+    return items ? tiles_borrow_passages(tiles, items, header->passage_count, problem)
+                 : FAIL(problem, PROBLEM_INVALID, "the image's links and fences lie outside it");
+}
+
 bool image_read_tiles(const void *image, size_t size, struct tiles *tiles, struct hash *content,
                       struct problem *problem) {
     const struct image_header *header = image;
@@ -20,11 +34,14 @@ bool image_read_tiles(const void *image, size_t size, struct tiles *tiles, struc
     if (header->cells_offset > size || tiles_count(tiles) > size - header->cells_offset)
         return FAIL(problem, PROBLEM_INVALID, "the image's tiles lie outside it");
     tiles->cells = (uint8_t *)image + header->cells_offset;
-    if (!tiles_check(tiles, problem))
+    tiles->passages = NULL;
+    if (!tiles_check(tiles, problem) || !read_passages(header, tiles, problem))
         return false;
     *content = tiles_hash(tiles);
-    return hash_equal(*content, header->content) ||
-           FAIL(problem, PROBLEM_INVALID, "the image's tiles are damaged");
+    if (hash_equal(*content, header->content))
+        return true;
+    tiles_free_passages(tiles);
+    return FAIL(problem, PROBLEM_INVALID, "the image's tiles are damaged");
 }
 
 bool image_file_is_trusted(const struct stat *file, uid_t folder_owner) {

@@ -9,7 +9,7 @@
 #include "common/grid/tiles.h"
 
 #define IMAGE_MAGIC "WENDMAP"
-enum { IMAGE_VERSION = 5 };
+enum { IMAGE_VERSION = 6 };
 
 struct image_header {
     char magic[8];
@@ -19,6 +19,7 @@ struct image_header {
     struct hash key;       // what it was compiled from: see compile_key()
     struct hash content;   // tiles_hash()
     uint64_t cells_offset; // from the start of the image
+    uint64_t passages_offset, passage_count;
     uint64_t index_offset; // of the search tables, which image.h describes
     struct rect bounds;
     struct terrain_table terrains;
@@ -26,6 +27,7 @@ struct image_header {
 
 // Points `tiles` into the image, after checking the header, the tiles and their hash, which it
 // stores in `content`. It reads no search table. `image` is aligned to 8 bytes or more.
+// After success, tiles_free_passages() frees what it has made of the map's links and fences.
 bool image_read_tiles(const void *image, size_t size, struct tiles *tiles, struct hash *content,
                       struct problem *problem);
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "common/blocks/block_index.h"
+#include "common/grid/map_passages.h"
 #include "common/jumps/corner_index.h"
 #include "common/map/derived.h"
 #include "common/map/image.h"
@@ -127,8 +128,10 @@ void map_release(struct map *map) {
         layer_release(map->precomputed[i].layer);
     }
     grid_release(map->derived.bare);
-    if (map->owns_image)
+    if (map->owns_image) {
+        tiles_free_passages(&map->tiles);
         munmap(map->image.bytes, map->image.size);
+    }
     quota_free(map);
 }
 

@@ -14,9 +14,9 @@ struct table_cache;
 // Whatever else search derives from the map and its worlds is kept in `cache`, which outlives them.
 struct map *map_open(struct image image, struct table_cache *cache, struct problem *problem);
 
-// For libwend: a map over tiles that have been checked, and whose cells outlive it. So does
-// `image`, which is the one that they were read from, or else is empty. It is checked and trusted
-// as above. Such a map has no map_content() or map_key().
+// For libwend: a map over tiles that have been checked, and whose cells and passages outlive it. So
+// does `image`, which is the one that they were read from, or else is empty. It is checked and
+// trusted as above. Such a map has no map_content() or map_key().
 struct map *map_borrow(const struct tiles *tiles, struct image image, struct table_cache *cache,
                        struct problem *problem);
 

@@ -44,8 +44,20 @@ static bool add_ring(struct goal *goal, size_t target) {
     return true;
 }
 
-// A route out of danger gets there within one step of the threatened positions, or starts there.
-static bool add_threats(struct goal *goal, const struct query *query) {
+static bool add_link_exits(struct goal *goal, struct rect outside_of, int64_t *budget) {
+    const struct region_graph *region_graph = goal->graph->region_graph;
+    for (size_t i = 0; region_graph && i < region_graph->links.count; i++) {
+        struct point exit = region_graph->links.items[i].to;
+        if (!rect_contains(outside_of, exit) && !add_area(goal, rect_of_point(exit), 0))
+            return false;
+    }
+    *budget -= (int64_t)goal->areas.count / TARGETS_PER_WORK;
+    return true;
+}
+
+// A route out of danger gets there within one step of the threatened positions, or by a link, or
+// starts there.
+static bool add_threats(struct goal *goal, const struct query *query, int64_t *budget) {
     const struct graph *graph = goal->graph;
     struct rect around = rect_of_point(tiles_to_local(graph->base, query->from));
     around = rect_grown(around, query->unstick ? MAX_UNSTICK_STEPS : 0);
@@ -57,7 +69,7 @@ static bool add_threats(struct goal *goal, const struct query *query) {
             return false;
         around = rect_around(around, rect_grown(danger, 1));
     }
-    return add_area(goal, around, 0);
+    return add_area(goal, around, 0) && add_link_exits(goal, around, budget);
 }
 
 static void clear(struct goal *goal, const struct query *query, const struct graph *graph) {
@@ -73,7 +85,7 @@ bool goal_begin(struct goal *goal, const struct query *query, const struct graph
                 int64_t *budget) {
     clear(goal, query, graph);
     if (query->kind == QUERY_FLEE)
-        return add_threats(goal, query);
+        return add_threats(goal, query, budget);
     for (size_t i = 0, count = target_count(query); i < count; i++)
         if (!(query->next_to
                   ? add_ring(goal, i)
@@ -85,6 +97,7 @@ bool goal_begin(struct goal *goal, const struct query *query, const struct graph
 
 bool goal_begin_at(struct goal *goal, const struct graph *graph, struct point at) {
     clear(goal, NULL, graph);
+    goal->sample = at;
     return add_area(goal, rect_of_point(at), 0);
 }
 
@@ -142,7 +155,8 @@ static enum progress find_goal_position(struct goal *goal, const struct goal_are
         if (*budget <= 0)
             return PROGRESS_PAUSED;
         if (row->positions) {
-            *found = goal_is_in_sight(goal, area, region_row_first(*row), budget);
+            goal->sample = region_row_first(*row);
+            *found = goal_is_in_sight(goal, area, goal->sample, budget);
             row->positions &= row->positions - 1;
         } else if (region_scan_next(&goal->scan, goal->graph, row)) {
             goal_drop_threatened(goal, row, budget);
@@ -185,6 +199,7 @@ static bool offer_run(struct goal *goal, struct rect core, struct point origin, 
     if (square < goal->least_square)
         goal->areas.count = 0;
     goal->least_square = square;
+    goal->sample = (struct point){positions.x, positions.y};
     return add_area(goal, positions, goal->next);
 }
 

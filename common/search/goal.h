@@ -21,6 +21,8 @@ struct goal {
     struct goal_areas areas;
     bool needs_sight;        // of the target
     struct rects threatened; // positions that never count
+    struct point
+        sample; // one of its open positions, once the region check or `nearest` has found any
 
     // Between the slices of the functions below:
     struct region_scan scan;

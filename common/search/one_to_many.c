@@ -89,15 +89,17 @@ static enum pair_method begin_pair(struct solver *solver, uint64_t *cost) {
     struct pairs *pairs = &solver->pairs;
     struct point hub = position_of(solver, true, pairs->hub),
                  other = position_of(solver, false, pairs->other);
+    struct point from = pairs->flow == FORWARD ? hub : other,
+                 to = pairs->flow == FORWARD ? other : hub;
     *cost = NO_ROUTE;
-    if (!graph_is_open(graph, hub) || !graph_is_open(graph, other) ||
-        (solver->start_region = graph_region(graph, hub)) != graph_region(graph, other))
+    bool connects;
+    if (!graph_connects(graph, from, to, &solver->flood, &connects, &solver->budget))
+        return PAIR_NO_MEMORY;
+    if (!connects)
         return PAIR_SETTLED;
     if (pairs->is_flooding)
         return PAIR_BY_FLOOD;
-    struct point from = pairs->flow == FORWARD ? hub : other,
-                 to = pairs->flow == FORWARD ? other : hub;
-    if (segments_find_direct(graph, from, to, &(struct point){0})) {
+    if (!graph->links && segments_find_direct(graph, from, to, &(struct point){0})) {
         *cost = graph_lower_bound(graph, rect_of_point(from), rect_of_point(to));
         return PAIR_SETTLED;
     }
@@ -109,8 +111,10 @@ static enum pair_method begin_pair(struct solver *solver, uint64_t *cost) {
                            pairs->flow, true);
         return PAIR_BY_FLOOD;
     }
-    search_begin_route(&solver->search, &solver->goal, from, &solver->start_region, NO_COST);
-    return PAIR_BY_SEARCH;
+    return search_begin_route(&solver->search, &solver->goal, from, EVERY_REGION, NO_COST,
+                              &solver->budget)
+               ? PAIR_BY_SEARCH
+               : PAIR_NO_MEMORY;
 }
 
 // Leaves `*cost` as it will stay, unless a flood has overflowed.
@@ -165,7 +169,7 @@ solver_step *const COSTS_STEPS[] = {begin_costs, fill_costs, NULL};
 
 // ---- field
 //
-// Each position gets the first step of its canonical route.
+// Each position gets the first step or link of its canonical route.
 
 static enum progress begin_field(struct solver *solver) {
     const struct query *query = solver->query;
@@ -208,6 +212,39 @@ static enum progress rank_steps(struct solver *solver) {
                                                       costs, &solver->cursor, &solver->budget));
 }
 
+static int compare_indexes(const void *left, const void *right) {
+    const struct taken_link *a = left, *b = right;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static enum progress name_links(struct solver *solver) {
+    const struct links *links = graph_of(solver)->links;
+    struct answer *answer = &solver->answer;
+    struct rect area = solver->search.task.area;
+    for (; links && solver->cursor < links->count; solver->cursor++, solver->budget--) {
+        struct point at = links->ends[solver->cursor].at;
+        if (solver->budget <= 0)
+            return PROGRESS_PAUSED;
+        bool is_repeat = solver->cursor && point_equal(at, links->ends[solver->cursor - 1].at);
+        if (is_repeat || !rect_contains(area, at))
+            continue;
+        size_t index = (size_t)(at.y - area.y) * (size_t)area.width + (size_t)(at.x - area.x);
+        const struct link_end *end = answer->directions.items[index] == NO_STEP
+                                         ? search_first_link(&solver->search, at, &solver->budget)
+                                         : NULL;
+        if (!end)
+            continue;
+        answer->directions.items[index] = FIELD_LINK;
+        if (!ARRAY_PUSH(&answer->links, (struct taken_link){index, end->id}))
+            return done_unless_out_of_memory(solver, false);
+    }
+    if (answer->links.count > 1)
+        qsort(answer->links.items, answer->links.count, sizeof *answer->links.items,
+              compare_indexes);
+    solver->budget -= (int64_t)answer->links.count;
+    return PROGRESS_DONE;
+}
+
 static enum progress name_directions(struct solver *solver) {
     _Static_assert((int)FIELD_TARGET == AT_SOURCE && (int)FIELD_NO_ROUTE == NO_STEP, "they stay");
     uint8_t *bytes = solver->answer.directions.items;
@@ -217,4 +254,5 @@ static enum progress name_directions(struct solver *solver) {
     return PROGRESS_DONE;
 }
 
-solver_step *const FIELD_STEPS[] = {begin_field, clear_costs, rank_steps, name_directions, NULL};
+solver_step *const FIELD_STEPS[] = {begin_field, clear_costs,     rank_steps,
+                                    name_links,  name_directions, NULL};

@@ -176,13 +176,18 @@ static const char *const REASON_NAMES[REASON_COUNT] = {
     "", "nearest", "seek", "stopped", "blocked_start", "blocked_goal", "unreachable", "too_far"};
 
 #define NO_ROUTE UINT64_MAX
-enum { FIELD_TARGET = 8, FIELD_NO_ROUTE = 255 }; // beside the directions 0 to 7
+enum { FIELD_TARGET = 8, FIELD_LINK = 9, FIELD_NO_ROUTE = 255 }; // beside the directions 0 to 7
 #define FIELD_NO_COST UINT32_MAX
 #define FIELD_COST_TOO_LARGE (UINT32_MAX - 1) // stands for this much or more
 
 struct reached {
     struct point at;
     uint64_t cost;
+};
+
+struct taken_link {
+    size_t index; // in `path`, of the point that it leads from; or in `directions`
+    uint64_t id;
 };
 
 // Only routes are ever partial or no_path. A reach from a blocked position has no tiles.
@@ -199,6 +204,10 @@ struct answer {
     struct points obstacles; // with explosives
     int32_t target;          // its index in `targets`, or -1
     bool moved;              // by `unstick`
+
+    struct {
+        ARRAY_OF(struct taken_link);
+    } links; // of a route or a field, by ascending index
 
     bool clear;     // line
     bool reachable; // reachable

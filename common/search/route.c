@@ -13,16 +13,17 @@ static enum progress check_line(struct solver *solver) {
 solver_step *const LINE_STEPS[] = {check_line, NULL};
 
 static enum progress check_reachable(struct solver *solver) {
-    solver->answer.reachable =
-        graph_connects(graph_of(solver), to_local(solver, solver->query->from),
-                       to_local(solver, solver->query->to));
-    return PROGRESS_DONE;
+    const struct query *query = solver->query;
+    return done_unless_out_of_memory(solver,
+                                     graph_connects(graph_of(solver), to_local(solver, query->from),
+                                                    to_local(solver, query->to), &solver->flood,
+                                                    &solver->answer.reachable, &solver->budget));
 }
 
 solver_step *const REACHABLE_STEPS[] = {check_reachable, NULL};
 
 static struct region_set start_regions(const struct solver *solver) {
-    return (struct region_set){solver->start_regions.items, solver->start_regions.count};
+    return (struct region_set){solver->start_regions.items, .count = solver->start_regions.count};
 }
 
 static bool must_unstick(const struct solver *solver) {
@@ -62,15 +63,31 @@ static bool list_starts(struct solver *solver) {
     return true;
 }
 
+// Finds where routes from some regions lead, unless the goal is one position in those.
+static bool find_reachable(struct solver *solver, struct region_set regions) {
+    const struct graph *graph = graph_of(solver);
+    const struct goal_areas *areas = &solver->goal.areas;
+    solver->reachable = regions;
+    if (!graph->region_graph)
+        return true;
+    struct rect area = areas->count == 1 ? areas->items[0].positions : (struct rect){0};
+    struct point goal = {area.x, area.y};
+    return (rect_is_point(area) && goal_is_plain(&solver->goal) && graph_is_open(graph, goal) &&
+            region_set_has(regions, graph_region(graph, goal))) ||
+           graph_widen(graph, &solver->reachable, &solver->flood, &solver->budget);
+}
+
 static enum progress begin_route(struct solver *solver) {
     solver->follows_line = false;
-    solver->turn_remover = (struct turn_remover){0};
-    solver->route.count = solver->next_start = 0;
+    solver->next_start = 0;
+    route_clear(&solver->route);
     if (!list_starts(solver) ||
         !goal_begin(&solver->goal, solver->query, graph_of(solver), &solver->budget))
         return done_unless_out_of_memory(solver, false);
     solver->answer.moved &= solver->starts.count > 0;
-    return solver->starts.count ? PROGRESS_DONE : no_path(solver, REASON_BLOCKED_START);
+    if (!solver->starts.count)
+        return no_path(solver, REASON_BLOCKED_START);
+    return done_unless_out_of_memory(solver, find_reachable(solver, start_regions(solver)));
 }
 
 static enum progress explain_no_path(struct solver *solver) {
@@ -85,7 +102,7 @@ static enum progress explain_no_path(struct solver *solver) {
 static enum progress check_regions(struct solver *solver) {
     static solver_step *const EXPLAIN[] = {explain_no_path, NULL};
     bool reachable;
-    if (goal_meets_regions(&solver->goal, start_regions(solver), &reachable, &solver->budget) ==
+    if (goal_meets_regions(&solver->goal, solver->reachable, &reachable, &solver->budget) ==
         PROGRESS_PAUSED)
         return PROGRESS_PAUSED;
     const struct query *query = solver->query;
@@ -102,15 +119,16 @@ static enum progress settle_for_nearest(struct solver *solver) {
     if (solver->answer.reason != REASON_NEAREST)
         return PROGRESS_DONE;
     return or_out_of_memory(
-        solver, goal_settle_for_nearest(&solver->goal, start_regions(solver), &solver->budget));
+        solver, goal_settle_for_nearest(&solver->goal, solver->reachable, &solver->budget));
 }
 
 // Makes the route the steps along a clear line.
 static bool follow_line(struct solver *solver, struct point from, struct point to) {
     const struct graph *graph = graph_of(solver);
-    if (!segments_along_line(&solver->route, from, to, graph->rules->moves))
+    route_clear(&solver->route);
+    if (!segments_along_line(&solver->route.points, from, to, graph->rules->moves))
         return false;
-    solver->answer.cost = segments_cost(graph, solver->route.items, solver->route.count);
+    solver->answer.cost = route_cost(&solver->route, graph);
     solver->budget -= steps_between(from, to) / 4;
     return true;
 }
@@ -137,7 +155,7 @@ static enum progress try_direct_line(struct solver *solver) {
         !rect_is_point(area))
         return PROGRESS_DONE;
     solver->answer.stage = STAGE_DIRECT;
-    if (is_bounded(query) && steps_between(from, to) > query->max_steps)
+    if (is_bounded(query) && !graph->links && steps_between(from, to) > query->max_steps)
         return no_path(solver, REASON_TOO_FAR);
     bool could_be_cheapest = point_equal(from, to) || graph_is_cheapest(graph, to);
     if (!(could_be_cheapest || line_always_wins(solver, from, to)) ||
@@ -146,13 +164,21 @@ static enum progress try_direct_line(struct solver *solver) {
 
     uint64_t least = graph_lower_bound(graph, rect_of_point(from), area);
     solver->follows_line = line_always_wins(solver, from, to);
+    if (graph->links && !solver->follows_line) {
+        struct link_heuristic *links = &solver->search.link_heuristic;
+        if (!link_heuristic_init(links, graph, from, to, &solver->budget))
+            return done_unless_out_of_memory(solver, false);
+        if (link_heuristic_bound(links, area, graph_component(graph, to)) < least)
+            return PROGRESS_DONE;
+    }
     struct point turn;
+    struct points *points = &solver->route.points;
     if (!solver->follows_line && segments_find_direct(graph, from, to, &turn)) {
         solver->answer.cost = least;
         go_on_with(solver, POST_PROCESS_STEPS);
-        return done_unless_out_of_memory(solver, segments_extend(&solver->route, from) &&
-                                                     segments_extend(&solver->route, turn) &&
-                                                     segments_extend(&solver->route, to));
+        return done_unless_out_of_memory(solver, segments_extend(points, from) &&
+                                                     segments_extend(points, turn) &&
+                                                     segments_extend(points, to));
     }
     if (!follow_line(solver, from, to))
         return done_unless_out_of_memory(solver, false);
@@ -169,17 +195,19 @@ static solver_step *const SEARCH_STEPS[] = {begin_search, run_search, trace, NUL
 static enum progress begin_stage_of_search(struct solver *solver) {
     const struct query *query = solver->query;
     solver->answer.stage = STAGE_SEARCH;
-    solver->route.count = 0;
+    route_clear(&solver->route);
+    const struct graph *graph = graph_of(solver);
+    uint64_t dearest = MAX(graph->dearest, graph->links ? graph->region_graph->dearest_link : 0);
     // A route that costs more than its steps could has too many.
     if (!is_bounded(query) ||
-        __builtin_mul_overflow(query->max_steps, graph_of(solver)->dearest, &solver->cost_limit))
+        __builtin_mul_overflow(query->max_steps, dearest, &solver->cost_limit))
         solver->cost_limit = NO_COST;
     return go_on_with(solver, SEARCH_STEPS);
 }
 
 static enum progress begin_search(struct solver *solver) {
     static solver_step *const AFTER_SEARCH[] = {prefer_line, NULL};
-    bool has_route = solver->route.count;
+    bool has_route = solver->route.points.count;
     if (solver->next_start == solver->starts.count || (has_route && !solver->answer.cost)) {
         search_end(&solver->search);
         return has_route ? go_on_with(solver, AFTER_SEARCH)
@@ -187,9 +215,12 @@ static enum progress begin_search(struct solver *solver) {
     }
     struct point start = solver->starts.items[solver->next_start++];
     solver->start_region = graph_region(graph_of(solver), start);
-    search_begin_route(&solver->search, &solver->goal, start, &solver->start_region,
-                       has_route ? solver->answer.cost - 1 : solver->cost_limit);
-    return PROGRESS_DONE;
+    return done_unless_out_of_memory(
+        solver, (solver->starts.count == 1 ||
+                 find_reachable(solver, (struct region_set){&solver->start_region, .count = 1})) &&
+                    search_begin_route(&solver->search, &solver->goal, start, solver->reachable,
+                                       has_route ? solver->answer.cost - 1 : solver->cost_limit,
+                                       &solver->budget));
 }
 
 static enum progress run_search(struct solver *solver) {
@@ -199,9 +230,9 @@ static enum progress run_search(struct solver *solver) {
     if (search_cost(&solver->search) == NO_COST)
         return go_on_with(solver, SEARCH_STEPS);
     solver->answer.cost = search_cost(&solver->search);
-    solver->route.count = 0;
-    return done_unless_out_of_memory(solver,
-                                     ARRAY_PUSH(&solver->route, solver->search.task.destination));
+    route_clear(&solver->route);
+    return done_unless_out_of_memory(
+        solver, ARRAY_PUSH(&solver->route.points, solver->search.task.destination));
 }
 
 static enum progress trace(struct solver *solver) {
@@ -213,7 +244,7 @@ static enum progress trace(struct solver *solver) {
 // Where it took the search to pick the ends, a clear line between them still wins if it always
 // does.
 static enum progress prefer_line(struct solver *solver) {
-    struct point from = solver->route.items[0], to = solver->route.items[solver->route.count - 1];
+    struct point from = solver->route.points.items[0], to = route_end(&solver->route);
     solver->follows_line =
         line_always_wins(solver, from, to) && graph_line_is_clear(graph_of(solver), from, to);
     if (solver->follows_line && !follow_line(solver, from, to))

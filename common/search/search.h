@@ -6,6 +6,7 @@
 #include "common/blocks/block_search.h"
 #include "common/jumps/jump_search.h"
 #include "common/search/goal.h"
+#include "common/search/legs.h"
 #include "common/search/solver.h"
 #include "common/search/tile_search.h"
 
@@ -26,15 +27,20 @@ struct search {
     struct solver_options options;
 
     struct engine_task task;
-    const struct goal *goal; // the sources
-    struct region_set regions;
+    const struct goal *goal;   // the sources
+    struct region_set regions; // in which the sources lie
     enum engine_kind kind;
     struct engine *engine; // NULL until it has begun
     struct index_lease lease;
     int64_t work; // on this engine
     bool uses_tables, has_sources, is_watching;
 
-    // Jumps know nothing of surcharges, so where there are any, their route is only a proposal.
+    struct link_heuristic link_heuristic;
+    struct points walk; // that is being traced, between links
+
+    // Jumps know nothing of surcharges and fences, so where there are any, their route is only a
+    // proposal. Nor do they know of links, so it must cost less than any route that takes one.
+    struct graph unfenced;
     struct points proposal;
     enum { PROPOSAL_NONE, PROPOSAL_TRACING, PROPOSAL_CHECKING, PROPOSAL_STANDS } proposal_state;
     size_t checked; // of its points
@@ -49,9 +55,10 @@ struct search {
 
 // These end the search before, if any. The goal and the graph outlive the search.
 
-// For the cheapest route from `start`, an open position, if one costs no more than the limit.
-void search_begin_route(struct search *search, const struct goal *goal, struct point start,
-                        const uint32_t *region, uint64_t cost_limit);
+// For the cheapest route from `start`, an open position, if one costs no more than the limit. A
+// route leads from there to each goal position in the regions. False when memory is short.
+bool search_begin_route(struct search *search, const struct goal *goal, struct point start,
+                        struct region_set regions, uint64_t cost_limit, int64_t *budget);
 
 // For the costs of all positions in `area` from the goal, or to it, by routes that stay there.
 // Without `uses_tables` it suits search_rank_steps().
@@ -66,8 +73,12 @@ static inline uint64_t search_cost(const struct search *search) {
     return search->engine->cost;
 }
 
-// Extends `route`, which starts out as the start alone, by the canonical route's turning points.
-enum progress search_trace(struct search *search, struct points *route, int64_t *budget);
+// Extends `route`, which starts out as the start alone, by the canonical route's legs.
+enum progress search_trace(struct search *search, struct route *route, int64_t *budget);
+
+// After a backward search, at a position with no first step: the link that the canonical route
+// begins with, or NULL if there is no route or it ends there.
+const struct link_end *search_first_link(struct search *search, struct point at, int64_t *budget);
 
 // In place of search_run(), on a graph that fits 32 bits: floods until the cost of an open position
 // is known. It is NO_COST if that doesn't fit. The next call may ask for another position.

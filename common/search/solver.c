@@ -62,7 +62,7 @@ void solver_begin(struct solver *solver, const struct query *query, struct world
     answer->moved = answer->clear = answer->reachable = false;
     answer->path.count = answer->obstacles.count = 0;
     answer->reached.count = answer->costs.count = answer->directions.count = 0;
-    answer->field_costs.count = 0;
+    answer->field_costs.count = answer->links.count = 0;
 }
 
 static enum progress run_steps(struct solver *solver) {
@@ -105,7 +105,9 @@ size_t solver_memory(const struct solver *solver) {
     const struct answer *answer = &solver->answer;
     return sizeof *solver + search_memory(&solver->search) + query_setup_memory(&solver->setup) +
            index_set_memory(&solver->listed_obstacles) + ARRAY_BYTES(&solver->goal.areas) +
-           ARRAY_BYTES(&solver->goal.threatened) + ARRAY_BYTES(&solver->route) +
+           ARRAY_BYTES(&solver->goal.threatened) + route_memory(&solver->route) +
+           ARRAY_BYTES(&solver->walks.current) + ARRAY_BYTES(&solver->walks.rewritten) +
+           region_flood_memory(&solver->flood) + ARRAY_BYTES(&answer->links) +
            smoother_memory(&solver->smoother) + ARRAY_BYTES(&answer->path) +
            ARRAY_BYTES(&answer->obstacles) + ARRAY_BYTES(&answer->reached) +
            ARRAY_BYTES(&answer->costs) + ARRAY_BYTES(&answer->directions) +
@@ -121,7 +123,11 @@ void solver_trim(struct solver *solver) {
     smoother_free(&solver->smoother);
     ARRAY_FREE(&solver->starts);
     ARRAY_FREE(&solver->start_regions);
-    ARRAY_FREE(&solver->route);
+    route_free(&solver->route);
+    ARRAY_FREE(&solver->walks.current);
+    ARRAY_FREE(&solver->walks.rewritten);
+    region_flood_free(&solver->flood);
+    ARRAY_FREE(&solver->answer.links);
     ARRAY_FREE(&solver->answer.path);
     ARRAY_FREE(&solver->answer.obstacles);
     ARRAY_FREE(&solver->answer.reached);

@@ -23,6 +23,12 @@ struct pairs {
     int64_t searched, search_work; // of single pairs, so far
 };
 
+// How far the rewriting of a route with links has come, a walk at a time.
+struct walks {
+    struct points current, rewritten;
+    size_t next_point; // of the route
+};
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one for each search at most
 struct solver {
     struct search search;
@@ -38,12 +44,16 @@ struct solver {
         ARRAY_OF(uint32_t);
     } start_regions;
     size_t next_start;
-    uint64_t cost_limit;   // by `max_steps`
-    uint32_t start_region; // of the search that is under way
-    struct points route;   // its turning points, in local coordinates
-    bool follows_line;     // the route stands for a straight line, by `direct: always`
+    uint64_t cost_limit;         // by `max_steps`
+    uint32_t start_region;       // of the search that is under way
+    struct region_set reachable; // from the starts, as far as it matters
+    struct region_flood flood;
+    struct route route;
+    struct walks walks;
+    bool follows_line; // the route stands for a straight line, by `direct: always`
     struct pairs pairs;
     struct index_set listed_obstacles;
+    struct leg leg; // whose obstacles were listed last
 
     struct query_setup setup;
     struct goal goal;

@@ -47,7 +47,8 @@ uint64_t tile_search_cost(struct tile_search *search, struct point at) {
 
 ALWAYS_INLINE uint64_t heuristic(const struct engine_task *task, struct point at) {
     return task->has_destination
-               ? graph_lower_bound(task->graph, rect_of_point(at), rect_of_point(task->destination))
+               ? cost_across(task->graph->least_with_links,
+                             rect_gap(rect_of_point(at), rect_of_point(task->destination)))
                : 0;
 }
 
@@ -74,10 +75,24 @@ static bool add_source(struct engine *engine, struct point at, struct rect group
     return offer(search_of(engine), at, 0);
 }
 
+static bool offer_links(struct tile_search *search, struct point at, uint64_t cost,
+                        int64_t *budget) {
+    const struct engine_task *task = &search->engine.task;
+    struct link_ends ends = links_at(task->graph->links, at);
+    for (const struct link_end *end = ends.first; end != ends.past; end++, --*budget)
+        if (graph_takes_link(task->graph, end,
+                             task->flow == FORWARD ? LINK_LEAVES : LINK_ARRIVES) &&
+            cost < MAX_ROUTE_COST && rect_contains(task->area, end->other) &&
+            !offer(search, end->other, cost + end->cost))
+            return false;
+    return true;
+}
+
 static bool expand(struct tile_search *search, struct point at, uint64_t cost) {
     const struct engine_task *task = &search->engine.task;
     struct position_cost own = graph_cost(task->graph, at);
-    for (unsigned moves = graph_moves(task->graph, at); moves; moves &= moves - 1) {
+    for (unsigned moves = graph_moves(task->graph, at, task->flow == BACKWARD); moves;
+         moves &= moves - 1) {
         int direction = lowest_bit(moves);
         struct point next = point_along(at, direction, 1);
         struct position_cost entered = task->flow == FORWARD ? graph_cost(task->graph, next) : own;
@@ -104,7 +119,9 @@ enum engine_status tile_search_settle(struct tile_search *search, uint64_t until
         *budget -= engine->task.graph->rules->size;
         if (engine->task.has_destination && point_equal(*at, engine->task.destination))
             engine->cost = *cost;
-        return expand(search, *at, *cost) ? ENGINE_DONE : ENGINE_NO_MEMORY;
+        bool has_memory = expand(search, *at, *cost) &&
+                          (!engine->task.graph->links || offer_links(search, *at, *cost, budget));
+        return has_memory ? ENGINE_DONE : ENGINE_NO_MEMORY;
     }
     *cost = NO_COST;
     return ENGINE_DONE;
@@ -124,9 +141,8 @@ int tile_search_first_step(struct tile_search *search, struct point at) {
     uint64_t cost = tile_search_cost(search, at);
     if (cost == 0 || cost == NO_COST)
         return cost ? NO_STEP : AT_SOURCE;
-    unsigned moves = graph_moves(graph, at);
-    for (int rank = 0;; rank++) {
-        assert(rank < DIRECTION_COUNT);
+    unsigned moves = graph_moves(graph, at, false);
+    for (int rank = 0; rank < DIRECTION_COUNT; rank++) {
         int direction = STEP_ORDER[rank];
         if (!has_bit(moves, direction))
             continue;
@@ -135,15 +151,16 @@ int tile_search_first_step(struct tile_search *search, struct point at) {
         if (onward < cost && cost - onward == cost_toward(graph_cost(graph, next), direction))
             return rank;
     }
+    assert(graph->links);
+    return NO_STEP;
 }
 
 static enum engine_status trace(struct engine *engine, struct points *route, int64_t *budget) {
     for (; *budget > 0; *budget -= engine->task.graph->rules->size) {
         struct point at = route->items[route->count - 1];
         int rank = tile_search_first_step(search_of(engine), at);
-        if (rank == AT_SOURCE)
+        if (rank == AT_SOURCE || rank == NO_STEP)
             return ENGINE_DONE;
-        assert(rank != NO_STEP);
         if (!segments_extend(route, point_along(at, STEP_ORDER[rank], 1)))
             return ENGINE_NO_MEMORY;
     }
@@ -164,4 +181,8 @@ static void trim(struct engine *engine) {
     bucket_queue_free(&search->open);
 }
 
-const struct engine_ops TILE_ENGINE = {begin, add_source, run, trace, memory, trim};
+static uint64_t cost_at(struct engine *engine, struct point at) {
+    return tile_search_cost(search_of(engine), at);
+}
+
+const struct engine_ops TILE_ENGINE = {begin, add_source, run, trace, memory, trim, cost_at};

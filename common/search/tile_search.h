@@ -30,6 +30,6 @@ enum engine_status tile_search_settle(struct tile_search *search, uint64_t until
 // The least so far, or NO_COST.
 uint64_t tile_search_cost(struct tile_search *search, struct point at);
 
-// After a backward search: the rank of the canonical first step from a position, AT_SOURCE or
-// NO_STEP.
+// After a backward search: the rank of the canonical first step from a position, AT_SOURCE, or
+// NO_STEP if there is no route or it begins with a link.
 int tile_search_first_step(struct tile_search *search, struct point at);

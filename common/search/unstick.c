@@ -77,12 +77,14 @@ static void enqueue(struct escape *escape, struct point at) {
 }
 
 static void spread(struct escape *escape, struct point from) {
+    const struct fences *fences = escape->graph->layer->grid->passages.fences;
     int stride = escape->graph->rules->moves == 8 ? 1 : 2;
     for (int direction = 0; direction < DIRECTION_COUNT; direction += stride) {
         struct point to = point_along(from, direction, 1);
         if (state_of(escape, to) == CROSSABLE &&
             state_of(escape, (struct point){to.x, from.y}) != BARRED &&
-            state_of(escape, (struct point){from.x, to.y}) != BARRED)
+            state_of(escape, (struct point){from.x, to.y}) != BARRED &&
+            !fences_stop_line(fences, escape->graph->rules->size, from, to))
             enqueue(escape, to);
     }
 }

@@ -10,7 +10,7 @@ void unstick_begin_uncovering(struct painter *painter, const struct graph *graph
                               const struct grid *grid, team_set team, struct point stuck);
 
 // Appends every open position that is the fewest steps from `stuck`, if there is one within
-// MAX_UNSTICK_STEPS. False when memory is short.
+// MAX_UNSTICK_STEPS. No step crosses a fence. False when memory is short.
 //
 // If `uncovered` is NULL, the way there may cross obstacles and the terrains that the unit stands
 // on, but no other impassable terrain. Otherwise that is the painter above, which has finished. The

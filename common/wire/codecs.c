@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "common/base/bits.h"
+#include "common/grid/map_passages.h"
 
 static bool is_array_of(const msgpack_object *value, uint32_t count) {
     return value->type == MSGPACK_OBJECT_ARRAY && value->via.array.size == count;
@@ -139,13 +140,46 @@ static void pack_teams(struct record record, team_set hidden_from) {
         pack_int(record.packer, lowest_bit(teams));
 }
 
+static void pack_link(struct record record, const struct link *link) {
+    pack_array(record_key(record, "link"), 2);
+    pack_point(record.packer, link->from);
+    pack_point(record.packer, link->to);
+    pack_unsigned(record_key(record, "cost"), link->cost);
+    if (link->one_way)
+        pack_bool(record_key(record, "one_way"), true);
+    if (link->max_size)
+        pack_unsigned(record_key(record, "max_size"), link->max_size);
+}
+
+static void pack_fence(struct record record, const struct fence *fence) {
+    pack_rect(record_key(record, "fence"), fence->rect);
+    pack_text(record_key(record, "side"), SIDE_NAMES[fence->side / 2]);
+    if (fence->stops != STOPS_BOTH)
+        pack_text(record_key(record, "stops"), STOPS_NAMES[fence->stops]);
+}
+
+void pack_passages(struct packer *packer, const struct passage *passages, size_t count) {
+    pack_array(packer, count);
+    for (size_t i = 0; i < count; i++) {
+        if (passages[i].kind == PASSAGE_LINK)
+            pack_link(pack_record(packer), &passages[i].link);
+        else
+            pack_fence(pack_record(packer), &passages[i].fence);
+    }
+}
+
 void pack_named_edit(struct packer *packer, const struct edit *edit, const char *terrain) {
     struct record record = pack_record(packer);
     if (!edit_is_of_tiles(edit))
         pack_unsigned(record_key(record, edit->kind == EDIT_REMOVE ? "remove" : "put"), edit->id);
     if (edit->kind == EDIT_REMOVE)
         return;
-    pack_rect(record_key(record, "rect"), edit->rect);
+    if (edit->kind == EDIT_PUT_LINK)
+        pack_link(record, &edit->link);
+    else if (edit->kind == EDIT_PUT_FENCE)
+        pack_fence(record, &edit->fence);
+    else
+        pack_rect(record_key(record, "rect"), edit->rect);
     if (edit->kind == EDIT_RESET) {
         pack_bool(record_key(record, "reset"), true);
         return;
@@ -182,6 +216,49 @@ static bool field_teams(struct fields *fields, team_set *hidden_from) {
         *hidden_from &= ~TEAM_BIT(team);
     }
     return true;
+}
+
+static bool read_ends(const msgpack_object *value, struct link *link, struct problem *problem) {
+    if (!is_array_of(value, 2))
+        return refuse_value(value, "[[X, Y], [X, Y]]", problem);
+    return read_point(&value->via.array.ptr[0], &link->from, problem) &&
+           read_point(&value->via.array.ptr[1], &link->to, problem);
+}
+
+static bool field_link(struct fields *fields, struct link *link) {
+    const msgpack_object *ends = field_value(fields, "link", OPTIONAL);
+    if (!ends || !(read_ends(ends, link, fields->problem) || fields_fail(fields, "link")))
+        return false;
+    int64_t cost = 0, max_size = 0;
+    bool one_way = false;
+    field_int(fields, "cost", REQUIRED, 1, UINT32_MAX, &cost);
+    field_int(fields, "max_size", OPTIONAL, 1, MAX_FOOTPRINT, &max_size);
+    field_bool(fields, "one_way", OPTIONAL, &one_way);
+    *link = (struct link){link->from, link->to, (uint32_t)cost, (uint16_t)max_size, one_way};
+    return true;
+}
+
+static bool field_fence(struct fields *fields, struct fence *fence) {
+    if (!field_rect(fields, "fence", OPTIONAL, &fence->rect))
+        return false;
+    int side = 0, stops = STOPS_BOTH;
+    field_choice(fields, "side", REQUIRED, SIDE_NAMES, COUNT_OF(SIDE_NAMES), &side);
+    field_choice(fields, "stops", OPTIONAL, STOPS_NAMES, STOPS_COUNT, &stops);
+    *fence = (struct fence){fence->rect, 2 * (uint32_t)side, (uint32_t)stops};
+    return true;
+}
+
+// Returns whether it has the field `link` or `fence`. Its other fields may have failed.
+static bool field_passage(struct fields *fields, struct passage *passage) {
+    passage->kind = field_link(fields, &passage->link) ? PASSAGE_LINK : PASSAGE_FENCE;
+    return passage->kind == PASSAGE_LINK || field_fence(fields, &passage->fence);
+}
+
+bool read_passage(const msgpack_object *value, struct passage *passage, struct problem *problem) {
+    struct fields fields = fields_open(value, problem);
+    if (!field_passage(&fields, passage) && !fields.failed)
+        return FAIL(problem, PROBLEM_INVALID, "it needs the field 'link' or 'fence'");
+    return fields_finish(&fields);
 }
 
 // The rest of a paint, a reset or an area, whose kind is set as far as `put` tells.
@@ -221,11 +298,19 @@ bool read_edit(const msgpack_object *value, const struct terrain_table *terrains
     int64_t id = 0;
     bool removes = field_int(&fields, "remove", OPTIONAL, 1, MAX_OBJECT_ID, &id);
     bool puts = !removes && field_int(&fields, "put", OPTIONAL, 1, MAX_OBJECT_ID, &id);
-    *edit = (struct edit){.kind = removes ? EDIT_REMOVE
-                                  : puts  ? EDIT_PUT_AREA
-                                          : EDIT_PAINT,
-                          .id = (uint64_t)id};
-    return removes ? fields_finish(&fields) : read_rect_edit(&fields, terrains, edit);
+    if (removes) {
+        *edit = edit_removing((uint64_t)id);
+        return fields_finish(&fields);
+    }
+    struct passage passage;
+    if (!field_passage(&fields, &passage)) {
+        *edit = (struct edit){.kind = puts ? EDIT_PUT_AREA : EDIT_PAINT, .id = (uint64_t)id};
+        return read_rect_edit(&fields, terrains, edit);
+    }
+    *edit = passage_edit(&passage, (uint64_t)id);
+    field_teams(&fields, &edit->hidden_from);
+    return fields_finish(&fields) &&
+           (puts || FAIL(problem, PROBLEM_INVALID, "a link or a fence needs put, with its id"));
 }
 
 static void pack_cost(struct record costs, const char *terrain, struct step_cost cost) {

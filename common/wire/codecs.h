@@ -37,6 +37,11 @@ bool read_edit(const msgpack_object *value, const struct terrain_table *terrains
 // Likewise, with the name of its terrain, or NULL if it has none.
 void pack_named_edit(struct packer *packer, const struct edit *edit, const char *terrain);
 
+// A map's `passages`, whose entries are as those of links and fences in `edits`, but with no `put`.
+// The reader takes one, and leaves passage_check() to the caller.
+void pack_passages(struct packer *packer, const struct passage *passages, size_t count);
+bool read_passage(const msgpack_object *value, struct passage *passage, struct problem *problem);
+
 // {size, moves, costs}, without its name
 void pack_profile(struct packer *packer, const struct profile *profile);
 bool read_profile(const msgpack_object *value, struct profile *profile, struct problem *problem);

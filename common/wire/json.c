@@ -107,3 +107,20 @@ void print_as_json(FILE *out, const msgpack_object *value) {
         print_leaf(out, NULL);
     }
 }
+
+char *packed_to_json(struct packer *packed) {
+    msgpack_unpacked value;
+    msgpack_unpacked_init(&value);
+    char *json = NULL;
+    size_t size;
+    bool is_whole = !packed->failed && msgpack_unpack_next(&value, packed->items, packed->count,
+                                                           &(size_t){0}) == MSGPACK_UNPACK_SUCCESS;
+    FILE *out = is_whole ? open_memstream(&json, &size) : NULL;
+    if (out) {
+        print_as_json(out, &value.data);
+        fclose(out);
+    }
+    msgpack_unpacked_destroy(&value);
+    ARRAY_FREE(packed);
+    return json;
+}

@@ -5,9 +5,10 @@ enum {
     PROTOCOL_VERSION = 1,
     MAX_NAME_BYTES = 255,          // of a map, a world or a client
     MAX_REQUEST_VALUES = 1 << 22,  // MessagePack values in one request, keys included
-    MAX_UNPACKED_VALUES = 1 << 19, // of those, outside its edits, zones or rows
+    MAX_UNPACKED_VALUES = 1 << 19, // of those, outside its edits, zones, rows or passages
     MAX_LISTED_CONNECTIONS = 256,  // in one reply to connection.list
     MAX_TILES_PIECE = 1 << 22,     // tiles in one reply to map.tiles
+    MAX_PASSAGES_PIECE = 1 << 12,  // in one reply to map.passages
 };
 
 enum status {

@@ -2,12 +2,13 @@
 
 #include <stdio.h>
 
+#include "common/grid/map_passages.h"
 #include "common/search/query_spec.h"
 #include "common/wire/codecs.h"
 #include "common/wire/field_set.h"
 #include "common/wire/frame.h"
 
-enum { LONGEST_RUN = UINT8_MAX, ZONE_BYTES = 4096 };
+enum { LONGEST_RUN = UINT8_MAX, ZONE_BYTES = 4096, MAX_PASSAGE_VALUES = 64 };
 
 // ---- Writing
 
@@ -52,6 +53,9 @@ bool query_file_encode(const struct grid *grid, const struct world_label *label,
     add_part(body, "query", &part);
     pack_runs(&part, grid->base);
     add_part(body, "tiles", &part);
+    const struct map_passages *own = grid->base->passages;
+    if (own)
+        pack_passages(record_key(body, "passages"), own->items, own->count);
     pack_int(record_key(body, "routes"), ROUTES_REVISION);
     if (query->profile->name[0])
         pack_text(record_key(body, "profile_name"), query->profile->name);
@@ -80,7 +84,30 @@ static bool read_runs(msgpack_object_str runs, const struct saved_world *world, 
         return false;
     for (size_t i = 0, done = 0; i < runs.size; done += bytes[i], i += 2)
         memset(map->cells + done, bytes[i + 1], bytes[i]);
-    return tiles_check(map, problem) && saved_world_check_map(world, tiles_hash(map), problem);
+    return tiles_check(map, problem);
+}
+
+static bool read_passages(const struct message *body, struct tiles *map, struct problem *problem) {
+    struct value_span span = message_array_span(body, "passages");
+    if (!span.end)
+        return true;
+    struct array_reader array = array_open(body->bytes, span);
+    struct passage_list list = {0};
+    msgpack_zone *zone = msgpack_zone_new(ZONE_BYTES);
+    bool is_read = check_passage_count(array.size, problem) &&
+                   ((zone && ARRAY_RESERVE(&list, array.size)) || FAIL_NO_MEMORY(problem));
+    for (msgpack_object value; is_read && list.count < array.size; list.count++) {
+        msgpack_zone_clear(zone);
+        is_read =
+            array_next(&array, &(struct unpacker){zone, MAX_PASSAGE_VALUES, 0}, &value, problem) &&
+            read_passage(&value, &list.items[list.count], problem);
+        if (!is_read)
+            problem_locate(problem, "passages[%zu]", list.count);
+    }
+    is_read = is_read && tiles_set_passages(map, list.items, list.count, problem);
+    msgpack_zone_free(zone);
+    ARRAY_FREE(&list);
+    return is_read;
 }
 
 // A configured profile may price terrains that this map lacks, and an inline one may not.
@@ -139,6 +166,10 @@ static bool read_body(const uint8_t *bytes, size_t size, struct saved_query *sav
     if (fields.failed)
         return false;
     if (!read_runs(runs, &saved->world, &saved->map, problem))
+        return fields_fail(&fields, "tiles");
+    if (!read_passages(&body, &saved->map, problem))
+        return false;
+    if (!saved_world_check_map(&saved->world, tiles_hash(&saved->map), problem))
         return fields_fail(&fields, "tiles");
     if (!read_query(query, saved, problem))
         return fields_fail(&fields, "query");

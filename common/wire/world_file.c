@@ -87,9 +87,8 @@ static bool pack_differences(const struct grid *grid, struct sequence list) {
             pack_edit(sequence_add(list, 1), &paints.items[j], terrains);
     }
     ARRAY_FREE(&paints);
-    for (const struct edit *object = objects_after(grid->objects, 0); object;
-         object = objects_after(grid->objects, object->id))
-        pack_edit(sequence_add(list, 1), object, terrains);
+    for (struct edit edit = {0}; grid_object_difference(grid, edit.id, &edit);)
+        pack_edit(sequence_add(list, 1), &edit, terrains);
     return is_listed && !list.packer->failed;
 }
 
@@ -138,8 +137,10 @@ static bool read_entry(const msgpack_object *value, struct saved_world *saved, i
     if (!read_edit(value, &saved->layout.terrains, &edit, problem) ||
         !edit_check(&edit, &saved->layout, problem))
         return false;
-    if (edit.kind == EDIT_RESET || edit.kind == EDIT_REMOVE)
-        return FAIL(problem, PROBLEM_INVALID, "a world file has no reset or remove");
+    if (edit.kind == EDIT_RESET ||
+        (edit.kind == EDIT_REMOVE && edit.id <= MAX_OBJECT_ID - MAX_MAP_PASSAGES))
+        return FAIL(problem, PROBLEM_INVALID,
+                    "a world file has no reset or remove, but of what a map brings");
     if (edit_is_of_tiles(&edit) && (*tiles_left -= (int64_t)edit.rect.width * edit.rect.height) < 0)
         return FAIL(problem, PROBLEM_INVALID, "the paints add up to more than the map");
     return ARRAY_PUSH(&saved->edits, edit) || FAIL_NO_MEMORY(problem);

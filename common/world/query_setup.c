@@ -139,7 +139,7 @@ static enum progress find_composites(struct query_setup *setup, int64_t *budget,
     if (setup->composites[ASPECT_TILES])
         grid = setup->composites[ASPECT_TILES]->composite.tiles;
     // The map's own grid stands for every version that has its tiles.
-    setup->tiles = grid->patch_count ? grid : map_derived(world_map(setup->world))->bare;
+    setup->tiles = grid_is_edited(grid) ? grid : map_derived(world_map(setup->world))->bare;
     return PROGRESS_DONE;
 }
 
@@ -185,7 +185,7 @@ static struct layer *next_layer(struct query_setup *setup, struct problem *probl
     struct layer_key key = layer_key_of(&setup->rules);
     key.team = setup->place.teams[ASPECT_TILES];
     struct layer *layer =
-        !setup->layer && grid->patch_count ? find_in(setup, of_world, &key) : NULL;
+        !setup->layer && grid_is_edited(grid) ? find_in(setup, of_world, &key) : NULL;
     if (layer)
         return layer;
     struct layer *parent = setup->layer ? setup->layer : setup->image_layer;
@@ -203,7 +203,7 @@ static struct layer *next_layer(struct query_setup *setup, struct problem *probl
 static enum progress find_layer(struct query_setup *setup, int64_t *budget,
                                 struct problem *problem) {
     struct grid *grid = setup->tiles;
-    while (grid->patch_count || !setup->image_layer) {
+    while (grid_is_edited(grid) || !setup->image_layer) {
         enum progress progress =
             setup->layer ? layer_build(setup->layer, budget, problem) : PROGRESS_DONE;
         if (progress == PROGRESS_FAILED && make_room(setup, setup->layer->quota, problem))

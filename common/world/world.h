@@ -20,7 +20,7 @@ struct world *world_edit(const struct world *world, const struct edit *edits, si
                          struct problem *problem);
 
 // For libwend, which makes its grids itself: the version that has this one, which it retains. The
-// grid's base has the same tiles as the world's map.
+// grid's base has the same tiles and passages as the world's map.
 struct world *world_with_grid(const struct world *world, struct grid *grid,
                               struct problem *problem);
 

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "common/grid/map_passages.h"
+#include "common/wire/codecs.h"
+#include "common/wire/json.h"
 #include "service/http/page.h"
 
 #define PREFIX "/viewer/"
@@ -32,6 +35,16 @@ static void add_profile(json_t *profiles, const struct settings *settings,
                                               (int)rules.size, "costs", costs));
 }
 
+static json_t *list_passages(const struct tiles *tiles) {
+    struct packer packed = {0};
+    pack_passages(&packed, tiles->passages ? tiles->passages->items : NULL,
+                  tiles_passage_count(tiles));
+    char *text = packed_to_json(&packed);
+    json_t *list = json_loads(text, 0, NULL);
+    free(text);
+    return list;
+}
+
 static json_t *describe(const struct settings *settings, const char *name, const char *hash,
                         const struct tiles *tiles) {
     json_t *terrains = json_array(), *profiles = json_array();
@@ -43,9 +56,10 @@ static json_t *describe(const struct settings *settings, const char *name, const
         add_profile(profiles, settings, &BUILT_IN_PROFILES[i], tiles);
     struct rect bounds = tiles->bounds;
     const char *edits = settings->viewer_edits ? settings->viewer_edits : "[]";
-    return json_pack("{ss ss s[iiii] so so so so*}", "name", name, "hash", hash, "bounds", bounds.x,
-                     bounds.y, bounds.width, bounds.height, "terrains", terrains, "profiles",
-                     profiles, "edits", json_loads(edits, 0, NULL), "query",
+    return json_pack("{ss ss s[iiii] so so so so so*}", "name", name, "hash", hash, "bounds",
+                     bounds.x, bounds.y, bounds.width, bounds.height, "terrains", terrains,
+                     "profiles", profiles, "passages", list_passages(tiles), "edits",
+                     json_loads(edits, 0, NULL), "query",
                      json_loads(settings->viewer_query, 0, NULL));
 }
 

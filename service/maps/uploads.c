@@ -9,9 +9,10 @@
 #include "common/base/hash_table.h"
 #include "common/base/heap.h"
 #include "common/base/list.h"
+#include "common/grid/map_passages.h"
 #include "service/thread.h"
 
-enum { FIRST_CLASS_TILES = 1 << 14, CLASS_GROWTH = 8 };
+enum { FIRST_CLASS_TILES = 1 << 14, CLASS_GROWTH = 8, TILES_PER_PASSAGE = 64 };
 
 enum upload_state { UPLOAD_FILLING, UPLOAD_QUEUED, UPLOAD_COMPILING, UPLOAD_DONE };
 
@@ -32,6 +33,7 @@ struct upload {
     struct quota *quota;            // the uploader's
     size_t own_bytes, shared_bytes; // that it holds of that, and of the limit over all
     struct tiles tiles;             // until it is done
+    struct passage_list passages;   // likewise
     struct indexed_profiles index;
     struct content *content; // once it is done, unless it has failed
     struct problem problem;
@@ -86,6 +88,7 @@ static bool hold_shared(struct upload *upload, size_t bytes, struct problem *pro
 
 static void free_tiles(struct upload *upload) {
     tiles_free(&upload->tiles);
+    ARRAY_FREE(&upload->passages);
     quota_give(upload->uploads->quota, upload->shared_bytes);
     upload->shared_bytes = 0;
 }
@@ -118,7 +121,10 @@ static void destroy_upload(struct served_map *served) {
 static bool has_tiles(const struct content *content, const struct tiles *tiles) {
     const struct tiles *own = map_tiles(content->compiled->map);
     return memcmp(&own->bounds, &tiles->bounds, sizeof own->bounds) == 0 &&
-           memcmp(own->cells, tiles->cells, tiles_count(tiles)) == 0;
+           memcmp(own->cells, tiles->cells, tiles_count(tiles)) == 0 &&
+           tiles_passage_count(own) == tiles_passage_count(tiles) &&
+           (!own->passages || memcmp(own->passages->items, tiles->passages->items,
+                                     own->passages->count * sizeof(struct passage)) == 0);
 }
 
 static struct content *share_content(const struct upload *upload, struct hash key) {
@@ -167,8 +173,10 @@ static struct content *compile_content(struct upload *upload, const struct compi
 
 static void find_or_compile(struct upload *upload) {
     struct compile_input input = {&upload->tiles, upload->index.items, upload->index.count};
+    bool has_passages = tiles_borrow_passages(&upload->tiles, upload->passages.items,
+                                              upload->passages.count, &upload->problem);
     size_t bytes = compile_estimate_size(&input);
-    if (hold_own(upload, MAX(bytes, upload->own_bytes), &upload->problem)) {
+    if (has_passages && hold_own(upload, MAX(bytes, upload->own_bytes), &upload->problem)) {
         struct hash key = compile_key(&input);
         struct content *content = share_content(upload, key);
         upload->content = content ? content : compile_content(upload, &input, key);
@@ -258,6 +266,22 @@ struct tiles *upload_tiles(struct upload *upload) {
     return &upload->tiles;
 }
 
+bool upload_reserve_passages(struct upload *upload, size_t count, struct problem *problem) {
+    assert(upload->state == UPLOAD_FILLING && !upload->passages.count);
+    size_t bytes = upload->own_bytes + count * MAP_PASSAGE_BYTES;
+    if (!hold_own(upload, bytes, problem) || !hold_shared(upload, bytes, problem))
+        return false;
+    if (!ARRAY_RESERVE(&upload->passages, count))
+        return FAIL_NO_MEMORY(problem);
+    upload->passages.count = count;
+    return true;
+}
+
+struct passage *upload_passages(struct upload *upload) {
+    assert(upload->state == UPLOAD_FILLING);
+    return upload->passages.items;
+}
+
 static int class_of(size_t work) {
     int size_class = 0;
     for (; work > FIRST_CLASS_TILES && size_class < UPLOAD_SIZE_CLASSES - 1; work /= CLASS_GROWTH)
@@ -271,7 +295,8 @@ bool upload_submit(struct upload *upload, const struct indexed_profiles *index,
     assert(upload->state == UPLOAD_FILLING);
     if (index && uploads->builds_tables)
         upload->index = *index;
-    size_t work = tiles_count(&upload->tiles) * MAX(upload->index.count, 1);
+    size_t work = tiles_count(&upload->tiles) * MAX(upload->index.count, 1) +
+                  upload->passages.count * TILES_PER_PASSAGE;
     struct size_class *size_class = upload->size_class = &uploads->classes[class_of(work)];
     int64_t *used = &upload->uploader->used[class_of(work)];
 

@@ -29,6 +29,10 @@ struct upload *upload_new(struct uploads *uploads, struct uploader *uploader, st
                           const struct terrain_table *terrains, struct problem *problem);
 struct tiles *upload_tiles(struct upload *upload);
 
+// Makes room for its links and fences, which count likewise and are to be filled in too.
+bool upload_reserve_passages(struct upload *upload, size_t count, struct problem *problem);
+struct passage *upload_passages(struct upload *upload);
+
 // With a NULL `index` it precomputes nothing, and earns its tables by use. The profiles of one
 // outlive the uploads.
 bool upload_submit(struct upload *upload, const struct indexed_profiles *index,

@@ -1,4 +1,5 @@
 // The ops on the service itself: hello, ping, cancel and stats.
+#include "common/graph/region_graph.h"
 #include "common/wire/flags.h"
 #include "common/wire/frame.h"
 #include "service/ops/op.h"
@@ -33,6 +34,9 @@ static void pack_limits(struct record record, const struct resources *resources)
         {"max_teams", TEAM_COUNT},
         {"max_extra_cost", MAX_EXTRA_COST},
         {"max_total_extra_cost", MAX_TOTAL_EXTRA_COST},
+        {"max_link_cost", UINT32_MAX},
+        {"max_map_passages", MAX_MAP_PASSAGES},
+        {"max_region_edges", MAX_REGION_EDGES},
         {"max_worlds", settings->worlds},
         {"max_connection_worlds", settings->worlds_per_connection},
         {"max_world_bytes", settings->world_bytes},
@@ -50,6 +54,7 @@ static void pack_limits(struct record record, const struct resources *resources)
         {"max_name_bytes", MAX_NAME_BYTES},
         {"max_map_side", MAX_MAP_SIDE},
         {"max_tiles_piece", MAX_TILES_PIECE},
+        {"max_passages_piece", MAX_PASSAGES_PIECE},
         {"max_places", MAX_QUERY_PLACES},
         {"max_targets", MAX_TARGETS},
         {"max_route_points", MAX_ROUTE_POINTS},
@@ -90,6 +95,7 @@ bool op_hello(struct call *call) {
     for (const struct op *op = OPS; op->name; op++)
         pack_text(sequence_add(features, 1), op->name);
     pack_text(sequence_add(features, 1), "objects");
+    pack_text(sequence_add(features, 1), "passages");
 
     struct sequence maps = pack_sequence(record_key(reply, "maps"));
     catalog_each(resources->catalog, pack_map_name, &maps);

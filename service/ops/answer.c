@@ -5,6 +5,22 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a field's costs go as they lie");
 
+// As [INDEX, ID] for a route, and as [X, Y, ID] for a field. With none there is no such field.
+static void pack_links(struct record reply, const struct answer *answer, bool of_field) {
+    if (!answer->links.count)
+        return;
+    struct packer *packer = record_key(reply, "links");
+    pack_array(packer, answer->links.count);
+    for (size_t i = 0; i < answer->links.count; i++) {
+        int64_t index = (int64_t)answer->links.items[i].index;
+        pack_array(packer, of_field ? 3 : 2);
+        if (of_field)
+            pack_int(packer, answer->rect.x + index % answer->rect.width);
+        pack_int(packer, of_field ? answer->rect.y + index / answer->rect.width : index);
+        pack_unsigned(packer, answer->links.items[i].id);
+    }
+}
+
 static struct verdict pack_route(struct record reply, const struct query *query,
                                  const struct answer *answer) {
     pack_text(record_key(reply, "stage"), STAGE_NAMES[answer->stage]);
@@ -15,6 +31,7 @@ static struct verdict pack_route(struct record reply, const struct query *query,
 
     pack_points(record_key(reply, "path"), answer->path.items, answer->path.count);
     pack_unsigned(record_key(reply, "cost"), answer->cost);
+    pack_links(reply, answer, false);
     if (query->explosives)
         pack_points(record_key(reply, "obstacles"), answer->obstacles.items,
                     answer->obstacles.count);
@@ -75,6 +92,7 @@ struct verdict pack_answer(struct record reply, const struct query *query,
         pack_rect(record_key(reply, "rect"), answer->rect);
         pack_binary(record_key(reply, "directions"), answer->directions.items,
                     answer->directions.count);
+        pack_links(reply, answer, true);
         if (query->with_costs)
             pack_binary(record_key(reply, "costs"), answer->field_costs.items,
                         answer->field_costs.count * sizeof *answer->field_costs.items);

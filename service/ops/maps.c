@@ -2,14 +2,15 @@
 #include <inttypes.h>
 
 #include "common/formats/letters.h"
+#include "common/grid/map_passages.h"
 #include "service/ops/op.h"
 
-enum { TILES_PER_WORK = 64 }; // of a work budget, in reading rows
+enum { TILES_PER_WORK = 64, PASSAGE_WORK = 8 }; // of a work budget, in reading them
 
 // A map.put, from its fields to its map.
 struct put {
     struct continuation continuation;
-    struct list_field rows;
+    struct list_field rows, passages;
     struct point origin;
     struct letters letters;
     struct indexed_profiles index;
@@ -72,10 +73,13 @@ static bool check_bounds(struct call *call, struct rect bounds) {
 
 static bool read_fields(struct call *call, struct put *put) {
     put->rows = field_list(call, "rows", REQUIRED);
+    put->passages = field_list(call, "passages", OPTIONAL);
     field_point(&call->fields, "origin", OPTIONAL, &put->origin);
     field_legend(call, &put->letters);
     put->has_index = field_index(call, &put->index);
     return fields_finish(&call->fields) &&
+           (check_passage_count(put->passages.items.size, call->problem) ||
+            fields_fail(&call->fields, "passages")) &&
            (put->rows.items.size > 0 || check_bounds(call, bounds_of(put, 0)));
 }
 
@@ -86,7 +90,8 @@ static bool open_upload(struct call *call, struct put *put, uint32_t width) {
     put->upload =
         upload_new(catalog_uploads(call->session->resources->catalog), &call->session->uploader,
                    bounds, &put->letters.terrains, call->problem);
-    return put->upload;
+    return put->upload &&
+           upload_reserve_passages(put->upload, put->passages.items.size, call->problem);
 }
 
 static bool read_row(struct call *call, struct put *put) {
@@ -102,11 +107,26 @@ static bool read_row(struct call *call, struct put *put) {
             list_field_fail(call, &put->rows));
 }
 
-static bool read_some_rows(struct call *call, struct put *put) {
-    while (call->budget > 0 && list_field_has_next(&put->rows))
-        if (!read_row(call, put))
+static bool read_next_passage(struct call *call, struct put *put) {
+    size_t index = put->passages.items.index;
+    struct passage *passage = &upload_passages(put->upload)[index];
+    msgpack_object value;
+    call->budget -= PASSAGE_WORK;
+    if (!list_field_next(call, &put->passages, &value) ||
+        !read_passage(&value, passage, call->problem))
+        return list_field_fail(call, &put->passages);
+    return passage_check(passage, index, upload_tiles(put->upload), call->problem);
+}
+
+static bool has_more(const struct put *put) {
+    return list_field_has_next(&put->rows) || list_field_has_next(&put->passages);
+}
+
+static bool read_some(struct call *call, struct put *put) {
+    while (call->budget > 0 && has_more(put))
+        if (!(list_field_has_next(&put->rows) ? read_row : read_next_passage)(call, put))
             return false;
-    call->pauses = list_field_has_next(&put->rows);
+    call->pauses = has_more(put);
     call->waits = !call->pauses;
     return call->pauses ||
            upload_submit(put->upload, put->has_index ? &put->index : NULL, call->problem);
@@ -125,8 +145,7 @@ static bool take_result(struct call *call, struct put *put) {
 
 static bool resume_put(struct call *call) {
     struct put *put = CONTAINER_OF(call->continuation, struct put, continuation);
-    bool goes_well =
-        list_field_has_next(&put->rows) ? read_some_rows(call, put) : take_result(call, put);
+    bool goes_well = has_more(put) ? read_some(call, put) : take_result(call, put);
     if (!goes_well)
         session_drop_map(call->session, call->map);
     return goes_well;
@@ -183,6 +202,8 @@ bool op_map_info(struct call *call) {
     struct record reply = call->reply;
     pack_hash(record_key(reply, "hash"), map_content(served->map));
     pack_layout(reply, tiles);
+    if (tiles->passages)
+        pack_unsigned(record_key(reply, "passage_count"), tiles->passages->count);
     call_pack_image(call);
     return true;
 }
@@ -202,5 +223,18 @@ bool op_map_tiles(struct call *call) {
     pack_hash(record_key(call->reply, "hash"), map_content(map));
     pack_binary(record_key(call->reply, "tiles"), tiles->cells + first * width,
                 (size_t)(count * width));
+    return true;
+}
+
+bool op_map_passages(struct call *call) {
+    const struct map *map = call->snapshot->map->map;
+    const struct map_passages *own = map_tiles(map)->passages;
+    int64_t total = own ? (int64_t)own->count : 0, first = 0;
+    field_int(&call->fields, "first", OPTIONAL, 0, total, &first);
+    if (!fields_finish(&call->fields))
+        return false;
+    pack_hash(record_key(call->reply, "hash"), map_content(map));
+    pack_passages(record_key(call->reply, "passages"), own ? own->items + first : NULL,
+                  (size_t)MIN(total - first, MAX_PASSAGES_PIECE));
     return true;
 }

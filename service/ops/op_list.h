@@ -31,10 +31,11 @@
     X("world.create", op_world_create, OP_COMMAND, SUBJECT_NEW_WORLD, NULL, "zones", "edits")      \
     X("world.restore", op_world_restore, OP_COMMAND, SUBJECT_WORLD, NULL, "zones", "edits")        \
     X("world.drop", op_world_drop, OP_COMMAND, SUBJECT_WORLD, NULL)                                \
-    X("map.put", op_map_put, OP_COMMAND, SUBJECT_MAP_NAME, NULL, "rows")                           \
+    X("map.put", op_map_put, OP_COMMAND, SUBJECT_MAP_NAME, NULL, "rows", "passages")               \
     X("map.drop", op_map_drop, OP_COMMAND, SUBJECT_MAP_NAME, NULL)                                 \
     X("map.info", op_map_info, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                        \
     X("map.tiles", op_map_tiles, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                      \
+    X("map.passages", op_map_passages, OP_QUERY, SUBJECT_MAP_OR_WORLD, &GRID_WORLD)                \
     X("map.watch", op_map_watch, OP_IMMEDIATE, SUBJECT_NONE, NULL)                                 \
     X("tile.file", op_tile_file, OP_QUERY, SUBJECT_MAP_OR_WORLD, &FLAG_WORLD)                      \
     X("hello", op_hello, OP_COMMAND, SUBJECT_NONE, NULL)                                           \

@@ -175,7 +175,7 @@ static bool unpack(struct workspace *workspace, const struct request *request,
     if (!message_unpack_except(request->bytes, request->size, request->list_spans,
                                request->op->lists[0] ? MAX_LIST_FIELDS : 0, &unpacker, value,
                                problem)) {
-        problem_locate(problem, "a request, but for its edits, zones or rows");
+        problem_locate(problem, "a request, but for its edits, zones, rows or passages");
         return false;
     }
     workspace->zone_bytes = unpacker.values * sizeof *value;

@@ -17,6 +17,7 @@ wend_test(client_restarts SOURCES test_restarts.c
           LINKS test_real_service PkgConfig::ZMQ LABELS threads)
 wend_test(client_lasting SOURCES test_lasting.c LINKS test_real_service LABELS threads)
 wend_test(client_objects SOURCES test_objects.c LINKS test_results)
+wend_test(client_passages SOURCES test_passages.c LINKS test_real_service LABELS threads)
 wend_test(client_saves SOURCES test_saves.c LINKS test_results test_scratch wend_wire)
 wend_test(client_transports SOURCES test_transports.c
           LINKS test_real_service wend::embed LABELS threads)

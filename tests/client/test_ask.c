@@ -212,7 +212,27 @@ static void pick_query(struct random_query *self, struct wend_world *world, bool
         query->from = P(0, 0);
 }
 
+static struct wend_change pick_passage(struct wend_rect map) {
+    struct wend_change change = {sizeof change, .id = (uint64_t)pick(1, 12)};
+    struct wend_point place = {map.x + pick(0, WIDTH - 1), map.y + pick(0, HEIGHT / 2 - 1)};
+    if (one_in(2)) {
+        change.kind = WEND_PUT_LINK;
+        change.from = place;
+        change.to = P(map.x + pick(0, WIDTH - 1), map.y + pick(HEIGHT / 2, HEIGHT - 1));
+        change.cost = (uint32_t)pick(1, 300);
+        change.one_way = one_in(2);
+    } else {
+        change.kind = WEND_PUT_FENCE;
+        change.rect = (struct wend_rect){place.x, place.y, pick(1, 40), pick(1, 40)};
+        change.side = (enum wend_side)pick(WEND_SIDE_NORTH, WEND_SIDE_WEST);
+        change.stops = one_in(2) ? WEND_STOPS_BOTH : WEND_STOPS_ENTERING;
+    }
+    return change;
+}
+
 static struct wend_change pick_change(struct wend_rect map) {
+    if (one_in(6))
+        return pick_passage(map);
     static const char *const TERRAINS[] = {NULL, NULL, "open", "road", "water"};
     int32_t width = one_in(4) ? pick(1, 70) : pick(1, 4), height = width < 3 ? pick(1, HEIGHT) : 2;
     struct wend_change change = {
@@ -262,6 +282,7 @@ static void assert_same(const struct wend_result *here, const struct wend_result
     ASSERT_SAME(work);
     ASSERT_SAME_LIST(path, path_count);
     ASSERT_SAME_LIST(obstacles, obstacle_count);
+    ASSERT_SAME_LIST(links, link_count);
     ASSERT_SAME_LIST(reached, reached_count);
     ASSERT_SAME_LIST(costs, cost_count);
     struct wend_rect rect = here->field.rect;

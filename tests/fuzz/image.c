@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "common/cache/table_cache.h"
+#include "common/grid/map_passages.h"
 #include "common/map/image.h"
 #include "common/map/map.h"
 #include "tests/fuzz/fuzz.h"
@@ -31,7 +32,8 @@ static void seal(struct image image) {
     struct image_header *header = image.bytes;
     struct tiles tiles;
     struct hash content = header->content;
-    image_read_tiles(header, image.size, &tiles, &content, &(struct problem){0});
+    if (image_read_tiles(header, image.size, &tiles, &content, &(struct problem){0}))
+        tiles_free_passages(&tiles);
     header->content = content;
     header->checksum = image_checksum(header, image.size);
 }

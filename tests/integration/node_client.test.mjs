@@ -437,6 +437,15 @@ test("saves and moves what was played during an outage", async (t) => {
     })),
     { put: 2, rect: [0, 0, 0, 1] },
     { rect, extra_cost: 1 },
+    ...[{ put: null }, { cost: 0 }, { link: [WEST, [5, 0]] }, { max_size: 17 }, { one_way: 1 }].map(
+      (bad) => ({ put: 2, link: [WEST, EAST], cost: 1, ...bad }),
+    ),
+    ...[{ side: null }, { stops: "all" }, { cost: 1 }].map((bad) => ({
+      put: 2,
+      fence: rect,
+      side: "east",
+      ...bad,
+    })),
   ];
   for (const edit of invalid) await assert.rejects(world.edit([edit]), { status: "error" });
   await place.kill();
@@ -504,4 +513,27 @@ test("a saved query replays", async (t) => {
     assert.deepEqual([replayed.cost, replayed.path], [route.cost, route.path]);
   }
   await assert.rejects(world.saveQuery("find", { profile: "boat" }), /boat/);
+});
+
+test("a map's own passages stay removed", async (t) => {
+  const [here, top] = [site(t).start(), Number.MAX_SAFE_INTEGER];
+  const client = here.connect();
+  const passages = [1, 2].map((cost) => ({ link: [WEST, EAST], cost }));
+  const upload = await client.upload(["......", ".@@@..", "......"], { passages });
+  const world = await upload.createWorld();
+  await world.edit([
+    { remove: top },
+    { put: 1, link: [WEST, [5, 2]], cost: 9 },
+    { put: 2, fence: [0, 0, 1, 1], side: "east" },
+  ]);
+  await here.kill();
+  here.start();
+  for (const each of [world, await upload.loadWorld(await world.save())])
+    assert.deepEqual((await each.find(WEST, EAST)).links, [[0, top - 1]]);
+  const path = `${here.folder}/a.wendquery`;
+  writeFileSync(path, await world.saveQuery("find", { from: WEST, to: EAST }));
+  const replayed = JSON.parse(execFileSync(`${BIN}/wend`, ["find", path, "--json"]));
+  assert.deepEqual(replayed.links, [[0, top - 1]]);
+  await world.move(client.map("yard"));
+  assert.equal((await world.find(WEST, EAST)).cost, 8000);
 });

@@ -20,6 +20,8 @@ from wend import Client, WendError  # noqa: E402
 
 YARD = [".....", ".@@@.", "....."]
 WEST, EAST = (0, 0), (4, 0)
+BAD_LINKS = {"put": None}, {"cost": 0}, {"link": (WEST, (5, 0))}, {"max_size": 17}, {"one_way": 1}
+BAD_FENCES = {"side": None}, {"stops": "all"}, {"fence": (0, 0, 0, 1)}, {"cost": 1}
 
 
 def in_loop(test):
@@ -394,6 +396,8 @@ async def test_saves_and_moves_what_was_played_during_an_outage(serve, yard):
         {"put": 2, "rect": (0, 0, 0, 1)},
         {"put": 2, "rect": tile, "reset": True},
         {"rect": tile, "extra_cost": 1},
+        *({"put": 2, "link": (WEST, EAST), "cost": 1} | bad for bad in BAD_LINKS),
+        *({"put": 2, "fence": tile, "side": "east"} | bad for bad in BAD_FENCES),
     ]
     with Client(service.endpoint) as client:
         world = await client.map("yard").create_world()
@@ -550,3 +554,25 @@ async def test_a_saved_query_replays(serve, tmp_path):
             )
         with pytest.raises(WendError, match="boat"):
             await world.save_query("find", fields | {"profile": "boat"})
+
+
+@in_loop
+async def test_a_maps_own_passages_stay_removed(serve, yard, tmp_path):
+    service, top = serve(yard), 2**53 - 1
+    with Client(service.endpoint) as client:
+        own = [{"link": (WEST, EAST), "cost": cost} for cost in (1, 2)]
+        upload = await client.upload([row + "." for row in YARD], passages=own)
+        world = await upload.create_world()
+        await world.edit(
+            {"remove": top},
+            {"put": 1, "link": (WEST, (5, 2)), "cost": 9},
+            {"put": 2, "fence": (0, 0, 1, 1), "side": "east"},
+        )
+        crash_and_restart(service)
+        for each in world, await upload.load_world(await world.save()):
+            assert (await each.find(WEST, EAST))["links"] == ((0, top - 1),)
+        query = tmp_path / "a.wendquery"
+        query.write_bytes(await world.save_query("find", {"from": WEST, "to": EAST}))
+        assert answer("find", query)["links"] == [[0, top - 1]]
+        await world.move(client.map("yard"))
+        assert (await world.find(WEST, EAST))["cost"] == 8000

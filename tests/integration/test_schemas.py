@@ -16,6 +16,8 @@ SCHEDULED = {"deadline_ms": 600000, "priority": "high", "key": 7}
 INLINE = {"size": 1, "moves": 4, "costs": {"open": [10, 14], "road": 3}}
 AREA = {"put": 1, "rect": [-1, -1, 2, 2], "terrain": "road", "obstacle": "solid"}
 AREA |= {"extra_cost": 5, "teams": [1, 2]}
+LINK = {"link": [[0, 0], [5, 4]], "cost": 5, "one_way": True, "max_size": 2}
+FENCE = {"fence": [-1, -1, 2, 2], "side": "east", "stops": "leaving"}
 RESET = {"rect": [0, 4, 1, 1], "reset": True}
 
 # Between them they use every field of every op that is not a tile.* one, in an order that works.
@@ -28,6 +30,12 @@ REQUESTS = [
     {"op": "cancel", "request": 1},
     {"op": "map.put", "map": "up", "rows": ["m."], "origin": [-1, -1], "index": ["robot"]}
     | {"legend": {"m": {"terrain": "mud", "obstacle": "breakable"}}},
+    {"op": "map.drop", "map": "up"},
+    {"op": "map.put", "map": "up", "rows": YARD, "passages": [LINK, FENCE]},
+    {"op": "map.info", "map": "up"},
+    {"op": "map.passages", "map": "up", "first": 0},
+    {"op": "find", **trip([0, 0], [5, 4], map="up")},
+    {"op": "field", "map": "up", "targets": [[5, 4]]},
     {"op": "map.drop", "map": "up"},
     {"op": "map.info", "map": "yard"},
     {"op": "map.tiles", "map": "yard", "first_row": 1, "row_count": 2},
@@ -54,6 +62,11 @@ REQUESTS = [
     {"op": "world.edit", "world": "w", "edits": [AREA, {"remove": 2}, RESET]},
     {"op": "field", "world": "w", "targets": [[0, 0]], "with_costs": True, "team": 0},
     {"op": "find", **trip([0, 0], [5, 2], world="w", strict_unstick=True, break_cost=9)},
+    {
+        "op": "world.edit",
+        "world": "w",
+        "edits": [LINK | {"put": 2}, FENCE | {"put": 3, "teams": [1]}],
+    },
     {"op": "world.drop", "world": "w"},
 ]
 
@@ -65,7 +78,7 @@ def service(serve_module, tmp_path_factory):
 
 def test_each_op_has_a_sound_schema(service):
     files = {path.stem: json.loads(path.read_text()) for path in schemas.FOLDER.glob("*.json")}
-    ops = set(service.connect().must("hello")["features"]) - {"objects"}
+    ops = set(service.connect().must("hello")["features"]) - {"objects", "passages"}
     assert set(files) - {"common", "tile.common"} == ops
     asked = {r["op"] for r in REQUESTS} | {"map.watch"}  # whose answer takes a reload
     assert {op for op in ops if not op.startswith("tile.")} == asked

@@ -18,7 +18,7 @@ const struct marker_style MARKER_STYLES[MARKER_KIND_COUNT] = {
     [MARKER_START] = {'S', 0x12A150, "start"},       [MARKER_GOAL] = {'G', 0xE02424, "goal"},
     [MARKER_END] = {'E', 0xF59E0B, "end"},           [MARKER_THREAT] = {'!', 0x7C3AED, "threat"},
     [MARKER_OBSTACLE] = {'%', 0xF97316, "obstacle"}, [MARKER_AVOID] = {'x', 0x854D0E, "avoided"},
-    [MARKER_STOP] = {':', 0x0891B2, "stop area"},
+    [MARKER_LINK] = {'L', 0x2456E6, "link"},         [MARKER_STOP] = {':', 0x0891B2, "stop area"},
 };
 
 uint32_t colour_mix(uint32_t from, uint32_t to, double share) {
@@ -111,6 +111,7 @@ void picture_free(struct picture *picture) {
     free(picture->cells);
     ARRAY_FREE(&picture->markers);
     ARRAY_FREE(&picture->segments);
+    ARRAY_FREE(&picture->links);
 }
 
 // A tile of a cell, by its offsets in it; the view's last one where the cell overhangs.
@@ -170,10 +171,41 @@ void picture_path(struct picture *picture, const struct point *points, size_t co
                   int32_t footprint) {
     for (size_t i = 1; i < count; i++) {
         struct segment segment = {points[i - 1], points[i], footprint,
-                                  i + 1 < count &&
-                                      is_turn(points[i - 1], points[i], points[i + 1])};
+                                  .is_turn = i + 1 < count &&
+                                             is_turn(points[i - 1], points[i], points[i + 1])};
         picture->is_incomplete |= !ARRAY_PUSH(&picture->segments, segment);
     }
+}
+
+void picture_path_by_link(struct picture *picture, struct point from, struct point to,
+                          int32_t footprint) {
+    picture->is_incomplete |=
+        !ARRAY_PUSH(&picture->segments, (struct segment){from, to, footprint, .is_link = true});
+}
+
+void picture_add_link(struct picture *picture, struct point from, struct point to,
+                      bool is_one_way) {
+    picture_add_marker(picture, MARKER_LINK, rect_of_point(from));
+    picture_add_marker(picture, MARKER_LINK, rect_of_point(to));
+    if (rect_contains(picture->view, from) || rect_contains(picture->view, to))
+        picture->is_incomplete |=
+            !ARRAY_PUSH(&picture->links, (struct drawn_link){from, to, is_one_way});
+}
+
+void picture_stop_step(struct picture *picture, struct point edge, int direction) {
+    struct cell *cell = picture_cell(picture, edge);
+    if (!cell || picture->scale > 1)
+        return;
+    int side = direction % (DIRECTION_COUNT / 2); // EAST or SOUTH
+    cell->stops |= 1 << direction;
+    if (cell_only_way(cell, side) < 0)
+        cell->walls |= 1 << side;
+}
+
+int cell_only_way(const struct cell *cell, int side) {
+    int back = side + DIRECTION_COUNT / 2;
+    int stopped = cell->stops & (1 << side | 1 << back);
+    return stopped == 1 << back ? side : stopped == 1 << side ? back : -1;
 }
 
 void picture_add_marker(struct picture *picture, enum marker_kind kind, struct rect rect) {

@@ -11,6 +11,8 @@ struct cell {
     uint32_t colour;
     char letter;   // for a terminal
     uint8_t walls; // a bit for each enum direction: a wall on that side, or a post on that corner
+    uint8_t stops; // a bit for EAST and WEST, or SOUTH and NORTH: such a step across its east, or
+                   // its south side is stopped
     uint8_t arrow; // 1 + the enum direction in which it points, or 0
 };
 
@@ -20,6 +22,7 @@ enum marker_kind {
     MARKER_END,      // E, of a route that ends elsewhere than on its goal
     MARKER_THREAT,   // !
     MARKER_OBSTACLE, // %, that a unit must blast or that stops it
+    MARKER_LINK,     // L, at an end of one
     MARKER_AVOID,    // x
     MARKER_STOP,     // :
     MARKER_KIND_COUNT
@@ -34,6 +37,12 @@ struct segment {
     struct point from, to;
     int32_t footprint;
     bool is_turn; // the path goes on from `to` in another direction
+    bool is_link; // it passes over what lies between
+};
+
+struct drawn_link {
+    struct point from, to;
+    bool is_one_way;
 };
 
 struct picture_options {
@@ -60,6 +69,9 @@ struct picture {
     struct {
         ARRAY_OF(struct segment);
     } segments;
+    struct {
+        ARRAY_OF(struct drawn_link);
+    } links;
     bool is_incomplete; // memory ran short
 };
 
@@ -81,6 +93,18 @@ struct point picture_tile(const struct picture *picture, int32_t column, int32_t
 // Segments may run at any angle. A point is the least corner of a square footprint.
 void picture_path(struct picture *picture, const struct point *points, size_t count,
                   int32_t footprint);
+
+// The part of a path that takes a link.
+void picture_path_by_link(struct picture *picture, struct point from, struct point to,
+                          int32_t footprint);
+
+// A link of the map, whether a path takes it or not.
+void picture_add_link(struct picture *picture, struct point from, struct point to, bool is_one_way);
+
+// A fence that stops a straight step across an edge, which is named by the tile west or north of
+// it. It shows only where a cell is one tile.
+void picture_stop_step(struct picture *picture, struct point edge, int direction);
+
 void picture_add_marker(struct picture *picture, enum marker_kind kind, struct rect rect);
 
 // Prints it, or writes its file.

@@ -6,7 +6,8 @@
 
 #include "client/cli/draw/renderers.h"
 
-enum { WHITE = 0xFFFFFF, LEAST_RULED_CELL = 8, ARROW_ROOM = 12 }; // the last two in pixels
+enum { WHITE = 0xFFFFFF, ONE_WAY_COLOUR = 0xD97706 };
+enum { LEAST_RULED_CELL = 8, ARROW_ROOM = 12 }; // in pixels
 
 struct canvas {
     const struct picture *picture;
@@ -99,6 +100,46 @@ static void paint_walls(struct canvas *canvas, struct pixel_point middle, unsign
     }
 }
 
+// A thin wall, with an arrow across it.
+static void paint_one_way_sides(struct canvas *canvas, struct pixel_point middle,
+                                const struct cell *cell, double room) {
+    for (int side = EAST; side <= SOUTH; side += 2) {
+        int way = cell_only_way(cell, side);
+        if (way < 0)
+            continue;
+        paint_stroke(canvas, pixel_toward(middle, side + 1, room / 2),
+                     pixel_toward(middle, side + 7, room / 2), MAX(room / 22, 0.5), ONE_WAY_COLOUR);
+        if (room >= ARROW_ROOM)
+            paint_arrow(canvas, pixel_toward(middle, side, room / 2), way, room * 0.7);
+    }
+}
+
+// It takes time by the length of the line, however that slants.
+static void paint_dotted(struct canvas *canvas, struct pixel_point a, struct pixel_point b,
+                         double radius, uint32_t colour) {
+    int32_t dots = (int32_t)(hypot(b.x - a.x, b.y - a.y) / MAX(canvas->tile / 2, 6)) + 1;
+    for (int32_t i = 0; i <= dots; i++) {
+        struct pixel_point dot = {a.x + (b.x - a.x) * i / dots, a.y + (b.y - a.y) * i / dots};
+        paint_stroke(canvas, dot, dot, radius, colour);
+    }
+}
+
+// One that leads one way has a ring where it arrives.
+static void paint_links(struct canvas *canvas) {
+    uint32_t colour = MARKER_STYLES[MARKER_LINK].colour;
+    for (size_t i = 0; i < canvas->picture->links.count; i++) {
+        const struct drawn_link *link = &canvas->picture->links.items[i];
+        struct pixel_point from = pixel_of(canvas, link->from, 0.5);
+        struct pixel_point to = pixel_of(canvas, link->to, 0.5);
+        double radius = MAX(canvas->tile * 0.3, 3);
+        paint_dotted(canvas, from, to, MAX(canvas->tile / 20, 0.8), colour);
+        paint_stroke(canvas, from, from, radius, colour);
+        paint_stroke(canvas, to, to, radius, colour);
+        if (link->is_one_way)
+            paint_stroke(canvas, to, to, radius * 0.6, WHITE);
+    }
+}
+
 static void paint_ground(struct canvas *canvas) {
     const struct picture *picture = canvas->picture;
     int32_t side = picture->cell_width;
@@ -123,6 +164,7 @@ static void paint_details(struct canvas *canvas) {
             if (cell->arrow && column % every == every / 2 && row % every == every / 2)
                 paint_arrow(canvas, middle, cell->arrow - 1, side * every);
             paint_walls(canvas, middle, cell->walls, side);
+            paint_one_way_sides(canvas, middle, cell, side);
         }
     }
 }
@@ -133,8 +175,9 @@ static void paint_paths(struct canvas *canvas, double widen, uint32_t colour) {
     for (size_t i = 0; i < canvas->picture->segments.count; i++) {
         const struct segment *segment = &canvas->picture->segments.items[i];
         struct pixel_point to = pixel_of(canvas, segment->to, segment->footprint / 2.0);
-        paint_stroke(canvas, pixel_of(canvas, segment->from, segment->footprint / 2.0), to,
-                     radius + widen, colour);
+        (segment->is_link ? paint_dotted : paint_stroke)(
+            canvas, pixel_of(canvas, segment->from, segment->footprint / 2.0), to, radius + widen,
+            colour);
         if (segment->is_turn && canvas->tile >= LEAST_RULED_CELL)
             paint_stroke(canvas, to, to, 2 * radius + widen, colour);
     }
@@ -186,10 +229,12 @@ bool png_save(const struct picture *picture, struct problem *problem) {
         return FAIL_NO_MEMORY(problem);
     paint_ground(&canvas);
     paint_details(&canvas);
+    paint_links(&canvas);
     paint_paths(&canvas, 1, WHITE);
     paint_paths(&canvas, 0, PATH_COLOUR);
     for (size_t i = 0; i < picture->markers.count; i++)
-        paint_marker(&canvas, &picture->markers.items[i]);
+        if (picture->markers.items[i].kind != MARKER_LINK)
+            paint_marker(&canvas, &picture->markers.items[i]);
     bool written = write_file(&canvas, problem);
     free(canvas.rgb);
     return written;

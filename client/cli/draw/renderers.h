@@ -13,6 +13,9 @@ struct marker_style {
 
 extern const struct marker_style MARKER_STYLES[MARKER_KIND_COUNT];
 
+// The direction in which alone a cell's EAST or SOUTH side may be crossed, or -1.
+int cell_only_way(const struct cell *cell, int side);
+
 // In characters: what the drawing may take up, less its rulers.
 struct point terminal_room(void);
 bool terminal_print(const struct picture *picture, struct problem *problem);

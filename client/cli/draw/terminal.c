@@ -9,6 +9,8 @@
 
 enum { RULER_WIDTH = 7, TEXT_LINES = 7, LEAST_ROWS = 40, WALLED_CELL_WIDTH = 4 };
 
+static const char *const ARROWS[DIRECTION_COUNT] = {"→", "↘", "↓", "↙", "←", "↖", "↑", "↗"};
+
 // What lies over a cell: a path or a marker. Its letter is 0 if nothing does.
 struct glyph {
     char letter;
@@ -81,7 +83,7 @@ static void overlay_rect(struct screen *screen, struct rect rect, struct glyph g
 
 static void overlay_segment(struct screen *screen, const struct segment *segment) {
     int32_t steps = MAX(steps_between(segment->from, segment->to), 1);
-    for (int32_t i = 0; i <= steps; i++) {
+    for (int32_t i = 0; i <= steps; i += segment->is_link ? steps : 1) {
         double share = (double)i / steps;
         struct rect under = {
             segment->from.x + (int32_t)lround((segment->to.x - segment->from.x) * share),
@@ -154,6 +156,14 @@ static const char *corner_text(const struct picture *picture, int32_t column, in
     return has_post && !arms ? "+" : JOINTS[arms];
 }
 
+// An arrow on a cell's EAST or SOUTH side, if that may be crossed only one way.
+static const char *one_way_text(const struct picture *picture, int32_t column, int32_t line,
+                                int side) {
+    const struct cell *cell = cell_on_line(picture, column, line);
+    int way = cell ? cell_only_way(cell, side) : -1;
+    return way < 0 ? " " : ARROWS[way];
+}
+
 static void print_walls_above(struct screen *screen, int32_t line) {
     const struct picture *picture = screen->picture;
     printf("%*s", RULER_WIDTH, "");
@@ -162,14 +172,15 @@ static void print_walls_above(struct screen *screen, int32_t line) {
             cell_on_line(picture, MIN(column, picture->columns - 1), MIN(line, picture->rows - 1));
         set_colours(screen, WALL_COLOUR, near->colour);
         fputs(corner_text(picture, column, line), stdout);
-        if (column < picture->columns)
-            fputs(has_wall_above(picture, column, line) ? "───" : "   ", stdout);
+        if (has_wall_above(picture, column, line))
+            fputs("───", stdout);
+        else if (column < picture->columns)
+            printf(" %s ", one_way_text(picture, column, line - 1, SOUTH));
     }
     end_line(screen);
 }
 
 static void print_cell(struct screen *screen, const struct cell *cell) {
-    static const char *const ARROWS[DIRECTION_COUNT] = {"→", "↘", "↓", "↙", "←", "↖", "↑", "↗"};
     const struct picture *picture = screen->picture;
     struct glyph glyph = screen->glyphs[cell - picture->cells];
     if (picture->cell_width == WALLED_CELL_WIDTH)
@@ -196,7 +207,10 @@ static void print_line(struct screen *screen, int32_t line) {
         const struct cell *cell = cell_on_line(picture, MIN(column, picture->columns - 1), line);
         if (picture->cell_width == WALLED_CELL_WIDTH) {
             set_colours(screen, WALL_COLOUR, cell->colour);
-            fputs(has_wall_before(picture, column, line) ? "│" : " ", stdout);
+            fputs(has_wall_before(picture, column, line)
+                      ? "│"
+                      : one_way_text(picture, column - 1, line, EAST),
+                  stdout);
         }
         if (column < picture->columns)
             print_cell(screen, cell);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "client/cli/draw/tile_style.h"
+#include "client/cli/find/passages.h"
 #include "common/grid/sweep.h"
 
 // ---- As a picture -------------------------------------------------------------------------------
@@ -71,12 +72,12 @@ static bool is_on_goal(const struct find_args *args, struct point at) {
 
 static void mark_answer(struct marker_list *list, const struct answer_view *answer) {
     const struct wend_result *result = answer->result;
-    const struct points *route = &answer->route;
+    const struct points *route = &answer->route.points;
     widen_focus_to_path(list, route);
     for (size_t i = 0; i < result->reached_count; i++)
         widen_focus(list, rect_of_point(point_from_wend(result->reached[i].at)));
     for (size_t i = 0; i < answer->ways.count; i++)
-        widen_focus_to_path(list, &answer->ways.items[i]);
+        widen_focus_to_path(list, &answer->ways.items[i].points);
     if (answer->args->query.rect.width > 0 || !answer->args->has_from)
         widen_focus(list, rect_from_wend(result->field.rect));
     for (size_t i = 0; i < result->obstacle_count; i++)
@@ -158,6 +159,19 @@ static const struct wend_view *view_of(struct wend_query query, struct wend_worl
     return view;
 }
 
+static void draw_way(struct picture *picture, const struct way *way, int32_t footprint) {
+    const struct point *points = way->points.items;
+    size_t first = 0;
+    for (size_t i = 0; i < way->links.count; i++) {
+        size_t last = way->links.items[i];
+        picture_path(picture, points + first, last + 1 - first, footprint);
+        picture_path_by_link(picture, points[last], points[last + 1], footprint);
+        first = last + 1;
+    }
+    if (points)
+        picture_path(picture, points + first, way->points.count - first, footprint);
+}
+
 bool answer_draw(const struct answer_view *answer, struct wend_world *world,
                  struct problem *problem) {
     const struct wend_view *view = view_of(answer->args->query, world, problem);
@@ -175,17 +189,19 @@ bool answer_draw(const struct answer_view *answer, struct wend_world *world,
     focus.x += list.bounds.x;
     focus.y += list.bounds.y;
     struct picture picture;
-    bool drawn = picture_init(&picture, &args->picture, list.bounds, focus, problem) &&
+    struct picture_options options = args->picture;
+    options.has_walls = world_shows_fences(world, &args->query);
+    bool drawn = picture_init(&picture, &options, list.bounds, focus, problem) &&
                  (!list.is_incomplete || FAIL_NO_MEMORY(problem));
     if (drawn) {
         picture_fill(&picture, style_of_scenery, &(struct scenery){args, world, view});
         paint_reach(&picture, answer->result, args->query.max_cost);
         if (args->query.kind == WEND_FIELD)
             paint_field(&picture, &answer->result->field);
-        picture_path(&picture, answer->route.items, answer->route.count, footprint);
+        draw_passages(&picture, world, &args->query);
+        draw_way(&picture, &answer->route, footprint);
         for (size_t i = 0; i < answer->ways.count; i++)
-            picture_path(&picture, answer->ways.items[i].items, answer->ways.items[i].count,
-                         footprint);
+            draw_way(&picture, &answer->ways.items[i], footprint);
         for (size_t i = 0; i < list.markers.count; i++)
             picture_add_marker(&picture, list.markers.items[i].kind, list.markers.items[i].rect);
         drawn = picture_show(&picture, problem);
@@ -224,6 +240,13 @@ static void describe_route(const struct wend_result *result) {
         printf(", target %d", result->target);
     puts(result->moved ? ", moved off a blocked start" : "");
     print_points("path", result->path, result->path_count);
+    for (size_t i = 0; i < MIN(result->link_count, MOST_LISTED); i++) {
+        const struct wend_point *ends = &result->path[result->links[i].index];
+        printf("link %" PRIu64 ": %d,%d to %d,%d\n", result->links[i].id, ends[0].x, ends[0].y,
+               ends[1].x, ends[1].y);
+    }
+    if (result->link_count > MOST_LISTED)
+        printf("(%zu more links)\n", result->link_count - MOST_LISTED);
     print_points("obstacles", result->obstacles, result->obstacle_count);
 }
 
@@ -259,12 +282,12 @@ static void describe_field(const struct answer_view *answer) {
         leading += field->directions[i] != UINT8_MAX;
     printf("%zu of the field's %zu positions lead to a target\n", leading, count);
     struct point from = answer->args->from;
-    if (answer->route.count == 0) {
+    if (answer->route.points.count == 0) {
         if (answer->args->has_from)
             printf("from %d,%d it leads nowhere\n", from.x, from.y);
         return;
     }
-    printf("from %d,%d it takes %zu steps", from.x, from.y, answer->route.count - 1);
+    printf("from %d,%d it takes %zu steps", from.x, from.y, answer->route.points.count - 1);
     const uint32_t *costs = answer->result->field_costs;
     if (costs) {
         uint32_t cost =

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "client/cli/find/find_args.h"
+#include "client/cli/find/way.h"
 
 struct answer_view {
     const struct find_args *args;
     const struct wend_result *result;
-    struct points route; // the result's path, the line that was asked about, or a field's way
+    struct way route; // the result's path, the line that was asked about, or a field's way
     struct {
-        ARRAY_OF(struct points);
+        ARRAY_OF(struct way);
     } ways; // of costs: from each source to its cheapest target
 };
 

@@ -5,23 +5,36 @@
 #include "client/cli/backend.h"
 #include "common/formats/text.h"
 #include "common/grid/edit.h"
+#include "common/grid/profile.h"
 
-// Areas are numbered from here, so that they lie over a game's own and replace none.
+// Objects are numbered from here, so that they lie over a game's own and replace none.
 #define FIRST_ID (UINT64_C(1) << 52)
 
-// Reads "X,Y[,W,H]=", and leaves what follows in `rest`.
+// Reads "X,Y[,W,H]=", or for a link "X,Y,X,Y=", and leaves what follows in `rest`.
 static bool read_place(const char *text, struct wend_change *change, struct text *rest,
                        struct problem *problem) {
     const char *sign = strchr(text, '=');
     char place[64];
     if (!sign || !sign[1] || (size_t)(sign - text) >= sizeof place)
-        return FAIL(problem, PROBLEM_INVALID, "'%s' is not like 4,5,2,1=solid or 4,5=road", text);
+        return FAIL(problem, PROBLEM_INVALID, "'%s' is not like %s", text,
+                    change->kind == WEND_PUT_LINK    ? "4,5,30,9=cost=500"
+                    : change->kind == WEND_PUT_FENCE ? "4,5,3,1=south"
+                                                     : "4,5,2,1=solid or 4,5=road");
     *(char *)mempcpy(place, text, (size_t)(sign - text)) = '\0';
+    *rest = text_of(sign + 1);
+    if (change->kind == WEND_PUT_LINK) {
+        int32_t ends[4];
+        if (parse_integers(place, ends, COUNT_OF(ends)) != COUNT_OF(ends))
+            return FAIL(problem, PROBLEM_INVALID, "'%s' is not two positions, like 4,5,30,9",
+                        place);
+        change->from = (struct wend_point){ends[0], ends[1]};
+        change->to = (struct wend_point){ends[2], ends[3]};
+        return true;
+    }
     struct rect rect;
     if (!parse_rect(place, &rect, problem))
         return false;
     change->rect = rect_to_wend(rect);
-    *rest = text_of(sign + 1);
     return true;
 }
 
@@ -61,32 +74,89 @@ static bool read_number(struct text text, const char *name, int32_t most, int32_
                 most);
 }
 
-// A name, extra_cost=N or teams=A:B.
-static bool read_part(struct changes *changes, struct text part, struct wend_change *change,
-                      struct problem *problem) {
-    if (!memchr(part.start, '=', part.length))
-        return read_name(changes, text_trim(part), change, problem);
-    struct text name = text_trim(text_cut(&part, '='));
-    int32_t number;
-    if (text_is_among(name, "extra_cost")) {
-        bool is_read = read_number(part, "extra_cost", MAX_EXTRA_COST, &number, problem);
-        change->extra_cost = is_read ? (uint32_t)number : 0;
-        return is_read;
-    }
-    if (!text_is_among(name, "teams"))
-        return FAIL(problem, PROBLEM_INVALID, "'%.*s' is neither extra_cost nor teams",
-                    QUOTED(name));
+static bool read_teams(struct text list, struct wend_change *change, struct problem *problem) {
     do {
-        if (!read_number(text_cut(&part, ':'), "teams", TEAM_COUNT - 1, &number, problem))
+        int32_t number;
+        if (!read_number(text_cut(&list, ':'), "teams", TEAM_COUNT - 1, &number, problem))
             return false;
         change->teams |= WEND_TEAM(number);
-    } while (part.length);
+    } while (list.length);
     return true;
 }
 
-bool option_read_area(const struct option_row *option, const char *text, struct problem *problem) {
-    struct changes *changes = option->value;
-    struct wend_change change = {sizeof change, WEND_PUT_AREA, .id = FIRST_ID + changes->count};
+// These read one part of an object: `name`, and what follows its "=" if it has one.
+
+static bool read_area_part(struct changes *changes, struct text name, const struct text *value,
+                           struct wend_change *change, struct problem *problem) {
+    if (!value)
+        return read_name(changes, name, change, problem);
+    if (!text_is_among(name, "extra_cost"))
+        return FAIL(problem, PROBLEM_INVALID, "'%.*s' is neither extra_cost nor teams",
+                    QUOTED(name));
+    int32_t number = 0;
+    bool is_read = read_number(*value, "extra_cost", MAX_EXTRA_COST, &number, problem);
+    change->extra_cost = (uint32_t)number;
+    return is_read;
+}
+
+static bool read_link_part(struct text name, const struct text *value, struct wend_change *change,
+                           struct problem *problem) {
+    int32_t number = 0;
+    if (!value && text_is_among(name, "one_way")) {
+        change->one_way = true;
+    } else if (value && text_is_among(name, "cost")) {
+        if (!read_number(*value, "cost", INT32_MAX, &number, problem))
+            return false;
+        change->cost = (uint32_t)number;
+    } else if (value && text_is_among(name, "max_size")) {
+        if (!read_number(*value, "max_size", MAX_FOOTPRINT, &number, problem))
+            return false;
+        change->max_size = (uint16_t)number;
+    } else {
+        return FAIL(problem, PROBLEM_INVALID, "'%.*s' is not cost=N, one_way, max_size=N or teams",
+                    QUOTED(name));
+    }
+    return true;
+}
+
+// Its place among some words, or -1.
+static int find_word(struct text text, const char *const *words, int count) {
+    while (count-- > 0 && !text_is_like(text, words[count]))
+        continue;
+    return count;
+}
+
+#define NO_SIDE ((enum wend_side)(WEND_SIDE_WEST + 1))
+
+static bool read_fence_part(struct text name, const struct text *value, struct wend_change *change,
+                            struct problem *problem) {
+    static const char *const SIDES[] = {"north", "east", "south", "west"};
+    int side = value ? -1 : find_word(name, SIDES, COUNT_OF(SIDES));
+    int stops = value && text_is_among(name, "stops")
+                    ? find_word(text_trim(*value), STOPS_NAMES, STOPS_COUNT)
+                    : -1;
+    change->side = side < 0 ? change->side : (enum wend_side)side;
+    change->stops = stops < 0 ? change->stops : (enum wend_stops)stops;
+    return side >= 0 || stops >= 0 ||
+           FAIL(problem, PROBLEM_INVALID,
+                "'%.*s' is not a side, stops=entering, stops=leaving or teams", QUOTED(name));
+}
+
+static bool read_part(struct changes *changes, struct text part, struct wend_change *change,
+                      struct problem *problem) {
+    const struct text *value = memchr(part.start, '=', part.length) ? &part : NULL;
+    struct text name = text_trim(text_cut(&part, '='));
+    if (value && text_is_among(name, "teams"))
+        return read_teams(part, change, problem);
+    return change->kind == WEND_PUT_LINK    ? read_link_part(name, value, change, problem)
+           : change->kind == WEND_PUT_FENCE ? read_fence_part(name, value, change, problem)
+                                            : read_area_part(changes, name, value, change, problem);
+}
+
+static bool read_object(struct changes *changes, struct wend_change change, const char *text,
+                        struct problem *problem) {
+    change.struct_size = sizeof change;
+    change.id = FIRST_ID + changes->count;
     struct text rest;
     if (!read_place(text, &change, &rest, problem))
         return false;
@@ -97,7 +167,22 @@ bool option_read_area(const struct option_row *option, const char *text, struct 
         if (!read_part(changes, part, &change, problem))
             return false;
     }
+    if (change.side == NO_SIDE)
+        return FAIL(problem, PROBLEM_INVALID, "it needs a side: north, east, south or west");
     return ARRAY_PUSH(changes, change) || FAIL_NO_MEMORY(problem);
+}
+
+bool option_read_area(const struct option_row *option, const char *text, struct problem *problem) {
+    return read_object(option->value, (struct wend_change){.kind = WEND_PUT_AREA}, text, problem);
+}
+
+bool option_read_link(const struct option_row *option, const char *text, struct problem *problem) {
+    return read_object(option->value, (struct wend_change){.kind = WEND_PUT_LINK}, text, problem);
+}
+
+bool option_read_fence(const struct option_row *option, const char *text, struct problem *problem) {
+    struct wend_change fence = {.kind = WEND_PUT_FENCE, .side = NO_SIDE};
+    return read_object(option->value, fence, text, problem);
 }
 
 bool changes_add_cost(const struct changes *changes, const struct wend_query *query,

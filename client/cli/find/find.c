@@ -3,47 +3,31 @@
 #include "client/cli/find/answer.h"
 #include "client/cli/output.h"
 
-// Empty if the field doesn't lead from there to a target.
-static bool follow_field(const struct wend_field *field, struct wend_point at,
-                         struct points *route) {
-    size_t most = (size_t)field->rect.width * (size_t)field->rect.height;
-    enum wend_step step = WEND_STEP_MOVE;
-    while (step == WEND_STEP_MOVE && route->count <= most) {
-        if (!ARRAY_PUSH(route, point_from_wend(at)))
-            return false;
-        step = wend_field_step(field, at, &at);
-    }
-    if (step != WEND_STEP_ARRIVED)
-        route->count = 0;
-    return true;
-}
-
-static bool find_route(struct answer_view *answer) {
+static bool find_route(struct answer_view *answer, const struct wend_world *world) {
     const struct wend_query *query = &answer->args->query;
-    if (query->kind == WEND_FIELD && answer->args->has_from)
-        return follow_field(&answer->result->field, point_to_wend(answer->args->from),
-                            &answer->route);
-    const struct wend_point line[] = {query->from, query->to};
-    const struct wend_point *path = query->kind == WEND_LINE ? line : answer->result->path;
-    size_t count = query->kind == WEND_LINE ? COUNT_OF(line) : answer->result->path_count;
-    for (size_t i = 0; i < count; i++)
-        if (!ARRAY_PUSH(&answer->route, point_from_wend(path[i])))
-            return false;
-    return true;
+    const struct wend_result *result = answer->result;
+    if (query->kind == WEND_FIELD)
+        return !answer->args->has_from ||
+               way_from_field(&answer->route, result, world, point_to_wend(answer->args->from));
+    if (query->kind == WEND_LINE)
+        return way_from_path(&answer->route, (struct wend_point[]){query->from, query->to}, 2, NULL,
+                             0);
+    return way_from_path(&answer->route, result->path, result->path_count, result->links,
+                         result->link_count);
 }
 
 // Costs come without routes, so a field toward the same targets supplies some to draw. A map that
 // is too large for a field goes without.
 static bool find_ways(struct backend *backend, const struct wend_query *costs,
-                      struct answer_view *answer) {
+                      const struct wend_world *world, struct answer_view *answer) {
     struct wend_query query = *costs;
     query.kind = WEND_FIELD;
     query.source_count = 0;
     struct problem ignored;
     const struct wend_result *result = backend_ask(backend, &query, &ignored);
     for (size_t i = 0; result && i < costs->source_count; i++)
-        if (!ARRAY_PUSH(&answer->ways, (struct points){0}) ||
-            !follow_field(&result->field, costs->sources[i], &answer->ways.items[i]))
+        if (!ARRAY_PUSH(&answer->ways, (struct way){0}) ||
+            !way_from_field(&answer->ways.items[i], result, world, costs->sources[i]))
             return false;
     return true;
 }
@@ -63,7 +47,7 @@ static bool found_a_way(const struct answer_view *answer) {
                 return true;
         return false;
     case WEND_FIELD:
-        return !answer->args->has_from || answer->route.count > 0;
+        return !answer->args->has_from || answer->route.points.count > 0;
     default:
         return result->status != WEND_NO_PATH;
     }
@@ -75,7 +59,7 @@ static bool is_drawn(const struct find_args *args) {
 
 static bool show(struct answer_view *answer, struct wend_world *world, struct problem *problem) {
     const struct find_args *args = answer->args;
-    if (!find_route(answer))
+    if (!find_route(answer, world))
         return FAIL_NO_MEMORY(problem);
     if (is_drawn(args) && !answer_draw(answer, world, problem))
         return false;
@@ -91,11 +75,12 @@ static bool is_on_world(const struct find_args *args) {
     return args->changes.count > 0 || args->source.world;
 }
 
-// A world holds the edits, and its local copy gives the tiles to draw.
+// A world holds the edits, and its local copy gives the tiles to draw and the links to follow.
 static bool open_world(struct backend *backend, const struct find_args *args,
                        struct wend_world **world, struct problem *problem) {
     size_t count = args->changes.count;
-    if (!is_on_world(args) && !is_drawn(args))
+    bool follows_field = args->query.kind == WEND_FIELD && args->has_from;
+    if (!is_on_world(args) && !is_drawn(args) && !follows_field)
         return true;
     *world = backend_open_world(backend, problem);
     return *world &&
@@ -114,7 +99,7 @@ static bool ask(struct backend *backend, struct answer_view *answer, struct prob
         query.world = world;
     else
         query.map = backend->map;
-    if (query.kind == WEND_COSTS && is_drawn(args) && !find_ways(backend, &query, answer))
+    if (query.kind == WEND_COSTS && is_drawn(args) && !find_ways(backend, &query, world, answer))
         return FAIL_NO_MEMORY(problem);
     answer->result = backend_ask(backend, &query, problem);
     if (!answer->result)
@@ -131,9 +116,9 @@ static enum exit_status run(const struct arguments *arguments, struct problem *p
         backend_open(&backend, &args.source, NULL, problem) && ask(&backend, &answer, problem))
         status = found_a_way(&answer) ? EXIT_DONE : EXIT_NEGATIVE;
     for (size_t i = 0; i < answer.ways.count; i++)
-        ARRAY_FREE(&answer.ways.items[i]);
+        way_free(&answer.ways.items[i]);
     ARRAY_FREE(&answer.ways);
-    ARRAY_FREE(&answer.route);
+    way_free(&answer.route);
     backend_close(&backend);
     find_args_free(&args);
     return status;

@@ -657,7 +657,8 @@ WEND_API bool wend_reachable(const struct wend_view *view, struct wend_point fro
                              struct wend_point to);
 
 // What a route of any shape costs now. A segment at an angle that the unit can't step in costs as
-// much as the steps that keep closest to it. WEND_NO_ROUTE if the path has no point or can't be
+// much as the steps that keep closest to it, and one that a link spans more cheaply as much as that
+// link. WEND_NO_ROUTE if the path has no point or can't be
 // walked, and when memory is short.
 WEND_API uint64_t wend_route_cost(const struct wend_view *view, const struct wend_point *path,
                                   size_t count);

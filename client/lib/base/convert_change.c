@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/lib/base/convert.h"
+#include "common/grid/map_passages.h"
 
 _Static_assert((int)WEND_RESET == EDIT_RESET && (int)WEND_PUT_AREA == EDIT_PUT_AREA &&
                    (int)WEND_REMOVE == EDIT_REMOVE && (int)WEND_PUT_LINK == EDIT_PUT_LINK &&
@@ -47,7 +48,7 @@ static const char *spare_member(const struct wend_change *change) {
 }
 
 static bool check_members(const struct wend_change *change, struct problem *problem) {
-    if (!check_choice(change->kind, WEND_REMOVE + 1, "kind", problem))
+    if (!check_choice(change->kind, WEND_PUT_FENCE + 1, "kind", problem))
         return false;
     if (spare_member(change))
         return FAIL(problem, PROBLEM_INVALID, "%s: it doesn't go with this kind",
@@ -88,6 +89,30 @@ bool edit_from(const struct wend_change *changes, size_t index, struct edit *edi
         edit->fence = (struct fence){rect_from(change.rect), SIDES[change.side], change.stops};
     else
         edit->rect = rect_from(change.rect);
+    return true;
+}
+
+static bool passage_from(const struct wend_map *map, size_t index, struct passage *passage,
+                         struct problem *problem) {
+    struct edit edit;
+    const char *terrain;
+    return edit_from(map->passages, index, &edit, &terrain, problem) &&
+           passage_from_edit(&edit, passage, problem) &&
+           (!edit.id || FAIL(problem, PROBLEM_INVALID, "id: its place in the list gives it one"));
+}
+
+bool passages_from(const struct wend_map *map, struct passage_list *list, struct problem *problem) {
+    if (!check_list(map->passages, map->passage_count, "passages", problem) ||
+        !check_passage_count(map->passage_count, problem))
+        return false;
+    if (!ARRAY_RESERVE(list, map->passage_count))
+        return FAIL_NO_MEMORY(problem);
+    for (; list->count < map->passage_count; list->count++) {
+        if (!passage_from(map, list->count, &list->items[list->count], problem)) {
+            problem_locate(problem, "passages[%zu]", list->count);
+            return false;
+        }
+    }
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "client/lib/base/convert.h"
 #include "client/lib/base/convert_change.h"
 #include "client/lib/worlds/world_type.h"
+#include "common/grid/map_passages.h"
 #include "common/grid/transfer.h"
 #include "common/map/image_header.h"
 
@@ -115,16 +116,16 @@ static enum progress describe(void *content, struct description *description, in
                 return PROGRESS_FAILED;
             continue;
         }
-        const struct edit *edit = has_paint
-                                      ? (struct edit *)description->differences + description->next
-                                      : objects_after(grid->objects, description->last_object);
-        if (!edit)
+        struct edit edit;
+        if (has_paint)
+            edit = ((struct edit *)description->differences)[description->next];
+        else if (!grid_object_difference(grid, description->last_object, &edit))
             return PROGRESS_DONE;
-        pack_edit(description_begin_item(description, "edits"), edit, &grid->base->terrains);
+        pack_edit(description_begin_item(description, "edits"), &edit, &grid->base->terrains);
         if (!description_end_item(description))
             return PROGRESS_DONE;
         description->next += has_paint;
-        description->last_object = edit->id;
+        description->last_object = edit.id;
         *budget -= DIFFERENCE_WORK;
     }
     return PROGRESS_PAUSED;
@@ -133,13 +134,20 @@ static enum progress describe(void *content, struct description *description, in
 static const char *pack_fetch(struct map_need need, struct record fetch) {
     if (need.kind == NEED_LAYOUT)
         return "map.info";
+    if (need.kind == NEED_PASSAGES) {
+        pack_unsigned(record_key(fetch, "first"), need.first_passage);
+        return "map.passages";
+    }
     pack_unsigned(record_key(fetch, "first_row"), need.first_row);
     pack_unsigned(record_key(fetch, "row_count"), need.row_count);
     return "map.tiles";
 }
 
 static bool read_layout(struct fields *reply, struct map_layout *layout) {
+    int64_t passage_count = 0;
+    field_int(reply, "passage_count", OPTIONAL, 0, MAX_MAP_PASSAGES, &passage_count);
     bool is_read = field_layout(reply, &layout->tiles);
+    layout->passage_count = (size_t)passage_count;
     layout->row_size = (size_t)layout->tiles.bounds.width;
     layout->row_count = (size_t)layout->tiles.bounds.height;
     return is_read;
@@ -149,11 +157,15 @@ static bool check(struct shared_map *map, struct problem *problem) {
     struct tiles tiles = map->tiles;
     tiles.cells = (uint8_t *)map->bytes;
     struct hash content;
-    if (map->is_image ? !image_read_tiles(map->bytes, map->size, &tiles, &content, problem)
-                      : !tiles_check(&tiles, problem))
+    if (map->is_image
+            ? !image_read_tiles(map->bytes, map->size, &tiles, &content, problem)
+            : !tiles_check(&tiles, problem) ||
+                  !tiles_borrow_passages(&tiles, map->passages.items, map->passages.count, problem))
         return false;
-    if (!hash_equal(map->is_image ? content : tiles_hash(&tiles), map->hash))
+    if (!hash_equal(map->is_image ? content : tiles_hash(&tiles), map->hash)) {
+        tiles_free_passages(&tiles);
         return FAIL(problem, PROBLEM_INVALID, "the tiles don't have its hash");
+    }
     map->tiles = tiles;
     return true;
 }

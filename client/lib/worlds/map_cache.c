@@ -12,6 +12,7 @@
 
 #include "client/lib/base/thread.h"
 #include "common/base/clock.h"
+#include "common/grid/map_passages.h"
 #include "common/map/image_header.h"
 
 enum {
@@ -33,12 +34,14 @@ static void forget_bytes(struct shared_map *map) {
     map->bytes = NULL;
     map->is_image = map->is_trusted = false;
     map->rows_done = 0;
+    ARRAY_FREE(&map->passages);
 }
 
 static void map_free(struct shared_map *map) {
     assert(!map->owners);
     join_checker(map);
     search_map_close(&map->search);
+    tiles_free_passages(&map->tiles);
     forget_bytes(map);
     flag_map_release(map->flags);
     pthread_mutex_destroy(&map->lock);
@@ -147,9 +150,12 @@ static struct map_need need_of(struct shared_map *map, const void *fetcher, int6
     map->lease_ends_at = now + LEASE_MS * NS_PER_MS;
     if (map->state == MAP_UNKNOWN)
         return (struct map_need){.kind = NEED_LAYOUT};
+    if (map->state == MAP_FILLING && map->rows_done == map->row_count)
+        return (struct map_need){NEED_PASSAGES, .first_passage = map->passages.count};
     if (map->state == MAP_FILLING)
-        return (struct map_need){NEED_ROWS, map->rows_done,
-                                 MIN(PIECE_BYTES / map->row_size, map->row_count - map->rows_done)};
+        return (struct map_need){
+            NEED_ROWS, map->rows_done,
+            .row_count = MIN(PIECE_BYTES / map->row_size, map->row_count - map->rows_done)};
     *problem = map->problem;
     map->state = MAP_UNKNOWN;
     map->lease_ends_at = 0;
@@ -184,7 +190,7 @@ static void start_check(struct shared_map *map) {
     assert(map->state == MAP_FILLING && map->bytes);
     join_checker(map);
     map->state = MAP_CHECKING;
-    if (map->size > QUICK_CHECK_BYTES)
+    if (map->size + map->passage_count * MAP_PASSAGE_BYTES > QUICK_CHECK_BYTES)
         map->has_thread = thread_start_masked(&map->thread, run_checker, map) == 0;
     if (!map->has_thread)
         take_verdict(map, map->check(map, &map->problem));
@@ -228,6 +234,7 @@ void shared_map_set_layout(struct shared_map *map, const struct map_layout *layo
         map->state = MAP_FILLING;
         map->row_size = layout->row_size;
         map->row_count = layout->row_count;
+        map->passage_count = layout->passage_count;
         map->tiles = layout->tiles;
         if (layout->image_path && map_image(map, layout->image_path))
             start_check(map);
@@ -252,7 +259,31 @@ void shared_map_add_rows(struct shared_map *map, size_t first_row, const void *b
     if (map->state == MAP_FILLING && first_row == map->rows_done) {
         if (!add_rows(map, bytes, size))
             take_verdict(map, false);
-        else if (map->rows_done == map->row_count)
+        else if (map->rows_done == map->row_count && !map->passage_count)
+            start_check(map);
+    }
+    pthread_mutex_unlock(&map->lock);
+}
+
+static bool add_passages(struct shared_map *map, const struct passage_list *more) {
+    if (!more->count || more->count > map->passage_count - map->passages.count)
+        return FAIL(&map->problem, PROBLEM_INVALID, "%zu passages are not the piece that is due",
+                    more->count);
+    if (!ARRAY_RESERVE(&map->passages, map->passage_count))
+        return FAIL_NO_MEMORY(&map->problem);
+    for (size_t i = 0; i < more->count; i++)
+        map->passages.items[map->passages.count++] = more->items[i];
+    return true;
+}
+
+void shared_map_add_passages(struct shared_map *map, size_t first,
+                             const struct passage_list *more) {
+    pthread_mutex_lock(&map->lock);
+    if (map->state == MAP_FILLING && map->rows_done == map->row_count &&
+        first == map->passages.count) {
+        if (!add_passages(map, more))
+            take_verdict(map, false);
+        else if (map->passages.count == map->passage_count)
             start_check(map);
     }
     pthread_mutex_unlock(&map->lock);

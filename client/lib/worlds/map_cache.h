@@ -1,9 +1,10 @@
 // One copy of each map for all the worlds of a context. Any thread may call these.
 //
-// A map is the service's image, or else is downloaded in rows. One world at a time has the lease to
-// fetch what is missing, while the others wait. If it falls silent, because its connection broke or
-// its client isn't polled, another carries on from the same row. Then the whole is checked: a large
-// one on a thread of its own, so that no poll waits for the hash or for the disk.
+// A map is the service's image, or else is downloaded in rows and then passages. One world at a
+// time has the lease to fetch what is missing, while the others wait. If it falls silent, because
+// its connection broke or its client isn't polled, another carries on from the same row. Then the
+// whole is checked: a large one on a thread of its own, so that no poll waits for the hash or for
+// the disk.
 #pragma once
 
 #include <pthread.h>
@@ -11,6 +12,7 @@
 
 #include "client/lib/worlds/search_map.h"
 #include "common/flags/flag_map.h"
+#include "common/grid/passage.h"
 #include "common/grid/tiles.h"
 
 struct shared_map;
@@ -28,7 +30,8 @@ struct shared_map {
 
     pthread_mutex_t lock; // guards the rest, which the checker has to itself while it runs
     enum { MAP_UNKNOWN, MAP_FILLING, MAP_CHECKING, MAP_BROKEN, MAP_READY } state;
-    size_t row_size, row_count, rows_done;
+    size_t row_size, row_count, rows_done, passage_count;
+    struct passage_list passages; // that have been downloaded
     const void *fetcher;
     int64_t lease_ends_at;
 
@@ -66,8 +69,9 @@ struct map *shared_map_for_search(struct shared_map *map, struct problem *proble
 
 // What the caller should do next.
 struct map_need {
-    enum { NEED_NOTHING, NEED_TO_WAIT, NEED_LAYOUT, NEED_ROWS, NEED_TO_FAIL } kind;
+    enum { NEED_NOTHING, NEED_TO_WAIT, NEED_LAYOUT, NEED_ROWS, NEED_PASSAGES, NEED_TO_FAIL } kind;
     size_t first_row, row_count; // with NEED_ROWS
+    size_t first_passage;        // with NEED_PASSAGES
 };
 
 // `fetcher` only tells one caller from another. NEED_TO_FAIL sets the problem, and the next caller
@@ -77,10 +81,12 @@ struct map_need shared_map_need(struct shared_map *map, const void *fetcher, int
 
 struct map_layout {
     size_t row_size, row_count; // a flag file's rows are its bytes
-    struct tiles tiles;         // without cells; all zero for a flag file
-    const char *image_path;     // or NULL. If the file there is not the map, rows are needed
+    size_t passage_count;
+    struct tiles tiles;     // without cells; all zero for a flag file
+    const char *image_path; // or NULL. If the file there is not the map, rows are needed
 };
 
 // Here and below, what the map has already is ignored.
 void shared_map_set_layout(struct shared_map *map, const struct map_layout *layout);
 void shared_map_add_rows(struct shared_map *map, size_t first_row, const void *bytes, size_t size);
+void shared_map_add_passages(struct shared_map *map, size_t first, const struct passage_list *more);

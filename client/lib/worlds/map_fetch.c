@@ -45,9 +45,25 @@ enum progress map_fetch_step(struct map_fetch *fetch, const struct replica *repl
     }
 }
 
+static bool read_passages(struct map_fetch *fetch, struct fields *reply) {
+    msgpack_object_array array;
+    if (!field_array(reply, "passages", REQUIRED, &array))
+        return false;
+    struct passage_list list = {0};
+    bool is_read = ARRAY_RESERVE(&list, array.size) || FAIL_NO_MEMORY(reply->problem);
+    for (; is_read && list.count < array.size; list.count++)
+        is_read = read_passage(&array.ptr[list.count], &list.items[list.count], reply->problem);
+    if (is_read)
+        shared_map_add_passages(fetch->map, fetch->wanted.first_passage, &list);
+    ARRAY_FREE(&list);
+    return is_read || fields_fail(reply, "passages");
+}
+
 static bool read_answer(struct map_fetch *fetch, const struct client_world_type *type,
                         struct fields *reply) {
     msgpack_object_str bytes;
+    if (fetch->wanted.kind == NEED_PASSAGES)
+        return read_passages(fetch, reply);
     if (fetch->wanted.kind == NEED_ROWS) {
         if (field_string(reply, type->rows_field, REQUIRED, &bytes))
             shared_map_add_rows(fetch->map, fetch->wanted.first_row, bytes.ptr, bytes.size);

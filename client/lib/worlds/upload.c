@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 #include "client/lib/base/convert.h"
+#include "client/lib/base/convert_change.h"
+#include "common/wire/codecs.h"
 
 static struct dispatcher *dispatcher_of(const struct client_upload *upload) {
     return upload->set->requests->dispatcher;
@@ -231,7 +233,8 @@ static void pack_legend(struct packer *packer, const struct wend_letter *letters
     }
 }
 
-static void pack_put(struct record put, const char *name, const struct wend_map *map) {
+static void pack_put(struct record put, const char *name, const struct wend_map *map,
+                     const struct passage_list *passages) {
     pack_text(record_key(put, "map"), name);
     pack_point(record_key(put, "origin"), point_from(map->origin));
     if (map->legend_count)
@@ -239,12 +242,15 @@ static void pack_put(struct record put, const char *name, const struct wend_map 
     if (map->index)
         pack_texts(record_key(put, "index"), map->index, map->index_count);
     pack_texts(record_key(put, "rows"), map->rows, map->row_count);
+    if (passages->count)
+        pack_passages(record_key(put, "passages"), passages->items, passages->count);
 }
 
 // ---- The game's calls
 
 static bool start_upload(struct upload_set *set, struct client_request *putting,
-                         const struct wend_map *map, struct problem *problem) {
+                         const struct wend_map *map, const struct passage_list *passages,
+                         struct problem *problem) {
     static const struct rpc_ops OPS = {true, send_rpc, receive_rpc};
     if (find_by_name(set, map->name))
         return FAIL(problem, PROBLEM_EXISTS, "map: '%s' is an upload already", map->name);
@@ -264,7 +270,7 @@ static bool start_upload(struct upload_set *set, struct client_request *putting,
     while (is_wire_name_used(set, upload->wire_name))
         snprintf(upload->wire_name, sizeof upload->wire_name, "upload~%" PRIu64,
                  ++set->last_number);
-    pack_put(put, upload->wire_name, map);
+    pack_put(put, upload->wire_name, map, passages);
     list_append(&set->all, &upload->in_set);
     add_request(upload, putting, &PUTTING_OPS);
     dispatcher_enqueue(dispatcher_of(upload), &upload->rpc);
@@ -277,9 +283,12 @@ struct client_request *upload_put(struct upload_set *set, const struct wend_map 
         request_new(set->requests, sizeof *putting, &PLAIN_WAITER_OPS, WEND_MAP_PUT, NULL, tag);
     struct problem problem;
     struct wend_map copy;
+    struct passage_list passages = {0};
     if (putting && !(map_from(map, &copy, &problem) && check_name(copy.name, &problem) &&
-                     start_upload(set, putting, &copy, &problem)))
+                     passages_from(&copy, &passages, &problem) &&
+                     start_upload(set, putting, &copy, &passages, &problem)))
         request_fail_for(putting, &problem);
+    ARRAY_FREE(&passages);
     return putting;
 }
 

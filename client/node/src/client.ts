@@ -5,7 +5,7 @@ import { ChangeWatch } from "./changes";
 import { Dispatcher, Fields, Resource } from "./dispatcher";
 import { defaultEndpoint } from "./endpoints";
 import * as m from "./messages";
-import { fetchRuns, queryFields } from "./query_file";
+import { mapFields, queryFields } from "./query_file";
 import { clipped, FlagState, GridState } from "./states";
 import { UploadResource, WorldResource } from "./resources";
 import { snapshot } from "./snapshots";
@@ -198,8 +198,8 @@ export class World extends Place<WorldKeeper> {
   async saveQuery(op: string, fields: m.Message): Promise<Uint8Array> {
     const more = queryFields(op, fields, this.resource.dispatcher.channel.greeting);
     const saved = await this.take();
-    const tiles = await fetchRuns((rows) => this.request("map.tiles", rows), saved);
-    return encodeWorld(saved, { ...more, tiles });
+    const map = await mapFields((...asked) => this.request(...asked), saved);
+    return encodeWorld(saved, { ...more, ...map });
   }
 
   private async take(): Promise<SavedWorld> {

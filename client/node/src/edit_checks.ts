@@ -1,12 +1,15 @@
 // Checks of the edits that no service has answered, before they are saved or moved.
 
 import { MapInfo, Message } from "./messages";
-import { FLAG_MAP_SIDE, givenFields, OBSTACLES } from "./states";
+import { FLAG_MAP_SIDE, givenFields, isOnMap, OBSTACLES } from "./states";
 
 const [MAX_ID, MAX_EXTRA_COST, TEAM_COUNT] = [Number.MAX_SAFE_INTEGER, 65535, 64];
+const [MAX_LINK_COST, MAX_FOOTPRINT] = [2 ** 32 - 1, 16];
 const [MIN_COORDINATE, MAX_COORDINATE] = [-(2 ** 31), 2 ** 31 - 1];
 const PAINT_FIELDS = ["rect", "terrain", "obstacle", "reset"];
-const AREA_FIELDS = [...PAINT_FIELDS, "put", "extra_cost", "teams"];
+const AREA_FIELDS = [...PAINT_FIELDS, "extra_cost"];
+const LINK_FIELDS = ["link", "cost", "one_way", "max_size"];
+const FENCE_FIELDS = ["fence", "side", "stops"];
 
 /** `kind` is the world's, and `info` describes its map. */
 export function areValid(edits: unknown, kind: string, info?: MapInfo): boolean {
@@ -31,25 +34,48 @@ function hasOnly(edit: Message, fields: string[]): boolean {
 
 function isGridEdit(edit: Message, info: MapInfo): boolean {
   if ("remove" in edit) return hasOnly(edit, ["remove"]) && isWhole(edit.remove, 1, MAX_ID);
+  if ("link" in edit) return isObject(edit, LINK_FIELDS) && isLink(edit, info);
+  if ("fence" in edit) return isObject(edit, FENCE_FIELDS) && isFence(edit);
   const { rect, reset = false, terrain, obstacle = "none" } = edit;
   if (typeof reset !== "boolean" || (reset && !hasOnly(edit, ["rect", "reset"]))) return false;
   if ("terrain" in edit && !info.terrains.some(({ name }) => name === terrain)) return false;
   if (!isRect(rect) || !OBSTACLES.includes(obstacle as string)) return false;
-  if ("put" in edit) return isArea(edit);
+  if ("put" in edit)
+    return isObject(edit, AREA_FIELDS) && isWhole(edit.extra_cost ?? 0, 0, MAX_EXTRA_COST);
   const [[x, y, width, height], [left, top]] = [rect, info.origin];
   const fits = x + width <= left + info.width && y + height <= top + info.height;
   return hasOnly(edit, PAINT_FIELDS) && fits && x >= left && y >= top;
 }
 
-function isArea(edit: Message): boolean {
+function isObject(edit: Message, fields: string[]): boolean {
   const teams = edit.teams ?? [];
   return (
-    hasOnly(edit, AREA_FIELDS) &&
+    hasOnly(edit, [...fields, "put", "teams"]) &&
     isWhole(edit.put, 1, MAX_ID) &&
-    isWhole(edit.extra_cost ?? 0, 0, MAX_EXTRA_COST) &&
     Array.isArray(teams) &&
     teams.length <= TEAM_COUNT &&
     teams.every((team) => isWhole(team, 0, TEAM_COUNT - 1))
+  );
+}
+
+function isLink({ link, cost, max_size = 1, one_way = false }: Message, info: MapInfo): boolean {
+  const isEnd = (end: unknown) =>
+    Array.isArray(end) && isRect([...end, 1, 1]) && isOnMap(end, info);
+  return (
+    Array.isArray(link) &&
+    link.length === 2 &&
+    link.every(isEnd) &&
+    isWhole(cost, 1, MAX_LINK_COST) &&
+    isWhole(max_size, 1, MAX_FOOTPRINT) &&
+    typeof one_way === "boolean"
+  );
+}
+
+function isFence({ fence, side, stops = "both" }: Message): boolean {
+  return (
+    isRect(fence) &&
+    ["north", "east", "south", "west"].includes(side as string) &&
+    ["both", "entering", "leaving"].includes(stops as string)
   );
 }
 

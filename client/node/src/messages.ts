@@ -48,18 +48,37 @@ export interface Reset {
   reset: true;
 }
 
-export interface Area extends Edit {
+interface Put {
   put: number;
-  extra_cost?: number;
   teams?: readonly number[];
 }
+
+export interface Area extends Edit, Put {
+  extra_cost?: number;
+}
+
+export interface MapLink {
+  link: readonly [from: Point, to: Point];
+  cost: number;
+  one_way?: boolean;
+  max_size?: number;
+}
+
+export interface MapFence {
+  fence: Rect;
+  side: "north" | "east" | "south" | "west";
+  stops?: "both" | "entering" | "leaving";
+}
+
+export interface Link extends MapLink, Put {}
+export interface Fence extends MapFence, Put {}
 
 export interface Remove {
   remove: number;
 }
 
 /** An entry of a world's edits. */
-export type Change = Edit | Reset | Area | Remove;
+export type Change = Edit | Reset | Area | Link | Fence | Remove;
 
 /** The reply to map.info. */
 export interface MapInfo {
@@ -68,12 +87,14 @@ export interface MapInfo {
   height: number;
   origin: Point;
   terrains: { name: string; cost_factor?: number }[];
+  passage_count?: number;
 }
 
 export interface UploadOptions {
   origin?: Point;
   legend?: Record<string, Tile>;
   index?: readonly string[];
+  passages?: readonly (MapLink | MapFence)[];
 }
 
 export interface RequestOptions {
@@ -139,6 +160,8 @@ export interface Route extends Answer {
   stage: string;
   path: Point[];
   cost: number;
+  /** Each leads from `path[index]` to the next point. */
+  links?: [index: number, id: number][];
   obstacles?: Point[];
   target?: number;
   moved?: boolean;
@@ -162,6 +185,8 @@ export interface Costs extends Answer {
 
 export interface Field extends Answer {
   directions: Uint8Array;
+  /** Where the direction is 9. */
+  links?: [x: number, y: number, id: number][];
   /** With `with_costs`: 32 bits a position, little-endian. */
   costs?: Uint8Array;
   rect: Rect;

@@ -31,18 +31,27 @@ function runsOf(tiles: Uint8Array): Uint8Array {
   return Uint8Array.from(runs);
 }
 
-/** The map's tiles. `fetchRows` asks map.tiles with those fields. */
-export async function fetchRuns(
-  fetchRows: (fields: Message) => Promise<{ hash: string; tiles: Uint8Array }>,
-  { hash, width, height }: MapInfo,
-): Promise<Uint8Array> {
+/** The map's tiles and passages. `request` asks about the world. */
+export async function mapFields(
+  request: (op: string, fields: Message) => Promise<Message>,
+  { hash, width, height, passage_count = 0 }: MapInfo,
+): Promise<Message> {
+  const fetch = async (op: string, fields: Message) => {
+    const piece = await request(op, fields);
+    if (piece.hash !== hash)
+      throw new WendError("error", "the world has moved meanwhile", "map_changed");
+    return piece;
+  };
   const step = Math.floor(PIECE_TILES / width);
   const runs = [];
   for (let row = 0; row < height; row += step) {
-    const piece = await fetchRows({ first_row: row, row_count: Math.min(step, height - row) });
-    if (piece.hash !== hash)
-      throw new WendError("error", "the world has moved meanwhile", "map_changed");
-    runs.push(runsOf(piece.tiles));
+    const rows = { first_row: row, row_count: Math.min(step, height - row) };
+    runs.push(runsOf((await fetch("map.tiles", rows)).tiles as Uint8Array));
   }
-  return Buffer.concat(runs);
+  const passages: Message[] = [];
+  while (passages.length < passage_count) {
+    const piece = await fetch("map.passages", { first: passages.length });
+    passages.push(...(piece.passages as Message[]));
+  }
+  return { tiles: Buffer.concat(runs), passages: passages.length ? passages : undefined };
 }

@@ -4,6 +4,9 @@ import { Edit, MapInfo, Message, Tile } from "./messages";
 
 export const OBSTACLES = ["none", "breakable", "solid"];
 
+/** Of the links and fences that a map may bring. */
+export const LEAST_MAP_ID = 2 ** 53 - 2 ** 18;
+
 export const FLAG_MAP_SIDE = 16384;
 const ZONE_SIDE = 8;
 const KINDS_WITH_OWN_BITS = ["floor", "roof", "npc", "player", "loc"];
@@ -28,10 +31,16 @@ export function isPaint(edit: Message): edit is Message & Edit {
   return edit.put == null && edit.remove == null;
 }
 
-/** Without what they paint off the map. */
+export function isOnMap([x, y]: readonly number[], { origin, width, height }: MapInfo): boolean {
+  return x >= origin[0] && y >= origin[1] && x < origin[0] + width && y < origin[1] + height;
+}
+
+/** Without what they paint off the map, or link to a place off it. */
 export function clipped(edits: readonly Message[], info: MapInfo): Message[] {
   const [mapLeft, mapTop] = info.origin;
-  return edits.flatMap((edit) => {
+  return edits.flatMap((edit): Message[] => {
+    const ends = (edit.link ?? []) as number[][];
+    if (!ends.every((end) => isOnMap(end, info))) return [{ remove: edit.put }];
     if (!isPaint(edit)) return [edit];
     const [x, y, width, height] = edit.rect;
     const [left, right] = [Math.max(x, mapLeft), Math.min(x + width, mapLeft + info.width)];
@@ -78,7 +87,7 @@ function paint(row: Run[], x: number, width: number, brush: Brush): void {
 export class GridState implements WorldState {
   readonly kind = "grid";
   private readonly rows = new Map<number, Run[]>();
-  private readonly objects = new Map<number, Message>(); // by id
+  private readonly objects = new Map<number, Message>(); // by id, and removals of a map's own
 
   bare(): GridState {
     return new GridState();
@@ -89,6 +98,8 @@ export class GridState implements WorldState {
       if (isPaint(edit)) this.paint(edit);
       else if (edit.put)
         this.objects.set(edit.put as number, Object.fromEntries(givenFields(edit)));
+      else if ((edit.remove as number) >= LEAST_MAP_ID)
+        this.objects.set(edit.remove as number, { remove: edit.remove });
       else this.objects.delete(edit.remove as number);
     }
   }

@@ -2,7 +2,7 @@
 
 import { pack, unpack } from "./channel";
 import { MapInfo, Message, WendError } from "./messages";
-import { isPaint } from "./states";
+import { isPaint, LEAST_MAP_ID } from "./states";
 
 const MAGIC = Buffer.from("WENDWRLD");
 const VERSION = 1;
@@ -110,12 +110,23 @@ function checkBody(body: SavedWorld): void {
   let tilesLeft = width * height;
   for (const [index, edit] of edits.entries()) {
     const place = `edits[${index}]`;
-    checkPart(isMap(edit) && !("remove" in edit), place);
+    checkPart(isMap(edit), place);
     checkPart(isShallow(edit, MAX_NESTING), `${place}: it nests too deep`);
-    if (isPaint(edit)) tilesLeft -= areaOfPaint(edit, body, place);
-    else checkPart(Number.isSafeInteger(edit.put) && (edit.put as number) > 0, `${place}: put`);
+    if ("remove" in edit) checkRemoval(edit, place);
+    else if (isPaint(edit)) tilesLeft -= areaOfPaint(edit, body, place);
+    else checkObject(edit, place);
     checkPart(tilesLeft >= 0, `${place}: the paints add up to more than the map`);
   }
+}
+
+function checkRemoval({ remove, ...rest }: Message, place: string): void {
+  const isOfMap = Number.isSafeInteger(remove) && (remove as number) >= LEAST_MAP_ID;
+  checkPart(isOfMap && !Object.keys(rest).length, place);
+}
+
+function checkObject({ put, link = [] }: Message, place: string): void {
+  checkPart(Number.isSafeInteger(put) && (put as number) > 0, `${place}: put`);
+  checkPart(Array.isArray(link) && link.every((end) => areIntegers(end, 2)), `${place}: link`);
 }
 
 function areaOfPaint(paint: Message, map: MapInfo, place: string): number {

@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from ._states import FLAG_MAP_SIDE, OBSTACLES, given, text_of
+from ._states import FLAG_MAP_SIDE, OBSTACLES, given, is_on_map, text_of
 from .messages import Message
 
 _MAX_ID, _MAX_EXTRA_COST, _TEAM_COUNT = 2**53 - 1, 65535, 64
+_MAX_LINK_COST, _MAX_FOOTPRINT = 2**32 - 1, 16
 _MIN_COORDINATE, _MAX_COORDINATE = -(2**31), 2**31 - 1
 _PAINT_FIELDS = {"rect", "terrain", "obstacle", "reset"}
-_AREA_FIELDS = _PAINT_FIELDS | {"put", "extra_cost", "teams"}
+_AREA_FIELDS = _PAINT_FIELDS | {"extra_cost"}
+_LINK_FIELDS, _FENCE_FIELDS = {"link", "cost", "one_way", "max_size"}, {"fence", "side", "stops"}
 
 
 def are_valid(edits: object, kind: str, info: Message) -> bool:
@@ -34,6 +36,10 @@ def _is_rect(rect: Any) -> bool:
 def _is_grid_edit(edit: Message, info: Message) -> bool:
     if "remove" in edit:
         return len(edit) == 1 and _is_whole(edit["remove"], 1, _MAX_ID)
+    if "link" in edit:
+        return _is_object(edit, _LINK_FIELDS) and _is_link(edit, info)
+    if "fence" in edit:
+        return _is_object(edit, _FENCE_FIELDS) and _is_fence(edit)
     reset = edit.get("reset", False)
     if not _is_rect(edit.get("rect")) or not isinstance(reset, bool) or reset and len(edit) > 2:
         return False
@@ -42,21 +48,44 @@ def _is_grid_edit(edit: Message, info: Message) -> bool:
     if text_of(edit.get("obstacle")) not in (None, *OBSTACLES):
         return False
     if "put" in edit:
-        return _is_area(edit)
+        extra_cost = edit.get("extra_cost", 0)
+        return _is_object(edit, _AREA_FIELDS) and _is_whole(extra_cost, 0, _MAX_EXTRA_COST)
     (x, y, width, height), (left, top) = edit["rect"], info["origin"]
     fits = x + width <= left + info["width"] and y + height <= top + info["height"]
     return edit.keys() <= _PAINT_FIELDS and bool(fits and x >= left and y >= top)
 
 
-def _is_area(edit: Message) -> bool:
+def _is_object(edit: Message, fields: set[str]) -> bool:
     teams = edit.get("teams", ())
     return (
-        edit.keys() <= _AREA_FIELDS
-        and _is_whole(edit["put"], 1, _MAX_ID)
-        and _is_whole(edit.get("extra_cost", 0), 0, _MAX_EXTRA_COST)
+        edit.keys() <= fields | {"put", "teams"}
+        and _is_whole(edit.get("put"), 1, _MAX_ID)
         and isinstance(teams, tuple)
         and len(teams) <= _TEAM_COUNT
         and all(_is_whole(team, 0, _TEAM_COUNT - 1) for team in teams)
+    )
+
+
+def _is_pair(pair: Any) -> bool:
+    return isinstance(pair, tuple) and len(pair) == 2
+
+
+def _is_link(edit: Message, info: Message) -> bool:
+    ends = edit["link"]
+    return (
+        _is_pair(ends)
+        and all(_is_pair(end) and _is_rect((*end, 1, 1)) and is_on_map(end, info) for end in ends)
+        and _is_whole(edit.get("cost"), 1, _MAX_LINK_COST)
+        and _is_whole(edit.get("max_size", 1), 1, _MAX_FOOTPRINT)
+        and isinstance(edit.get("one_way", False), bool)
+    )
+
+
+def _is_fence(edit: Message) -> bool:
+    return (
+        _is_rect(edit["fence"])
+        and text_of(edit.get("side")) in ("north", "east", "south", "west")
+        and text_of(edit.get("stops")) in (None, "both", "entering", "leaving")
     )
 
 

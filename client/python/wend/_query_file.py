@@ -21,14 +21,24 @@ def query_fields(op: str, fields: Mapping[str, object], greeting: Message) -> Me
     return body | {"query": pack(query | {"op": op})}
 
 
-async def fetch_runs(request: Callable[[str, Message], Awaitable[Message]], info: Message) -> bytes:
-    """The map's tiles, in small pieces so that the event loop gets its turns."""
+async def map_fields(
+    request: Callable[[str, Message], Awaitable[Message]], info: Message
+) -> Message:
+    """The map's tiles and passages, in small pieces so that the event loop gets its turns."""
+
+    async def fetch(op: str, fields: Message) -> Message:
+        piece = await request(op, fields)
+        if piece["hash"] != info["hash"]:
+            raise WendError("error", "the world has moved meanwhile", "map_changed")
+        return piece
+
     height, runs = info["height"], bytearray()
     step = _PIECE_TILES // info["width"]
     for row in range(0, height, step):
-        piece = await request("map.tiles", {"first_row": row, "row_count": min(step, height - row)})
-        if piece["hash"] != info["hash"]:
-            raise WendError("error", "the world has moved meanwhile", "map_changed")
+        piece = await fetch("map.tiles", {"first_row": row, "row_count": min(step, height - row)})
         for run in _RUN.finditer(piece["tiles"]):
             runs += bytes((len(run[0]), run[1][0]))
-    return bytes(runs)
+    passages: list[Message] = []
+    while len(passages) < info.get("passage_count", 0):
+        passages += (await fetch("map.passages", {"first": len(passages)}))["passages"]
+    return {"tiles": bytes(runs)} | ({"passages": passages} if passages else {})

@@ -15,6 +15,8 @@ _Tile = tuple[str | None, str | None]  # terrain and obstacle; None where the ma
 _UNEDITED: _Tile = (None, None)
 OBSTACLES = ("none", "breakable", "solid")
 
+LEAST_MAP_ID = 2**53 - 2**18  # of the links and fences that a map may bring
+
 _Zone = tuple[int, int, int]  # the x and z of its first tile, and its level
 _ZONE_SIDE, FLAG_MAP_SIDE = 8, 16384
 _KINDS_WITH_OWN_BITS = ("floor", "roof", "npc", "player", "loc")
@@ -48,12 +50,18 @@ def is_paint(edit: Message) -> bool:
     return edit.get("put") is None and edit.get("remove") is None
 
 
+def is_on_map(point: Sequence[int], info: Message) -> bool:
+    (x, y), (left, top) = point, info["origin"]
+    return bool(0 <= x - left < info["width"] and 0 <= y - top < info["height"])
+
+
 def clipped(edits: Iterable[Message], info: Message) -> Iterator[Message]:
-    """Without what they paint off the map that map.info describes."""
+    """Without what they paint off the map that map.info describes, or link to a place off it."""
     map_left, map_top = info["origin"]
     for edit in edits:
         if not is_paint(edit):
-            yield edit
+            fits = all(is_on_map(end, info) for end in edit.get("link", ()))
+            yield edit if fits else {"remove": edit["put"]}
             continue
         x, y, width, height = edit["rect"]
         left, right = max(x, map_left), min(x + width, map_left + info["width"])
@@ -104,7 +112,7 @@ class GridState:
 
     def __init__(self) -> None:
         self._rows: defaultdict[int, _Row] = defaultdict(_Row)
-        self._objects: dict[int, Message] = {}  # by id
+        self._objects: dict[int, Message] = {}  # by id, with removals of what a map may bring
 
     def bare(self) -> GridState:
         return GridState()
@@ -119,6 +127,8 @@ class GridState:
             elif edit.get("put"):
                 id = int(edit["put"])  # the service takes a whole float too
                 self._objects[id] = given(edit) | {"put": id}
+            elif edit["remove"] >= LEAST_MAP_ID:
+                self._objects[int(edit["remove"])] = {"remove": int(edit["remove"])}
             else:
                 self._objects.pop(edit["remove"], None)
 

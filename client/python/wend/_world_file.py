@@ -6,7 +6,7 @@ import zlib
 from typing import Any
 
 from ._packing import pack, unpack
-from ._states import is_paint
+from ._states import LEAST_MAP_ID, is_paint
 from .messages import Message, WendError
 
 _MAGIC, _VERSION = b"WENDWRLD", 1
@@ -90,12 +90,18 @@ def _check_body(body: Any) -> None:
     tiles_left = sides[0] * sides[1]
     for index, edit in enumerate(body["edits"]):
         place = f"edits[{index}]"
-        _require(isinstance(edit, dict) and "remove" not in edit, place)
-        if is_paint(edit):
+        _require(isinstance(edit, dict), place)
+        if "remove" in edit:
+            id = edit["remove"]
+            _require(len(edit) == 1 and type(id) is int and LEAST_MAP_ID <= id < 2**53, place)
+        elif is_paint(edit):
             tiles_left -= _area_of_paint(edit, body, place)
             _require(tiles_left >= 0, f"{place}: the paints add up to more than the map")
         else:
             _require(type(edit["put"]) is int and edit["put"] > 0, f"{place}: put")
+            ends = edit.get("link", ())
+            are_points = isinstance(ends, tuple) and all(_are_integers(end, 2) for end in ends)
+            _require(are_points, f"{place}: link")
             _require(_is_shallow(list(edit.values()), _MAX_NESTING), f"{place}: it nests too deep")
 
 

@@ -288,7 +288,7 @@ class World(Place, _World):
         """The query file of such a request() on the world as it is now, which wend find replays."""
         more = _query_file.query_fields(op, fields, self._resource.dispatcher.channel.greeting)
         name, info, version, edits = await self._take()
-        more["tiles"] = await _query_file.fetch_runs(self.request, info)
+        more |= await _query_file.map_fields(self.request, info)
         return _world_file.encode(name, info, version, edits, more)
 
     async def _take(self) -> tuple[str | None, m.Message, int, list[m.Message]]:

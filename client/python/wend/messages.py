@@ -44,17 +44,41 @@ class Reset(TypedDict):
     reset: Literal[True]
 
 
-class Area(Paint, total=False):
-    put: Required[int]
+class _Object(TypedDict):
+    put: int
+    teams: NotRequired[Sequence[int]]
+
+
+class Area(Paint, _Object, total=False):
     extra_cost: int
-    teams: Sequence[int]
+
+
+class MapLink(TypedDict, total=False):
+    link: Required[tuple[Point, Point]]
+    cost: Required[int]
+    one_way: bool
+    max_size: int
+
+
+class MapFence(TypedDict, total=False):
+    fence: Required[Rect]
+    side: Required[Literal["north", "east", "south", "west"]]
+    stops: Literal["both", "entering", "leaving"]
+
+
+class Link(MapLink, _Object):
+    pass
+
+
+class Fence(MapFence, _Object):
+    pass
 
 
 class Remove(TypedDict):
     remove: int
 
 
-Edit = Paint | Reset | Area | Remove
+Edit = Paint | Reset | Area | Link | Fence | Remove
 TileEdit = Mapping[str, object]
 Rows = Iterable[Iterable[Any]]  # strings, or lists or a numpy array of tiles
 
@@ -63,6 +87,7 @@ class UploadOptions(TypedDict, total=False):
     origin: Point
     legend: Mapping[Any, Tile]  # by letter, or by number
     index: Sequence[str]
+    passages: Sequence[MapLink | MapFence]
 
 
 class QueryOptions(TypedDict, total=False):
@@ -116,6 +141,7 @@ class Route(Answer, total=False):
     stage: str
     path: Sequence[Point]
     cost: int
+    links: Sequence[tuple[int, int]]  # the index in `path` that one leads from, and its id
     obstacles: Sequence[Point]
     target: int
     moved: bool
@@ -139,5 +165,6 @@ class Costs(Answer):
 
 class Field(Answer):
     directions: bytes
+    links: NotRequired[Sequence[tuple[int, int, int]]]  # x, y and id, where the direction is 9
     costs: NotRequired[bytes]  # with with_costs: 32 bits a position, little-endian
     rect: Rect

@@ -1,5 +1,6 @@
 // What the page asks of the service.
 
+/** @typedef {import("./passages.js").Passage} Passage */
 /** @typedef {[number, number]} Point */
 /** @typedef {[number, number, number, number]} Rect */
 
@@ -26,7 +27,8 @@
  * @property {Rect} bounds
  * @property {string[]} terrains
  * @property {Profile[]} profiles
- * @property {Edit[]} edits Of a saved world.
+ * @property {Passage[]} passages Its own.
+ * @property {(Edit | Passage)[]} edits Of a saved world.
  * @property {SavedQuery} [query] To begin with.
  */
 
@@ -41,6 +43,7 @@
  * @property {string} [stage]
  * @property {number} [cost]
  * @property {Point[]} [path]
+ * @property {[index: number, id: number][]} [links]
  * @property {Point[]} [obstacles]
  * @property {boolean} [moved]
  * @property {string} [hash] Of the map that answered.

@@ -34,7 +34,7 @@ export function fillingsFor(world) {
 }
 
 /**
- * @param {Area} area
+ * @param {{teams?: number[]}} object
  * @param {number | undefined} team
  */
 export const existsFor = ({ teams }, team) => team === undefined || !teams || teams.includes(team);

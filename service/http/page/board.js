@@ -3,6 +3,7 @@
 import { existsFor, labelOf } from "./areas.js";
 import { contextOf } from "./dom.js";
 import { COLOURS } from "./marks.js";
+import { OUTWARD, lineOf } from "./passages.js";
 
 /** @typedef {import("./api.js").Point} Point */
 /** @typedef {import("./api.js").Rect} Rect */
@@ -16,6 +17,8 @@ import { COLOURS } from "./marks.js";
  * @property {Rect[]} goals
  * @property {number} range
  * @property {Point[]} path
+ * @property {[index: number, id: number][]} links That the path takes.
+ * @property {import("./passages.js").Passage[]} passages
  * @property {Point[]} obstacles
  * @property {import("./areas.js").Area[]} areas
  * @property {number | undefined} team
@@ -172,13 +175,14 @@ export class Board {
     for (const layer of scene.layers) context.drawImage(layer, ...this.#toPixels(scene.bounds));
     if (this.scale >= GRID_SCALE) this.#drawGrid(scene.bounds);
     for (const area of scene.areas) this.#drawArea(area, existsFor(area, scene.team));
+    this.#drawPassages(scene);
     for (const rect of scene.avoid) this.#drawBox(rect, COLOURS.avoid);
     for (const rect of scene.stopAt) this.#drawBox(rect, COLOURS.stopAt);
     const { range, size, from } = scene;
     for (const [x, y, across, down] of scene.goals)
       this.#drawBox([x - range, y - range, across + 2 * range, down + 2 * range], COLOURS.goal);
     if (from) this.#drawBox([...from, size, size], COLOURS.start);
-    if (scene.path.length) this.#drawPath(scene.path, size);
+    if (scene.path.length) this.#drawPath(scene, size);
     for (const tile of scene.obstacles) this.#drawObstacle(tile);
     if (from) this.#drawDot(this.middleOf([...from, size, size]), 7, COLOURS.start);
     for (const goal of scene.goals) this.#drawDot(this.middleOf(goal), 7, COLOURS.goal);
@@ -244,6 +248,56 @@ export class Board {
   }
 
   /**
+   * Adds an arrowhead whose tip lies a little way on from a pixel.
+   * @param {Path2D} path
+   * @param {Point} pixel
+   * @param {Point} direction
+   */
+  #addArrowhead(path, [x, y], [dx, dy]) {
+    const scale = Math.min(Math.max(this.scale / 5, 3), 8) / (Math.hypot(dx, dy) || 1);
+    const [right, down] = [dx * scale, dy * scale];
+    path.moveTo(x - down, y + right);
+    path.lineTo(x + right, y + down);
+    path.lineTo(x + down, y - right);
+  }
+
+  /**
+   * Arrowheads point the way in which alone a fence or a link may be passed.
+   * @param {Scene} scene
+   */
+  #drawPassages({ passages, bounds, team }) {
+    const { context } = this;
+    const [fences, links, ends] = [new Path2D(), new Path2D(), new Path2D()];
+    for (const passage of passages.filter((each) => existsFor(each, team))) {
+      const line = lineOf(passage, bounds)?.map((corner) => this.toPixel(corner));
+      const pixels = line ?? passage.link?.map((end) => this.middleOf([...end, 1, 1]));
+      if (!pixels) continue;
+      const [[x0, y0], [x1, y1]] = pixels;
+      (line ? fences : links).moveTo(x0, y0);
+      (line ? fences : links).lineTo(x1, y1);
+      for (const [x, y] of line ? [] : pixels) ends.roundRect(x - 4, y - 4, 8, 8, 4);
+      if (passage.one_way)
+        this.#addArrowhead(ends, [(x0 + x1) / 2, (y0 + y1) / 2], [x1 - x0, y1 - y0]);
+      const sign = Number(passage.stops === "entering") - Number(passage.stops === "leaving");
+      const [dx, dy] = OUTWARD[passage.side ?? "north"];
+      const count = sign && this.scale >= GRID_SCALE ? (x1 - x0 + y1 - y0) / this.scale : 0;
+      for (let i = 0.5; i < count; i++)
+        this.#addArrowhead(
+          fences,
+          [x0 + ((x1 - x0) * i) / count, y0 + ((y1 - y0) * i) / count],
+          [sign * dx, sign * dy],
+        );
+    }
+    context.save();
+    const lineWidth = this.scale >= GRID_SCALE ? 2.5 : 1;
+    Object.assign(context, { strokeStyle: COLOURS.fence, lineWidth }).stroke(fences);
+    Object.assign(context, { strokeStyle: COLOURS.link, lineWidth: 2 }).stroke(ends);
+    context.setLineDash([2, 5]);
+    context.stroke(links);
+    context.restore();
+  }
+
+  /**
    * @param {Point} pixel
    * @param {number} radius
    * @param {string} colour
@@ -258,17 +312,27 @@ export class Board {
   }
 
   /**
-   * @param {Point[]} path
+   * A link is dashed.
+   * @param {Scene} scene
    * @param {number} size
    */
-  #drawPath(path, size) {
+  #drawPath({ path, links }, size) {
     const { context } = this;
     const pixels = path.map((position) => this.middleOf([...position, size, size]));
-    const line = new Path2D();
-    for (const pixel of pixels) line.lineTo(...pixel);
+    const [line, dashes] = [new Path2D(), new Path2D()];
+    const byLink = new Set(links.map(([index]) => index + 1));
+    pixels.forEach((pixel, i) => {
+      if (!byLink.has(i)) return line.lineTo(...pixel);
+      dashes.moveTo(...pixels[i - 1]);
+      dashes.lineTo(...pixel);
+      line.moveTo(...pixel);
+    });
     Object.assign(context, { lineJoin: "round", lineCap: "round" });
     Object.assign(context, { strokeStyle: "#fffc", lineWidth: 6 }).stroke(line);
     Object.assign(context, { strokeStyle: COLOURS.route, lineWidth: 3 }).stroke(line);
+    context.setLineDash([3, 8]);
+    context.stroke(dashes);
+    context.setLineDash([]);
     this.#drawBox([...path[path.length - 1], size, size], COLOURS.route);
     for (const pixel of this.scale >= GRID_SCALE ? pixels : pixels.slice(-1))
       this.#drawDot(pixel, 4, COLOURS.route);

@@ -99,11 +99,13 @@ function suggestionsFor({ reason }, fields) {
 export function explain(reply, fields, cause) {
   const [suggestions, ignored] = [suggestionsFor(reply, fields), ignoredByFlee()];
   const count = reply.obstacles?.length;
+  const links = reply.links?.length;
   const outcome = outcomeOf(reply, fields);
   return [
     outcome?.replace(/([^.])$/, "$1."),
     cause?.words ?? (suggestions.length && `Try ${listOf(suggestions, "disjunction")}.`),
     reply.moved && "The start was blocked, and was moved.",
+    links && `It takes ${links} ${links === 1 ? "link" : "links"}.`,
     count && `It breaks ${count} ${count === 1 ? "obstacle" : "obstacles"}.`,
     ignored.length && `Flee ignores ${listOf(ignored, "conjunction")}.`,
     fields.break_cost && !fields.explosives && "Break cost counts only with Explosives.",

@@ -9,6 +9,8 @@ export const COLOURS = {
   goal: "#2456e6",
   obstacle: "#f97316",
   area: "#1f2937",
+  fence: "#7a1f12",
+  link: "#0891b2",
   extraCost: "#facc1580",
   avoid: "#b91c1c",
   stopAt: "#7c3aed",
@@ -35,6 +37,7 @@ export function showKey(scene) {
   const key = find("#key", HTMLElement);
   if (!scene) return key.replaceChildren();
   const areas = scene.areas.filter((area) => existsFor(area, scene.team));
+  const passages = scene.passages.filter((passage) => existsFor(passage, scene.team));
   const overlay = chosen("overlay");
   /** @type {[isShown: unknown, name: string, shape: string, colour: string][]} */
   const marks = [
@@ -48,6 +51,8 @@ export function showKey(scene) {
     [areas.length, "area", "box", COLOURS.area],
     [areas.length < scene.areas.length, "other teams' area", "dashed", COLOURS.area],
     [areas.some((area) => area.extra_cost), "extra cost", "fill", COLOURS.extraCost],
+    [passages.some(({ fence }) => fence), "fence", "line", COLOURS.fence],
+    [passages.some(({ link }) => link), "link", "line", COLOURS.link],
     [overlay === "footprint", "unit doesn't fit", "fill", COLOURS.noFit],
     [overlay === "regions", "unit doesn't fit", "fill", COLOURS.noRegion],
     [overlay === "regions", "region (a colour each)", "fill", REGION_COLOURS[0]],

@@ -77,7 +77,8 @@ export class RouteUpdater {
     if (prompt) return this.#show(view, prompt);
     const { world, trip, profile } = view;
     const fields = structuredClone(trip.fields());
-    const query = { map: world.info.name, profile: profile.name, edits: world.edits(), ...fields };
+    const edits = [...world.passageEdits, ...world.edits()];
+    const query = { map: world.info.name, profile: profile.name, edits, ...fields };
     const waiting = { status: "", message: "Waiting for the service…" };
     const timer = setTimeout(() => this.#show(view, waiting), PATIENCE_MS);
     const reply = await fetchRoute(query).finally(() => clearTimeout(timer));

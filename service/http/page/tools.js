@@ -94,7 +94,9 @@ export function dragArea(world, start, content) {
   if (!content)
     return (tile) => void (world.areas = world.areas.filter((area) => !covers(area, tile)));
   const place = world.areas.length;
-  const put = 1 + (world.areas.at(-1)?.put ?? 0);
+  const taken = new Set(world.passageEdits.map((edit) => edit.put));
+  let put = 1 + (world.areas.at(-1)?.put ?? 0);
+  while (taken.has(put)) put++;
   /** @type {Rect[]} */
   const rects = [];
   const drag = dragRectangle(world, start, rects);

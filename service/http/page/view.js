@@ -3,6 +3,7 @@
 import { existsFor, tilesWith } from "./areas.js";
 import { chosen, isChecked, numberIn } from "./dom.js";
 import { footprintLayer, groundLayer, regionLayer, updateGround } from "./layers.js";
+import { joinsOf } from "./passages.js";
 import { Trip } from "./trip.js";
 import { World, labelRegions } from "./world.js";
 
@@ -97,9 +98,16 @@ export class View {
     const avoided = this.trip.avoid.map((rect) => ({ rect, obstacle: "solid" }));
     const walked = avoided.length ? tilesWith(world, [...areas, ...avoided]) : tiles;
     const stands = world.positionsFor(walked, this.profile, isChecked("explosives"));
-    const regions = chosen("overlay") === "regions" ? labelRegions(stands, world.width) : null;
+    const regions = chosen("overlay") === "regions" ? this.#label(stands) : null;
     const overlay = regions ? regionLayer(world, regions) : footprintLayer(world, stands);
     return { areas, tiles, regions, layers: [ground, overlay] };
+  }
+
+  /** @param {Uint8Array} stands */
+  #label(stands) {
+    const { world } = this;
+    const passages = world.passages.filter((passage) => existsFor(passage, numberIn("team")));
+    return labelRegions(stands, world.width, joinsOf(world, passages, this.profile.size));
   }
 
   /**
@@ -120,6 +128,7 @@ export class View {
       bounds: world.info.bounds,
       layers: this.seen.layers,
       areas: world.areas,
+      passages: world.passages,
       team: numberIn("team"),
       size: profile.size,
       from: trip.from,
@@ -128,6 +137,7 @@ export class View {
       avoid: trip.avoid,
       stopAt: trip.stopAt,
       path: reply?.path ?? [],
+      links: reply?.links ?? [],
       obstacles: reply?.obstacles ?? [],
     };
   }

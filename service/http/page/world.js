@@ -1,6 +1,8 @@
 // The scratch world: a map's tiles with the user's paint and areas over them. It lives in the page
 // alone, and goes to the service with each query.
 
+import { passagesOf } from "./passages.js";
+
 /** @typedef {import("./api.js").Edit} Edit */
 /** @typedef {import("./api.js").Point} Point */
 /** @typedef {import("./api.js").Rect} Rect */
@@ -30,7 +32,10 @@ export class World {
     this.covered = new Map();
     /** @type {import("./areas.js").Area[]} In the order of their ids. */
     this.areas = [];
-    this.replaceEdits(info.edits);
+    this.passages = passagesOf(info);
+    /** The saved edits of links and fences, which the page has no tool for. */
+    this.passageEdits = info.edits.flatMap((edit) => ("rect" in edit ? [] : [edit]));
+    this.replaceEdits(info.edits.filter((edit) => "rect" in edit));
     this.#firstEdits = JSON.stringify(this.edits());
   }
 
@@ -166,11 +171,12 @@ export class World {
 
 /**
  * Numbers the regions from 1, and gives each position's, or 0 where the unit can't stand. No move
- * cuts a corner, so neighbours that share a side are all that matter.
+ * cuts a corner, so diagonal steps don't matter. Nor do moves that lead only one way.
  * @param {Uint8Array} stands
  * @param {number} width
+ * @param {import("./passages.js").Joins} joins
  */
-export function labelRegions(stands, width) {
+export function labelRegions(stands, width, { cutFromWest, cutFromNorth, links }) {
   const labels = new Uint32Array(stands.length);
   const queue = new Uint32Array(stands.length);
   let [count, head, tail] = [0, 0, 0];
@@ -185,10 +191,11 @@ export function labelRegions(stands, width) {
     visit(seed);
     while (head < tail) {
       const index = queue[head++];
-      if (index % width > 0) visit(index - 1);
-      if (index % width < width - 1) visit(index + 1);
-      if (index >= width) visit(index - width);
-      if (index + width < stands.length) visit(index + width);
+      if (index % width > 0 && !cutFromWest.has(index)) visit(index - 1);
+      if (index % width < width - 1 && !cutFromWest.has(index + 1)) visit(index + 1);
+      if (index >= width && !cutFromNorth.has(index)) visit(index - width);
+      if (index + width < stands.length && !cutFromNorth.has(index + width)) visit(index + width);
+      links.get(index)?.forEach(visit);
     }
   }
   return labels;

@@ -38,7 +38,8 @@ static void see_tiles(struct question *question, const struct fixture *fixture) 
                    question->query.explosives);
     reference_charge(&question->reference, &avoiding, fixture->extra_costs,
                      (uint64_t)question->query.break_cost);
-    tiles_free(&avoiding);
+    reference_add_passages(&question->reference, &fixture->objects, fixture->team, AT(0, 0));
+    free(avoiding.cells);
 }
 
 static void flood_from_goal(struct question *question) {
@@ -104,6 +105,17 @@ static const struct answer *ask(struct fixture *fixture, uint64_t *seed,
     return answer;
 }
 
+// That the answer's link of this number is the canonical one. Returns where it leads.
+static struct point check_link(const struct question *question, const struct answer *answer,
+                               size_t number, size_t index, struct point at) {
+    const struct reference_link *link =
+        reference_first_link(&question->reference, question->costs, at);
+    assert_true(number < answer->links.count);
+    assert_int_equal(answer->links.items[number].index, index);
+    assert_int_equal(answer->links.items[number].id, link->id);
+    return link->to;
+}
+
 static void check_route(struct fixture *fixture, uint64_t *seed, const struct question *question) {
     const struct reference *reference = &question->reference;
     struct query query = question->query;
@@ -111,14 +123,16 @@ static void check_route(struct fixture *fixture, uint64_t *seed, const struct qu
     const struct answer *answer = ask(fixture, seed, &query);
     uint64_t cost = question->costs[reference_index(reference, at)];
     assert_int_equal(answer->outcome == OUTCOME_OK ? answer->cost : NO_ROUTE, cost);
-    for (size_t i = 0; cost != NO_ROUTE; i++) {
+    for (size_t i = 0, links = 0; cost != NO_ROUTE; i++) {
         assert_true(i < answer->path.count && point_equal(answer->path.items[i], at));
         int direction = reference_first_step(reference, question->costs, at);
         if (direction == FIELD_TARGET) {
             assert_int_equal(answer->path.count, i + 1);
+            assert_int_equal(answer->links.count, links);
             return;
         }
-        at = point_along(at, direction, 1);
+        at = direction == FIELD_LINK ? check_link(question, answer, links++, i, at)
+                                     : point_along(at, direction, 1);
     }
 }
 
@@ -128,6 +142,7 @@ static void check_field(struct fixture *fixture, uint64_t *seed, const struct qu
     query.kind = QUERY_FIELD;
     query.with_costs = true;
     const struct answer *answer = ask(fixture, seed, &query);
+    size_t links = 0;
     for (size_t i = 0; i < reference_area(reference); i++) {
         assert_int_equal(
             answer->directions.items[i],
@@ -135,7 +150,10 @@ static void check_field(struct fixture *fixture, uint64_t *seed, const struct qu
         uint64_t cost = question->costs[i];
         assert_int_equal(answer->field_costs.items[i],
                          cost == NO_ROUTE ? UINT32_MAX : MIN(cost, UINT32_MAX - 1));
+        if (answer->directions.items[i] == FIELD_LINK)
+            check_link(question, answer, links++, i, reference_point(reference, i));
     }
+    assert_int_equal(answer->links.count, links);
 }
 
 // With this many pairs the rest of a row is flooded, in one direction and then in the other.
@@ -252,6 +270,42 @@ static void every_team_gets_the_canonical_route_among_objects(void **state) {
     assert_cache_was_busy(sum);
 }
 
+// The map brings that many links and fences, and edits put more.
+static struct table_stats play_among_passages(uint64_t seed, const char *letters,
+                                              int32_t sparseness, const struct profile *profile,
+                                              size_t links, size_t fences, int rounds) {
+    struct table_cache *cache = table_cache_new(SIZE_MAX);
+    table_cache_randomize(cache, seed);
+    int32_t width = random_between(&seed, 40, 140);
+    struct tiles tiles = random_tiles(&seed, width, 170 - width, letters, sparseness);
+    add_random_passages(&seed, &tiles, links, fences);
+    struct fixture fixture;
+    fixture_open_with(&fixture, tiles, random_next(&seed) % 2 ? profile : NULL, cache);
+    play(&fixture, &seed, profile, random_passage_edit, rounds);
+    struct table_stats stats = table_cache_stats(cache);
+    fixture_close(&fixture);
+    return stats;
+}
+
+static void links_and_fences_give_the_canonical_route(void **state) {
+    (void)state;
+    struct table_stats sum = {0};
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        for (size_t i = 0; i < TEST_PROFILE_COUNT; i++) {
+            size_t mix = i + seed, size = test_profile(i)->size;
+            add_events(&sum,
+                       play_among_passages(1000 * seed + i + 300, "@@==~r", 25 * (int32_t)size,
+                                           test_profile(i), mix % 3 * 10, mix % 4 * 100 / size, 7));
+        }
+        for (size_t i = 0; i < 4; i++) // for the jump search
+            add_events(&sum, play_among_passages(1000 * seed + i + 400, "@@r", 150, WALKER,
+                                                 i % 2 * 3, i / 2 * 3, 20));
+        add_events(&sum, play_among_passages(1000 * seed + 500, "@", 5, WALKER, 400, 0, 4));
+        add_events(&sum, play_among_passages(1000 * seed + 501, "@=", 80, ROBOT, 5, 2000, 7));
+    }
+    assert_cache_was_busy(sum);
+}
+
 static struct edit moving_danger(uint64_t *seed, const struct tiles *tiles) {
     return (struct edit){random_rect(seed, tiles->bounds, 70),
                          EDIT_KEEP,
@@ -296,6 +350,7 @@ int main(void) {
         cmocka_unit_test(every_profile_gets_the_canonical_route),
         cmocka_unit_test(uniform_ground_gets_the_canonical_route),
         cmocka_unit_test(every_team_gets_the_canonical_route_among_objects),
+        cmocka_unit_test(links_and_fences_give_the_canonical_route),
         cmocka_unit_test(routes_follow_danger_that_moves),
         cmocka_unit_test(costs_past_16_and_32_bits_are_exact),
     };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/bits.h"
+#include "common/grid/map_passages.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are initializers in braces
 #define COSTS(open, road, water)                                                                   \
@@ -92,7 +93,11 @@ void fixture_open_with(struct fixture *fixture, struct tiles tiles, const struct
     fixture->map = map_open(image, cache, &problem);
     assert_non_null(fixture->map);
     fixture->world = world_new(fixture->map, NULL, &problem);
+    for (size_t i = tiles_passage_count(&tiles); i-- > 0;)
+        assert_true(ARRAY_PUSH(&fixture->objects,
+                               passage_edit(&tiles.passages->items[i], map_passage_id(i))));
     fixture->ground = tiles;
+    fixture->ground.passages = NULL;
     fixture->ground.cells = memcpy(malloc(tiles_count(&tiles)), tiles.cells, tiles_count(&tiles));
     fixture->extra_costs = calloc(tiles_count(&tiles), sizeof *fixture->extra_costs);
 }
@@ -128,6 +133,8 @@ void fixture_reference(const struct fixture *fixture, const struct query *query,
                        struct reference *reference) {
     reference_init(reference, &fixture->tiles, query->profile, query->explosives);
     reference_charge(reference, &fixture->tiles, fixture->extra_costs, (uint64_t)query->break_cost);
+    reference_add_passages(reference, &fixture->objects, fixture->team,
+                           AT(fixture->tiles.bounds.x, fixture->tiles.bounds.y));
 }
 
 static void change_objects(struct edits *objects, struct edit edit) {
@@ -214,6 +221,69 @@ struct edit random_object_edit(uint64_t *seed, const struct tiles *tiles) {
     return edit;
 }
 
+static struct point random_point(uint64_t *seed, struct rect map) {
+    int32_t x = random_between(seed, 0, map.width - 1), y = random_between(seed, 0, map.height - 1);
+    if (random_next(seed) % 4 == 0) // so that some share a position, and lie on a block's corner
+        return AT(map.x + x / 30 * 30, map.y + y / 30 * 30);
+    return AT(map.x + x, map.y + y);
+}
+
+static struct link random_link(uint64_t *seed, struct rect map) {
+    static const uint32_t COSTS[] = {1, 1, 2, 100, 1000, 1000, 2414, 9000, 70000, UINT32_MAX};
+    struct link link = {.from = random_point(seed, map)};
+    link.to = random_point(seed, map);
+    if (random_next(seed) % 3 == 0) { // a door
+        link.to.x = link.from.x + random_between(seed, -2, 2);
+        link.to.y = link.from.y + random_between(seed, -2, 2);
+        link.to = rect_contains(map, link.to) ? link.to : link.from;
+    }
+    link.cost = COSTS[random_next(seed) % COUNT_OF(COSTS)];
+    link.max_size = random_next(seed) % 4 ? 0 : (uint16_t)random_between(seed, 1, 3);
+    link.one_way = random_next(seed) % 3 == 0;
+    return link;
+}
+
+static struct fence random_fence(uint64_t *seed, struct rect map) {
+    static const int32_t LENGTHS[] = {1, 1, 1, 2, 5, 9, 20, 500};
+    struct point at = random_point(seed, map);
+    int32_t length = LENGTHS[random_next(seed) % COUNT_OF(LENGTHS)];
+    struct fence fence = {.side = 2 * (uint32_t)random_between(seed, 0, 3)};
+    fence.stops = (uint32_t)random_between(seed, 0, STOPS_COUNT - 1);
+    fence.rect = fence.side == EAST || fence.side == WEST
+                     ? (struct rect){at.x, at.y - length / 2, 4, length}
+                     : (struct rect){at.x - length / 2, at.y, length, 4};
+    return fence;
+}
+
+struct passage random_passage(uint64_t *seed, const struct tiles *tiles, enum passage_kind kind) {
+    return kind == PASSAGE_LINK
+               ? (struct passage){kind, .link = random_link(seed, tiles->bounds)}
+               : (struct passage){kind, .fence = random_fence(seed, tiles->bounds)};
+}
+
+void add_random_passages(uint64_t *seed, struct tiles *tiles, size_t links, size_t fences) {
+    struct passage_list list = {0};
+    for (size_t i = 0; i < links + fences; i++)
+        assert_true(ARRAY_PUSH(
+            &list, random_passage(seed, tiles, i < links ? PASSAGE_LINK : PASSAGE_FENCE)));
+    assert_true(tiles_set_passages(tiles, list.items, list.count, &(struct problem){0}));
+    ARRAY_FREE(&list);
+}
+
+struct edit random_passage_edit(uint64_t *seed, const struct tiles *tiles) {
+    struct edit other = random_object_edit(seed, tiles);
+    int32_t kind = random_between(seed, 0, 9);
+    if (edit_is_of_tiles(&other) || kind < 2)
+        return other;
+    uint64_t id = kind < 6 ? other.id : map_passage_id((size_t)random_between(seed, 0, 9));
+    if (other.kind == EDIT_REMOVE)
+        return edit_removing(id);
+    struct passage passage = random_passage(seed, tiles, kind % 2 ? PASSAGE_LINK : PASSAGE_FENCE);
+    struct edit edit = passage_edit(&passage, id);
+    edit.hidden_from = other.hidden_from;
+    return edit;
+}
+
 const struct answer *fixture_ask(struct fixture *fixture, const struct query *query) {
     solver_begin(fixture->solver, query, fixture->world);
     return solver_run(fixture->solver, INT64_MAX);
@@ -250,6 +320,7 @@ void assert_same_answer(const struct answer *a, const struct answer *b) {
     assert_int_equal(a->cost, b->cost);
     assert_int_equal(a->target, b->target);
     assert_same_items(a->path, b->path);
+    assert_same_items(a->links, b->links);
     assert_same_items(a->obstacles, b->obstacles);
     assert_same_items(a->reached, b->reached);
     assert_same_items(a->costs, b->costs);

@@ -50,6 +50,15 @@ struct edit random_edit(uint64_t *seed, const struct tiles *tiles);
 // Most often a put or a removal, and else a reset or a paint.
 struct edit random_object_edit(uint64_t *seed, const struct tiles *tiles);
 
+// A link or a fence, with no id. Some fences are long, and some links cost next to nothing.
+struct passage random_passage(uint64_t *seed, const struct tiles *tiles, enum passage_kind kind);
+
+// Gives tiles so many of their own.
+void add_random_passages(uint64_t *seed, struct tiles *tiles, size_t links, size_t fences);
+
+// Most often one that puts a link or a fence, or that removes one, also of the map's own.
+struct edit random_passage_edit(uint64_t *seed, const struct tiles *tiles);
+
 // Those that random objects tell apart, one that they don't, and none.
 enum { TEST_TEAM_COUNT = 5 };
 static const team_set TEST_TEAMS[TEST_TEAM_COUNT] = {TEAM_BIT(0), TEAM_BIT(1), TEAM_BIT(63),

@@ -33,13 +33,15 @@ void reference_init(struct reference *reference, const struct tiles *tiles,
                     const struct profile *profile, bool explosives) {
     *reference = (struct reference){tiles->bounds.width, tiles->bounds.height,
                                     (int32_t)profile->size, profile->moves == 8,
-                                    calloc(tiles_count(tiles), sizeof *reference->entry)};
+                                    .entry = calloc(tiles_count(tiles), sizeof *reference->entry)};
     for (size_t i = 0; i < reference_area(reference); i++)
         reference->entry[i] = entry_cost(tiles, profile, explosives, reference_point(reference, i));
 }
 
 void reference_free(struct reference *reference) {
     free(reference->entry);
+    free(reference->stopped);
+    ARRAY_FREE(&reference->links);
 }
 
 void reference_lay_areas(struct tiles *tiles, uint64_t *extra_costs, const struct edits *areas,
@@ -77,6 +79,71 @@ void reference_charge(struct reference *reference, const struct tiles *tiles,
     }
 }
 
+// Stops each position whose footprint has the tile.
+static void stop_tile(struct reference *reference, struct point tile, int direction) {
+    for (int32_t i = 0; i < reference->size * reference->size; i++) {
+        struct point at = {tile.x - i % reference->size, tile.y - i / reference->size};
+        if (rect_contains((struct rect){0, 0, reference->width, reference->height}, at))
+            reference->stopped[reference_index(reference, at)] |= 1 << direction;
+    }
+}
+
+static void add_fence(struct reference *reference, struct fence fence) {
+    if (!reference->stopped)
+        reference->stopped = calloc(reference_area(reference), 1);
+    struct rect near = rect_overlap(
+        fence.rect, rect_grown((struct rect){0, 0, reference->width, reference->height}, 1));
+    for (struct point tile = {0, near.y}; tile.y < near.y + near.height; tile.y++) {
+        for (tile.x = near.x; tile.x < near.x + near.width; tile.x++) {
+            struct point beyond = point_along(tile, (int)fence.side, 1);
+            if (!rect_contains(fence.rect, beyond) && fence.stops != STOPS_ENTERING)
+                stop_tile(reference, tile, (int)fence.side);
+            if (!rect_contains(fence.rect, beyond) && fence.stops != STOPS_LEAVING)
+                stop_tile(reference, beyond, (int)(fence.side + 4) % 8);
+        }
+    }
+}
+
+static void add_link(struct reference *reference, struct link link, uint64_t id) {
+    if ((link.max_size && reference->size > link.max_size) ||
+        !reference_stands(reference, link.from) || !reference_stands(reference, link.to))
+        return;
+    if (!ARRAY_PUSH(&reference->links,
+                    (struct reference_link){link.from, link.to, link.cost, id}) ||
+        (!link.one_way && !ARRAY_PUSH(&reference->links,
+                                      (struct reference_link){link.to, link.from, link.cost, id})))
+        abort();
+}
+
+void reference_add_passages(struct reference *reference, const struct edits *objects, team_set team,
+                            struct point origin) {
+    for (size_t i = 0; i < objects->count; i++) {
+        struct edit object = objects->items[i];
+        if (object.kind == EDIT_PUT_FENCE && !(object.hidden_from & team)) {
+            object.fence.rect.x -= origin.x;
+            object.fence.rect.y -= origin.y;
+            add_fence(reference, object.fence);
+        } else if (object.kind == EDIT_PUT_LINK && !(object.hidden_from & team)) {
+            struct link link = object.link;
+            link.from = (struct point){link.from.x - origin.x, link.from.y - origin.y};
+            link.to = (struct point){link.to.x - origin.x, link.to.y - origin.y};
+            add_link(reference, link, object.id);
+        }
+    }
+}
+
+static bool stops(const struct reference *reference, struct point from, struct point to) {
+    return reference->stopped && !point_equal(from, to) &&
+           reference->stopped[reference_index(reference, from)] >> direction_toward(from, to) & 1;
+}
+
+bool reference_is_fenced(const struct reference *reference, struct point from, int direction) {
+    struct point to = point_along(from, direction, 1), across = {to.x, from.y},
+                 down = {from.x, to.y};
+    return stops(reference, from, across) || stops(reference, across, to) ||
+           stops(reference, from, down) || stops(reference, down, to);
+}
+
 bool reference_stands(const struct reference *reference, struct point at) {
     return at.x >= 0 && at.y >= 0 && at.x < reference->width && at.y < reference->height &&
            reference->entry[reference_index(reference, at)].straight;
@@ -90,10 +157,17 @@ bool reference_sweeps(struct point from, struct point to, struct point at) {
 
 bool reference_line_is_clear(const struct reference *reference, struct point from,
                              struct point to) {
-    for (struct point at = {0, MIN(from.y, to.y)}; at.y <= MAX(from.y, to.y); at.y++)
-        for (at.x = MIN(from.x, to.x); at.x <= MAX(from.x, to.x); at.x++)
-            if (reference_sweeps(from, to, at) && !reference_stands(reference, at))
+    for (struct point at = {0, MIN(from.y, to.y)}; at.y <= MAX(from.y, to.y); at.y++) {
+        for (at.x = MIN(from.x, to.x); at.x <= MAX(from.x, to.x); at.x++) {
+            struct point across = {at.x + sign_of(to.x - from.x), at.y};
+            struct point down = {at.x, at.y + sign_of(to.y - from.y)};
+            if (reference_sweeps(from, to, at) &&
+                (!reference_stands(reference, at) ||
+                 (reference_sweeps(from, to, across) && stops(reference, at, across)) ||
+                 (reference_sweeps(from, to, down) && stops(reference, at, down))))
                 return false;
+        }
+    }
     return true;
 }
 
@@ -102,7 +176,8 @@ uint64_t reference_step(const struct reference *reference, struct point from, in
     if ((direction % 2 && !reference->diagonals) || !reference_stands(reference, from) ||
         !reference_stands(reference, to) ||
         !reference_stands(reference, (struct point){to.x, from.y}) ||
-        !reference_stands(reference, (struct point){from.x, to.y}))
+        !reference_stands(reference, (struct point){from.x, to.y}) ||
+        (reference->stopped && reference_is_fenced(reference, from, direction)))
         return NO_ROUTE;
     struct step_cost cost = reference->entry[reference_index(reference, to)];
     return direction % 2 ? cost.diagonal : cost.straight;
@@ -160,6 +235,13 @@ uint64_t *reference_costs(const struct reference *reference, const struct point 
             if (step != NO_ROUTE && costs[reference_index(reference, next)] == NO_ROUTE)
                 push(&heap, (struct queued){entry.cost + step, reference_index(reference, next)});
         }
+        for (size_t i = 0; i < reference->links.count; i++) {
+            struct reference_link link = reference->links.items[i];
+            if (point_equal(at, backward ? link.to : link.from))
+                push(&heap,
+                     (struct queued){entry.cost + link.cost,
+                                     reference_index(reference, backward ? link.from : link.to)});
+        }
     }
     ARRAY_FREE(&heap);
     return costs;
@@ -173,10 +255,22 @@ int reference_first_step(const struct reference *reference, const uint64_t *cost
     for (int diagonal = 0; diagonal <= 1; diagonal++) {
         for (int direction = diagonal; direction < DIRECTION_COUNT; direction += 2) {
             uint64_t step = reference_step(reference, at, direction);
-            if (step != NO_ROUTE &&
-                costs[reference_index(reference, point_along(at, direction, 1))] + step == cost)
+            if (step <= cost &&
+                costs[reference_index(reference, point_along(at, direction, 1))] == cost - step)
                 return direction;
         }
+    }
+    return FIELD_LINK;
+}
+
+const struct reference_link *reference_first_link(const struct reference *reference,
+                                                  const uint64_t *costs, struct point at) {
+    uint64_t cost = costs[reference_index(reference, at)];
+    for (size_t i = 0; i < reference->links.count; i++) {
+        const struct reference_link *link = &reference->links.items[i];
+        if (point_equal(link->from, at) && link->cost <= cost &&
+            costs[reference_index(reference, link->to)] == cost - link->cost)
+            return link;
     }
     abort();
 }

@@ -5,10 +5,20 @@
 #include "common/grid/grid.h"
 #include "common/search/query.h"
 
+// One direction of a link, between positions where the unit can stand.
+struct reference_link {
+    struct point from, to;
+    uint64_t cost, id;
+};
+
 struct reference {
     int32_t width, height, size;
     bool diagonals;
     struct step_cost *entry; // by position; zero where the unit can't stand
+    uint8_t *stopped; // by position: a bit for each straight direction. NULL if there is no fence
+    struct {
+        ARRAY_OF(struct reference_link);
+    } links; // by id
 };
 
 // `tiles` holds the cells as they are now.
@@ -25,6 +35,10 @@ void reference_lay_areas(struct tiles *tiles, uint64_t *extra_costs, const struc
 void reference_charge(struct reference *reference, const struct tiles *tiles,
                       const uint64_t *extra_costs, uint64_t break_cost);
 
+// Adds the links and fences that exist for a team, among objects in the order of their ids.
+void reference_add_passages(struct reference *reference, const struct edits *objects, team_set team,
+                            struct point origin);
+
 static inline size_t reference_index(const struct reference *reference, struct point at) {
     return (size_t)at.y * (size_t)reference->width + (size_t)at.x;
 }
@@ -38,6 +52,7 @@ static inline size_t reference_area(const struct reference *reference) {
 }
 
 bool reference_stands(const struct reference *reference, struct point at);
+bool reference_is_fenced(const struct reference *reference, struct point from, int direction);
 bool reference_sweeps(struct point from, struct point to, struct point at);
 bool reference_line_is_clear(const struct reference *reference, struct point from, struct point to);
 
@@ -51,8 +66,12 @@ uint64_t *reference_costs(const struct reference *reference, const struct point 
 
 // Given backward costs: the direction of the canonical route's first step, which is the first of
 // east, south, west, north and then the diagonals clockwise that lies on a cheapest route.
-// FIELD_TARGET or FIELD_NO_ROUTE if there is none.
+// FIELD_TARGET, FIELD_NO_ROUTE or FIELD_LINK if there is none.
 int reference_first_step(const struct reference *reference, const uint64_t *costs, struct point at);
+
+// For FIELD_LINK: the one of least id that lies on a cheapest route.
+const struct reference_link *reference_first_link(const struct reference *reference,
+                                                  const uint64_t *costs, struct point at);
 
 // The cost of a path of grid segments, or NO_ROUTE if it is illegal. Counts its steps too.
 uint64_t reference_walk(const struct reference *reference, const struct points *path,

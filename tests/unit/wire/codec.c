@@ -303,7 +303,7 @@ static void values_come_back_as_they_went(void **state) {
          MAX_OBJECT_ID,
          .hidden_from = TEAM_BIT(63)},
         {{1, 2, 3, 4}, TERRAIN_OPEN, EDIT_KEEP, EDIT_PUT_AREA, 0, 1, .hidden_from = ~NO_TEAM},
-        {.kind = EDIT_REMOVE, .id = 7}};
+        edit_removing(7)};
     for (const struct edit *edit = edits; edit < edits + COUNT_OF(edits); edit++) {
         struct edit read;
         pack_edit(&packer, edit, &terrains);
