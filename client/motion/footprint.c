@@ -52,13 +52,22 @@ static bool step_is_fenced(const struct footprint *footprint, struct point from,
     return false;
 }
 
+// A footprint may be astride a fence that lets it pass one way. Once past the middle it can't
+// return.
+static bool middle_is_fenced(const struct footprint *footprint, struct vector from,
+                             struct vector to, bool both_ways) {
+    struct point a = vector_nearest_point(from), b = vector_nearest_point(to);
+    return !point_equal(a, b) && (footprint_is_fenced(footprint, a, b) ||
+                                  (both_ways && footprint_is_fenced(footprint, b, a)));
+}
+
 // Between positions a footprint is at all those around it. This tests the straight steps among
 // those around `to` that are not among those around `from`: in the heading's directions, and both
 // ways along an axis on which it has none.
 static bool meets_fence(const struct footprint *footprint, struct vector from, struct vector to,
                         struct vector heading) {
     struct rect before = tiles_under(from, 1), after = tiles_under(to, 1);
-    if (!footprint->ground->source.is_fenced || rect_encloses(before, after))
+    if (rect_encloses(before, after) || !ground_has_fences(footprint->ground, footprint->team))
         return false;
     for (int direction = EAST; direction < DIRECTION_COUNT; direction += 2) {
         struct point step = STEPS[direction];
@@ -79,7 +88,8 @@ static bool meets_fence(const struct footprint *footprint, struct vector from, s
 
 struct tile_contact footprint_step(const struct footprint *footprint, struct vector from,
                                    struct vector to, struct vector heading) {
-    if (meets_fence(footprint, from, to, heading))
+    if (meets_fence(footprint, from, to, heading) ||
+        middle_is_fenced(footprint, from, to, vector_is_zero(heading)))
         return (struct tile_contact){.blockage = BLOCKAGE_FIXED, .is_fence = true};
     return footprint_contact(footprint, to);
 }
@@ -87,7 +97,7 @@ struct tile_contact footprint_step(const struct footprint *footprint, struct vec
 // Whether a fence stops a step of the line from one of these positions of row `y`.
 static bool row_is_fenced(const struct footprint *footprint, struct point from, struct point to,
                           int32_t y, struct span part) {
-    if (!footprint->ground->source.is_fenced)
+    if (!ground_has_fences(footprint->ground, footprint->team))
         return false;
     struct point across = {sign_of(to.x - from.x), 0}, down = {0, sign_of(to.y - from.y)};
     struct span row = sweep_row(from, to, y);
@@ -163,8 +173,9 @@ static void slide_along(const struct footprint *footprint, struct vector *at, in
                                    : MAX(end, (fixed_ceil(before) - 1) * ONE);
         // Only on leaving a whole position does the footprint come to new tiles.
         struct vector heading = is_push ? (struct vector){0, 0} : vector_sub(*at, from);
-        if (before % ONE == 0 &&
-            footprint_step(footprint, from, *at, heading).blockage != BLOCKAGE_NONE) {
+        if (before % ONE == 0
+                ? footprint_step(footprint, from, *at, heading).blockage != BLOCKAGE_NONE
+                : middle_is_fenced(footprint, from, *at, is_push)) {
             *coordinate = before;
             return;
         }

@@ -53,12 +53,30 @@ uint8_t ground_tile(struct motion_ground *ground, struct point local, int team) 
                                                            : OBSTACLE_NONE);
 }
 
+bool ground_has_fences(const struct motion_ground *ground, int team) {
+    const struct ground_world *world = &ground->world;
+    return world->ops ? world->ops->has_fences(world->self, team)
+                      : ground->source.is_fenced != NULL;
+}
+
 bool ground_is_fenced(const struct motion_ground *ground, struct point from, struct point to,
                       int team) {
     const struct wend_ground *source = &ground->source;
-    return source->is_fenced && ground_contains(ground, from) && ground_contains(ground, to) &&
+    return ground_contains(ground, from) && ground_contains(ground, to) &&
            source->is_fenced(source->context, ground_from_local(ground, from),
                              ground_from_local(ground, to), team);
+}
+
+const struct link_end *ground_find_link(const struct motion_ground *ground, struct point from,
+                                        int32_t size, int team, uint64_t id, struct point to) {
+    const struct ground_world *world = &ground->world;
+    struct link_ends ends =
+        world->ops ? world->ops->links_at(world->self, from, team) : (struct link_ends){0};
+    for (const struct link_end *end = ends.first; end != ends.past; end++)
+        if (link_end_serves(end, LINK_LEAVES, (uint32_t)size) &&
+            (id ? end->id == id : point_equal(end->other, to)))
+            return end;
+    return NULL;
 }
 
 bool ground_to_local(const struct motion_ground *ground, struct wend_point point, const char *field,

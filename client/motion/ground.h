@@ -5,6 +5,7 @@
 #include <wend/motion.h>
 
 #include "client/lib/base/convert.h"
+#include "common/grid/links.h"
 
 enum { ALL_OBJECTS = -1 }; // in place of a team's number
 
@@ -18,9 +19,11 @@ struct world_ops {
     // Whether a footprint that slides along the line meets an area with an extra cost.
     bool (*has_extra_cost)(void *self, struct point from, struct point to, int32_t size, int team);
 
-    // Moves `at` to the link's other end. False unless the link leads on from there for such a
-    // unit.
-    bool (*take_link)(void *self, uint64_t id, struct point *at, int32_t size, int team);
+    // Whether any fence exists for the team.
+    bool (*has_fences)(void *self, int team);
+
+    // The ends of the team's links at a position. They last until the world's next edit.
+    struct link_ends (*links_at)(void *self, struct point at, int team);
 
     // Marks in the index what has changed since the last call.
     void (*mark_changes)(void *self, struct route_index *index);
@@ -53,9 +56,17 @@ int ground_add_terrain(struct motion_ground *ground, const char *name, struct pr
 int ground_terrain(struct motion_ground *ground, struct point local, int team);
 uint8_t ground_tile(struct motion_ground *ground, struct point local, int team);
 
+// False if the team surely meets no fence.
+bool ground_has_fences(const struct motion_ground *ground, int team);
+
 // Whether a fence stops the straight step between two tiles. None lies at the map's edge.
 bool ground_is_fenced(const struct motion_ground *ground, struct point from, struct point to,
                       int team);
+
+// A link that leads such a footprint on from a position: the one with that id, or if that is 0 any
+// that leads to `to`. NULL if there is none, and always on the game's own ground.
+const struct link_end *ground_find_link(const struct motion_ground *ground, struct point from,
+                                        int32_t size, int team, uint64_t id, struct point to);
 
 // Refuses a point off the map, as "FIELD: ... is outside the map ...".
 bool ground_to_local(const struct motion_ground *ground, struct wend_point point, const char *field,

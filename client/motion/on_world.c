@@ -3,7 +3,9 @@
 #include "client/lib/handles.h"
 #include "client/motion/motion.h"
 #include "client/motion/route_index.h"
+#include "common/grid/fences.h"
 #include "common/grid/grid_diff.h"
+#include "common/grid/map_passages.h"
 #include "common/grid/sweep.h"
 
 struct watched_world {
@@ -63,21 +65,43 @@ static bool has_extra_cost(void *self, struct point from, struct point to, int32
     return false;
 }
 
-static bool take_link(void *self, uint64_t id, struct point *at, int32_t size, int team) {
-    const struct wend_world *world = ((struct watched_world *)self)->world;
-    struct wend_rect map = wend_world_bounds(world);
-    struct wend_change link = {.struct_size = sizeof link};
-    if (!wend_world_object(world, id, &link) || link.id != id || link.kind != WEND_PUT_LINK ||
-        (link.max_size && size > link.max_size) ||
-        (team != ALL_OBJECTS && (link.has_teams || link.teams) && !(link.teams & WEND_TEAM(team))))
-        return false;
-    struct point from = {link.from.x - map.x, link.from.y - map.y};
-    struct point to = {link.to.x - map.x, link.to.y - map.y};
-    bool goes_forward = point_equal(*at, from);
-    if (!goes_forward && (link.one_way || !point_equal(*at, to)))
-        return false;
-    *at = goes_forward ? to : from;
-    return true;
+// NULL when memory is short.
+static const struct grid *tiles_for(struct wend_world *world, int team) {
+    return visible_tiles_of(&world->visible, grid_of(world), team_of(team));
+}
+
+static bool has_fences(void *self, int team) {
+    const struct grid *tiles = tiles_for(((struct watched_world *)self)->world, team);
+    return tiles && tiles->passages.fences;
+}
+
+// The world may have moved to a smaller map.
+static bool is_fenced(void *world, struct wend_point from, struct wend_point to, int32_t team) {
+    const struct grid *tiles = tiles_for(world, team);
+    return tiles && rect_contains(tiles->base->bounds, point_from(from)) &&
+           rect_contains(tiles->base->bounds, point_from(to)) &&
+           fences_stop_line(tiles->passages.fences, 1,
+                            tiles_to_local(tiles->base, point_from(from)),
+                            tiles_to_local(tiles->base, point_from(to)));
+}
+
+static struct link_ends link_ends_at(void *self, struct point at, int team) {
+    const struct grid *tiles = tiles_for(((struct watched_world *)self)->world, team);
+    return links_at(tiles ? tiles->passages.links : NULL, at);
+}
+
+// Only a link's going can cut a route, and only the coming of a fence. An area may do so either
+// way.
+static void mark_object(const struct object_change *change, const struct tiles *base,
+                        struct route_index *index) {
+    if (change->object->kind == EDIT_PUT_LINK) {
+        if (change->is_gone)
+            route_index_mark(index, rect_of_point(tiles_to_local(base, change->object->link.from)));
+    } else if (change->summary->has_fences
+                   ? !change->is_gone
+                   : area_summary_shows(change->summary, NO_TEAM, ASPECT_TILES)) {
+        route_index_mark(index, change->summary->bounds);
+    }
 }
 
 static void mark_differences(const struct grid *before, const struct grid *after,
@@ -86,10 +110,10 @@ static void mark_differences(const struct grid *before, const struct grid *after
     for (struct grid_change change; grid_diff_next(&tiles, &change);)
         route_index_mark(index, change.area);
     struct object_diff objects;
-    object_diff_begin(&objects, before->objects, after->objects);
+    object_diff_begin(&objects, grid_objects(before), grid_objects(after));
     for (struct object_change change; object_diff_next(&objects, &change);)
-        if (change.summary && area_summary_shows(change.summary, NO_TEAM, ASPECT_TILES))
-            route_index_mark(index, change.summary->bounds);
+        if (change.object)
+            mark_object(&change, after->base, index);
 }
 
 // Comparing versions finds every change, also one that comes of a refused edit being taken back.
@@ -112,15 +136,15 @@ static void free_watched(void *self) {
     free(self);
 }
 
-static const struct world_ops WORLD_OPS = {profile, has_extra_cost, take_link, mark_changes,
-                                           free_watched};
+static const struct world_ops WORLD_OPS = {profile,      has_extra_cost, has_fences,
+                                           link_ends_at, mark_changes,   free_watched};
 
 struct wend_motion *wend_motion_new_on_world(struct wend_world *world,
                                              const struct wend_motion_options *options,
                                              struct wend_error *error) {
     struct wend_ground ground = {
-        sizeof ground,   wend_world_bounds(world), world, terrain_at, obstacle_at,
-        team_terrain_at, team_obstacle_at,         NULL};
+        sizeof ground,   wend_world_bounds(world), world,    terrain_at, obstacle_at,
+        team_terrain_at, team_obstacle_at,         is_fenced};
     if (ground.bounds.width == 0) {
         struct problem problem;
         problem_set(&problem, PROBLEM_INVALID,

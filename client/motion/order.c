@@ -147,6 +147,40 @@ static void report_refusal(struct unit_table *units, struct unit *unit) {
     order_end(unit);
 }
 
+// Between two tiles, for a unit of its team.
+static bool is_fenced_off(struct unit_table *units, const struct unit *unit, struct point from,
+                          struct point to) {
+    struct footprint tile = unit_footprint(units, unit);
+    tile.size = 1;
+    return footprint_is_fenced(&tile, from, to);
+}
+
+static struct point nearest_tile(struct rect tiles, struct point to) {
+    return (struct point){CLAMP(to.x, tiles.x, tiles.x + tiles.width - 1),
+                          CLAMP(to.y, tiles.y, tiles.y + tiles.height - 1)};
+}
+
+// A range of 1 is a touch, which a fence prevents. A longer one is a shot.
+static bool is_in_range(struct unit_table *units, const struct unit *unit,
+                        const struct unit *target) {
+    struct point theirs = nearest_tile(unit_tiles(target), unit_position(unit));
+    struct point ours = nearest_tile(unit_tiles(unit), theirs);
+    return steps_between(ours, theirs) <= unit->range &&
+           (unit->range > 1 || !is_fenced_off(units, unit, ours, theirs));
+}
+
+// A query's range reaches across fences, so where one is near, the route goes all the way.
+int32_t order_query_range(struct unit_table *units, const struct unit *unit,
+                          const struct unit *target) {
+    struct rect tiles = unit_tiles(target), around = rect_grown(tiles, 1);
+    for (struct point at = {0, around.y}; unit->range == 1 && at.y < around.y + around.height;
+         at.y++)
+        for (at.x = around.x; at.x < around.x + around.width; at.x++)
+            if (is_fenced_off(units, unit, at, nearest_tile(tiles, at)))
+                return 0;
+    return unit->range;
+}
+
 static bool is_worth_asking(const struct unit *unit, const struct unit *target) {
     int64_t moved = steps_between(unit->goal, unit_position(target)) * ONE;
     if (unit->request.is_due || unit->request.tag || moved == 0)
@@ -162,8 +196,7 @@ static void update_chase(struct unit_table *units, struct unit *unit) {
         order_end(unit);
         return;
     }
-    struct point gap = rect_gap(unit_tiles(unit), unit_tiles(target));
-    if (MAX(gap.x, gap.y) <= unit->range && !unit->escapes) {
+    if (is_in_range(units, unit, target) && !unit->escapes) {
         unit->goal = unit_position(target);
         arrive(units, unit, unit_position(unit));
     } else if (is_worth_asking(unit, target)) {

@@ -26,6 +26,10 @@ void order_refuse(struct unit *unit, enum wend_motion_event_kind ending, enum we
 // At the end of a tick: reports a refusal, ends a chase, or decides that it needs a new route.
 void order_update(struct unit_table *units, struct unit *unit);
 
+// The range of a chaser's query.
+int32_t order_query_range(struct unit_table *units, const struct unit *unit,
+                          const struct unit *target);
+
 // Whether the unit takes the straight line between two positions, if that is clear, whatever other
 // routes cost.
 bool order_goes_direct(struct unit_table *units, const struct unit *unit, struct point from,

@@ -146,6 +146,7 @@ bool follow_route(struct unit_table *units, struct unit *unit, const struct wayp
 bool follow_bypass(struct unit *unit, const struct point *path, size_t count, size_t next) {
     assert(unit->action == ACTION_WALKING && count > 0 && next < unit->route.count);
     struct waypoints *route = &unit->route;
+    route->items[unit->segment.waypoint].link = 0; // it has come through that
     next += point_equal(path[count - 1], route->items[next].at);
     size_t rest = route->count - next;
     if (count + rest > unit->route_room)
@@ -186,17 +187,19 @@ static void meet_dead_end(struct unit_table *units, struct unit *unit) {
     order_end(unit);
 }
 
-// On the game's own ground a link is taken to last, and only its far end is tested.
+// Whether a link still leads to the waypoint. On the game's own ground links
+// are taken to last.
 static bool link_is_open(struct unit_table *units, const struct unit *unit, size_t waypoint) {
-    const struct ground_world *world = &units->ground->world;
     struct footprint footprint = unit_footprint(units, unit);
-    struct waypoint far = unit->route.items[waypoint];
-    struct point at = unit->route.items[waypoint - 1].at;
-    if (world->ops &&
-        !(world->ops->take_link(world->self, far.link, &at, unit->size, footprint.team) &&
-          point_equal(at, far.at)))
-        return false;
-    return footprint_contact(&footprint, vector_of_point(far.at)).blockage <=
+    struct point near = unit->route.items[waypoint - 1].at;
+    struct waypoint *far = &unit->route.items[waypoint];
+    if (units->ground->world.ops) {
+        const struct link_end *end = ground_find_link(units->ground, near, unit->size,
+                                                      unit->object_team, far->link, far->at);
+        if (!end || !point_equal(end->other, far->at))
+            return false;
+    }
+    return footprint_contact(&footprint, vector_of_point(far->at)).blockage <=
            unit_allowance(units, unit);
 }
 

@@ -69,7 +69,8 @@ static void ask(struct requests *requests, struct unit *unit) {
 
     struct route_query *query =
         report_query(units, unit, target ? unit_tiles(target) : rect_of_point(to));
-    query->range = target ? (uint32_t)unit->range : 0;
+    query->chases = target != NULL;
+    query->range = target ? (uint32_t)order_query_range(units, unit, target) : 0;
     query->direct = order_goes_direct(units, unit, unit_position(unit), to);
     // A building that was painted on the tiles has no outline, so the strict way out may fail.
     if (unit_skips_contact(units, unit)) {
@@ -178,7 +179,7 @@ struct wend_query *requests_query(struct requests *requests, const struct motion
                                  .break_cost = asked->break_cost,
                                  .has_team = asked->team != ALL_OBJECTS,
                                  .team = (uint32_t)MAX(asked->team, 0)};
-    if (asked->range || !rect_is_empty(asked->field)) {
+    if (asked->chases || !rect_is_empty(asked->field)) {
         query->targets = &requests->target;
         query->target_count = 1;
     }
@@ -215,8 +216,23 @@ static bool adopt_route(struct requests *requests, struct unit *unit, struct pro
     return true;
 }
 
-static bool read_path(struct requests *requests, const struct wend_result *result,
-                      struct problem *problem) {
+// For a path that came without its links: finds those that span its legs which can't be walked.
+static void infer_links(struct unit_table *units, const struct unit *unit,
+                        struct waypoints *route) {
+    struct footprint footprint = unit_footprint(units, unit);
+    for (size_t i = 1; i < route->count; i++) {
+        struct point from = route->items[i - 1].at, to = route->items[i].at;
+        const struct link_end *end =
+            ground_find_link(units->ground, from, unit->size, unit->object_team, 0, to);
+        uint64_t id = end ? end->id : 0;
+        if (id && !footprint_line_is_clear(&footprint, vector_of_point(from), to,
+                                           unit_allowance(units, unit)))
+            route->items[i].link = id;
+    }
+}
+
+static bool read_path(struct requests *requests, const struct unit *unit,
+                      const struct wend_result *result, struct problem *problem) {
     struct waypoints *route = &requests->scratch;
     if (!result->path || result->path_count == 0)
         return FAIL(problem, PROBLEM_INVALID, "path: it is empty");
@@ -233,6 +249,8 @@ static bool read_path(struct requests *requests, const struct wend_result *resul
             return FAIL(problem, PROBLEM_INVALID, "links[%zu]: it leads off the path", i);
         route->items[result->links[i].index + 1].link = result->links[i].id;
     }
+    if (result->link_count == 0)
+        infer_links(requests->units, unit, route);
     return true;
 }
 
@@ -265,7 +283,8 @@ static void take_answer(struct requests *requests, struct unit *unit,
     struct wend_error error;
     stop_waiting(unit);
     if (result->status == WEND_OK || (result->status == WEND_PARTIAL && !unit->detour)) {
-        if (!read_path(requests, result, &problem) || !adopt_route(requests, unit, &problem)) {
+        if (!read_path(requests, unit, result, &problem) ||
+            !adopt_route(requests, unit, &problem)) {
             report(&error, &problem);
             order_refuse(unit, failure, WEND_REASON_NONE, &error);
         }
@@ -318,14 +337,16 @@ static bool step_by_field(struct unit_table *units, const struct unit *unit,
         *step = (struct waypoint){.at = point_along(step->at, direction, 1)};
         return ground_contains(units->ground, step->at);
     }
-    const struct ground_world *world = &units->ground->world;
     const struct wend_link *link =
-        world->ops && result->link_count
+        result->link_count
             ? bsearch(&index, result->links, result->link_count, sizeof *link, compare_index)
             : NULL;
-    step->link = link ? link->id : 0;
-    return link &&
-           world->ops->take_link(world->self, link->id, &step->at, unit->size, unit->object_team);
+    const struct link_end *end = link ? ground_find_link(units->ground, step->at, unit->size,
+                                                         unit->object_team, link->id, step->at)
+                                      : NULL;
+    if (end)
+        *step = (struct waypoint){end->other, end->id};
+    return end != NULL;
 }
 
 static bool read_field(struct requests *requests, const struct unit *unit,

@@ -141,7 +141,7 @@ struct route_query {
     struct rect target, field; // `field` is empty for a route
     uint32_t size, break_cost, range;
     int team; // or ALL_OBJECTS
-    bool explosives, direct, unstick, strict_unstick;
+    bool chases, explosives, direct, unstick, strict_unstick;
 };
 
 struct motion_event {

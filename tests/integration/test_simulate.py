@@ -70,6 +70,24 @@ def test_the_ships():
     assert stories(events_of(SAMPLES / "ships.json")) == dict.fromkeys(ships, "arrived")
 
 
+def test_the_town():
+    events = events_of(SAMPLES / "town.json")
+    told = stories(events)
+    assert told.pop("porter") == "link arrived"
+    assert told.pop("dog") == "link"
+    assert set(told.values()) == {"arrived"} and len(told) == 26
+    link = next(event for event in events if event["event"] == "link")
+    assert (link["link"], link["at"], link["to"]) == (2, [52, 31], [56, 31])
+
+
+def test_tile_walkers_take_links_too(tmp_path):
+    units = [{**GRUNT, "id": kind, "type": kind} for kind in ("player", "civ")]
+    edits = [{"put": 1, "link": [[3, 0], [7, 0]], "cost": 1}]
+    events = events_of(write_scenario(tmp_path, [".....@....."], units, edits=edits))
+    assert stories(events) == {"player": "link arrived", "civ": "link arrived"}
+    assert events[-1]["at"] == [10, 0]
+
+
 def test_the_manuals_scenario_gives_the_manuals_event(tmp_path):
     manual = (ROOT / "docs/movement.md").read_text()
     scenario, event = map(json.loads, re.findall(r"```json\n(.*?)```", manual, re.S))

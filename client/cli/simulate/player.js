@@ -389,6 +389,7 @@ function drawLabels(labels, poses, tick) {
     const [{ size }, place] = [script.actors[actor], orderAt(tick, actor)?.place];
     return [boxRound(poses[actor], size), ...(place ? [boxRound(centreOf(place, size), 1)] : [])];
   });
+  const units = poses.map((pose, actor) => boxRound(pose, script.actors[actor].size));
   const overlap = (a, b) =>
     a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   const isFree = (box) =>
@@ -404,7 +405,8 @@ function drawLabels(labels, poses, tick) {
         (top) => ({ left, right: left + length, top, bottom: top + line - 1 }),
       ),
     );
-    const box = spots.find(isFree);
+    const free = spots.filter(isFree);
+    const box = free.find((spot) => !units.some((unit) => overlap(spot, unit))) ?? free[0];
     if (!box) return [];
     boxes.push(box);
     if (spots.indexOf(box) > 1) {

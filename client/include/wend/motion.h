@@ -122,8 +122,8 @@ WEND_API const struct wend_motion_event *wend_motion_poll(struct wend_motion *mo
 // False, and harmless, if none waits for it.
 WEND_API bool wend_motion_take(struct wend_motion *motion, const struct wend_result *result);
 
-// The same for a search of the game's own, whose path is copied. It has no links, and an error
-// that persists ends the order as WEND_MOTION_NO_PATH, with an `error`.
+// The same for a search of the game's own, whose path is copied. Only on a world may that take
+// links. An error that persists ends the order as WEND_MOTION_NO_PATH, with an `error`.
 WEND_API bool wend_motion_answer(struct wend_motion *motion, uint64_t tag, enum wend_status status,
                                  const struct wend_point *path, size_t count);
 

@@ -6,6 +6,7 @@ wend_test(motion_body SOURCES body.c ${motion}/body.c ${motion}/spatial_hash.c L
 wend_test(motion_crowd SOURCES crowd.c LINKS test_arena)
 wend_test(motion_golden SOURCES golden.c LINKS test_arena)
 wend_test(motion_orders SOURCES orders.c game.c LINKS test_results wend_base)
+wend_test(motion_passages SOURCES passages.c game.c LINKS test_results wend_base)
 wend_test(motion_profiles SOURCES profiles.c LINKS test_results test_scratch wend::embed)
 wend_test(motion_properties SOURCES properties.c LINKS test_arena wend_search)
 wend_test(motion_units SOURCES units.c LINKS test_arena)

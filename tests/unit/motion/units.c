@@ -324,6 +324,39 @@ static void a_game_tells_of_changes_to_its_own_ground(void **state) {
     assert_story(unit, "arrived");
 }
 
+static const char *open_terrain(void *context, struct wend_point at) {
+    (void)context, (void)at;
+    return "open";
+}
+
+static bool stops_team_one_going_east(void *context, struct wend_point from, struct wend_point to,
+                                      int32_t team) {
+    (void)context;
+    return team == 1 && from.x == -3 && to.x == -2;
+}
+
+static void the_games_own_fences_stop_units(void **state) {
+    (void)state;
+    struct wend_ground ground = {sizeof ground,
+                                 {-5, 0, 6, 1},
+                                 .terrain_at = open_terrain,
+                                 .is_fenced = stops_team_one_going_east};
+    const struct wend_point path[] = {{-5, 0}, {0, 0}};
+    for (uint64_t team = 0; team < 2; team++) {
+        struct wend_motion *motion = wend_motion_new(&ground, NULL, NULL);
+        struct wend_unit_options options = {sizeof options, "grunt", path[0], .team = team,
+                                            .has_team = true};
+        wend_unit unit = wend_unit_add(motion, &options, NULL);
+        wend_unit_move(motion, unit, path[1], NULL);
+        wend_motion_tick(motion);
+        wend_motion_answer(motion, wend_motion_poll(motion)->query->tag, WEND_OK, path, 2);
+        for (int i = 0; i < 300; i++)
+            wend_motion_tick(motion);
+        assert_int_equal(wend_unit_get(motion, unit)->at.x, team ? -3 : 0);
+        wend_motion_free(motion);
+    }
+}
+
 static void a_type_of_the_games_walks_a_terrain_of_the_games(void **state) {
     (void)state;
     const char *const rows[] = {"LLLL"};
@@ -416,6 +449,7 @@ int main(void) {
         TEST(a_pickup_out_of_reach_is_tried_once),
         TEST(a_new_order_replaces_the_request),
         TEST(a_game_can_ask_to_hug_roads),
+        cmocka_unit_test(the_games_own_fences_stop_units),
         TEST(a_game_tells_of_changes_to_its_own_ground),
         cmocka_unit_test(a_type_of_the_games_walks_a_terrain_of_the_games),
         TEST(bad_calls_name_their_cause),
