@@ -21,7 +21,7 @@ def maps(tmp_path_factory):
     for name in ("yard", MARKUP):
         write_map(folder / f"{name}.map", YARD)
     write_map(folder / "noise.map", random_rows(5, 16, 10, "...........==~@@@r"))
-    write_map(folder / "long.map", ["." * 200 + "r" + "." * 200])
+    write_map(folder / "long.map", ["." * 199 + "rrrrr" + "." * 197])
     write_map(folder / "shifted.map", ["origin -8 -4", "map", *["...."] * 4])
     return folder
 

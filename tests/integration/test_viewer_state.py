@@ -9,7 +9,7 @@ from viewer_page import MARKUP, YARD, Page
 from web import HTTP, port_of
 
 TRIP = "map=yard&profile=walker&from=1,2&to=10,2"
-WALL = "edit=rect:5,0,1,6;terrain:open;obstacle:solid"
+WALL = "edit=rect:5,0,1,6;obstacle:solid"
 
 
 def write_maps(folder):
@@ -93,7 +93,7 @@ def test_a_faulty_address_is_named_and_gives_no_route(page):
         "to=1.5,2": "“to=1.5,2” is not a point",
         "avoid=10,0,3,1": "is not a rectangle",
         "edit=rect:0,0,1,1;terrain:lava": "is not an edit",
-        "range=far": "“range=far” is not an option",
+        "range=far": "range can't be “far”",
         "view=1,2,0": "“view=1,2,0” is not an option",
         MARKUP: "“<img src=x onerror=alert(1)> ” is not an option",
     }
@@ -189,10 +189,10 @@ def test_a_reloaded_map_keeps_the_paint_and_says_so(page_of, serve, tmp_path):
     service = serve(*HTTP, write_maps(tmp_path))
     page = page_of(service)
     page.open(f"{TRIP}&{WALL}")
-    write_map(tmp_path / "yard.map", ["." * 12] * 6)
+    write_map(tmp_path / "yard.map", ["=" * 12] * 6)
     service.process.send_signal(signal.SIGHUP)
     page.wait_for_text("notice", "new version")
-    assert page.descriptions([(5, 0), (6, 0)]) == ["5, 0 · open · solid", "6, 0 · open"]
+    assert page.descriptions([(5, 0), (6, 0)]) == ["5, 0 · road · solid", "6, 0 · road"]
     assert page.text("status") == "no_path: unreachable"
 
     write_map(tmp_path / "yard.map", ["." * 12] * 4)

@@ -183,7 +183,7 @@ export class Board {
       this.#drawBox([x - range, y - range, across + 2 * range, down + 2 * range], COLOURS.goal);
     if (from) this.#drawBox([...from, size, size], COLOURS.start);
     if (scene.path.length) this.#drawPath(scene, size);
-    for (const tile of scene.obstacles) this.#drawObstacle(tile);
+    this.#drawObstacles(scene.obstacles);
     if (from) this.#drawDot(this.middleOf([...from, size, size]), 7, COLOURS.start);
     for (const goal of scene.goals) this.#drawDot(this.middleOf(goal), 7, COLOURS.goal);
     if (scene.cursor) this.#drawBox(scene.cursor, COLOURS.cursor);
@@ -237,14 +237,20 @@ export class Board {
     context.restore();
   }
 
-  /** @param {Point} tile */
-  #drawObstacle(tile) {
+  /**
+   * As one shape, so that marks that overlap don't hide each other with their outlines.
+   * @param {Point[]} tiles
+   */
+  #drawObstacles(tiles) {
     const { context } = this;
-    const [x, y] = this.middleOf([...tile, 1, 1]);
     const side = Math.min(Math.max(0.6 * this.scale, OBSTACLE_MARK.least), OBSTACLE_MARK.most);
-    Object.assign(context, { fillStyle: COLOURS.obstacle, strokeStyle: "#fff", lineWidth: 2 });
-    context.strokeRect(x - side / 2, y - side / 2, side, side);
-    context.fillRect(x - side / 2, y - side / 2, side, side);
+    const marks = new Path2D();
+    for (const tile of tiles) {
+      const [x, y] = this.middleOf([...tile, 1, 1]);
+      marks.rect(x - side / 2, y - side / 2, side, side);
+    }
+    Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 }).stroke(marks);
+    Object.assign(context, { fillStyle: COLOURS.obstacle }).fill(marks);
   }
 
   /**

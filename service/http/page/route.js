@@ -1,7 +1,7 @@
 // Keeps the route and its explanation in step with the view.
 
 import { fetchRoute } from "./api.js";
-import { isChecked, whileBusy } from "./dom.js";
+import { isChecked, numberIn, whileBusy } from "./dom.js";
 import { explain, isObstructed, trialsFor } from "./explain.js";
 
 /** @typedef {import("./api.js").Reply} Reply */
@@ -28,6 +28,8 @@ function promptFor({ isIncomplete, trip }) {
   if (!trip.from) return { status: "", message: "Click a start." };
   if (!trip.goals.length)
     return { status: "", message: `Now click a ${isChecked("flee") ? "threat" : "goal"}.` };
+  if (isChecked("flee") && numberIn("range") === undefined)
+    return { status: "error", message: "Flee needs a range: how far to get from the threats." };
 }
 
 export class RouteUpdater {

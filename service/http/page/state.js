@@ -107,7 +107,7 @@ function readRect(text, world) {
 
 /** @type {Record<string, (text: string, world: World) => unknown>} */
 const EDIT_READERS = {
-  put: readCount,
+  put: (text) => readCount(text) || undefined,
   rect: readRect,
   terrain: (text, world) => world.info.terrains.find((name) => name === text),
   obstacle: (text) => OBSTACLES.find((name) => name === text),
@@ -173,7 +173,8 @@ function readEntry(view, edits, name, text) {
     case "incomplete":
       return "The paint and the trip were too large for the address.";
     default:
-      return setOption(name, text) ? undefined : `${quote(`${name}=${text}`)} is not an option.`;
+      if (!isOption(name)) return `${quote(`${name}=${text}`)} is not an option.`;
+      return setOption(name, text) ? undefined : `The option ${name} can't be ${quote(text)}.`;
   }
 }
 

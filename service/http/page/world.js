@@ -104,15 +104,28 @@ export class World {
     else this.covered.set(index, original);
   }
 
+  /**
+   * The terrain and the obstacle of a tile's paint. One that is the map's own is undefined.
+   * @param {number} index
+   */
+  #paintAt(index) {
+    const [tile, original = tile] = [this.tiles[index], this.covered.get(index)];
+    const [terrain, obstacle] = [terrainOf(tile), obstacleOf(tile)];
+    return {
+      terrain: terrain === terrainOf(original) ? undefined : this.info.terrains[terrain],
+      obstacle: obstacle === obstacleOf(original) ? undefined : OBSTACLES[obstacle],
+    };
+  }
+
   /** Each run of like paint in a row, from the top. */
   #runs() {
-    /** @type {{index: number, length: number}[]} */
+    /** @type {{index: number, length: number, terrain?: string, obstacle?: string}[]} */
     const runs = [];
     for (const index of Uint32Array.from(this.covered.keys()).sort()) {
-      const followsPaint = index % this.width > 0 && this.covered.has(index - 1);
-      if (followsPaint && this.tiles[index - 1] === this.tiles[index])
-        runs[runs.length - 1].length++;
-      else runs.push({ index, length: 1 });
+      const [{ terrain, obstacle }, last] = [this.#paintAt(index), runs.at(-1)];
+      const isNext = last && index % this.width > 0 && last.index + last.length === index;
+      if (isNext && last.terrain === terrain && last.obstacle === obstacle) last.length++;
+      else runs.push({ index, length: 1, terrain, obstacle });
     }
     return runs;
   }
@@ -126,21 +139,12 @@ export class World {
     const edits = [];
     /** @type {Map<string, Rect>} By the run that would extend each downward. */
     const growing = new Map();
-    for (const { index, length } of this.#runs()) {
-      const tile = this.tiles[index];
-      let rect = growing.get(`${index} ${length} ${tile}`);
-      if (!rect) {
-        rect = [
-          this.left + (index % this.width),
-          this.top + Math.floor(index / this.width),
-          length,
-          0,
-        ];
-        const terrain = this.info.terrains[terrainOf(tile)];
-        edits.push({ rect, terrain, obstacle: OBSTACLES[obstacleOf(tile)] });
-      }
-      rect[3]++;
-      growing.set(`${index + this.width} ${length} ${tile}`, rect);
+    for (const { index, length, terrain, obstacle } of this.#runs()) {
+      const keyAt = (/** @type {number} */ first) => [first, length, terrain, obstacle].join();
+      const [x, y] = [this.left + (index % this.width), this.top + Math.floor(index / this.width)];
+      const rect = growing.get(keyAt(index)) ?? [x, y, length, 0];
+      if (++rect[3] === 1) edits.push({ rect, terrain, obstacle });
+      growing.set(keyAt(index + this.width), rect);
     }
     return [...edits, ...this.areas];
   }
