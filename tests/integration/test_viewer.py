@@ -1,5 +1,6 @@
 """The viewer's routes, tools and overlays."""
 
+import contextlib
 import re
 import shutil
 import signal
@@ -11,7 +12,9 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from viewer_page import MARKUP, YARD, Page
 from web import HTTP, port_of, read_metrics
-from world_files import SAVED_QUERY, VERSION_1
+from world_files import BODY, SAVED_QUERY, VERSION_1, sealed
+
+SAVED_YARD = [".....", ".@@@.", "....."]  # the map of the saved world
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +40,24 @@ def page(browser, service):
     assert browser.get_log("browser") == []
 
 
+@pytest.fixture
+def view(browser):
+    """view(arguments...) starts `wend view`, and gives its page."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*arguments):
+            process = subprocess.Popen(
+                [WEND, "view", *arguments], stdout=subprocess.PIPE, text=True
+            )
+            stack.enter_context(process)
+            stack.callback(process.send_signal, signal.SIGINT)
+            return Page(browser, re.search(r"http://\S+", process.stdout.readline())[0])
+
+        yield start
+        browser.get("about:blank")
+    assert browser.get_log("browser") == []
+
+
 def test_two_clicks_show_the_services_route(page, service):
     page.open("map=valley&profile=vehicle", (0, 0, 64, 20))
     page.click((20, 16), (52, 16))
@@ -45,7 +66,7 @@ def test_two_clicks_show_the_services_route(page, service):
     )
     assert page.result() == ("ok", f"{reply['cost']:,}")
     assert page.text("stage") == reply["stage"] and page.text("time").endswith("s")
-    assert page.link("to=") == "map=valley&profile=vehicle&from=20,16&to=52,16"
+    assert page.address("to=") == "map=valley&profile=vehicle&from=20,16&to=52,16"
     page.screenshot("route")
 
 
@@ -216,8 +237,8 @@ def test_the_explanation_names_the_cause_and_suggests_only_what_is_off(page):
         "Flee ignores Direct line and Nearest.",
     }
     page.open("map=yard")
-    for link, explanation in cases.items():
-        page.go_to(f"map=yard&{link}")
+    for address, explanation in cases.items():
+        page.go_to(f"map=yard&{address}")
         assert page.text("explanation") == explanation
     assert not page.find("#nearest").is_enabled()
     page.press("#flee")
@@ -243,8 +264,7 @@ def test_keys_work_without_a_click_and_leave_a_control_its_own(page):
 def test_broken_obstacles_show_over_the_route_and_the_key_has_their_colour(page):
     page.open("map=long&from=0,0&to=400,0&explosives=on", (0, 0, 401, 1))
     assert page.colours([(200, 0)]) == ["249,115,22,255"]
-    names = [row.text for row in page.browser.find_elements("css selector", "#key li")]
-    assert names == ["start", "goal", "route", "broken obstacle"]
+    assert page.key() == ["start", "goal", "route", "broken obstacle"]
     swatch = page.find("#key li:last-child i")
     assert swatch.value_of_css_property("color") == "rgba(249, 115, 22, 1)"
 
@@ -303,41 +323,46 @@ def test_coordinates_follow_a_negative_origin(page):
     assert page.describe((-7, -1)) == "-7, -1 · open · solid"
 
 
-def test_wend_view_begins_with_a_saved_world(browser, tmp_path):
-    yard = write_map(tmp_path / "yard.map", [".....", ".@@@.", "....."])
-    command = [WEND, "view", yard, "--world", VERSION_1]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as view:
-        try:
-            page = Page(browser, re.search(r"http://\S+", view.stdout.readline())[0])
-            page.open("map=yard", (0, 0, 5, 3))
-            page.click((0, 0), (4, 0))
-            assert page.result() == ("ok", "8,000")
-            page.find("#team").send_keys("0")
-            assert page.result() == ("ok", "4,050")
-            assert "road" in page.describe((1, 2))
-            assert "edit" not in page.link("team=0")
-            page.press("#reset")
-            page.link("edit=")
-            page.reload()
-            assert page.result() == ("ok", "4,000")
-            browser.get("about:blank")
-        finally:
-            view.send_signal(signal.SIGINT)
-    assert browser.get_log("browser") == []
+def test_wend_view_begins_with_a_saved_world(view, tmp_path):
+    page = view(write_map(tmp_path / "yard.map", SAVED_YARD), "--world", VERSION_1)
+    page.open("map=yard", (0, 0, 5, 3))
+    page.click((0, 0), (4, 0))
+    assert page.result() == ("ok", "8,000")
+    page.find("#team").send_keys("0")
+    assert page.result() == ("ok", "4,050")
+    assert "road" in page.describe((1, 2))
+    assert "edit" not in page.address("team=0")
+    page.press("#reset")
+    page.address("edit=")
+    page.reload()
+    assert page.result() == ("ok", "4,000")
 
 
-def test_wend_view_replays_a_saved_query(browser):
-    with subprocess.Popen([WEND, "view", SAVED_QUERY], stdout=subprocess.PIPE, text=True) as view:
-        try:
-            page = Page(browser, re.search(r"http://\S+", view.stdout.readline())[0])
-            page.open("", (0, 0, 5, 3))
-            assert page.result() == ("ok", "80")
-            assert page.find("#team").get_attribute("value") == "1"
-            page.choose("profile", "walker")
-            page.link("walker")
-            page.reload()
-            assert page.result() == ("ok", "8,000")
-            browser.get("about:blank")
-        finally:
-            view.send_signal(signal.SIGINT)
-    assert browser.get_log("browser") == []
+def test_links_and_fences_are_drawn_and_keyed_and_shape_the_regions(view, tmp_path):
+    edits = [
+        {"put": 1, "fence": [2, 0, 1, 3], "side": "west"},
+        {"put": 2, "link": [[0, 2], [4, 2]], "cost": 7, "teams": [1]},
+    ]
+    world = tmp_path / "fenced.wendworld"
+    world.write_bytes(sealed({**BODY, "edits": edits}))
+    page = view(write_map(tmp_path / "yard.map", SAVED_YARD), "--world", world)
+    page.open("map=yard&from=0,0&to=4,0&overlay=regions", (0, 0, 5, 3))
+    assert page.result() == ("ok", "4,007") and "takes 1 link" in page.text("explanation")
+    assert {"fence", "link", "route by a link"} <= set(page.key())
+    assert page.descriptions([(4, 0)]) == ["4, 0 · open · region 1"]
+    assert page.colours([(1.5, 0.25)]) == ["122,31,18,255"]
+    page.screenshot("passages")
+    page.find("#team").send_keys("0")
+    assert page.text("status") == "no_path: unreachable" and "link" not in page.key()
+    assert page.descriptions([(4, 0)]) == ["4, 0 · open · region 2"]
+
+
+def test_wend_view_replays_a_saved_query(view):
+    page = view(SAVED_QUERY)
+    page.open("", (0, 0, 5, 3))
+    assert page.result() == ("ok", "80")
+    assert page.find("#team").get_attribute("value") == "1"
+    page.choose("profile", "walker")
+    page.address("walker")
+    page.reload()
+    assert page.result() == ("ok", "8,000")

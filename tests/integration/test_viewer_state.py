@@ -54,9 +54,9 @@ def test_the_address_brings_back_the_view_and_the_route(page):
         tiles = [(x, y) for y in range(6) for x in range(12)]
         return page.result(), page.text("stage"), page.colours(tiles), page.descriptions(tiles)
 
-    link, before = page.link("view="), shown()
+    address, before = page.address("view="), shown()
     assert "breaks 1 obstacle" in page.text("explanation")
-    page.open(link)
+    page.open(address)
     assert shown() == before
 
 
@@ -71,7 +71,7 @@ def test_every_option_goes_into_the_address_and_comes_back(page):
     defaults = page.browser.execute_script(read)
     page.browser.execute_script(change_all)
     changed = page.browser.execute_script(read)
-    page.open(page.link("overlay=regions"))
+    page.open(page.address("overlay=regions"))
     assert page.browser.execute_script(read) == changed != defaults
     page.go_to(TRIP)
     assert page.browser.execute_script(read) == defaults
@@ -111,10 +111,10 @@ def test_a_state_too_large_for_the_address_survives_a_reload_and_is_not_shared_i
     teams = ",".join(map(str, range(64)))
     areas = (f"&edit=put:{n};rect:6,2,1,1;extra_cost:1;teams:{teams}" for n in range(1, 501))
     page.go_to(TRIP + "".join(areas))
-    link = page.link("incomplete")
+    address = page.address("incomplete")
     page.reload()
     assert page.result() == ("ok", "9,500") and "can't be shared" in page.text("notice")
-    page.open(link)
+    page.open(address)
     assert page.result() == ("error", "–") and "too large" in page.text("notice")
 
 
@@ -137,7 +137,7 @@ def test_undo_and_redo_step_through_every_kind_of_change(page):
         page.type("z", holding=Keys.CONTROL)
         assert page.result() == result
     page.press("#redo", "#redo", "#redo")
-    assert page.result() == results[3] and page.link(WALL)
+    assert page.result() == results[3] and page.address(WALL)
 
 
 def test_the_page_recovers_from_a_stop_with_the_map_that_its_menu_names(page_of, serve, tmp_path):

@@ -38,25 +38,25 @@ class Page:
     def __init__(self, browser, url):
         self.browser, self.url = browser, url
 
-    def open(self, link, bounds=(0, 0, 12, 6)):
+    def open(self, address, bounds=(0, 0, 12, 6)):
         self.browser.get("about:blank")
-        self.browser.get(f"{self.url}#{link}")
+        self.browser.get(f"{self.url}#{address}")
         self.bounds, self.board = bounds, self.find("#board")
         self.size = self.board.size
         wait_for(lambda: self.text("explanation") or self.text("status"), "the map")
 
-    def go_to(self, link):
+    def go_to(self, address):
         """As when an address is pasted into an open tab."""
         script = """addEventListener("hashchange", () => arguments[1](), {once: true});
             location.hash = arguments[0]"""
         self.text("status")
-        self.browser.execute_async_script(script, link)
+        self.browser.execute_async_script(script, address)
 
     def reload(self):
         self.browser.refresh()
         self.board = self.find("#board")
 
-    def link(self, holding):
+    def address(self, holding):
         """The address after its #, once that holds some text."""
         wait_for(lambda: holding in self.browser.current_url, f"{holding} in the address")
         return self.browser.current_url.partition("#")[2]
@@ -84,6 +84,11 @@ class Page:
 
     def result(self):
         return self.text("status"), self.text("cost")
+
+    def key(self):
+        self.text("status")
+        script = """return [...document.querySelector("#key").children].map((row) => row.title)"""
+        return self.browser.execute_script(script)
 
     def choose(self, menu, value):
         Select(self.find(f"#{menu}")).select_by_visible_text(value)

@@ -35,7 +35,7 @@ let pointer = null;
 let refreshes = 0; // only the latest counts
 let needsRetry = false;
 
-/** @returns {import("./board.js").Scene | null} */
+/** @returns {import("./painter.js").Scene | null} */
 function getScene() {
   return view && { ...view.scene(), cursor: pointer && cursorAt(view.world, pointer) };
 }

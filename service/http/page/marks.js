@@ -31,7 +31,7 @@ export const REGION_COLOURS = Array.from(
 
 /**
  * Lists the marks that the scene has. Each shape is a class in the style sheet.
- * @param {Omit<import("./board.js").Scene, "cursor"> | null} scene
+ * @param {Omit<import("./painter.js").Scene, "cursor"> | null} scene
  */
 export function showKey(scene) {
   const key = find("#key", HTMLElement);
@@ -45,6 +45,7 @@ export function showKey(scene) {
     [scene.goals.length, isChecked("flee") ? "threat" : "goal", "dot", COLOURS.goal],
     [scene.goals.length && scene.range, "range", "box", COLOURS.goal],
     [scene.path.length, "route", "line", COLOURS.route],
+    [scene.links.length, "route by a link", "dashed", COLOURS.route],
     [scene.obstacles.length, "broken obstacle", "fill", COLOURS.obstacle],
     [scene.avoid.length, "avoid", "box", COLOURS.avoid],
     [scene.stopAt.length, "stop at", "box", COLOURS.stopAt],

@@ -121,7 +121,7 @@ export class View {
     return groundLayer(this.world, tiles);
   }
 
-  /** @returns {Omit<import("./board.js").Scene, "cursor">} */
+  /** @returns {Omit<import("./painter.js").Scene, "cursor">} */
   scene() {
     const { world, trip, reply, profile } = this;
     return {
