@@ -11,13 +11,14 @@ const CAMERA = /(?:^|&)view=(-?[\d.]+),(-?[\d.]+),([\d.]+)(?=&|$)/;
 /** @type {{state: string, camera: Camera | null} | null} */
 let unwritten = null;
 let isResting = false;
+let knownHash = ""; // any other is the user's, and is about to be read
 
 /** @param {string} state */
 export const fitsAddress = (state) => state.length <= MAX_LENGTH;
 
 /** @returns {{state: string, camera: Camera | null}} */
 export function readAddress() {
-  unwritten = null;
+  [unwritten, knownHash] = [null, location.hash];
   const text = location.hash.slice(1).replace(/%2C/gi, ",");
   const [x, y, scale] = text.match(CAMERA)?.slice(1).map(Number) ?? [];
   const camera = [x, y, 1 / scale].every(Number.isFinite) ? { x, y, scale } : null;
@@ -35,6 +36,7 @@ export function writeAddress(state, camera) {
 
 // A state that doesn't fit stays with the tab, so that a reload still finds it.
 function flush() {
+  if (location.hash !== knownHash) unwritten = null;
   isResting = Boolean(unwritten);
   if (!unwritten) return;
   const { state, camera } = unwritten;
@@ -43,6 +45,6 @@ function flush() {
   const view = numbers ? `&view=${numbers}` : "";
   if (fitsAddress(state)) history.replaceState(null, "", `#${state}${view}`);
   else history.replaceState(state, "", `#${joinState(Object.entries(stub))}${view}`);
-  unwritten = null;
+  [unwritten, knownHash] = [null, location.hash];
   setTimeout(flush, INTERVAL_MS);
 }
