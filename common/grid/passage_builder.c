@@ -180,10 +180,11 @@ static enum progress merge_links(struct passage_builder *builder, int64_t *budge
     while (builder->order.count || builder->next_end < earlier_count) {
         if (*budget <= 0)
             return PROGRESS_PAUSED;
+        bool has_change = builder->order.count != 0;
         const struct link_change *change =
-            builder->order.count ? &builder->changes.items[builder->order.items[0].item] : NULL;
-        if (!change || (builder->next_end < earlier_count &&
-                        comes_before(&earlier->ends[builder->next_end], &change->end))) {
+            &builder->changes.items[has_change ? builder->order.items[0].item : 0];
+        if (builder->next_end < earlier_count &&
+            (!has_change || comes_before(&earlier->ends[builder->next_end], &change->end))) {
             draft->ends[draft->count++] = earlier->ends[builder->next_end++];
             *budget -= builder->next_end % ENDS_PER_WORK == 0;
             continue;

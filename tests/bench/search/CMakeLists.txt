@@ -5,6 +5,7 @@ if(NOT TCOD_FOUND)
 endif()
 
 wend_benchmark(search SOURCES workload.c main.c baselines.c served.c local.c comparisons.c objects.c
+                              floors.c
                LINKS test_search_fixture test_scratch wend_cmdline wend_formats wend_cli_parts PkgConfig::TCOD)
 target_compile_definitions(bench_search PRIVATE WENDD="$<TARGET_FILE:wendd>")
 add_dependencies(bench_search wendd)

@@ -25,6 +25,9 @@ struct plain {
     struct heap_entry *heap;
     int32_t open_count;
     uint32_t search;
+    bool *has_link; // by position; NULL if there are none
+    int32_t floor_height;
+    uint64_t stair_cost;
 };
 
 static bool precedes(struct heap_entry a, struct heap_entry b) {
@@ -61,8 +64,14 @@ static void improve(struct plain *plain, struct point at, uint64_t cost, int32_t
     int32_t place = known ? cell->place : plain->open_count++;
     *cell = (struct astar_node){cost, plain->search, place, parent};
     uint64_t across = (uint64_t)abs(at.x - goal.x), down = (uint64_t)abs(at.y - goal.y);
-    uint64_t onward = MIN(across, down) * plain->least.diagonal +
-                      (MAX(across, down) - MIN(across, down)) * plain->least.straight;
+    uint64_t onward = 0;
+    if (plain->floor_height) {
+        div_t here = div(at.y, plain->floor_height), there = div(goal.y, plain->floor_height);
+        down = (uint64_t)abs(here.rem - there.rem);
+        onward = (uint64_t)abs(here.quot - there.quot) * plain->stair_cost;
+    }
+    onward += MIN(across, down) * plain->least.diagonal +
+              (MAX(across, down) - MIN(across, down)) * plain->least.straight;
     struct heap_entry entry = {cost + onward, cost, index};
     for (; place && precedes(entry, plain->heap[(place - 1) / 2]); place = (place - 1) / 2)
         put(plain, place, plain->heap[(place - 1) / 2]);
@@ -84,12 +93,19 @@ uint64_t plain_search(struct plain *plain, struct point from, struct point to) {
             struct point next = point_along(at, direction, 1);
             if (!reference_stands(reference, next) ||
                 (direction % 2 && !(reference_stands(reference, (struct point){next.x, at.y}) &&
-                                    reference_stands(reference, (struct point){at.x, next.y}))))
+                                    reference_stands(reference, (struct point){at.x, next.y}))) ||
+                (reference->stopped && reference_is_fenced(reference, at, direction)))
                 continue;
             struct step_cost step = reference->entry[reference_index(reference, next)];
             improve(plain, next,
                     plain->cells[index].cost + (direction % 2 ? step.diagonal : step.straight),
                     index, to);
+        }
+        for (size_t i = 0; plain->has_link && plain->has_link[index] && i < reference->links.count;
+             i++) {
+            const struct reference_link *link = &reference->links.items[i];
+            if (point_equal(link->from, at))
+                improve(plain, link->to, plain->cells[index].cost + link->cost, index, to);
         }
     }
     return NO_ROUTE;
@@ -113,12 +129,26 @@ struct plain *plain_new(const struct reference *reference) {
     if (!plain || !cells || !heap)
         give_up("out of memory");
     *plain = (struct plain){reference, least_step(reference), .cells = cells, .heap = heap};
+    if (reference->links.count) {
+        plain->least = (struct step_cost){0, 0};
+        if (!(plain->has_link = calloc(area, sizeof *plain->has_link)))
+            give_up("out of memory");
+        for (size_t i = 0; i < reference->links.count; i++)
+            plain->has_link[reference_index(reference, reference->links.items[i].from)] = true;
+    }
     return plain;
+}
+
+void plain_note_floors(struct plain *plain, int32_t height, uint64_t stair_cost) {
+    plain->floor_height = height;
+    plain->stair_cost = stair_cost;
+    plain_note_edits(plain);
 }
 
 void plain_free(struct plain *plain) {
     free(plain->cells);
     free(plain->heap);
+    free(plain->has_link);
     free(plain);
 }
 

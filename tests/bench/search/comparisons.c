@@ -33,7 +33,8 @@ static void print_ratio(double ratio) {
 
 // The service is left out of what only the solver can be asked.
 void compare_maps(const struct paths *maps, const struct workload_options *options) {
-    bool is_served = !options->is_portable && options->worlds == 1 && !options->period;
+    bool is_served = !options->is_portable && options->worlds == 1 && !options->period &&
+                     !options->fenced && !options->linked;
     printf("%-26s %12s %9s %9s %9s %8s %10s %12s\n", "map", "plain A*, us", "libtcod", "search",
            "service", "compile", "image, MiB", "a world, MiB");
     double search_logs = 0, service_logs = 0, count = 0;

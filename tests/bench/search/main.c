@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
     struct workload_options options = {.profile = &BUILT_IN_PROFILES[0], .trips = 200, .worlds = 1};
     struct paths maps = {0};
     bool earned = false, none = false, goals = false, many = false, sizes = false, workers = false;
-    bool local = false, objects = false;
+    bool local = false, objects = false, floors = false;
     const struct option_row table[] = {
         OPTION("[MAP_OR_FOLDER]...", NULL, read_maps, struct paths, &maps,
                "where to time Wend beside a plain A*, and check its costs"),
@@ -48,6 +48,9 @@ int main(int argc, char **argv) {
         OPTION_COUNT("--within", &options.within, "trips of at most N tiles"),
         OPTION_COUNT("--build", &options.built, "first put N obstacles of 2x2 on open ground"),
         OPTION_COUNT("--breach", &options.breached, "first open N holes of 3x3 in walls"),
+        OPTION_COUNT("--fences", &options.fenced,
+                     "first put N fences of 4 tiles, half of them one-way"),
+        OPTION_COUNT("--links", &options.linked, "first put N portals"),
         OPTION_COUNT("--age", &options.age, "first make N edits of a match: those two, and roads"),
         OPTION_COUNT("--edit-every", &options.period,
                      "make one more such edit every N trips, and count its time"),
@@ -57,6 +60,8 @@ int main(int argc, char **argv) {
         OPTION_SWITCH("--many", &many, "flow fields and tables of costs"),
         OPTION_SWITCH("--objects", &objects,
                       "teams, towers and gates; with --explosives, break costs"),
+        OPTION_SWITCH("--floors", &floors,
+                      "four floors cut from the map, with stairs, being mined"),
         OPTION_SWITCH("--sizes", &sizes, "the map repeated to 1024x1024 and to 4096x4096"),
         OPTION_SWITCH("--workers", &workers, "two workers beside one"),
         OPTION_SWITCH("--local", &local, "libwend's local searches, and what they take at first"),
@@ -75,6 +80,7 @@ int main(int argc, char **argv) {
         (goals     ? compare_goals
          : many    ? compare_many
          : objects ? compare_objects
+         : floors  ? compare_floors
          : sizes   ? compare_sizes
          : local   ? compare_local
          : workers ? compare_workers

@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/random.h"
+#include "common/grid/map_passages.h"
 
 enum { WARM_UP_FACTOR = 4, MOST_TRIES = 1000 };
 
@@ -111,6 +112,22 @@ static void choose_edits(struct workload *workload, uint64_t *seed) {
         edits->items[edits->count++] = match_edit(workload, seed);
 }
 
+static void choose_passages(struct workload *workload, uint64_t *seed) {
+    const struct workload_options *options = &workload->options;
+    for (int32_t i = 0; i < options->fenced + options->linked; i++) {
+        struct rect a = place_edit(workload, seed, BUILDING).rect;
+        struct rect b = place_edit(workload, seed, BUILDING).rect;
+        struct passage passage = {PASSAGE_LINK, .link = {{a.x, a.y}, {b.x, b.y}, .cost = 300}};
+        if (i < options->fenced)
+            passage =
+                (struct passage){PASSAGE_FENCE, .fence = {{a.x, a.y, 4, 4},
+                                                          (uint32_t)i % 4 * 2,
+                                                          i / 4 % 2 ? STOPS_ENTERING : STOPS_BOTH}};
+        if (!ARRAY_PUSH(&workload->edits, passage_edit(&passage, (uint64_t)i + 1)))
+            give_up("out of memory");
+    }
+}
+
 static void see_edits(struct workload *workload, const struct world *world) {
     struct tiles tiles = workload->source.tiles;
     if (!(tiles.cells = malloc(tiles_count(&tiles))))
@@ -120,7 +137,17 @@ static void see_edits(struct workload *workload, const struct world *world) {
     reference_free(&workload->reference);
     reference_init(&workload->reference, &tiles, workload->options.profile,
                    workload->options.explosives);
-    tiles_free(&tiles);
+    free(tiles.cells);
+
+    struct edits objects = {0};
+    const struct objects *all = world_grid(world)->objects;
+    for (const struct edit *object = objects_after(all, 0); object;
+         object = objects_after(all, object->id))
+        if (!ARRAY_PUSH(&objects, *object))
+            give_up("out of memory");
+    reference_add_passages(&workload->reference, &objects, NO_TEAM,
+                           (struct point){tiles.bounds.x, tiles.bounds.y});
+    ARRAY_FREE(&objects);
 }
 
 static struct query query_of(const struct workload *workload, struct trip trip) {
@@ -185,6 +212,7 @@ void workload_open(struct workload *workload, const char *path,
     reference_init(&workload->reference, &workload->source.tiles, options->profile,
                    options->explosives);
     choose_edits(workload, &seed);
+    choose_passages(workload, &seed);
     struct host host = host_open(workload, false, 1);
     see_edits(workload, host.worlds[0]);
     choose_trips(workload, host.worlds[0], &seed);

@@ -15,6 +15,8 @@ struct workload_options {
     int32_t trips;    // to time; four times as many others go first, to warm caches and earn tables
     int32_t within;   // if not 0: the most tiles between a trip's ends, on either axis
     int32_t built;    // 2x2 obstacles to put on open ground
+    int32_t fenced;   // fences of 4 tiles to put, of which half are one-way
+    int32_t linked;   // links to put, between any two places and at the cost of three steps
     int32_t breached; // 3x3 holes to make in walls
     int32_t age;    // edits of a match: two of those obstacles to one hole and one road of 12 tiles
     int32_t worlds; // copies of the world, which are asked in turn
@@ -70,6 +72,9 @@ struct lap run_libtcod(const struct workload *workload);
 struct plain *plain_new(const struct reference *reference);
 void plain_free(struct plain *plain);
 void plain_note_edits(struct plain *plain);
+// Among links it has no estimate, unless it is told that they lead straight up and down between
+// floors, which lie one below another on the map.
+void plain_note_floors(struct plain *plain, int32_t height, uint64_t stair_cost);
 uint64_t plain_search(struct plain *plain, struct point from, struct point to); // or NO_ROUTE
 
 // served.c: a wendd with one worker, asked through libwend. The seconds are all of that process's.
@@ -96,6 +101,7 @@ void compare_maps(const struct paths *maps, const struct workload_options *optio
 void compare_goals(const struct paths *maps, const struct workload_options *options);
 void compare_many(const struct paths *maps, const struct workload_options *options);
 void compare_objects(const struct paths *maps, const struct workload_options *options);
+void compare_floors(const struct paths *maps, const struct workload_options *options);
 void compare_sizes(const struct paths *maps, const struct workload_options *options);
 void compare_local(const struct paths *maps, const struct workload_options *options);
 void compare_workers(const struct paths *maps, const struct workload_options *options);
