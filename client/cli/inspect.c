@@ -9,6 +9,7 @@
 #include "client/cli/local_map.h"
 #include "client/cli/output.h"
 #include "common/flags/file.h"
+#include "common/grid/map_passages.h"
 #include "service/settings/config.h"
 
 struct census {
@@ -38,19 +39,43 @@ static bool take_census(struct census *census, const struct settings *settings,
                         const struct saved_world *world, struct problem *problem) {
     make_printable(census->map.name);
     hash_to_text(tiles_hash(&census->map.tiles), census->hash);
-    for (size_t i = 0; i < census->map.passages.count; i++)
-        census->links += census->map.passages.items[i].kind == PASSAGE_LINK;
-    census->fences = census->map.passages.count - census->links;
+    const struct tiles *tiles = &census->map.tiles;
+    for (size_t i = 0; i < tiles_passage_count(tiles); i++)
+        census->links += tiles->passages->items[i].kind == PASSAGE_LINK;
+    census->fences = tiles_passage_count(tiles) - census->links;
     return (!world || local_map_overlay(&census->map.tiles, world, problem)) &&
            count_tiles(census, settings_profile(settings, "walker", 6), problem);
 }
 
-static bool draw(const struct tiles *tiles, const struct picture_options *options,
-                 struct problem *problem) {
+// The world's, and those of the map that it hasn't removed or replaced.
+static void add_passages(struct picture *picture, const struct tiles *tiles,
+                         const struct edits *edits) {
+    size_t count = tiles_passage_count(tiles);
+    bool *is_gone = calloc(count + 1, sizeof *is_gone); // the last is for any other id
+    picture->is_incomplete |= !is_gone;
+    for (size_t i = 0; is_gone && i < edits->count; i++) {
+        picture_add_passage(picture, &edits->items[i]);
+        is_gone[MIN(map_passage_id(0) - edits->items[i].id, count)] = true;
+    }
+    for (size_t i = 0; is_gone && i < count; i++) {
+        struct edit own = passage_edit(&tiles->passages->items[i], map_passage_id(i));
+        if (!is_gone[i])
+            picture_add_passage(picture, &own);
+    }
+    free(is_gone);
+}
+
+static bool draw(const struct census *census, const struct edits *edits,
+                 struct picture_options options, struct problem *problem) {
+    const struct tiles *tiles = &census->map.tiles;
+    options.has_walls = census->fences;
+    for (size_t i = 0; i < edits->count; i++)
+        options.has_walls |= edits->items[i].kind == EDIT_PUT_FENCE;
     struct picture picture;
-    bool drawn = picture_init(&picture, options, tiles->bounds, (struct rect){0}, problem);
+    bool drawn = picture_init(&picture, &options, tiles->bounds, (struct rect){0}, problem);
     if (drawn) {
         picture_fill(&picture, style_of_map_tile, tiles);
+        add_passages(&picture, tiles, edits);
         drawn = picture_show(&picture, problem);
     }
     picture_free(&picture);
@@ -194,7 +219,7 @@ static bool inspect_map(const struct source *source, const struct settings *sett
     struct saved_world world = {0};
     bool done = local_map_read(source, settings, &census.map, &world, problem) &&
                 take_census(&census, settings, source->world ? &world : NULL, problem) &&
-                ((json && !picture->png) || draw(&census.map.tiles, picture, problem));
+                ((json && !picture->png) || draw(&census, &world.edits, *picture, problem));
     if (done && json) {
         json_t *figures = to_json(&census);
         if (source->world)

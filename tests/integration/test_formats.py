@@ -142,6 +142,16 @@ def test_a_folder_has_each_twin_once_and_skips_hexagons(serve, tmp_path):
     assert 'unused layers: "Spawns"' in run("wend", "inspect", folder).stdout
 
 
+def test_a_maps_own_fences_stop_routes_and_are_drawn(tmp_path):
+    (tmp_path / "ledge.map").write_text(".v")
+    (tmp_path / "wendd.ini").write_text("[map ledge]\nletter v = fence west leaving")
+    ledge = tmp_path / "ledge.map", "--config", tmp_path / "wendd.ini"
+    assert run("wend", "find", *ledge, "0,0", "1,0").returncode == 0
+    assert run("wend", "find", *ledge, "1,0", "0,0").returncode == 1
+    assert json.loads(run("wend", "inspect", *ledge, "--json").stdout)["fences"] == 1
+    assert "→" in run("wend", "inspect", *ledge).stdout
+
+
 def test_twins_that_change_together_reload_as_one_map(serve, tmp_path):
     folder = tmp_path / "maps"
     folder.mkdir()

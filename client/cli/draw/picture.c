@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/cli/draw/renderers.h"
+#include "common/grid/fences.h"
 
 enum {
     FOCUS_MARGIN = 3,   // tiles
@@ -183,8 +184,7 @@ void picture_path_by_link(struct picture *picture, struct point from, struct poi
         !ARRAY_PUSH(&picture->segments, (struct segment){from, to, footprint, .is_link = true});
 }
 
-void picture_add_link(struct picture *picture, struct point from, struct point to,
-                      bool is_one_way) {
+static void add_link(struct picture *picture, struct point from, struct point to, bool is_one_way) {
     picture_add_marker(picture, MARKER_LINK, rect_of_point(from));
     picture_add_marker(picture, MARKER_LINK, rect_of_point(to));
     if (rect_contains(picture->view, from) || rect_contains(picture->view, to))
@@ -192,7 +192,8 @@ void picture_add_link(struct picture *picture, struct point from, struct point t
             !ARRAY_PUSH(&picture->links, (struct drawn_link){from, to, is_one_way});
 }
 
-void picture_stop_step(struct picture *picture, struct point edge, int direction) {
+// `edge` is named by the tile west or north of it.
+static void stop_step(struct picture *picture, struct point edge, int direction) {
     struct cell *cell = picture_cell(picture, edge);
     if (!cell || picture->scale > 1)
         return;
@@ -206,6 +207,27 @@ int cell_only_way(const struct cell *cell, int side) {
     int back = side + DIRECTION_COUNT / 2;
     int stopped = cell->stops & (1 << side | 1 << back);
     return stopped == 1 << back ? side : stopped == 1 << side ? back : -1;
+}
+
+static void add_fence(struct picture *picture, const struct fence *fence) {
+    struct rect edges = fence_edges(fence, picture->view);
+    int side = (int)fence->side, other = (side + DIRECTION_COUNT / 2) % DIRECTION_COUNT;
+    for (int32_t y = edges.y; y < edges.y + edges.height; y++) {
+        for (int32_t x = edges.x; x < edges.x + edges.width; x++) {
+            struct point edge = {picture->view.x + x, picture->view.y + y};
+            if (fence->stops != STOPS_ENTERING)
+                stop_step(picture, edge, side);
+            if (fence->stops != STOPS_LEAVING)
+                stop_step(picture, edge, other);
+        }
+    }
+}
+
+void picture_add_passage(struct picture *picture, const struct edit *object) {
+    if (object->kind == EDIT_PUT_FENCE)
+        add_fence(picture, &object->fence);
+    else if (object->kind == EDIT_PUT_LINK)
+        add_link(picture, object->link.from, object->link.to, object->link.one_way);
 }
 
 void picture_add_marker(struct picture *picture, enum marker_kind kind, struct rect rect) {

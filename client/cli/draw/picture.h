@@ -45,6 +45,8 @@ struct drawn_link {
     bool is_one_way;
 };
 
+struct edit;
+
 struct picture_options {
     const char *png;  // the file to write, or NULL for standard output
     struct rect view; // the part to show; if empty, it is chosen
@@ -98,12 +100,9 @@ void picture_path(struct picture *picture, const struct point *points, size_t co
 void picture_path_by_link(struct picture *picture, struct point from, struct point to,
                           int32_t footprint);
 
-// A link of the map, whether a path takes it or not.
-void picture_add_link(struct picture *picture, struct point from, struct point to, bool is_one_way);
-
-// A fence that stops a straight step across an edge, which is named by the tile west or north of
-// it. It shows only where a cell is one tile.
-void picture_stop_step(struct picture *picture, struct point edge, int direction);
+// A link or a fence, from the edit that puts it, whether a path meets it or not. Other edits add
+// nothing. A fence shows only where a cell is one tile.
+void picture_add_passage(struct picture *picture, const struct edit *object);
 
 void picture_add_marker(struct picture *picture, enum marker_kind kind, struct rect rect);
 

@@ -2,7 +2,6 @@
 
 #include "client/cli/backend.h"
 #include "client/lib/base/convert_change.h"
-#include "common/grid/fences.h"
 
 // Moves on from `*edit`, which is all zero at first, to the next object that the team sees.
 static bool next_object(const struct wend_world *world, const struct wend_query *query,
@@ -23,26 +22,8 @@ bool world_shows_fences(const struct wend_world *world, const struct wend_query 
     return false;
 }
 
-static void draw_fence(struct picture *picture, const struct fence *fence) {
-    struct rect edges = fence_edges(fence, picture->view);
-    int side = (int)fence->side, other = (side + DIRECTION_COUNT / 2) % DIRECTION_COUNT;
-    for (int32_t y = edges.y; y < edges.y + edges.height; y++) {
-        for (int32_t x = edges.x; x < edges.x + edges.width; x++) {
-            struct point edge = {picture->view.x + x, picture->view.y + y};
-            if (fence->stops != STOPS_ENTERING)
-                picture_stop_step(picture, edge, side);
-            if (fence->stops != STOPS_LEAVING)
-                picture_stop_step(picture, edge, other);
-        }
-    }
-}
-
 void draw_passages(struct picture *picture, const struct wend_world *world,
                    const struct wend_query *query) {
-    for (struct edit edit = {0}; next_object(world, query, &edit);) {
-        if (edit.kind == EDIT_PUT_FENCE)
-            draw_fence(picture, &edit.fence);
-        else if (edit.kind == EDIT_PUT_LINK)
-            picture_add_link(picture, edit.link.from, edit.link.to, edit.link.one_way);
-    }
+    for (struct edit edit = {0}; next_object(world, query, &edit);)
+        picture_add_passage(picture, &edit);
 }
