@@ -297,6 +297,7 @@ void transport_flush(struct client_transport *transport, int64_t patience) {
         return;
     }
     rings->flushed = ring->written;
+    // The wish needs no order, since the client counts only on what the service says that it does.
     atomic_store_explicit(&ring->own->poll_ms, poll_ms_for(patience), memory_order_relaxed);
     int64_t polled_ns = ring->other->poll_ms * NS_PER_MS;
     if (!polled_ns || polled_ns * LEAST_POLLS_PER_PATIENCE > patience)
