@@ -41,8 +41,14 @@ const struct wend_result *backend_wait(struct backend *backend, wend_ticket tick
     return NULL;
 }
 
+// A damaged one may have been a query file, so the damage is told first.
 bool check_is_no_world_file(const char *path, struct problem *problem) {
-    return !world_file_is_at(path) || query_file_is_at(path) ||
+    if (!world_file_is_at(path) || query_file_is_at(path))
+        return true;
+    struct saved_world saved = {0};
+    bool is_sound = world_file_read(path, &saved, problem);
+    saved_world_clear(&saved);
+    return is_sound &&
            FAIL(problem, PROBLEM_INVALID,
                 "%s: a world file doesn't hold its map; give the map, and this file as --world",
                 path);

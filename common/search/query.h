@@ -84,7 +84,7 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
         ON_FINDS | ON_COSTS | ON_FIELD, ON_FIND_ANY | ON_COSTS | ON_FIELD,                         \
         FLAG(GOAL, "--target", "X,Y[,W,H]",                                                        \
              "in place of TO: go to the cheapest of these; may be repeated"))                      \
-    ROW(range, NUMBER(MAX_RANGE), ON_ROUTES | ON_FIELD, ON_FLEE,                                   \
+    ROW(range, OPTIONAL_NUMBER(MAX_RANGE), ON_ROUTES | ON_FIELD, ON_FLEE,                          \
         FLAG(GOAL, "--range", "N", "stop within N tiles of a target"))                             \
     ROW(sight, SWITCH, ON_FINDS, 0,                                                                \
         FLAG(GOAL, "--sight", NULL, "with --range: only where it can be seen"))                    \
@@ -101,8 +101,8 @@ enum direct { DIRECT_CHEAPEST, DIRECT_ALWAYS, DIRECT_NEVER, DIRECT_COUNT };
     ROW(direct, CHOICE(direct, DIRECT_NAMES), ON_ROUTES, 0,                                        \
         FLAG(ROUTE, "--direct", "WHEN",                                                            \
              "take a clear straight line: cheapest (the default), always or never"))               \
-    ROW(max_steps, NUMBER(UINT32_MAX), ON_ROUTES, 0,                                               \
-        FLAG(ROUTE, "--max-steps", "N", "a longer route is too far", .least = 1))                  \
+    ROW(max_steps, OPTIONAL_NUMBER(UINT32_MAX), ON_ROUTES, 0,                                      \
+        FLAG(ROUTE, "--max-steps", "N", "a longer route is too far"))                              \
     ROW(seek, SWITCH, ON_ROUTES, 0,                                                                \
         FLAG(ROUTE, "--seek", NULL, "with --max-steps: go that far toward the goal"))              \
     ROW(stop_at, LIST(RECT, stop_at_count, MAX_QUERY_PLACES), ON_ROUTES, 0,                        \

@@ -153,6 +153,7 @@ static void pick_route_options(struct random_query *self) {
     query->unstick = one_in(3);
     query->drop_last = one_in(8);
     query->max_steps = one_in(5) ? (uint32_t)pick(1, 30) : 0;
+    query->has_max_steps = one_in(30);
     query->seek = one_in(query->max_steps ? 2 : 100);
     query->stop_at = self->stop_at;
     query->stop_at_count = one_in(5) ? pick_rects(self, self->stop_at, 4) : 0;
@@ -160,7 +161,8 @@ static void pick_route_options(struct random_query *self) {
 
 static void pick_goal_options(struct wend_query *query) {
     query->range = one_in(4) ? (uint32_t)pick(1, 6) : 0;
-    query->sight = one_in(query->range ? 2 : 100);
+    query->has_range = one_in(15);
+    query->sight = one_in(query->range || query->has_range ? 2 : 100);
     query->next_to = one_in(query->range ? 30 : 6);
     query->nearest = one_in(3);
 }

@@ -83,6 +83,7 @@ TEST(a_mistake_is_named_and_writes_nothing) {
     expect_refusal(SIZED(wend_query, .map = "nowhere"), path, "no map named 'nowhere'");
     expect_refusal(SIZED(wend_query, .map = "lane", .to = {LANE, 0}), path, "outside the map");
     expect_refusal(SIZED(wend_query, .map = "lane", .profile = "boat"), path, "boat");
+    expect_refusal(SIZED(wend_query, .map = "lane", .team = 1), path, "set has_team");
     expect_refusal(SIZED(wend_query, WEND_STATS, .map = "lane"), path, "kind");
     expect_refusal(SIZED(wend_query, .map = "lane"), NULL, "path");
     expect_refusal(SIZED(wend_query, .map = "lane"), scratch_path("cache"), "can't write");

@@ -43,6 +43,7 @@ def test_the_work_is_told_on_request(room):
         ("2,2 4,2 --explosives", {"obstacles": [[3, 2]], "cost": 2000}),
         ("0,0 --target 5,3 --target 3,0,2,1", {"target": 1, "cost": 3000}),
         ("0,0 7,0 --range 2", {"path": [[0, 0], [5, 0]]}),
+        ("0,0 2,0 --range 0 --sight", {"path": [[0, 0], [2, 0]]}),
         ("0,0 6,0 --next-to", {"path": [[0, 0], [5, 0]]}),
         ("2,0 2,2 --range 2 --sight", {"path": [[2, 0], [0, 0], [0, 2]]}),
         ("0,0 8,0 --nearest", {"status": "partial", "reason": "nearest"}),

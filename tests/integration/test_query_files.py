@@ -199,14 +199,34 @@ def test_a_malformed_file_is_refused_by_name(tmp_path, change, words):
     assert str(path) in message and words in message
 
 
-@pytest.mark.parametrize("command", ["view", "inspect"])
-def test_the_other_commands_refuse_a_cut_file(tmp_path, command):
-    (tmp_path / "cut.wendquery").write_bytes(SAVED_QUERY.read_bytes()[:-1])
-    assert "cut off" in refusal(command, tmp_path / "cut.wendquery")
+@pytest.mark.parametrize("command", ["find", "view", "inspect"])
+@pytest.mark.parametrize("name", ["cut.wendquery", "cut.bin"])
+def test_a_cut_file_is_refused_whatever_its_name(tmp_path, command, name):
+    (tmp_path / name).write_bytes(SAVED_QUERY.read_bytes()[:-1])
+    assert "cut off" in refusal(command, tmp_path / name)
 
 
-def test_a_query_that_would_replay_wrongly_is_refused(tmp_path):
+def test_an_invalid_query_is_refused_with_its_file(tmp_path):
     path = tmp_path / "odd.wendquery"
-    for change, words in ({"max_steps": 0}, "max_steps"), ({"range": 2**32 + 1}, "range"):
-        path.write_bytes(sealed(BODY | {"query": msgpack.packb(QUERY | change)}))
-        assert words in refusal("find", path)
+    path.write_bytes(sealed(BODY | {"query": msgpack.packb(QUERY | {"range": 2**32 + 1})}))
+    assert f"{path}: its query is invalid: range" in refusal("find", path)
+
+
+def test_a_zero_does_not_replay_as_none(serve, tmp_path):
+    service = serve("--slow-log", tmp_path, "--slow-ms=0")
+    client = service.connect()
+    client.must("map.put", map="up", rows=["......"] * 4)
+    large = {"map": "up", "profile": {"size": 2, "costs": {"open": 10}}}
+    find = {"op": "find", **trip([0, 0], [4, 0]), **large}
+    queries = [
+        find | {"max_steps": 0},
+        find | {"range": 0},
+        find | {"range": 0, "sight": True},
+        {"op": "field", "targets": [[4, 1]], "range": 0, **large},
+    ]
+    replies = [client.call(**query) for query in queries]
+    assert replies[0]["reason"] == "too_far" and replies[1]["cost"] == replies[2]["cost"] == 120
+    assert service.stop() == 0
+    for path, reply in zip(files_in(tmp_path), replies, strict=True):
+        done = subprocess.run([WEND, "find", path, "--json"], capture_output=True, text=True)
+        assert comparable(json.loads(done.stdout)) == comparable(reply | {"version": 0})

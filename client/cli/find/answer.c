@@ -51,7 +51,7 @@ static void mark_query(struct marker_list *list, const struct find_args *args) {
     mark_all(list, MARKER_STOP, &VALUE_OF(args, stop_at).rects);
     mark_all(list, MARKER_GOAL, &VALUE_OF(args, targets).rects);
     if (args->has_to && VALUE_OF(args, targets).rects.count == 0 &&
-        (query->range || query->next_to))
+        (query->has_range || query->next_to))
         add_marker(list, MARKER_GOAL, rect_of_point(args->to));
     else if (args->has_to && VALUE_OF(args, targets).rects.count == 0)
         mark_unit(list, MARKER_GOAL, args->to);

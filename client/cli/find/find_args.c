@@ -127,55 +127,37 @@ static void fill_query(struct find_args *args, const struct other_options *given
     query->deadline_ms = (uint32_t)given->deadline_ms;
 }
 
-static void drop_to(struct query *query) {
-    query->to = (struct point){0};
-    query->has_to = false;
-}
-
-// libwend takes a number that is 0 for one that was not given. With a goal that only makes `to` a
-// target.
-static bool spell_out_zeros(struct query *query, struct rect *goal, struct problem *problem) {
-    bool has_zero_range = query->has_range && !query->range;
-    if ((query->has_max_steps && !query->max_steps) ||
-        (has_zero_range && (query->sight || query->kind == QUERY_FIELD)))
-        return FAIL(problem, PROBLEM_UNSUPPORTED,
-                    "libwend can't ask the saved query, which has a max_steps or a range of 0");
-    if (has_zero_range && query->has_to) {
-        *goal = rect_of_point(query->to);
-        query->targets = (struct places){goal, 1};
-        query->has_targets = true;
-        drop_to(query);
-    }
-    return true;
-}
-
 // The saved query gives whatever the options don't.
+static bool fill_from_saved(struct find_args *args, const struct saved_query *saved,
+                            struct problem *problem) {
+    const struct query *query = &saved->query;
+    if (!query_check(query, &saved->map, problem)) {
+        problem_locate(problem, "%s: its query is invalid", args->source.world);
+        return false;
+    }
+    args->query.kind = QUERY_PUBLIC_KINDS[query->kind];
+    args->kind = QUERY_KIND_NAMES[query->kind];
+    args->from = query->from;
+    args->has_from = query->has_from;
+    args->has_to = query->has_to && !VALUE_OF(args, targets).is_given;
+    args->to = args->has_to ? query->to : (struct point){0};
+    if (!args->unit.name && !args->unit.inline_profile)
+        unit_copy_profile(&args->unit, &saved->profile);
+    memcpy(args->note, saved->note, sizeof args->note);
+    return query_values_add(&args->values, query) || FAIL_NO_MEMORY(problem);
+}
+
 static bool take_saved_query(struct find_args *args, struct problem *problem) {
     struct saved_query saved = {0};
-    struct query *query = &saved.query;
-    struct rect goal;
-    bool is_taken = source_read_query(&args->source, &saved, problem) &&
-                    query_check(query, &saved.map, problem) &&
-                    spell_out_zeros(query, &goal, problem);
-    if (is_taken) {
-        if (VALUE_OF(args, targets).is_given)
-            drop_to(query);
-        is_taken = query_values_add(&args->values, query) || FAIL_NO_MEMORY(problem);
-        args->query.kind = QUERY_PUBLIC_KINDS[query->kind];
-        args->kind = QUERY_KIND_NAMES[query->kind];
-        args->from = query->from;
-        args->has_from = query->has_from;
-        args->to = query->to;
-        args->has_to = query->has_to;
-        if (!args->unit.name && !args->unit.inline_profile)
-            unit_copy_profile(&args->unit, &saved.profile);
-        memcpy(args->note, saved.note, sizeof args->note);
-    }
+    bool is_taken =
+        source_read_query(&args->source, &saved, problem) && fill_from_saved(args, &saved, problem);
     saved_query_clear(&saved);
     return is_taken;
 }
 
 static bool complete_own_query(struct find_args *args, struct problem *problem) {
+    if (!args->source.endpoint && !check_is_no_world_file(args->source.map, problem))
+        return false;
     const char *mistake = missing_or_spare(args);
     if (mistake)
         return FAIL(problem, PROBLEM_INVALID, "%s", mistake);

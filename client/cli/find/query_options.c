@@ -12,7 +12,6 @@ struct query_flag {
     const char *name; // NULL if the field has none
     const char *placeholder, *help;
     enum help_section section;
-    int least; // of a number, where libwend would take a smaller one for none
 };
 
 #define NO_FLAG .name = NULL
@@ -29,7 +28,6 @@ static struct option_row option_of(enum query_row row, struct query_value *value
     case TYPE_UINT64:
         return (struct option_row){.read = option_read_integer,
                                    .value = &value->number,
-                                   .least = FLAGS[row].least,
                                    .most = spec->type == TYPE_INT64 ? (double)spec->most : 0x1p53};
     case TYPE_CHOICE:
         return (struct option_row){.read = option_read_choice,

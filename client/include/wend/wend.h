@@ -230,7 +230,8 @@ struct wend_query {
     uint32_t team;       // 0 to 63
     uint32_t break_cost; // with `explosives`: a breakable tile costs this much more
 
-    bool reserved[4]; // leave them zero
+    bool has_range, has_max_steps; // a 0 in that member counts, and doesn't mean none
+    bool reserved[2];              // leave them zero
 };
 
 // Adds a query to the next frame.

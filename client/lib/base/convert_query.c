@@ -98,8 +98,6 @@ static bool convert_row(const struct wend_query *from, enum query_row row, struc
     const void *source = member_of(from, QUERY_MEMBERS[row].offset);
     void *member = (char *)to + spec->offset;
     *((bool *)to + spec->given_offset) = true;
-    if (QUERY_MEMBERS[row].given_offset && !is_marked_given(from, row)) // or 0 alone would be lost
-        return FAIL(problem, PROBLEM_INVALID, "%s: set has_%s with it", spec->name, spec->name);
     if (spec->type == TYPE_PLACES)
         *(struct places *)member = list_from(from, row, places);
     else if (spec->type == TYPE_INT64)
@@ -113,6 +111,8 @@ static bool convert_row(const struct wend_query *from, enum query_row row, struc
 bool query_from(const struct wend_query *from, field_mask rows, struct query *to,
                 struct rects *places, struct problem *problem) {
     *to = (struct query){0};
+    if (from->team && !from->has_team) // or a game's team 0 alone would go wrong, and silently
+        return FAIL(problem, PROBLEM_INVALID, "team: set has_team with it");
     if (!reserve_places(from, rows, places, problem))
         return false;
     while (rows)
