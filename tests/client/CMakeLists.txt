@@ -41,6 +41,17 @@ foreach(name ${over_both})
                          ENVIRONMENT "${TEST_ENVIRONMENT};WEND_TEST_NO_RINGS=1")
 endforeach()
 
+# The guide's code is copied when the build is configured, so that the linters find it too.
+set(guide ${PROJECT_SOURCE_DIR}/docs/guide.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guide})
+execute_process(COMMAND sed -n -e "1i #include <wend/wend.h>" -e [[/^```c$/,/^```$/{/^```/!p}]]
+                        ${guide}
+                OUTPUT_FILE ${CMAKE_CURRENT_BINARY_DIR}/guide_recipes.h COMMAND_ERROR_IS_FATAL ANY)
+wend_test(client_guide SOURCES test_guide.c LINKS test_real_service)
+target_include_directories(test_client_guide PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(test_client_guide PRIVATE -Wno-missing-prototypes)
+add_dependencies(test_client_guide wend_cli)
+
 wend_pytest(client_libraries test_libraries.py)
 wend_pytest(client_layers test_layers.py)
 add_test(NAME client_game_loop COMMAND game_loop)
