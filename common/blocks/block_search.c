@@ -151,8 +151,10 @@ ALWAYS_INLINE bool offer_side(struct block_search *search, const struct block_no
     memcpy(&neighbour->sides.lanes[(side ^ 1) * BLOCK_WIDTH],
            &node->sides.lanes[side * BLOCK_WIDTH], BLOCK_WIDTH * sizeof *neighbour->sides.lanes);
     neighbour->pending |= (uint64_t)lowered << (side ^ 1) * BLOCK_WIDTH;
-    if (search->index)
+    if (search->heuristic.columns) // then its slot has been read for the records
         block_index_prefetch(search->index, next, side ^ 1);
+    else if (search->index)
+        __builtin_prefetch(block_slot_of(search->index, next));
     return open_node(search, neighbour, (uint32_t)key, side / 2);
 }
 

@@ -161,15 +161,26 @@ static int32_t follow_plane(const struct block_search *search, struct first_step
     }
 }
 
+// The lanes mostly agree on a step, which is quicker to see than which step is the least.
 static int32_t follow_table(struct first_step *step, unsigned position,
                             struct block_segments *restrict segments) {
     const struct block_table *table = step->node->table;
     position = take_step(segments, position, step->rank);
-    while (step->lanes & (step->lanes - 1) && !is_on_side(position))
-        position = take_step(segments, position, step_by_table(table, position, &step->lanes));
-    const uint8_t *first_steps = first_steps_to_lane(table, lowest_bit(step->lanes));
-    while (!is_on_side(position))
-        position = take_step(segments, position, step_toward(first_steps, position));
+    while (!is_on_side(position)) {
+        const uint8_t *rows[LANE_COUNT];
+        size_t count = 0;
+        for (uint64_t left = step->lanes; left; left &= left - 1)
+            rows[count++] = first_steps_to_lane(table, lowest_bit(left));
+        for (bool agree = true; agree && !is_on_side(position);) {
+            unsigned first = rows[0][position / 2], differences = 0;
+            for (size_t i = 1; i < count; i++)
+                differences |= rows[i][position / 2] ^ first;
+            agree = !(differences >> position % 2 * 4 & 7);
+            position = take_step(segments, position,
+                                 agree ? step_toward(rows[0], position)
+                                       : step_by_table(table, position, &step->lanes));
+        }
+    }
     return step->node->sides.lanes[lane_at(position)];
 }
 
