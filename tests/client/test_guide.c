@@ -146,8 +146,8 @@ TEST(a_reported_route_is_replayed) {
     struct wend_world *world = start_match();
     build(world, 1, TILE(3, 1));
     const char *path = scratch_path("report.wendquery");
-    assert_true(report_route(SIZED(wend_query, .world = world, .from = {0, 1}, .to = {6, 1}), path,
-                             NULL));
+    assert_true(
+        report_route(SIZED(wend_query, .world = world, .from = {0, 1}, .to = {6, 1}), path, NULL));
     char command[1024], reply[1024] = "";
     snprintf(command, sizeof command, "'%s/bin/wend' find '%s' --json", getenv("WEND_BUILD"), path);
     FILE *replay = popen(command, "r"); // NOLINT(cert-env33-c): the paths are the test's own
@@ -160,16 +160,11 @@ TEST(a_reported_route_is_replayed) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CASE(a_door_closes_and_opens),
-        CASE(a_gate_and_danger_spare_their_owner),
-        CASE(the_tower_that_seals_is_refused),
-        CASE(an_army_gathers_at_the_walls),
-        CASE(a_chase_ends_beside_the_prey),
-        CASE(the_nearest_item_is_the_cheapest_to_reach),
-        CASE(stairs_lead_to_another_floor),
-        CASE(lockstep_takes_a_tick_in_order),
-        CASE(a_saved_match_is_loaded),
-        CASE(a_match_follows_a_reload),
+        CASE(a_door_closes_and_opens),         CASE(a_gate_and_danger_spare_their_owner),
+        CASE(the_tower_that_seals_is_refused), CASE(an_army_gathers_at_the_walls),
+        CASE(a_chase_ends_beside_the_prey),    CASE(the_nearest_item_is_the_cheapest_to_reach),
+        CASE(stairs_lead_to_another_floor),    CASE(lockstep_takes_a_tick_in_order),
+        CASE(a_saved_match_is_loaded),         CASE(a_match_follows_a_reload),
         CASE(a_reported_route_is_replayed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
