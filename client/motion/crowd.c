@@ -92,8 +92,7 @@ static bool is_ahead(const struct unit *unit, const struct unit *other) {
 static bool go_together(const struct unit *a, const struct unit *b) {
     return vector_dot(a->segment.direction, b->segment.direction) > 0 ||
            steps_between(a->goal, b->goal) <= a->size + b->size ||
-           steps_between(a->route.items[a->segment.waypoint].at,
-                         b->route.items[b->segment.waypoint].at) <= a->size + b->size;
+           steps_between(a->segment.end, b->segment.end) <= a->size + b->size;
 }
 
 // Whether a unit at rest has been shoved as far along the other's way as it will go.
@@ -223,6 +222,7 @@ static void settle(const struct unit_table *units, struct unit *unit, uint32_t u
 static void give_way(struct crowd *crowd, struct unit_table *units,
                      const struct push_state *state) {
     struct unit *unit = unit_in(units, state->slot);
+    unit_prefetch_later(units, unit, offsetof(struct unit, request));
     if (state->has_room)
         unit->collapse--;
     unit->was_pushed = !vector_is_zero(state->push);
@@ -281,6 +281,7 @@ void crowd_push(struct crowd *crowd, struct unit_table *units) {
     uint32_t count = 0;
     avoidance_begin(&crowd->avoidance);
     FOR_EACH_UNIT(unit, units) {
+        unit_prefetch_later(units, unit, offsetof(struct unit, route));
         if (unit->type->given.speed == 0)
             continue; // routes lead through a cannon, so nothing may hold a unit up there
         // Where one that walks will come to rest is noted only once it does.
@@ -304,8 +305,7 @@ void crowd_push(struct crowd *crowd, struct unit_table *units) {
     const struct hashed_circle *order = crowd->index.sorted.items;
     for (uint32_t i = 0; i < count; i++) {
         const struct push_state *soon = &crowd->states.items[order[MIN(i + 8, count - 1)].item];
-        __builtin_prefetch(soon);
-        __builtin_prefetch(&soon->reach);
+        prefetch_bytes(soon, sizeof *soon);
         meet_neighbours(crowd, units, &crowd->states.items[order[i].item]);
     }
     for (uint32_t i = 0; i < count; i++)

@@ -33,7 +33,7 @@ static int64_t length_after(const struct unit *unit, size_t index) {
 
 static void restart_segment(struct unit *unit) {
     struct route_segment *segment = &unit->segment;
-    struct vector offset = vector_sub(waypoint_at(unit, segment->waypoint), unit->corner);
+    struct vector offset = vector_sub(vector_of_point(segment->end), unit->corner);
     segment->start = unit->corner;
     segment->length = vector_length(offset);
     segment->covered = 0;
@@ -42,11 +42,13 @@ static void restart_segment(struct unit *unit) {
 
 static void next_segment(struct unit *unit) {
     unit->segment.beyond -= length_after(unit, unit->segment.waypoint++);
+    unit->segment.end = unit->route.items[unit->segment.waypoint].at;
     restart_segment(unit);
 }
 
 static void head_for(struct unit *unit, size_t waypoint) {
-    unit->segment = (struct route_segment){.waypoint = waypoint};
+    unit->segment =
+        (struct route_segment){.end = unit->route.items[waypoint].at, .waypoint = waypoint};
     for (size_t i = waypoint; i + 1 < unit->route.count; i++)
         unit->segment.beyond += length_after(unit, i);
     restart_segment(unit);
@@ -295,7 +297,7 @@ static void ease_waypoint(struct unit_table *units, struct unit *unit) {
         return;
     waypoint[-1].at = old;
     unit->segment.beyond -= length_after(unit, index);
-    waypoint->at = eased;
+    waypoint->at = unit->segment.end = eased;
     unit->segment.beyond += length_after(unit, index);
     restart_segment(unit);
 }
@@ -353,7 +355,7 @@ static void meet(struct unit_table *units, struct unit *unit, struct tile_contac
 static bool take_step(struct unit_table *units, struct pickups *pickups, struct unit *unit,
                       int64_t step) {
     struct route_segment *segment = &unit->segment;
-    struct vector corner = waypoint_at(unit, segment->waypoint);
+    struct vector end = vector_of_point(segment->end), corner = end;
     bool reaches = segment->covered + step >= segment->length;
     if (!reaches)
         corner = vector_add(segment->start, vector_scale(vector_sub(corner, segment->start),
@@ -361,8 +363,7 @@ static bool take_step(struct unit_table *units, struct pickups *pickups, struct 
     struct footprint footprint = unit_footprint(units, unit);
     struct tile_contact contact = {.blockage = BLOCKAGE_NONE};
     if (!unit->escapes)
-        contact = footprint_step(&footprint, unit->corner, corner,
-                                 vector_sub(waypoint_at(unit, segment->waypoint), segment->start));
+        contact = footprint_step(&footprint, unit->corner, corner, vector_sub(end, segment->start));
     if (contact.blockage != BLOCKAGE_NONE && !is_on_route(units, unit, contact)) {
         unit->monitor.walked += step;
         edge_round(units, unit, MAX(step, 1));
@@ -454,6 +455,7 @@ static void walk(struct unit_table *units, struct pickups *pickups, struct unit 
 
 void units_follow_routes(struct unit_table *units, struct pickups *pickups) {
     FOR_EACH_UNIT(unit, units) {
+        unit_prefetch_later(units, unit, offsetof(struct unit, request));
         unit->speed = 0;
         if (unit->action == ACTION_STANDING)
             continue;

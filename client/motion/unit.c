@@ -43,6 +43,7 @@ static void update_stamina(const struct unit_table *units, struct unit *unit) {
 
 void units_update_running(struct unit_table *units) {
     FOR_EACH_UNIT(unit, units) {
+        unit_prefetch_later(units, unit, offsetof(struct unit, corner));
         if (unit_is_minion(unit))
             continue;
         unit->running = unit->running && can_run(unit) && unit->stamina > 0;

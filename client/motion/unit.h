@@ -6,6 +6,7 @@
 
 #include "client/motion/footprint.h"
 #include "client/motion/unit_type.h"
+#include "common/base/prefetch.h"
 
 #define NO_SLOT UINT32_MAX
 
@@ -29,6 +30,7 @@ struct waypoints {
 // rounding adds up.
 struct route_segment {
     struct vector start, direction;
+    struct point end; // the waypoint, which saves a look at the route
     int64_t length, covered;
     int64_t beyond; // the length of the route after it
     size_t waypoint;
@@ -217,6 +219,14 @@ static inline struct unit *unit_from(const struct unit_table *units, uint32_t sl
 
 static inline uint32_t unit_slot(const struct unit_table *units, const struct unit *unit) {
     return (uint32_t)(unit - units->slots.items);
+}
+
+// For a pass over all units: fetches the first bytes of one that comes soon.
+static inline void unit_prefetch_later(const struct unit_table *units, const struct unit *unit,
+                                       size_t bytes) {
+    enum { AHEAD = 6 };
+    if (unit_slot(units, unit) + AHEAD < units->slots.count)
+        prefetch_bytes(unit + AHEAD, bytes + CACHE_LINE_BYTES - 1);
 }
 
 static inline wend_unit unit_id(const struct unit_table *units, const struct unit *unit) {

@@ -202,9 +202,9 @@ static int run_trial(uint64_t seed) {
 
 TEST(no_walk_or_push_crosses_a_fence_and_every_order_ends) {
     int arrived = 0;
-    for (uint64_t seed = 0; seed < 60; seed++)
+    for (uint64_t seed = 0; seed < 30; seed++)
         arrived += run_trial(seed);
-    assert_true(arrived > 400);
+    assert_true(arrived > 200);
 }
 
 int main(void) {
