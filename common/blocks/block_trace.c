@@ -171,6 +171,7 @@ static int32_t follow_table(struct first_step *step, unsigned position,
         size_t count = 0;
         for (uint64_t left = step->lanes; left; left &= left - 1)
             rows[count++] = first_steps_to_lane(table, lowest_bit(left));
+        assert(count);
         for (bool agree = true; agree && !is_on_side(position);) {
             unsigned first = rows[0][position / 2], differences = 0;
             for (size_t i = 1; i < count; i++)
