@@ -16,6 +16,7 @@ wend_module(wend_client_worlds
                     worlds/move.c worlds/reloads.c worlds/replay.c worlds/replica.c
                     worlds/search_map.c worlds/tile_type.c worlds/upload.c
                     worlds/visible_tiles.c worlds/world.c worlds/world_map.c
+                    worlds/world_setup.c
             LINKS wend_client_requests wend_wire_flags wend_world)
 
 add_library(wend_objects OBJECT

@@ -7,6 +7,7 @@
 #include "client/lib/base/convert.h"
 #include "client/lib/view.h"
 #include "client/lib/worlds/move.h"
+#include "client/lib/worlds/world_setup.h"
 #include "common/base/prefetch.h"
 
 enum {

@@ -6,6 +6,7 @@
 #include "client/lib/tile_at.h"
 #include "client/lib/view.h"
 #include "client/lib/worlds/move.h"
+#include "client/lib/worlds/world_setup.h"
 #include "common/base/file.h"
 #include "common/flags/file.h"
 #include "common/formats/letters.h"

@@ -1,5 +1,7 @@
 #include "client/lib/worlds/move.h"
 
+#include "client/lib/worlds/world_setup.h"
+
 // With the map at hand, a move waits for a moment at which its world has no open request.
 enum { PATIENCE_MS = 1000, POLL_MS = 1 };
 

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "client/lib/base/convert.h"
-#include "common/grid/transfer.h"
 
 struct edit_request {
     struct world_request base;
@@ -12,14 +11,6 @@ struct edit_request {
     size_t count;
     bool is_refused; // and so counts among its world's `refusals`
 };
-
-static struct dispatcher *dispatcher_of(const struct client_world *world) {
-    return world->set->requests->dispatcher;
-}
-
-static bool is_ready(const struct client_world *world) {
-    return world->replica.state == REPLICA_PRESENT && world->current.content;
-}
 
 static bool is_edit(const struct world_request *request) {
     return request->request.ops->role == REQUEST_EDIT;
@@ -66,6 +57,10 @@ static void fail_from(struct client_world *world, struct world_request *first,
     }
 }
 
+void client_world_fail_requests(struct client_world *world, const struct failure *failure) {
+    fail_from(world, first_open(world), failure);
+}
+
 static struct failure failure_behind_refusal(void) {
     return failure_new(WEND_ERROR, WEND_CODE_VERSION_MISMATCH,
                        "it counted on an edit that was refused: see that edit's result");
@@ -102,10 +97,10 @@ static void end_request(struct client_request *request) {
 
 // False if it is held until the world is ready, or until an edit before it is no longer busy.
 static bool await_world(struct client_world *world, struct world_request *request) {
-    if (is_ready(world) &&
+    if (client_world_is_ready(world) &&
         (!world->stalled || request->asked_on.version <= world->stalled->asked_on.version))
         return true;
-    dispatcher_hold(dispatcher_of(world), &request->request.rpc, &world->held);
+    dispatcher_hold(world_dispatcher(world), &request->request.rpc, &world->held);
     return false;
 }
 
@@ -156,7 +151,7 @@ bool client_world_admit(struct client_world *world, struct world_request *query)
 }
 
 bool client_world_can_send(const struct client_world *world, const struct world_request *query) {
-    return is_ready(world) && world->replica.version == query->asked_on.version;
+    return client_world_is_ready(world) && world->replica.version == query->asked_on.version;
 }
 
 // ---- Edits on their way
@@ -183,6 +178,14 @@ static void confirm(struct client_world *world, struct edit_request *last,
     }
 }
 
+void client_world_confirm_edits(struct client_world *world) {
+    struct world_request *last = NULL;
+    for (struct world_request *each = first_open(world); each; each = next_open(world, each))
+        last = is_edit(each) ? each : last;
+    if (last)
+        confirm(world, (struct edit_request *)last, NULL);
+}
+
 // Ends an edit that was refused, and every request that counted on it.
 static void roll_back(struct client_world *world, struct edit_request *edit,
                       const struct failure *failure) {
@@ -207,7 +210,7 @@ static void roll_back_for(struct client_world *world, struct edit_request *edit,
 // A busy edit had no effect, so the service refuses all that was sent after it. That is held, in
 // order, while the edit alone is tried again.
 static void stall(struct client_world *world, struct world_request *edit, struct rpc_reply *reply) {
-    struct dispatcher *dispatcher = dispatcher_of(world);
+    struct dispatcher *dispatcher = world_dispatcher(world);
     struct list sent;
     list_init(&sent);
     for (struct world_request *request = next_open(world, edit);
@@ -265,7 +268,7 @@ static void end_edit(struct client_request *request) {
     end_request(request);
     if (&edit->base == world->stalled) {
         world->stalled = NULL;
-        dispatcher_release(dispatcher_of(world), &world->held);
+        dispatcher_release(world_dispatcher(world), &world->held);
     }
 }
 
@@ -348,7 +351,7 @@ wend_ticket client_world_edit(struct client_world *world, const struct edit_form
     edit->count = count;
     if (admit(world, &edit->base)) {
         if (make_edit(world, edit, form, edits, &problem))
-            dispatcher_enqueue(dispatcher_of(world), &edit->base.request.rpc);
+            dispatcher_enqueue(world_dispatcher(world), &edit->base.request.rpc);
         else
             roll_back_for(world, edit, &problem);
     }
@@ -371,128 +374,7 @@ bool client_world_edit_offline(struct client_world *world, const struct edit_for
     return true;
 }
 
-// ---- Failing
-
-static void end_loading(struct client_world *world) {
-    if (world->loading)
-        saved_world_clear(&world->loading->saved);
-    free(world->loading);
-    world->loading = NULL;
-}
-
-// Ends its requests, and takes it off the service.
-static void retire(struct client_world *world, const struct failure *failure) {
-    if (world->opening)
-        request_fail(world->opening, failure);
-    world->opening = NULL;
-    fail_from(world, first_open(world), failure);
-    dispatcher_withdraw(dispatcher_of(world), &world->setup);
-    replay_close(&world->replay);
-    replica_drop(&world->replica);
-    upload_release(world->map.upload);
-    world->map.upload = NULL;
-    end_loading(world);
-}
-
-// Ends its requests, now and from now on, and tells the game.
-static void fail_world(struct client_world *world, const struct failure *failure) {
-    assert(world->set && !has_failed(&world->failure));
-    world->failure = *failure;
-    if (!world->opening) {
-        world->failure = failure_new(failure->status, failure->error.code,
-                                     "the world could not be restored: %s", failure->error.message);
-        client_world_adopt(world, request_new_event(world->set->requests, WEND_WORLD_LOST,
-                                                    world->tag, &world->failure));
-    }
-    retire(world, &world->failure);
-}
-
-// ---- Setting up: create the replica, fetch the map, and bind the early requests to their content.
-// A saved world's replica is created again once it has the map. After a reconnect only the first
-// step is left to do.
-
-static void continue_setup(struct client_world *world) {
-    if (!is_ready(world)) {
-        dispatcher_enqueue(dispatcher_of(world), &world->setup);
-        return;
-    }
-    if (world->opening)
-        request_complete(world->opening);
-    world->opening = NULL;
-    dispatcher_release(dispatcher_of(world), &world->held);
-}
-
-static void create_replica(struct client_world *world) {
-    struct failure failure;
-    if (!world_map_create_replica(&world->map, &world->replica, world->confirmed, &world->setup,
-                                  &failure))
-        fail_world(world, &failure);
-}
-
-static bool fits_saved_world(const struct client_world *world, struct failure *failure) {
-    const struct world_loading *loading = world->loading;
-    struct problem problem;
-    if (!loading || loading->takes_changed_map ||
-        saved_world_check_map(&loading->saved, world->map.base.hash, &problem))
-        return true;
-    *failure =
-        failure_new(WEND_ERROR, WEND_CODE_MAP_CHANGED, "%s: %s", world->map.name, problem.message);
-    return false;
-}
-
-// Until the world has content, the map is whichever the service has by its name.
-static bool take_creation(struct client_world *world, struct rpc_reply *reply,
-                          struct failure *failure) {
-    if (!replica_take_reply(&world->replica, &world->setup, reply, failure)) {
-        if (failure->error.code == WEND_CODE_VERSION_MISMATCH)
-            *failure = failure_new(WEND_ERROR, WEND_CODE_MAP_CHANGED,
-                                   "the map '%s' has changed since the world was opened",
-                                   world->map.name ? world->map.name : "");
-        return false;
-    }
-    if (!reply_is_answer(reply) || world->confirmed.content)
-        return true;
-    if (field_hash(&reply->fields, "hash", REQUIRED, &world->map.base.hash))
-        return fits_saved_world(world, failure);
-    *failure = reply_malformed(reply, "world.create");
-    return false;
-}
-
-static struct grid *finish_loading(struct client_world *world, const struct tiles *tiles,
-                                   struct problem *problem) {
-    const struct saved_world *saved = &world->loading->saved;
-    struct grid *grid = grid_transfer(&saved->edits, &saved->layout.terrains, tiles, problem);
-    end_loading(world);
-    return grid;
-}
-
-static void *first_content(struct client_world *world, struct problem *problem) {
-    struct shared_map *map = world->map.fetch.map;
-    if (!world->loading)
-        return world->map.base.type->start(map, problem);
-    replica_drop(&world->replica);
-    return finish_loading(world, &map->tiles, problem);
-}
-
-static void fetch_map(struct client_world *world) {
-    struct failure failure;
-    struct problem problem;
-    enum progress progress = world_map_fetch(&world->map, &world->replica, &world->setup, &failure);
-    if (progress == PROGRESS_PAUSED)
-        return;
-    if (progress == PROGRESS_FAILED) {
-        fail_world(world, &failure);
-    } else if ((world->confirmed.content = first_content(world, &problem))) {
-        world_snapshot_set(world->map.base.type, &world->binding, world->confirmed);
-        continue_setup(world);
-    } else {
-        failure = failure_of(&problem);
-        fail_world(world, &failure);
-    }
-}
-
-// Gives one more early request its content, or else finishes loading.
-static void bind_next(struct client_world *world) {
+void client_world_bind_next(struct client_world *world) {
     const struct client_world_type *type = world->map.base.type;
     struct world_request *request = world->unbound;
     struct edit_request *edit = request && is_edit(request) ? (struct edit_request *)request : NULL;
@@ -502,7 +384,7 @@ static void bind_next(struct client_world *world) {
         world->unbound = next_open(world, request);
         world_snapshot_set(type, &request->asked_on, world->binding);
     }
-    if (edit && apply(type, edit, &dispatcher_of(world)->budget, &problem))
+    if (edit && apply(type, edit, &world_dispatcher(world)->budget, &problem))
         world_snapshot_set(type, &world->binding, edit->made);
     else if (edit)
         roll_back_for(world, edit, &problem);
@@ -510,33 +392,6 @@ static void bind_next(struct client_world *world) {
         world_snapshot_set(type, &world->current, world->binding);
         world_snapshot_release(type, &world->binding);
     }
-    continue_setup(world);
-}
-
-static void send_setup(struct rpc *rpc) {
-    struct client_world *world = CONTAINER_OF(rpc, struct client_world, setup);
-    assert(!is_ready(world) && !has_failed(&world->failure));
-    if (world->replica.state != REPLICA_PRESENT)
-        create_replica(world);
-    else if (!world->confirmed.content)
-        fetch_map(world);
-    else
-        bind_next(world);
-}
-
-// A world that the game has begun to play in is restored however long the service is busy.
-static void receive_setup(struct rpc *rpc, struct rpc_reply *reply) {
-    struct client_world *world = CONTAINER_OF(rpc, struct client_world, setup);
-    struct failure failure;
-    bool is_busy = reply->status == WEND_BUSY;
-    bool goes_on =
-        world->replica.state == REPLICA_REQUESTED
-            ? take_creation(world, reply, &failure)
-            : map_fetch_take_reply(&world->map.fetch, &world->replica, rpc, reply, &failure);
-    if (!goes_on || (is_busy && world->opening && !request_bears_busy(world->opening, &failure)))
-        fail_world(world, &failure);
-    else if (!is_busy)
-        continue_setup(world);
 }
 
 // ---- Its life
@@ -552,95 +407,6 @@ void client_world_init(struct client_world *world, const struct client_world_typ
 void client_world_load(struct client_world *world, struct world_snapshot snapshot) {
     assert(snapshot.content && !world->current.content && !world->set);
     world->current = snapshot;
-}
-
-bool client_world_load_saved(struct client_world *world, const struct tiles *tiles,
-                             struct problem *problem) {
-    assert(world->loading && !world->current.content && !world->set);
-    return (world->loading->takes_changed_map ||
-            saved_world_check_map(&world->loading->saved, tiles_hash(tiles), problem)) &&
-           (world->current.content = finish_loading(world, tiles, problem));
-}
-
-static void give_up_opening(struct client_request *opening, const struct failure *failure) {
-    fail_world(opening->owner, failure);
-}
-
-wend_ticket client_world_open(struct client_world *world, struct world_set *set, const char *map,
-                              uint64_t tag) {
-    static const struct request_ops OPENING_OPS = {REQUEST_WAITER, .give_up = give_up_opening};
-    static const struct rpc_ops SETUP_OPS = {true, send_setup, receive_setup};
-    struct client_request *opening =
-        request_new(set->requests, sizeof *opening, &OPENING_OPS, WEND_WORLD_OPEN, NULL, tag);
-    if (!opening)
-        return 0;
-    world->set = set;
-    world->tag = tag;
-    world->replica = (struct replica){.set = &set->replicas, .base = &world->map.base};
-    world_snapshot_set(world->map.base.type, &world->confirmed, world->current);
-    replay_init(&world->replay, &set->replicas, &world->map.base, world->current.version);
-    world->map.fetch = (struct map_fetch){.cache = set->maps, .may_map_image = !set->download_maps};
-    world->setup.ops = &SETUP_OPS;
-    world->opening = opening;
-    adopt(world, opening, &world->others);
-    list_append(&set->all, &world->in_set);
-    set->count++;
-    struct failure failure;
-    if (!map || world_map_name(&world->map, set->uploads, map, &failure))
-        continue_setup(world);
-    else
-        fail_world(world, &failure);
-    return opening->result.ticket;
-}
-
-// The last of its open edits, or NULL.
-static struct edit_request *last_open_edit(const struct client_world *world) {
-    struct world_request *last = NULL;
-    for (struct world_request *each = first_open(world); each; each = next_open(world, each))
-        last = is_edit(each) ? each : last;
-    return (struct edit_request *)last;
-}
-
-void client_world_replace_map(struct client_world *world, struct world_map *map, void *content) {
-    assert(world->set && world->current.content && !world->opening);
-    struct edit_request *edit = last_open_edit(world);
-    if (edit)
-        confirm(world, edit, NULL);
-    struct failure overtaken =
-        failure_new(WEND_BUSY, WEND_CODE_NONE, "its world has moved to another map");
-    retire(world, &overtaken);
-
-    struct world_map old = world->map;
-    world->map = *map;
-    *map = old;
-    world_snapshot_release(world->map.base.type, &world->current);
-    world->current = (struct world_snapshot){world->current.version + 1, content};
-    world_snapshot_set(world->map.base.type, &world->confirmed, world->current);
-    replay_init(&world->replay, &world->set->replicas, &world->map.base, world->current.version);
-    world->failure = (struct failure){0};
-    world->may_be_outdated = false;
-    world->reported_hash = world->map.base.hash;
-    continue_setup(world);
-}
-
-void client_world_close(struct client_world *world) {
-    if (world->set) {
-        struct failure closed = failure_new(WEND_CANCELLED, WEND_CODE_NONE, "its world was closed");
-        if (world->moving)
-            request_fail(world->moving, &closed);
-        retire(world, &closed);
-        for (struct list_node *node; (node = list_take(&world->others));) {
-            struct client_request *request = CONTAINER_OF(node, struct client_request, in_owner);
-            request->owner = request->result.world = NULL;
-        }
-        list_remove(&world->in_set);
-        world->set->count--;
-    }
-    world_snapshot_release(world->map.base.type, &world->current);
-    world_snapshot_release(world->map.base.type, &world->confirmed);
-    world_snapshot_release(world->map.base.type, &world->binding);
-    end_loading(world);
-    world_map_clear(&world->map);
 }
 
 void *client_world_content(const struct client_world *world, const struct client_world_type *type,
@@ -676,18 +442,6 @@ struct client_world *world_set_next(const struct client_world *world) {
     return world_in_set(list_after(&world->set->all, &world->in_set));
 }
 
-void world_set_reset(struct world_set *set) {
-    replica_set_reset(&set->replicas);
-    for (struct client_world *world = world_set_first(set); world; world = world_set_next(world)) {
-        if (has_failed(&world->failure))
-            continue;
-        replica_reset(&world->replica);
-        replay_reset(&world->replay);
-        world->stalled = NULL;
-        continue_setup(world);
-    }
-}
-
 #ifndef NDEBUG
 // The open edits lead from the confirmed version to the current one, and no query lies beyond them.
 static void validate_open_requests(const struct client_world *world) {
@@ -702,7 +456,8 @@ static void validate_open_requests(const struct client_world *world) {
         assert(each->asked_on.version >= asked_on && each->asked_on.version <= version);
         asked_on = each->asked_on.version;
         if (rpc_id(&each->request.rpc))
-            assert(is_ready(world) && asked_on + is_edit(each) <= world->replica.version);
+            assert(client_world_is_ready(world) &&
+                   asked_on + is_edit(each) <= world->replica.version);
         if (is_edit(each))
             assert(asked_on == version);
         version += is_edit(each);
@@ -719,9 +474,9 @@ static void validate_world(const struct client_world *world) {
     const struct rpc *setup = &world->setup;
     bool is_setting_up =
         list_is_linked(&setup->in_queue) || setup->in_delayed.place || rpc_id(setup);
-    assert(is_ready(world) != is_setting_up);
+    assert(client_world_is_ready(world) != is_setting_up);
     assert(edit_log_end(&world->replay.log) == world->confirmed.version);
-    if (!is_ready(world))
+    if (!client_world_is_ready(world))
         return;
     assert(!world->opening && !world->unbound && (world->stalled || list_is_empty(&world->held)));
     assert(world->replica.version >= world->confirmed.version);

@@ -1,5 +1,4 @@
-// A world in the client. It keeps its versions, sends its queries and edits in order, and is
-// restored after a reconnect.
+// A world in the client. It keeps its versions, and sends its queries and edits in order.
 //
 // An edit applies here at once, and is rolled back if the service refuses it. Each open request
 // holds the snapshot that it was asked on, so it can be answered on that whatever comes between.
@@ -60,11 +59,17 @@ struct client_world {
     struct failure failure;         // if it is of no more use
 };
 
+static inline struct dispatcher *world_dispatcher(const struct client_world *world) {
+    return world->set->requests->dispatcher;
+}
+
+// Whether it has its content, and the service has it too.
+static inline bool client_world_is_ready(const struct client_world *world) {
+    return world->replica.state == REPLICA_PRESENT && world->current.content;
+}
+
 void world_set_init(struct world_set *set, struct request_table *requests,
                     struct upload_set *uploads, struct map_cache *maps, bool download_maps);
-
-// The connection has ended, so each world lines up to be restored.
-void world_set_reset(struct world_set *set);
 
 // NULL if there is no such world.
 struct client_world *world_set_first(const struct world_set *set);
@@ -80,25 +85,8 @@ void client_world_init(struct client_world *world, const struct client_world_typ
 // Gives such a world its first snapshot, and a reference to it.
 void client_world_load(struct client_world *world, struct world_snapshot snapshot);
 
-// Likewise from its `loading`, over a map of its own. One with other content is a version mismatch.
-bool client_world_load_saved(struct client_world *world, const struct tiles *tiles,
-                             struct problem *problem);
-
-// Puts an offline world online, as it is. One with no content gets the map of this name from the
-// service. Returns the ticket of opening it, or 0, which changes nothing.
-wend_ticket client_world_open(struct client_world *world, struct world_set *set, const char *map,
-                              uint64_t tag);
-
-// Gives a loaded world another map, and `content` over it as its next version, which it takes over.
-// `map` gets the old one. Its open edits stand, and its open queries end as busy. If it had failed,
-// it works again.
-void client_world_replace_map(struct client_world *world, struct world_map *map, void *content);
-
 // Makes a request or an event one whose result names the world. Accepts NULL.
 void client_world_adopt(struct client_world *world, struct client_request *request);
-
-// Cancels its requests, and lets go of all that it holds.
-void client_world_close(struct client_world *world);
 
 // The content with every edit so far. NULL for no world, one of another type, or one that is not
 // loaded.
@@ -116,3 +104,11 @@ wend_ticket client_world_edit(struct client_world *world, const struct edit_form
                               const void *edits, size_t count, uint64_t tag);
 bool client_world_edit_offline(struct client_world *world, const struct edit_form *form,
                                const void *edits, size_t count, struct problem *problem);
+
+// Gives one more of the requests that were made before the map came its content. After the last,
+// the world is loaded.
+void client_world_bind_next(struct client_world *world);
+
+// These end its open edits as ok, and all its open requests with a failure.
+void client_world_confirm_edits(struct client_world *world);
+void client_world_fail_requests(struct client_world *world, const struct failure *failure);
