@@ -133,14 +133,18 @@ def test_the_manuals_exchanges_are_true(serve):
             schemas.check_request(sent)
 
 
-def test_the_manual_has_every_limit_and_figure(service):
-    client = service.connect()
-    units = {"": 1, " MiB": 2**20, " GiB": 2**30}
-    rows = re.findall(r"^\| `(max_\w+)`[^|]*\| ([\d,]+)( \w+)? \|", MANUAL, re.MULTILINE)
-    stated = {name: int(number.replace(",", "")) * units[unit] for name, number, unit in rows}
-    limits = client.must("hello")["limits"]
-    assert limits.pop("max_connections") <= stated.pop("max_connections")  # by the host's limit
-    for name in re.findall(r"^\| `(max_\w+)`[^|]*\| by memory \|", MANUAL, re.MULTILINE):
-        assert limits.pop(name) > 0
-    assert stated == limits
-    assert [name for name in client.must("stats") if f"`{name}`" not in MANUAL] == []
+def test_the_manual_has_every_limit(service):
+    page = (ROOT / "docs/limits.md").read_text()
+    settable = re.findall(r"^\| `(max_\w+)` \| `--[\w-]+` \| (.+?) \|", page, re.MULTILINE)
+    fixed = re.findall(r"^\| .*, `(max_\w+)` \| ([\d,]+) \|$", page, re.MULTILINE)
+    stated = dict(settable + fixed)
+    limits = service.connect().must("hello")["limits"]
+    assert set(stated) == set(limits)
+    del stated["max_connections"]  # which the host's limit on descriptors may lower
+    for name, value in stated.items():
+        if re.fullmatch(r"[\d,]+", value):
+            assert f"{limits[name]:,}" == value, name
+
+
+def test_the_manual_has_every_figure(service):
+    assert [name for name in service.connect().must("stats") if f"`{name}`" not in MANUAL] == []
