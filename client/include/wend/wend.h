@@ -640,8 +640,9 @@ WEND_API bool wend_route_verify(const struct wend_view *view, const struct wend_
 //
 // They share the regions of each kind of unit, which are made by the first call that needs them and
 // brought up to date by the first after an edit. The first takes time in proportion to the map, so
-// make it while the level loads, or in slices with wend_ask() and a `max_work`. docs/c-api.md has
-// the times and the memory.
+// make it while the level loads, or in slices with wend_ask() and a `max_work`. Regions that the
+// service's image lacks take about a byte a tile, and each world adds about 4 KiB for every 64x64
+// chunk that it edits. Profiles that differ only in their prices share them.
 
 // The result of a query on `world`, of any kind but WEND_HELLO and WEND_STATS. It is never NULL,
 // has no ticket, and lasts until the world's next wend_ask() or its close. The query's priority,
