@@ -1,4 +1,4 @@
-// The service's figures in Prometheus's text format. docs/service.md lists them.
+// The service's figures in Prometheus's text format.
 #pragma once
 
 #include <stdio.h>

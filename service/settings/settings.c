@@ -38,7 +38,7 @@ enum { MAX_WORKERS = 1024, LEAST_MEMORY_MIB = 64, UNSET = -1 };
 #define OTHER(kind, name, value_name, member, help)                                                \
     { name, value_name, SETTING_##kind, AT(member), NULL, 0, 0, help, 0, 0 }
 
-// docs/service.md has this table too, and a test keeps the two equal.
+// docs/limits.md has the defaults of the limits too, and a test keeps the two equal.
 const struct setting SETTINGS[] = {
     OTHER(PATHS, "maps", "PATH", maps, "A map file or a folder of them, as after the flags."),
     OTHER(NAMES, "index", "PROFILE[,PROFILE]", index,

@@ -1,5 +1,14 @@
 #!/usr/bin/python3
-"""Measures how a real wendd bears overload and a crowd. docs/load-testing.md has the method."""
+"""Measures how a real wendd with one worker bears overload and a crowd.
+
+The load comes over ipc in batches of 8, and only answers within 250 ms count. To find a peak, the
+rate rises by half until a tenth of the queries go unanswered. So a peak is known only to within one
+step, and a share of it can be over 100%.
+
+Overload: 100 instances ask for a robot's far trips at the peak rate, at ten times that, and at ten
+times for four times as long. The service has no tables, so that the tester can keep up.
+A crowd: 10 and then 1,000 instances ask for the default mix.
+"""
 
 import argparse
 import json

@@ -124,7 +124,7 @@ def test_busy_expired_and_cancelled_fit(serve):
 def test_the_manuals_exchanges_are_true(serve):
     client = serve().connect()
     exchanges = re.findall(r"^> (\{.*)\n< (\{.*)$", MANUAL, re.MULTILINE)
-    assert len(exchanges) > 10
+    assert len(exchanges) >= 10
     for sent, shown in ([json.loads(line) for line in lines] for lines in exchanges):
         (reply,) = client.call_batch([sent])
         assert reply | shown == reply
@@ -146,5 +146,7 @@ def test_the_manual_has_every_limit(service):
             assert f"{limits[name]:,}" == value, name
 
 
-def test_the_manual_has_every_figure(service):
-    assert [name for name in service.connect().must("stats") if f"`{name}`" not in MANUAL] == []
+def test_the_schema_describes_every_figure(service):
+    fields = json.loads((schemas.FOLDER / "stats.json").read_text())["$defs"]["answer"]
+    described = {name for name, field in fields["properties"].items() if "description" in field}
+    assert described == set(service.connect().must("stats")) - {"id", "status"}

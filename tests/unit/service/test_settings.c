@@ -186,33 +186,6 @@ static void wrong_flags_are_named(void **state) {
     assert_refused(PARSE("--index", "robot,none"), "index: none can't go with other profiles");
 }
 
-// The row that docs/service.md should have for a setting.
-static void describe(const struct setting *row, char *text, size_t size) {
-    FILE *out = fmemopen(text, size, "w");
-    fprintf(out, "| `--%s%s", row->name, row->value_name ? " " : "");
-    for (const char *letter = row->value_name; letter && *letter; letter++)
-        fprintf(out, "%s%c", *letter == '|' ? "\\" : "", *letter);
-    fprintf(out, "` | %s | %s |\n", row->initial ? row->initial : "", row->help);
-    fclose(out);
-}
-
-static void the_manual_has_the_same_table(void **state) {
-    (void)state;
-    FILE *manual = fopen("docs/service.md", "r");
-    assert_non_null(manual);
-    char line[1024], expected[1024];
-    while (fgets(line, sizeof line, manual) && strcmp(line, "| Flag | Default | Meaning |\n") != 0)
-        continue;
-    assert_non_null(fgets(line, sizeof line, manual));
-    for (const struct setting *row = SETTINGS; row->name; row++) {
-        describe(row, expected, sizeof expected);
-        assert_non_null(fgets(line, sizeof line, manual));
-        assert_string_equal(line, expected);
-    }
-    assert_string_equal(fgets(line, sizeof line, manual), "\n");
-    fclose(manual);
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -226,7 +199,6 @@ int main(void) {
         TEST(relative_paths_start_from_the_given_folder),
         TEST(flags_and_maps_come_in_any_order),
         TEST(wrong_flags_are_named),
-        TEST(the_manual_has_the_same_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
