@@ -9,6 +9,7 @@ wend_pytest(balancer test_balancer.py LABELS threads)
 # These check files, tools and other languages, to which a sanitizer adds nothing.
 if(NOT WEND_SANITIZE)
     wend_pytest(deployment test_deployment.py)
+    wend_pytest(manual test_manual.py)
     wend_pytest(node_client test_node_client.py)
     set_tests_properties(node_client PROPERTIES COST 100) # slow, so it starts first
     wend_pytest(python_client test_python_client.py)
