@@ -56,6 +56,12 @@ def test_finds_many_routes_in_their_order(client):
     assert [route["cost"] for route in routes] == [0, 1000, 2000, 3000, 4000] * 500
 
 
+def test_an_edit_can_be_made_by_calling_its_type(client):
+    world = client.upload(YARD).create_world()
+    world.edit(wend.Edit(rect=(*EAST, 1, 1), obstacle="solid"))
+    assert world.find(WEST, EAST)["reason"] == "blocked_goal"
+
+
 def test_takes_edits_one_by_one_or_in_lists(client):
     world, flags = client.upload(YARD).create_world(), client.create_flag_world()
     world.edit([block(2, 0), block(2, 2)])

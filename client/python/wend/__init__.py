@@ -2,9 +2,10 @@
 
 from . import blocking
 from .client import Client, Event, FlagWorld, Map, Place, Upload, World
-from .messages import Edit, Point, Profile, Rect, Route, State, WendError
+from .messages import Change, Edit, Point, Profile, Rect, Route, State, WendError
 
 __all__ = [
+    "Change",
     "Client",
     "Edit",
     "Event",

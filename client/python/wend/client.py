@@ -296,7 +296,7 @@ class World(Place, _World):
             raise m.WendError("error", "the world is moving", "invalid")
         return self._map_name, self._resource.info, *await snapshot(self._resource)
 
-    def edit(self, *edits: m.Edit | Iterable[m.Edit]) -> Future[m.Answer]:
+    def edit(self, *edits: m.Change | Iterable[m.Change]) -> Future[m.Answer]:
         """Applies all of the edits or none. Later requests see them, with no need to wait."""
         fields = {"op": "world.edit", "edits": _flat(edits)}
         return self._resource.request(fields, is_edit=True).future

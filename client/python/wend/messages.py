@@ -35,7 +35,7 @@ class Tile(TypedDict, total=False):
     obstacle: Obstacle
 
 
-class Paint(Tile):
+class Edit(Tile):
     rect: Rect
 
 
@@ -49,7 +49,7 @@ class _Object(TypedDict):
     teams: NotRequired[Sequence[int]]
 
 
-class Area(Paint, _Object, total=False):
+class Area(Edit, _Object, total=False):
     extra_cost: int
 
 
@@ -78,7 +78,7 @@ class Remove(TypedDict):
     remove: int
 
 
-Edit = Paint | Reset | Area | Link | Fence | Remove
+Change = Edit | Reset | Area | Link | Fence | Remove  # an entry of a world's edits
 TileEdit = Mapping[str, object]
 Rows = Iterable[Iterable[Any]]  # strings, or lists or a numpy array of tiles
 
