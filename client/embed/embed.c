@@ -120,7 +120,7 @@ struct wend_client *wend_service_connect(struct wend_service *service,
                                          struct wend_error *error) {
     struct problem problem;
     struct wend_options own;
-    if (!copy_sized(&own, sizeof own, options, "wend_options", &problem))
+    if (!COPY_SIZED_UP_TO(reserved, wend_options, &own, options, &problem))
         return report(error, &problem);
     own.struct_size = sizeof own;
     own.endpoint = service_inproc_endpoint(service->service);

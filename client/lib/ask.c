@@ -150,7 +150,7 @@ const struct wend_result *wend_ask(const struct wend_query *query, uint32_t max_
                                    .target = -1};
     struct wend_query copy;
     struct world *version = NULL;
-    if (!copy_sized(&copy, sizeof copy, query, "wend_query", &asker->problem) ||
+    if (!COPY_SIZED_UP_TO(reserved, wend_query, &copy, query, &asker->problem) ||
         !(version = local_search_version(&world->search, &world->core, &asker->problem)) ||
         !local_query_read(&asker->local, &copy, &asker->problem))
         return refuse(result, &asker->problem);

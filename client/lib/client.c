@@ -204,7 +204,7 @@ static bool init_layers(struct wend_client *client, const struct wend_options *o
 struct wend_client *wend_client_new(const struct wend_options *options, struct wend_error *error) {
     struct problem problem;
     struct wend_options copy;
-    if (!copy_sized(&copy, sizeof copy, options, "wend_options", &problem))
+    if (!COPY_SIZED_UP_TO(reserved, wend_options, &copy, options, &problem))
         return report(error, &problem);
     fill_defaults(&copy);
     struct wend_client *client = calloc(1, sizeof *client);

@@ -51,7 +51,7 @@ bool wend_query_save(struct wend_client *client, const struct wend_query *query,
                      struct wend_error *error) {
     struct problem problem;
     struct wend_query copy;
-    if (!copy_sized(&copy, sizeof copy, query, "wend_query", &problem) ||
+    if (!COPY_SIZED_UP_TO(reserved, wend_query, &copy, query, &problem) ||
         !(path || FAIL(&problem, PROBLEM_INVALID, "path: it is NULL")) ||
         !(copy.world || (copy.map && client) ||
           FAIL(&problem, PROBLEM_INVALID, "give a query on a world, or a client and one on a map")))

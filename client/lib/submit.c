@@ -55,7 +55,7 @@ static wend_ticket refuse(struct wend_client *client, const struct wend_query *q
 wend_ticket wend_submit(struct wend_client *client, const struct wend_query *query) {
     struct problem problem;
     struct wend_query copy;
-    if (!copy_sized(&copy, sizeof copy, query, "wend_query", &problem))
+    if (!COPY_SIZED_UP_TO(reserved, wend_query, &copy, query, &problem))
         return refuse(client, query, &problem);
     const char *op = op_of(copy.kind);
     if (!op) {

@@ -87,12 +87,13 @@ enum wend_obstacle wend_team_obstacle_at(const struct wend_world *world, struct 
 bool wend_world_object(const struct wend_world *world, uint64_t id, struct wend_change *object) {
     const struct grid *grid = grid_of(world);
     const struct edit *found = grid ? objects_after(grid_objects(grid), id ? id - 1 : 0) : NULL;
-    if (!found)
+    if (!found || object->struct_size <= sizeof object->struct_size)
         return false;
     struct wend_change change = public_change(found);
     if (found->terrain != EDIT_KEEP)
         change.terrain = world_terrain_name((struct wend_world *)world, found->terrain);
     change.struct_size = object->struct_size;
+    memset(object, 0, change.struct_size); // the fields of a later release
     memcpy(object, &change, MIN(sizeof change, change.struct_size));
     return true;
 }

@@ -178,7 +178,7 @@ static struct wend_view *view_of_query(const struct wend_query *query, struct pr
 const struct wend_view *wend_query_view(const struct wend_query *query, struct wend_error *error) {
     struct problem problem;
     struct wend_query copy;
-    struct wend_view *view = copy_sized(&copy, sizeof copy, query, "wend_query", &problem)
+    struct wend_view *view = COPY_SIZED_UP_TO(reserved, wend_query, &copy, query, &problem)
                                  ? view_of_query(&copy, &problem)
                                  : NULL;
     return view ? view : report(error, &problem);

@@ -233,7 +233,7 @@ bool wend_world_save(const struct wend_world *world, const char *path, struct we
 static struct wend_world *begin_loading(const struct wend_load_options *given,
                                         struct wend_load_options *options,
                                         struct problem *problem) {
-    if (!copy_sized(options, sizeof *options, given, "wend_load_options", problem))
+    if (!COPY_SIZED_UP_TO(reserved, wend_load_options, options, given, problem))
         return NULL;
     struct wend_world *world = new_world(&GRID_WORLD);
     struct world_loading *loading = world ? world->core.loading = calloc(1, sizeof *loading) : NULL;

@@ -44,7 +44,7 @@ static bool refuse(struct wend_error *error, const struct problem *problem) {
 
 static bool read_options(struct wend_motion_options *options,
                          const struct wend_motion_options *given, struct problem *problem) {
-    if (!copy_sized(options, sizeof *options, given, "wend_motion_options", problem))
+    if (!COPY_SIZED_UP_TO(reserved_2, wend_motion_options, options, given, problem))
         return false;
     if (!options->ticks_per_second)
         options->ticks_per_second = FRAMES_PER_SECOND;
@@ -128,7 +128,7 @@ static struct unit *add_unit(struct wend_motion *motion, const struct wend_unit_
                              struct problem *problem) {
     struct wend_unit_options options;
     struct point at;
-    if (!copy_sized(&options, sizeof options, given, "wend_unit_options", problem) ||
+    if (!COPY_SIZED_UP_TO(reserved, wend_unit_options, &options, given, problem) ||
         !check_at_most("break_cost", options.break_cost, MAX_EXTRA_COST, problem) ||
         (options.has_team && !check_at_most("team", options.team, TEAM_COUNT - 1, problem)) ||
         !ground_to_local(&motion->ground, options.at, "at", &at, problem))
@@ -294,7 +294,7 @@ void wend_unit_stop(struct wend_motion *motion, wend_unit id) {
 
 static bool read_order(struct wend_motion *motion, const struct wend_order *given,
                        struct wend_order *order, struct point *goal, struct problem *problem) {
-    if (!copy_sized(order, sizeof *order, given, "wend_order", problem))
+    if (!COPY_SIZED_UP_TO(reserved, wend_order, order, given, problem))
         return false;
     if (!order->target && (order->range || order->follow))
         return FAIL(problem, PROBLEM_INVALID, "range and follow need a target");

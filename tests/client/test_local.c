@@ -200,7 +200,7 @@ TEST(every_value_has_a_name) {
                      sizeof(struct type))
 
 TEST(a_struct_that_can_grow_has_no_padding_at_its_end) {
-    ASSERT_ENDS_WITH(wend_options, name);
+    ASSERT_ENDS_WITH(wend_options, reserved);
     ASSERT_ENDS_WITH(wend_profile, cost_count);
     ASSERT_ENDS_WITH(wend_query, reserved);
     ASSERT_ENDS_WITH(wend_map, passage_count);
@@ -209,7 +209,7 @@ TEST(a_struct_that_can_grow_has_no_padding_at_its_end) {
     ASSERT_ENDS_WITH(wend_change, reserved);
     ASSERT_ENDS_WITH(wend_load_options, reserved);
     ASSERT_ENDS_WITH(wend_ground, is_fenced);
-    ASSERT_ENDS_WITH(wend_motion_options, reserved);
+    ASSERT_ENDS_WITH(wend_motion_options, reserved_2);
     ASSERT_ENDS_WITH(wend_order, reserved);
     ASSERT_ENDS_WITH(wend_unit_type, reserved);
     ASSERT_ENDS_WITH(wend_unit_options, reserved);

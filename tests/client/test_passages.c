@@ -80,6 +80,13 @@ TEST(an_object_reads_back_as_it_was_put) {
     struct wend_change ledge = with_id(LEDGE, TOP_ID);
     assert_memory_equal(&read, &ledge, sizeof read);
     assert_false(wend_world_object(world, TOP_ID + 1, &read));
+    assert_false(wend_world_object(world, 0, &(struct wend_change){0}));
+    struct {
+        struct wend_change change;
+        uint64_t added_later;
+    } newer = {{.struct_size = sizeof newer}, 1};
+    assert_true(wend_world_object(world, 0, &newer.change));
+    assert_int_equal(newer.added_later, 0);
     wend_world_close(world);
 }
 

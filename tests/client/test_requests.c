@@ -330,6 +330,9 @@ TEST(structs_of_other_releases_work) {
     mock_expect("{'map':'m','max_steps':3}");
     newer.added_later = 1;
     expect_error(client, wend_submit(client, &newer.query), WEND_CODE_UNSUPPORTED, "wend_query");
+    newer.added_later = 0;
+    newer.query.reserved[0] = true;
+    expect_error(client, wend_submit(client, &newer.query), WEND_CODE_UNSUPPORTED, "wend_query");
     newer.query.struct_size = offsetof(struct wend_query, targets);
     wend_submit(client, &newer.query);
     mock_expect("{'map':'m','max_steps':null}");

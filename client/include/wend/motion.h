@@ -59,9 +59,10 @@ struct wend_motion_options {
     bool hug_roads;            // take the cheapest route even where the straight line is clear
     bool long_bodies;          // elongated bodies meet as rectangles, not as circles
     bool no_overlap;           // bodies keep their whole radii apart
+    bool reserved;             // leave it zero
     bool reroute;              // a unit whose route is cut asks for another, and doesn't give up
     bool minions_collide;      // what stops other units stops minions too
-    bool reserved[7];          // leave them zero
+    bool reserved_2[6];        // leave them zero
 };
 
 // `options` may be NULL. The motion copies both structs.

@@ -65,11 +65,11 @@ struct wend_options {
     const char *server_key; // the service's public key
     const char *secret_key; // this client's own
 
+    const char *name; // for `wend top` and the service's log: up to 255 bytes of printable UTF-8
+
     bool no_rings;       // use ZeroMQ alone, even where shared memory could carry the requests
     bool report_changes; // give the events WEND_MAP_RELOADED and WEND_RULES_CHANGED
-    uint8_t reserved[6]; // zero
-
-    const char *name; // for `wend top` and the service's log: up to 255 bytes of printable UTF-8
+    bool reserved[6];    // leave them zero
 };
 
 enum wend_state {
@@ -598,7 +598,8 @@ WEND_API enum wend_obstacle wend_team_obstacle_at(const struct wend_world *world
                                                   struct wend_point at, uint32_t team);
 
 // Gives the object with the least id that is `id` or more, as the change that would put it. The
-// map's own links and fences are among them. Set `struct_size` first. False if there is none.
+// map's own links and fences are among them. Set `struct_size` first. False if there is none,
+// or without that.
 WEND_API bool wend_world_object(const struct wend_world *world, uint64_t id,
                                 struct wend_change *object);
 
@@ -660,8 +661,7 @@ WEND_API bool wend_reachable(const struct wend_view *view, struct wend_point fro
 
 // What a route of any shape costs now. A segment at an angle that the unit can't step in costs as
 // much as the steps that keep closest to it, and one that a link spans more cheaply as much as that
-// link. WEND_NO_ROUTE if the path has no point or can't be
-// walked, and when memory is short.
+// link. WEND_NO_ROUTE if the path has no point or can't be walked, and when memory is short.
 WEND_API uint64_t wend_route_cost(const struct wend_view *view, const struct wend_point *path,
                                   size_t count);
 

@@ -1,6 +1,7 @@
 // Between the public types and those of common/.
 #pragma once
 
+#include <string.h>
 #include <wend/tile.h>
 #include <wend/wend.h>
 
@@ -39,6 +40,11 @@ void *report_no_memory(struct wend_error *error);
 // NULL is all zero.
 bool copy_sized(void *copy, size_t size, const void *given, const char *name,
                 struct problem *problem);
+
+// Likewise for a struct that ends in reserved bytes. A later release may put fields there.
+#define COPY_SIZED_UP_TO(reserved, type, copy, given, problem)                                     \
+    (memset((copy)->reserved, 0, sizeof(copy)->reserved),                                          \
+     copy_sized(copy, offsetof(struct type, reserved), given, #type, problem))
 
 // Refuses a list that has a count and no items.
 bool check_list(const void *items, size_t count, const char *name, struct problem *problem);

@@ -39,7 +39,6 @@ static const char *spare_member(const struct wend_change *change) {
         {"cost", change->cost, is_link},
         {"side", change->side, is_fence},
         {"stops", change->stops, is_fence},
-        {"reserved", memcmp(change->reserved, (bool[4]){0}, sizeof change->reserved), false},
     };
     for (size_t i = 0; i < COUNT_OF(members); i++)
         if (members[i].is_set && !members[i].is_used)
@@ -67,8 +66,8 @@ bool edit_from(const struct wend_change *changes, size_t index, struct edit *edi
     static const uint32_t SIDES[] = {NORTH, EAST, SOUTH, WEST};
     size_t stride = changes->struct_size;
     struct wend_change change;
-    if (!copy_sized(&change, sizeof change, (const char *)changes + index * stride, "wend_change",
-                    problem))
+    if (!COPY_SIZED_UP_TO(reserved, wend_change, &change, (const char *)changes + index * stride,
+                          problem))
         return false;
     if (change.struct_size != stride)
         return FAIL(problem, PROBLEM_INVALID, "struct_size: it differs from the first one's");
