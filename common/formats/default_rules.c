@@ -122,6 +122,9 @@ struct default_rule default_rule_for_property(const struct mark *property) {
     if (text_is_among(text_of(name), "enter_from exit_from"))
         return rule_for_ways(property,
                              text_is_like(text_of(name), "exit_from") ? ALL_LEAVING : ALL_ENTERING);
+    if (text_is_like(text_of(name), "key") && text_is_like(text_of(property->value), "slide"))
+        return (struct default_rule){
+            .type = {.has_ways = true, .ways = ALL_CROSSINGS}}; // Tuxemon's ice
     if (text_is_like(text_of(name), "c") && !*property->value && isnan(property->number))
         return WALL_RULE; // BrowserQuest's
     if (text_is_like(text_of(name), "ge_charLayer"))

@@ -112,6 +112,19 @@ bool document_load_cached(struct reader *reader, const char *relative_path, json
     return true;
 }
 
+// The cap on nesting bounds the recursion.
+int64_t document_work(json_t *value) {
+    int64_t work = (int64_t)json_string_length(value);
+    const char *key;
+    json_t *inner;
+    json_object_foreach(value, key, inner) {
+        work += ITEM_WORK + (int64_t)strlen(key) + document_work(inner);
+    }
+    for (size_t i = 0; (inner = json_array_get(value, i)); i++)
+        work += ITEM_WORK + document_work(inner);
+    return work;
+}
+
 const char *member_string(const json_t *object, const char *key) {
     const char *string = json_string_value(json_object_get(object, key));
     return string ? string : "";
@@ -121,9 +134,12 @@ double member_number(const json_t *object, const char *key, double fallback) {
     const json_t *member = json_object_get(object, key);
     if (json_is_number(member))
         return json_number_value(member);
+    struct text text = {json_string_value(member), json_string_length(member)};
     double number;
-    return text_to_number(text_trim(text_of(member_string(object, key))), &number) ? number
-                                                                                   : fallback;
+    return text.length && text.length <= MAX_NUMBER_LENGTH &&
+                   text_to_number(text_trim(text), &number)
+               ? number
+               : fallback;
 }
 
 bool member_integer(const json_t *object, const char *key, int32_t least, int32_t most,

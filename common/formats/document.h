@@ -35,6 +35,9 @@ bool document_load_cached(struct reader *reader, const char *relative_path, json
 
 json_t *tiled_xml_parse(const struct file *file, struct problem *problem);
 
+// What it costs to go through a value once, for reader_spend(). 0 for NULL.
+int64_t document_work(json_t *value);
+
 // "" if the member is missing or no string.
 const char *member_string(const json_t *object, const char *key);
 
@@ -44,6 +47,12 @@ double member_number(const json_t *object, const char *key, double fallback);
 // Refuses a member that is missing, or no whole number from `least` to `most`.
 bool member_integer(const json_t *object, const char *key, int32_t least, int32_t most,
                     int32_t *number, struct problem *problem);
+
+// False also for a member that is false or null.
+static inline bool has_member(const json_t *object, const char *key) {
+    const json_t *member = json_object_get(object, key);
+    return member && !json_is_false(member) && !json_is_null(member);
+}
 
 // The item of a list. Any other value is a list of itself alone.
 static inline json_t *list_item(json_t *value, size_t index) {

@@ -62,8 +62,16 @@ static crossing_set stopped_at(const struct current_map *current, size_t index, 
     return (own.added | own.closed | reversed) & crossings_of(side);
 }
 
-// A fence on any of the four sides that meet at the corner stops both diagonals. Where all four are
-// open, the other three still join their tiles, so this cuts nothing off.
+static bool is_plain(const struct current_map *current, size_t index) {
+    uint8_t tile = current->map->tiles.cells[index];
+    int terrain = tile_terrain(tile);
+    return !tile_obstacle(tile) &&
+           (terrain == TERRAIN_OPEN || terrain == TERRAIN_ROAD || terrain == TERRAIN_BRIDGE);
+}
+
+// A fence on any of the four sides that meet at the corner stops both diagonals. It goes on the
+// lower row, where it serves the corner below too, and leaves the upper row as the way round. If
+// not every unit may cross that row, it takes the fence instead.
 static void fence_corner(struct current_map *current, size_t index) {
     size_t below = index + (size_t)current->map->tiles.bounds.width;
     const size_t around[] = {index, index + 1, below, below + 1};
@@ -72,7 +80,8 @@ static void fence_corner(struct current_map *current, size_t index) {
             return;
     if (!stopped_at(current, index, EAST) && !stopped_at(current, below, EAST) &&
         !stopped_at(current, index, SOUTH) && !stopped_at(current, index + 1, SOUTH))
-        current->fences[index].added |= crossings_of(EAST);
+        current->fences[is_plain(current, index) && is_plain(current, index + 1) ? below : index]
+            .added |= crossings_of(EAST);
 }
 
 // Along the EAST side of column `line`, or the SOUTH side of that row.

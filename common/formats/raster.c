@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { CACHE_BITS = 14, KEPT_SPAN_WORK = 100 };
+enum { CACHE_BITS = 14, CACHE_PROBES = 16, KEPT_SPAN_WORK = 100 };
 
-// Remembers the stamps of a grid's values. Two values that share a slot take turns.
+// Remembers the stamps of a grid's values, in a hash table with linear probing.
 struct value_cache {
     value_stamper *make_stamp; // NULL on a layer that is ignored
     void *context;
@@ -57,14 +57,24 @@ static bool fill_slot(struct reader *reader, struct cached_value *slot, struct p
             reader_spend(reader, KEPT_SPAN_WORK * (int64_t)slot->stamp.count));
 }
 
+// The value's slot, or else a free one, or else one to take from another value.
+static struct cached_value *find_slot(struct value_cache *value_cache, double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    size_t first = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15U >> (64 - CACHE_BITS);
+    for (size_t i = first; i < first + CACHE_PROBES; i++) {
+        struct cached_value *slot = &value_cache->slots[i % COUNT_OF(value_cache->slots)];
+        if (slot->grid != value_cache->grid || slot->value == value)
+            return slot;
+    }
+    return &value_cache->slots[first];
+}
+
 bool raster_cell(struct reader *reader, struct point at, double value) {
     const struct tiles *tiles = &reader->current.map->tiles;
     assert(reader->value_cache && rect_contains(tiles_local_bounds(tiles), at));
     struct value_cache *value_cache = reader->value_cache;
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    bits = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15U;
-    struct cached_value *slot = &value_cache->slots[bits >> (64 - CACHE_BITS)];
+    struct cached_value *slot = find_slot(value_cache, value);
     if ((slot->grid != value_cache->grid || slot->value != value) &&
         !fill_slot(reader, slot, at, value))
         return false;

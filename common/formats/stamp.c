@@ -19,6 +19,7 @@ struct span {
     uint8_t kind; // an enum span_kind
     uint8_t tile;
     bool has_terrain, has_ways;
+    bool is_around_solids; // the steps are cut by a shape that makes its tiles solid obstacles
     crossing_set fences, ways;
 };
 
@@ -131,10 +132,11 @@ static bool fill(struct reader *reader, struct stamp *stamp, struct tile_type ty
 }
 
 // An edge cuts a step in each row that it crosses, and those between rows on its way to the next.
-static bool cut_steps(struct reader *reader, struct stamp *stamp, crossing_set fences,
+static bool cut_steps(struct reader *reader, struct stamp *stamp, struct span cut,
                       struct edge edge) {
-    struct span east = {.kind = SPAN_STEPS_EAST, .fences = fences};
-    struct span south = {.kind = SPAN_STEPS_SOUTH, .fences = fences};
+    struct span east = cut, south = cut;
+    east.kind = SPAN_STEPS_EAST;
+    south.kind = SPAN_STEPS_SOUTH;
     struct point at = first_past(reader, edge.top), end = first_past(reader, edge.bottom);
     for (; at.y < end.y; at.y++) {
         int32_t x = column_past(reader, edge, at.y);
@@ -169,13 +171,15 @@ bool stamp_add_shape(struct reader *reader, struct stamp *stamp, struct tile_typ
     bool blocks = tile_type_is_wall(&type) || type.obstacle == OBSTACLE_SOLID;
     bool is_fenced = outline->is_open || type.fences_outline;
     crossing_set cuts = blocks ? ALL_CROSSINGS : is_fenced ? type.fences : 0;
+    struct span cut = {.fences = cuts,
+                       .is_around_solids = type.obstacle == OBSTACLE_SOLID && !is_fenced};
     if (is_fenced)
         type.fences = 0;
     size_t before = stamp->count;
     bool ok = reader_spend(reader, ITEM_WORK * (int64_t)outline->count) &&
               (outline->is_open || fill(reader, stamp, type, outline));
     for (size_t i = 0; ok && cuts && i + outline->is_open < outline->count; i++)
-        ok = cut_steps(reader, stamp, cuts, edge_of(outline, i));
+        ok = cut_steps(reader, stamp, cut, edge_of(outline, i));
     return ok && (!blocks || stamp->count > before || cut_diagonals(reader, stamp, outline));
 }
 
@@ -200,16 +204,17 @@ static bool put_tile(struct reader *reader, const struct span *span, size_t inde
            (!span->has_ways || fence_raster_set_ways(reader, index, span->ways));
 }
 
-static bool is_blocked(uint8_t tile) {
-    return tile_terrain(tile) == TERRAIN_WALL || tile_obstacle(tile) == OBSTACLE_SOLID;
+// A shape needs no fence around the tiles that it took, and one would stay when a game clears them.
+static bool needs_no_fence(const struct span *span, uint8_t tile) {
+    return tile_terrain(tile) == TERRAIN_WALL ||
+           (span->is_around_solids && tile_obstacle(tile) == OBSTACLE_SOLID);
 }
 
-// A shape needs no fence around the tiles that it took, and one would stay when a game clears them.
 static bool put_step(struct reader *reader, const struct span *span, size_t index) {
     const struct tiles *tiles = &reader->current.map->tiles;
     bool is_east = span->kind == SPAN_STEPS_EAST;
     size_t next = index + (is_east ? 1 : (size_t)tiles->bounds.width);
-    return is_blocked(tiles->cells[index]) || is_blocked(tiles->cells[next]) ||
+    return needs_no_fence(span, tiles->cells[index]) || needs_no_fence(span, tiles->cells[next]) ||
            (fence_raster_add(reader, index, span->fences & crossings_of(is_east ? EAST : SOUTH)) &&
             fence_raster_add(reader, next, span->fences & crossings_of(is_east ? WEST : NORTH)));
 }

@@ -53,7 +53,8 @@ bool gather_properties(const json_t *owner, json_t *properties, struct problem *
 }
 
 void add_properties_of(struct classifier *classifier, enum scope scope, const json_t *owner) {
-    if (!json_object_get(owner, "properties"))
+    json_t *source = json_object_get(owner, "properties");
+    if (!source || !reader_spend(classifier->reader, document_work(source)))
         return;
     json_t *properties = json_object();
     classifier->is_short_of_memory |=

@@ -14,11 +14,6 @@ struct object {
     struct outline outline;
 };
 
-static bool has_member(const json_t *object, const char *key) {
-    const json_t *member = json_object_get(object, key);
-    return member && !json_is_false(member) && !json_is_null(member);
-}
-
 // With its flips, or 0. Some exporters write a flipped tile as a negative number.
 static uint32_t tile_id_of(const json_t *object) {
     double id = member_number(object, "gid", 0);
@@ -57,7 +52,7 @@ static bool take_template(struct reader *reader, const char *path, struct object
     json_t *model = json_object_get(template, "object");
     if (json_is_object(model) && json_object_update_missing(object->json, model) != 0)
         return FAIL_NO_MEMORY(reader->problem);
-    return reader_spend(reader, ITEM_WORK * (int64_t)json_object_size(model)) &&
+    return reader_spend(reader, document_work(model)) &&
            gather_properties(model, object->properties, reader->problem);
 }
 
@@ -72,7 +67,7 @@ static bool object_init(const struct tiled *tiled, json_t *own, struct object *o
         return false;
     if (tile_id_of(own))
         object->tile = tilesets_find(tiled, tile_id_of(own));
-    return reader_spend(reader, ITEM_WORK) &&
+    return reader_spend(reader, ITEM_WORK + document_work(own)) &&
            gather_properties(own, object->properties, reader->problem);
 }
 
@@ -83,27 +78,32 @@ static void object_free(struct object *object) {
 }
 
 // JSON has an array of {x, y}, and XML has "points", such as "0,0 16,0 8,12".
-static bool read_points(const json_t *json, struct outline *outline) {
+static bool read_points(struct reader *reader, const json_t *json, struct outline *outline) {
     const json_t *point;
     for (size_t i = 0; (point = json_array_get(json, i)); i++)
         if (!ARRAY_PUSH(outline, (struct vertex){member_number(point, "x", 0),
                                                  member_number(point, "y", 0)}))
             return false;
-    for (struct text rest = text_of(member_string(json, "points")); rest.length;) {
-        struct text pair = text_cut_word(&rest);
+    struct text rest = text_of(member_string(json, "points"));
+    bool has_faults = false;
+    for (struct text pair; (pair = text_cut_word(&rest)).length;) {
         struct vertex vertex;
-        if (text_to_number(text_cut(&pair, ','), &vertex.x) && text_to_number(pair, &vertex.y) &&
-            !ARRAY_PUSH(outline, vertex))
+        if (!text_to_number(text_cut(&pair, ','), &vertex.x) || !text_to_number(pair, &vertex.y))
+            has_faults = true;
+        else if (!ARRAY_PUSH(outline, vertex))
             return false;
     }
+    if (has_faults)
+        reader_warn(reader, "not honoured: points of shapes in \"%s\" that are not written as X,Y",
+                    reader->current.place.layer);
     return true;
 }
 
 // In pixels from the object's position, before it is turned.
-static bool read_outline(const json_t *json, struct outline *outline) {
+static bool read_outline(struct reader *reader, const json_t *json, struct outline *outline) {
     outline->is_open = has_member(json, "polyline");
     if (outline->is_open || has_member(json, "polygon"))
-        return read_points(json_object_get(json, outline->is_open ? "polyline" : "polygon"),
+        return read_points(reader, json_object_get(json, outline->is_open ? "polyline" : "polygon"),
                            outline);
     struct vertex size = {member_number(json, "width", 0), member_number(json, "height", 0)};
     struct vertex radius = {0, 0};
@@ -126,7 +126,7 @@ static struct affine placement_of(const json_t *json, struct affine pixels_to_sc
 // Gives an object that shows no tile its outline. `place` takes the screen to tiles.
 static bool trace_shape(struct reader *reader, struct object *object,
                         struct affine pixels_to_screen, struct affine place) {
-    if (!read_outline(object->json, &object->outline))
+    if (!read_outline(reader, object->json, &object->outline))
         return FAIL_NO_MEMORY(reader->problem);
     struct affine to_screen =
         affine_then(pixels_to_screen, placement_of(object->json, pixels_to_screen));
@@ -147,12 +147,14 @@ static void add_object_marks(struct classifier *classifier, const struct object 
 // ---- The collision shapes of tiles --------------------------------------------------------------
 
 static bool stamp_shape(const struct tiled *tiled, const struct editor_layer *layer,
-                        const struct object *object, struct stamp *stamp) {
+                        const json_t *group, const struct object *object, struct stamp *stamp) {
     struct classifier classifier = {tiled->reader, .layer = layer};
     struct default_rule rule = WALL_RULE;
     rule.subject = "collision shapes of tiles";
     classifier_add_mark(&classifier, SCOPE_LAYER, (struct mark){MARK_SHAPE, .number = NAN}, rule);
     add_object_marks(&classifier, object);
+    add_properties_of(&classifier, SCOPE_LAYER_PROPERTY, group);
+    classifier_add_class(&classifier, SCOPE_LAYER_PROPERTY, member_string(group, "class"));
     struct classification result;
     return classifier_finish(&classifier, &result) &&
            stamp_add_shape(tiled->reader, stamp, result.type, &object->outline);
@@ -168,11 +170,11 @@ bool stamp_tile_shapes(const struct tiled *tiled, const struct editor_layer *lay
         pixels_to_screen = isometric_projection(width, height);
         place = affine_then(affine_shift(width / 2, picture_size(tiled, tile).y - height), place);
     }
-    json_t *own;
+    json_t *group = json_object_get(tile->json, "objectgroup"), *own;
     bool ok = true;
-    for (size_t i = 0;
-         ok && (own = member_item(json_object_get(tile->json, "objectgroup"), "objects", i)); i++) {
+    for (size_t i = 0; ok && (own = member_item(group, "objects", i)); i++) {
         if (has_member(own, "template")) {
+            ok = reader_spend(tiled->reader, MARK_WORK);
             reader_warn(tiled->reader,
                         "not honoured: collision shapes of tiles in \"%s\" that come from a "
                         "template: detach them",
@@ -181,7 +183,7 @@ bool stamp_tile_shapes(const struct tiled *tiled, const struct editor_layer *lay
             struct object object;
             ok = object_init(tiled, own, &object) &&
                  trace_shape(tiled->reader, &object, pixels_to_screen, place) &&
-                 stamp_shape(tiled, layer, &object, stamp);
+                 stamp_shape(tiled, layer, group, &object, stamp);
             object_free(&object);
         }
     }
@@ -192,12 +194,15 @@ bool stamp_tile_shapes(const struct tiled *tiled, const struct editor_layer *lay
 
 // Where a tile object's position lies in its box, from 0 to 1 on each axis.
 static struct vertex anchor_of(const struct tiled *tiled, const struct tiled_tile *tile) {
+    static const char *const NAMES[3][3] = {{"topleft", "top", "topright"},
+                                            {"left", "center", "right"},
+                                            {"bottomleft", "bottom", "bottomright"}};
     const char *alignment = member_string(tile->tileset, "objectalignment");
-    if (!*alignment || strcmp(alignment, "unspecified") == 0)
-        return (struct vertex){tiled->is_isometric ? 0.5 : 0, 1};
-    double x = strstr(alignment, "left") ? 0 : strstr(alignment, "right") ? 1 : 0.5;
-    double y = strstr(alignment, "top") ? 0 : strstr(alignment, "bottom") ? 1 : 0.5;
-    return (struct vertex){x, y};
+    for (int y = 0; y < 3; y++)
+        for (int x = 0; x < 3; x++)
+            if (strcmp(alignment, NAMES[y][x]) == 0)
+                return (struct vertex){x / 2.0, y / 2.0};
+    return (struct vertex){tiled->is_isometric ? 0.5 : 0, 1};
 }
 
 // Gives a tile object the outline of its picture. `*place` takes the screen to tiles, and then the

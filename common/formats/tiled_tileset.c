@@ -6,7 +6,7 @@
 #include "common/formats/tiled.h"
 #include "common/formats/tiled_data.h"
 
-enum { MAX_TILESETS = 1024, ID_TEXT_SIZE = 32 };
+enum { MAX_TILESETS = 1024, ID_TEXT_SIZE = 32, SHAPE_WORK = 5 * ITEM_WORK };
 
 // Before Tiled 1.2, "tiles" is an object by id, and their properties are in another one.
 static bool index_old_tiles(const json_t *tileset, json_t *index) {
@@ -145,13 +145,25 @@ struct affine picture_to_box(const struct tiled *tiled, const struct tiled_tile 
                                             member_number(offset, "y", 0) * scale.y - size.y / 2));
 }
 
+// A point marks a spot on the picture, or is left of a stray click. It says nothing of collision.
+static bool has_more_than_points(const json_t *shapes) {
+    const json_t *shape;
+    for (size_t i = 0; (shape = json_array_get(shapes, i)); i++)
+        if (member_number(shape, "width", 0) != 0 || member_number(shape, "height", 0) != 0 ||
+            has_member(shape, "polygon") || has_member(shape, "polyline") ||
+            has_member(shape, "template"))
+            return true;
+    return false;
+}
+
 // The legend's line for shapes is about a whole cell, and else about the shapes themselves.
-static void add_shapes(struct classifier *classifier, bool fits) {
+static void add_shapes(struct classifier *classifier, const json_t *shapes, bool fits) {
     struct mark mark = {MARK_SHAPE, .layer = classifier->layer->path, .number = NAN};
     const struct legend_line *line = reader_find_line(classifier->reader, &mark);
     if (line && (fits || tile_type_is_empty(&line->type)))
         classifier_add_mark(classifier, SCOPE_TILE, mark, (struct default_rule){0});
-    else
+    else if (reader_spend(classifier->reader, SHAPE_WORK * (int64_t)json_array_size(shapes)) &&
+             has_more_than_points(shapes))
         classifier->shapes = fits ? SCOPE_SHAPES : SCOPE_FREE_SHAPES;
 }
 
@@ -159,6 +171,7 @@ void add_tile_marks(struct classifier *classifier, const struct tiled_tile *tile
     add_properties_of(classifier, SCOPE_TILE, tile->json);
     add_properties_of(classifier, SCOPE_TILESET, tile->tileset);
     classifier_add_class(classifier, SCOPE_TILESET, member_string(tile->tileset, "class"));
-    if (member_item(json_object_get(tile->json, "objectgroup"), "objects", 0))
-        add_shapes(classifier, fits);
+    const json_t *shapes = json_object_get(json_object_get(tile->json, "objectgroup"), "objects");
+    if (json_array_size(shapes))
+        add_shapes(classifier, shapes, fits);
 }

@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "client/cli/simulate/scenario_reader.h"
-
-#define MAX_OBJECT_ID 9007199254740991.0
+#include "common/grid/edit.h"
 
 static const char *const OBSTACLES[] = {"none", "breakable", "solid", NULL};
 static const char *const SIDES[] = {"north", "east", "south", "west", NULL};

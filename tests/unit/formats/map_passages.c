@@ -61,6 +61,19 @@ static void the_uppermost_of_tuxemons_marks_counts(void **state) {
     assert_passages("1,0,1,1 east entering; 2,0,1,1 east entering");
 }
 
+static void tuxemons_ice_is_open_on_every_side(void **state) {
+    (void)state;
+#define SLIDE PROPERTIES(PROPERTY("key", "slide"))
+    // clang-format off
+    assert_tiles(xml(3, 1,
+        TILESET("", TILE(0, WAYS("", "")) TILE(1, SLIDE))
+        LAYER("Lake", "1,1,0") LAYER("Ice", "0,2,0")
+        OBJECTS("Collisions", "<object type='collision' x='32' width='16' height='16'>" SLIDE
+                              "</object>")), PLAINLY, "#..");
+    // clang-format on
+    assert_passages("");
+}
+
 static void pieces_join_into_runs_in_map_coordinates(void **state) {
     (void)state;
     const char *path = scratch_print("yard.map", "origin -2 5\nmap\nvvv.v\n..#..\n|....\n|....");
@@ -169,6 +182,7 @@ int main(void) {
         cmocka_unit_test(grid_engines_marks_stop_steps_onto_a_tile),
         cmocka_unit_test(tuxemons_marks_list_the_open_sides),
         cmocka_unit_test(the_uppermost_of_tuxemons_marks_counts),
+        cmocka_unit_test(tuxemons_ice_is_open_on_every_side),
         cmocka_unit_test(pieces_join_into_runs_in_map_coordinates),
         cmocka_unit_test(lines_and_outlines_are_fences),
         cmocka_unit_test(a_map_with_too_many_fences_opens_with_a_warning),

@@ -116,9 +116,94 @@ static void a_post_between_four_centres_stops_the_diagonals(void **state) {
     (void)state;
 #define POST OBJECTS("Collision", "<object x='14' y='14' width='4' height='4'/>")
     assert_tiles(xml(2, 2, POST), PLAINLY, "../..");
-    assert_passages("0,0,1,1 east both");
+    assert_passages("0,1,1,1 east both");
     assert_tiles(xml(2, 2, POST LAYER("Collision", "0,0,0,1")), PLAINLY, "../.#");
     assert_passages("");
+}
+
+static void posts_leave_a_way_past_them(void **state) {
+    (void)state;
+#define POST_AT(y) "<object x='14' y='" #y "' width='4' height='4'/>"
+    assert_tiles(xml(2, 4, OBJECTS("Collision", POST_AT(14) POST_AT(30) POST_AT(46))), PLAINLY,
+                 "../../../..");
+    assert_passages("0,1,1,1 east both; 0,3,1,1 east both");
+    assert_tiles(xml(2, 2, POST LAYER("Sea", "0,0,1,1")), BY_LEGEND("layer Sea = deep"), "../WW");
+    assert_passages("0,1,1,1 east both");
+    assert_tiles(xml(2, 2, POST LAYER("Sea", "1,1,0,0")), BY_LEGEND("layer Sea = deep"), "WW/..");
+    assert_passages("0,0,1,1 east both");
+}
+
+static void a_thin_wall_stays_beside_an_obstacle_that_a_game_may_clear(void **state) {
+    (void)state;
+#define CRATE OBJECTS("Crates", "<object width='16' height='16'/>")
+#define THIN OBJECTS("Collision", "<object x='15' width='2' height='16'/>")
+    assert_tiles(xml(2, 1, CRATE THIN), BY_LEGEND("layer Crates = solid"), "X.");
+    assert_passages("0,0,1,1 east both");
+    assert_tiles(xml(2, 1, CRATE), BY_LEGEND("layer Crates = solid"), "X.");
+    assert_passages("");
+}
+
+static void a_point_on_a_tile_is_no_collision_shape(void **state) {
+    (void)state;
+#define POINTS SHAPES("<object x='3' y='3'><point/></object><object x='8' y='8'/>")
+    assert_tiles(
+        xml(2, 1, TILESET("", TILE(0, POINTS)) LAYER("Collision", "1,0") LAYER("A", "0,1")),
+        PLAINLY, "#.");
+}
+
+static void the_marks_of_a_group_of_shapes_apply_to_each(void **state) {
+    (void)state;
+    // clang-format off
+    assert_tiles(xml(2, 1, TILESET("",
+        TILE(0, SHAPES(COLLIDES("false") "<object width='16' height='16'/>"))
+        TILE(1, "<objectgroup class='Mud'><object width='16' height='16'/></objectgroup>"))
+        LAYER("Ground", "1,2")), BY_LEGEND("class Mud = swamp"), ".S");
+    // clang-format on
+}
+
+static void points_that_cannot_be_read_draw_a_warning(void **state) {
+    (void)state;
+#define POLYLINE(points) OBJECTS("Collision", "<object><polyline points='" points "'/></object>")
+    assert_read(xml(2, 2, POLYLINE(" 0,16  32,16 ")), PLAINLY);
+    assert_false(has_diagnostic(SEVERITY_WARNING, "X,Y"));
+    assert_read(xml(2, 2, POLYLINE("0,16 16,16 32;16")), PLAINLY);
+    assert_true(has_diagnostic(SEVERITY_WARNING, "in \"Collision\" that are not written as X,Y"));
+}
+
+// A row of tiles whose ids run from 1 to `ids`, over and over.
+static const char *row_of(int count, int ids, const char *tileset) {
+    static char body[1 << 18];
+    char *end = body + sprintf(body, "%s<layer><data encoding='csv'>1", tileset);
+    for (int i = 1; i < count; i++)
+        end += sprintf(end, ",%d", i % ids + 1);
+    sprintf(end, "</data></layer>");
+    return scratch_print("row.tmx",
+                         "<map width='%d' height='1' tilewidth='16' tileheight='16'>%s</map>",
+                         count, body);
+}
+
+static void all_that_a_tile_holds_counts_as_work_once_a_layer(void **state) {
+    (void)state;
+    enum { IDS = 2000, LENGTH = 90000 };
+    static char tileset[LENGTH + 256];
+    sprintf(tileset, TILESET("", PROPERTIES(PROPERTY("note", "%0*d"))), LENGTH, 0);
+    assert_read(row_of(8 * IDS, IDS, tileset), PLAINLY);
+    assert_refused(row_of(8 * IDS, 8 * IDS, tileset), PLAINLY, "2^31 tiles of work");
+}
+
+static void all_that_a_shape_holds_counts_as_work_for_each_object(void **state) {
+    (void)state;
+    enum { COUNT = 3000, LENGTH = 1 << 20 };
+    static const char OBJECT[] = "<object gid='1'/>";
+    static char objects[COUNT * sizeof OBJECT];
+    for (char *end = objects; end < objects + COUNT * strlen(OBJECT);)
+        end = stpcpy(end, OBJECT);
+    const char *path = scratch_print(
+        "wood.tmx",
+        "<map width='1' height='1' tilewidth='16' tileheight='16'>" TILESET(
+            "", TILE(0, SHAPES("<object width='1' note='%0*d'/>"))) OBJECTS("A", "%s") "</map>",
+        LENGTH, 0, objects);
+    assert_refused(path, PLAINLY, "2^31 tiles of work");
 }
 
 enum { SIDE = 8 };
@@ -201,6 +286,13 @@ int main(void) {
         cmocka_unit_test(pictures_lie_where_the_editor_draws_them),
         cmocka_unit_test(lines_through_centres_leave_no_gap_between_tiles),
         cmocka_unit_test(a_post_between_four_centres_stops_the_diagonals),
+        cmocka_unit_test(posts_leave_a_way_past_them),
+        cmocka_unit_test(a_thin_wall_stays_beside_an_obstacle_that_a_game_may_clear),
+        cmocka_unit_test(a_point_on_a_tile_is_no_collision_shape),
+        cmocka_unit_test(the_marks_of_a_group_of_shapes_apply_to_each),
+        cmocka_unit_test(points_that_cannot_be_read_draw_a_warning),
+        cmocka_unit_test(all_that_a_tile_holds_counts_as_work_once_a_layer),
+        cmocka_unit_test(all_that_a_shape_holds_counts_as_work_for_each_object),
         cmocka_unit_test(no_step_crosses_a_random_shape_and_no_other_is_fenced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
