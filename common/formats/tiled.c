@@ -292,6 +292,37 @@ static bool raster_layer(struct reader *reader, void *context, const struct edit
            visit_tiles(reader, context, layer->json, raster_tile, NULL);
 }
 
+static bool mark_full(struct reader *reader, void *context, struct point at, uint32_t id) {
+    (void)id;
+    const struct tiles *tiles = &reader->current.map->tiles;
+    struct point local = tiles_to_local(tiles, at);
+    if (rect_contains(tiles->bounds, at))
+        ((uint8_t *)context)[(size_t)local.y * (size_t)tiles->bounds.width + (size_t)local.x] = 1;
+    return true;
+}
+
+// Grid Engine blocks a cell that has no tile on any layer, unless the game's code says otherwise.
+static bool warn_of_empty_cells(struct reader *reader, const struct tiled *tiled) {
+    if (!json_is_true(json_object_get(reader->current.names[MARK_PROPERTY], "ge_collide")) ||
+        reader_last_line(reader, MARK_EMPTY) || reader->options.blocked_layer)
+        return true;
+    const struct tiles *tiles = &reader->current.map->tiles;
+    uint8_t *is_full = calloc(tiles_count(tiles), 1);
+    bool ok = is_full || FAIL_NO_MEMORY(reader->problem);
+    for (size_t i = 0; ok && i < tiled->layers.count; i++)
+        ok = !is_type(tiled->layers.items[i].json, "tilelayer") ||
+             visit_tiles(reader, tiled, tiled->layers.items[i].json, mark_full, is_full);
+    const uint8_t *empty = ok ? memchr(is_full, 0, tiles_count(tiles)) : NULL;
+    if (empty) {
+        int32_t index = (int32_t)(empty - is_full), width = tiles->bounds.width;
+        reader->current.place = (struct place){NULL, true, .tile = {index % width, index / width}};
+        reader_warn(reader, "cells with no tile are open, though Grid Engine blocks them: say "
+                            "\"empty = wall\" or \"empty = ignore\" in the legend");
+    }
+    free(is_full);
+    return ok;
+}
+
 bool tiled_map_read(struct reader *reader, json_t *map) {
     struct tiled tiled = {reader, .map = map};
     bool ok = reader_start_map(reader, NULL) && read_grid(reader, &tiled) &&
@@ -300,7 +331,7 @@ bool tiled_map_read(struct reader *reader, json_t *map) {
               skip_marks_of(reader, map, "the map itself") && set_bounds(reader, &tiled) &&
               raster_layers(reader, &tiled.layers, raster_layer, &tiled) &&
               (reader->current.has_marks || tilesets_list_properties(&tiled)) &&
-              raster_finish(reader);
+              warn_of_empty_cells(reader, &tiled) && raster_finish(reader);
     tilesets_free(&tiled);
     free(tiled.layers.items);
     return ok;

@@ -31,6 +31,19 @@ static void grid_engines_marks_stop_steps_onto_a_tile(void **state) {
     assert_tiles(around(CASES[0][0]), BY_LEGEND("property ge_collide_up = wall"), ".../.#./...");
 }
 
+static void grid_engines_empty_cells_draw_a_warning(void **state) {
+    (void)state;
+#define ROCKS TILESET("", TILE(0, PROPERTIES(PROPERTY("ge_collide", "true"))))
+    const char *path = xml(2, 2, ROCKS LAYER("A", "1,0,0,2") LAYER("B", "0,2,0,0"));
+    assert_tiles(path, PLAINLY, "#./..");
+    assert_true(has_diagnostic(SEVERITY_WARNING, "in the legend (first at 0,1)"));
+    assert_tiles(path, BY_LEGEND("empty = wall"), "#./#.");
+    assert_tiles(path, BY_LEGEND("empty = ignore"), "#./..");
+    assert_false(has_diagnostic(SEVERITY_WARNING, "no tile"));
+    assert_tiles(xml(2, 1, ROCKS LAYER("A", "1,2")), PLAINLY, "#.");
+    assert_false(has_diagnostic(SEVERITY_WARNING, "no tile"));
+}
+
 static void tuxemons_marks_list_the_open_sides(void **state) {
     (void)state;
     static const char *const CASES[][2] = {
@@ -180,6 +193,7 @@ static void a_terrain_may_be_called_fence(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(grid_engines_marks_stop_steps_onto_a_tile),
+        cmocka_unit_test(grid_engines_empty_cells_draw_a_warning),
         cmocka_unit_test(tuxemons_marks_list_the_open_sides),
         cmocka_unit_test(the_uppermost_of_tuxemons_marks_counts),
         cmocka_unit_test(tuxemons_ice_is_open_on_every_side),
