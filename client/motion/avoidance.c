@@ -211,10 +211,10 @@ static bool go_round(struct steering *steering, struct route_sample rejoin) {
     struct window_search *search = &steering->avoidance->search;
     struct point goal = vector_nearest_point(rejoin.at), at, path[MAX_BYPASS];
     struct rect ends = rect_around(rect_of_point(unit_position(unit)), rect_of_point(goal));
-    window_search_begin(search,
-                        (struct window_problem){rect_grown(ends, WINDOW_MARGIN),
-                                                unit_footprint(steering->units, unit),
-                                                BLOCKAGE_NONE, &goal, is_position_taken, steering});
+    window_search_begin(search, (struct window_problem){rect_grown(ends, WINDOW_MARGIN),
+                                                        unit_footprint(steering->units, unit),
+                                                        BLOCKAGE_NONE, &goal, is_position_taken,
+                                                        .context = steering});
     add_starts(steering);
     for (int left = MAX_EXPANSIONS; left > 0 && window_search_next(search, &at); left--) {
         if (point_equal(at, goal)) {

@@ -111,13 +111,24 @@ static bool try_claim(struct formation *formation, struct point place, int32_t s
     return true;
 }
 
+// The goal, or where the footprint doesn't fit there, any position at which it covers the goal.
+static void add_starts(struct window_search *search, struct point goal, int32_t size) {
+    window_search_add_start(search, goal);
+    if (search->open.count > 0)
+        return;
+    for (int32_t y = goal.y; y > goal.y - size; y--)
+        for (int32_t x = goal.x; x > goal.x - size; x--)
+            window_search_add_start(search, (struct point){x, y});
+}
+
 static void find_places(struct formation *formation, const struct unit *unit, struct spot *places,
                         size_t count) {
     struct unit_table *units = formation->units;
     window_search_begin(&formation->search,
                         (struct window_problem){formation->window, unit_footprint(units, unit),
-                                                .allowed = unit_allowance(units, unit)});
-    window_search_add_start(&formation->search, formation->goal);
+                                                .allowed = unit_allowance(units, unit),
+                                                .two_way = true});
+    add_starts(&formation->search, formation->goal, unit->size);
     int32_t room = room_of(units, unit);
     size_t found = 0;
     for (struct point at; found < count && window_search_next(&formation->search, &at);)

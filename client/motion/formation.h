@@ -1,8 +1,9 @@
 // A group order gives each unit a place of its own round the goal.
 //
-// Places are claimed in the order of the walk to them from the goal, so none lies behind a wall.
-// They are then handed out by splitting units and places alike at their medians, as in a k-d tree.
-// That keeps the group's arrangement, so few routes cross and the foremost go farthest.
+// Places are claimed in the order of the walk to them from the goal, so none lies behind a wall
+// or below a ledge. They are then handed out by splitting units and places alike at their medians,
+// as in a k-d tree. That keeps the group's arrangement, so few routes cross and the foremost go
+// farthest.
 #pragma once
 
 #include "client/motion/unit.h"

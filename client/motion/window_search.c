@@ -86,7 +86,9 @@ static void try_step(struct window_search *search, struct point from, int direct
     uint32_t cost =
         node_at(search, from)->cost + step * (standing == STANDING_DEAR ? DEAR_FACTOR : 1);
     uint32_t known = node_at(search, to)->cost;
-    if ((!known || cost < known) && !footprint_is_fenced(&search->problem.footprint, from, to))
+    const struct footprint *footprint = &search->problem.footprint;
+    if ((!known || cost < known) && !footprint_is_fenced(footprint, from, to) &&
+        !(search->problem.two_way && footprint_is_fenced(footprint, to, from)))
         reach(search, to, cost, direction);
 }
 

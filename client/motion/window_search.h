@@ -13,6 +13,7 @@ struct window_problem {
     const struct point *goal;                         // or NULL
     bool (*is_taken)(void *context, struct point at); // by somebody. May be NULL
     void *context;
+    bool two_way; // it takes no step that a fence keeps it from taking back
 };
 
 // All zero is empty.

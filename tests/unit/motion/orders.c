@@ -350,6 +350,22 @@ TEST(a_group_gets_places_on_the_goals_side_of_a_wall) {
     }
 }
 
+TEST(large_units_of_a_group_get_places_where_only_small_ones_fit_the_goal) {
+    for (int by_field = 0; by_field < 2; by_field++) {
+        game_open(40, 20, NULL);
+        game_wall(31, 0, 9, 20);
+        wend_unit units[8];
+        for (int i = 0; i < 8; i++)
+            units[i] = game_add(i % 2 ? "jeep" : "man", i % 2 * 3, i / 2 * 3);
+        assert_true(order(units, 8, SIZED(wend_order, {30, 19}, .by_field = by_field)));
+        game_run(45);
+        for (int i = 0; i < 8; i++) {
+            assert_story(units[i], "arrived");
+            assert_in_range(tiles_between(game_unit(units[i])->at, P(30, 19)), 0, 7);
+        }
+    }
+}
+
 TEST(a_field_outlasts_its_first_unit_and_leaves_out_none) {
     game_open(30, 9, NULL);
     game.latency = 3;
@@ -385,6 +401,7 @@ int main(void) {
         GAME_TEST(an_error_is_tried_again_or_named),
         GAME_TEST(a_bad_order_names_its_cause_and_changes_nothing),
         GAME_TEST(a_group_gets_places_on_the_goals_side_of_a_wall),
+        GAME_TEST(large_units_of_a_group_get_places_where_only_small_ones_fit_the_goal),
         GAME_TEST(a_field_outlasts_its_first_unit_and_leaves_out_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

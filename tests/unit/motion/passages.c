@@ -116,6 +116,17 @@ TEST(nobody_is_shoved_off_a_ledge) {
         assert_true(game_unit(units[i])->centre.y <= 5 * WEND_TILE / 2);
 }
 
+TEST(a_group_gets_no_place_below_a_ledge) {
+    game_open(12, 12, NULL);
+    put_fence(1, (struct wend_rect){0, 6, 12, 6}, WEND_SIDE_NORTH, WEND_STOPS_LEAVING);
+    wend_unit units[9];
+    for (int i = 0; i < 9; i++)
+        units[i] = game_add("man", i, 0);
+    assert_true(wend_units_order(game.motion, units, 9, SIZED(wend_order, .goal = {6, 5}), NULL));
+    for (int i = 0; i < 9; i++)
+        assert_in_range(game_unit(units[i])->goal.y, 0, 5);
+}
+
 // ---- Random fences and links
 
 enum { SIDE = 24, UNITS = 16 };
@@ -216,6 +227,7 @@ int main(void) {
         GAME_TEST(a_crowd_takes_the_stairs_by_a_field),
         GAME_TEST(only_a_shot_reaches_across_a_fence),
         GAME_TEST(nobody_is_shoved_off_a_ledge),
+        GAME_TEST(a_group_gets_no_place_below_a_ledge),
         GAME_TEST(no_walk_or_push_crosses_a_fence_and_every_order_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
