@@ -7,6 +7,7 @@
 #define LEASH ONE                // how far a unit at rest is shoved along another's way
 #define SPREAD (3 * ONE)         // a drift that shows that a heap is still spreading
 #define TOUCH (-ONE / 16)        // a margin that tells an overlap from a touch
+#define HEAD_ON (-ONE * 7 / 10)  // the cosine of 135 degrees
 
 enum { UNREST_SECONDS = 4 };
 
@@ -81,8 +82,11 @@ static void check_room(const struct unit_table *units, struct push_state *state,
     state->has_room = !bodies_collide(&grown, &other->body);
 }
 
-// Of two that go together, whether the first is ahead. Exactly one of them is.
+// Of two that go together, whether the first is ahead. Exactly one of them is. Between two that
+// meet head-on the lead would change from tick to tick, and each would wait for the other.
 static bool is_ahead(const struct unit *unit, const struct unit *other) {
+    if (vector_dot(unit->segment.direction, other->segment.direction) < HEAD_ON)
+        return unit < other;
     int64_t lead = vector_dot(vector_sub(unit_centre(unit), unit_centre(other)),
                               vector_add(unit->segment.direction, other->segment.direction));
     return lead > 0 || (lead == 0 && unit < other);

@@ -323,6 +323,21 @@ static void a_hundred_gather_at_one_spot_without_passing_through(void **state) {
     }
 }
 
+static void units_that_meet_head_on_near_their_goals_dont_queue(void **state) {
+    (void)state;
+    static const struct wend_point TRIPS[][2] = {
+        {{0, 0}, {2, 0}}, {{2, 1}, {0, 1}}, {{1, 1}, {2, 0}}, {{2, 1}, {1, 0}}};
+    struct arena *arena = open_sea(4, 3, false);
+    define(arena, "tank", 2, 3, true);
+    wend_unit units[COUNT_OF(TRIPS)];
+    for (size_t i = 0; i < COUNT_OF(TRIPS); i++) {
+        units[i] = arena_add(arena, "tank", TRIPS[i][0].x, TRIPS[i][0].y);
+        arena_move(arena, units[i], TRIPS[i][1].x, TRIPS[i][1].y);
+    }
+    see_arrive(arena, units, COUNT_OF(units), 30);
+    arena_free(arena);
+}
+
 static void an_overfull_room_falls_still(void **state) {
     (void)state;
     struct arena *arena = open_square(8, 8);
@@ -351,6 +366,7 @@ int main(void) {
         cmocka_unit_test(a_parked_unit_is_not_shoved_down_a_corridor),
         cmocka_unit_test(a_unit_goes_round_parked_ones),
         cmocka_unit_test(a_hundred_gather_at_one_spot_without_passing_through),
+        cmocka_unit_test(units_that_meet_head_on_near_their_goals_dont_queue),
         cmocka_unit_test(an_overfull_room_falls_still),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

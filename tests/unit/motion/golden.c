@@ -7,7 +7,7 @@
 #include "common/base/random.h"
 #include "tests/support/arena.h"
 
-#define GOLDEN_HASH UINT64_C(0xa4b38fca0363d575)
+#define GOLDEN_HASH UINT64_C(0x43a10e41ee50fad2)
 
 enum { UNITS = 36, GROUP = 8, SECONDS = 300 };
 
