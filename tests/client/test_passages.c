@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "common/base/random.h"
 #include "tests/client/real_service.h"
 
 #define P(x, y) ((struct wend_point){x, y})
@@ -158,6 +159,79 @@ TEST(an_uploads_own_reach_the_local_copy_and_last) {
     assert_false(wend_world_object(world, 0, &object));
 }
 
+static struct wend_point random_place(uint64_t *seed) {
+    return P((int32_t)(random_next(seed) % 7), (int32_t)(random_next(seed) % 3));
+}
+
+static struct wend_change random_passage(uint64_t *seed) {
+    struct wend_change change = random_next(seed) % 2 ? STAIRS : LEDGE;
+    struct wend_point at = random_place(seed);
+    if (change.kind == WEND_PUT_LINK) {
+        change.from = at;
+        change.to = random_place(seed);
+        change.one_way = random_next(seed) % 2;
+    } else {
+        change.rect = (struct wend_rect){at.x, at.y, 2, 2};
+        change.side = (enum wend_side)(random_next(seed) % 4);
+    }
+    return change;
+}
+
+// The service, the local copy and a saved one give the same field.
+static void compare_copies(struct wend_world *world, const struct wend_map *map,
+                           struct wend_point to) {
+    size_t size;
+    void *bytes = wend_world_save_bytes(world, &size, NULL);
+    struct wend_world *loaded =
+        wend_world_load_offline(map, SIZED(wend_load_options, .bytes = bytes, .size = size), NULL);
+    const struct wend_rect target = {to.x, to.y, 1, 1};
+    const struct wend_result *there = ASK(client, WEND_OK, .kind = WEND_FIELD, .world = world,
+                                          .targets = &target, .target_count = 1);
+    for (int i = 0; i < 2; i++) {
+        const struct wend_result *here =
+            wend_ask(SIZED(wend_query, .kind = WEND_FIELD, .world = i ? loaded : world,
+                           .targets = &target, .target_count = 1),
+                     0);
+        assert_memory_equal(here->field.directions, there->field.directions, 7 * 3);
+        assert_int_equal(here->link_count, there->link_count);
+        for (size_t link = 0; link < here->link_count; link++)
+            assert_int_equal(here->links[link].id, there->links[link].id);
+    }
+    wend_world_close(loaded);
+    free(bytes);
+}
+
+TEST(copies_agree_as_a_maps_own_are_changed_and_the_world_moves) {
+    uint64_t seed = 1;
+    struct wend_change own[2][6];
+    struct wend_map maps[2] = {floors(own[0], 6), floors(own[1], 4)};
+    maps[1].name = "other";
+    start_wendd(NULL);
+    connect_client(SIZED(wend_options, .no_rings = false));
+    for (int i = 0; i < 2; i++) {
+        for (size_t j = 0; j < maps[i].passage_count; j++)
+            own[i][j] = random_passage(&seed);
+        expect_result(client, wend_map_put(client, &maps[i], 0), WEND_OK);
+    }
+    struct wend_world *world = open_world(client, "floors");
+    for (int round = 1, current = 0; round <= 200; round++) {
+        size_t number = random_next(&seed) % 6, how = random_next(&seed) % 3;
+        struct wend_change change = how == 0
+                                        ? (struct wend_change){sizeof change, .kind = WEND_REMOVE}
+                                    : how == 1 ? own[0][number]
+                                               : random_passage(&seed);
+        change.id = TOP_ID - number;
+        expect_result(client, wend_world_change(world, &change, 1, 0), WEND_OK);
+        if (round % 7 == 0)
+            expect_result(client, wend_world_move(world, maps[current ^= 1].name, 0), WEND_OK);
+        if (round % 80 == 0) {
+            stop_wendd(SIGKILL);
+            start_wendd(NULL);
+        }
+        compare_copies(world, &maps[current], random_place(&seed));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_local_answers_honour_them),
@@ -165,6 +239,8 @@ int main(void) {
         cmocka_unit_test(a_maps_bad_passage_is_named),
         cmocka_unit_test_setup_teardown(an_uploads_own_reach_the_local_copy_and_last, prepare,
                                         clean_up),
+        cmocka_unit_test_setup_teardown(copies_agree_as_a_maps_own_are_changed_and_the_world_moves,
+                                        prepare, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
