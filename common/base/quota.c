@@ -115,6 +115,15 @@ void quota_give(struct quota *quota, size_t bytes) {
     give_up_to(quota, NULL, bytes);
 }
 
+bool quota_resize(struct quota *quota, size_t *held, size_t bytes, struct problem *problem) {
+    if (bytes > *held && !quota_take(quota, bytes - *held, problem))
+        return false;
+    if (bytes < *held)
+        quota_give(quota, *held - bytes);
+    *held = bytes;
+    return true;
+}
+
 size_t quota_used(const struct quota *quota) {
     return quota ? atomic_load_explicit(&quota->used, memory_order_relaxed) : 0;
 }

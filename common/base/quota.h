@@ -29,6 +29,10 @@ bool quota_take(struct quota *quota, size_t bytes, struct problem *problem);
 bool quota_take_for(struct quota *quota, size_t bytes, size_t held, struct problem *problem);
 
 void quota_give(struct quota *quota, size_t bytes);
+
+// Takes or gives so that `*held` becomes `bytes`. Fails as quota_take() does.
+bool quota_resize(struct quota *quota, size_t *held, size_t bytes, struct problem *problem);
+
 size_t quota_used(const struct quota *quota);
 
 // While it is allowed, what is taken through this quota may pass each limit by a quarter and

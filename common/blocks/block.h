@@ -204,6 +204,11 @@ struct block_kernels {
                        const int32_t *const records[SIDE_COUNT], struct point block,
                        const struct block_sides *sides, uint64_t lanes, int32_t keys[SIDE_COUNT]);
 
+    // The same for one side, with landmarks.
+    int32_t (*least_key_of)(const struct block_heuristic *heuristic, const int32_t *record,
+                            struct point block, const struct block_sides *sides, int side,
+                            unsigned lanes);
+
     // For one side, the least cost plus octile distance from a position, among some of its lanes.
     int32_t (*least_key_from)(struct point from, struct step_cost step, struct point block,
                               const struct block_sides *sides, int side, unsigned lanes);

@@ -75,6 +75,8 @@ static bool begin(struct engine *engine) {
     search->expansions_to_landmarks =
         task->has_destination && task->has_landmarks ? SHORT_TRIP_EXPANSIONS : -1;
     search->watches = task->has_destination;
+    search->link_keys.expansions = 0;
+    search->offering = NULL;
     search->nodes.count = search->planes.count = search->open.count = 0;
     search->loaded[0] = search->loaded[1] = (struct point){-1, -1};
     search->tracer.has_begun = search->has_overflowed = false;
@@ -110,14 +112,15 @@ static bool is_as_indexed(const struct graph *graph, struct point block) {
                                       !graph_charges_for_breaking(graph, block_area(block)));
 }
 
-// The landmarks know the sides of the destination's block, and sweeps give the ways between.
-static void use_landmarks(struct block_search *search, int64_t *budget) {
+void block_search_measure(struct block_search *search, struct point from,
+                          struct block_heuristic *heuristic, int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
-    struct point block = block_at(task->destination);
+    const struct graph *graph = task->graph;
+    struct point block = block_at(from);
     struct block_costs shared;
     const struct block_costs *costs = &shared;
-    if (!is_as_indexed(task->graph, block))
-        search->kernels->load(&shared, task->graph->shared, task->area, block);
+    if (!is_as_indexed(graph, block))
+        search->kernels->load(&shared, graph->shared, task->area, block);
     else
         costs = costs_of(search, block);
     struct block_sides ways[2];
@@ -125,16 +128,18 @@ static void use_landmarks(struct block_search *search, int64_t *budget) {
         struct block_plane plane;
         fill_infinite(plane.positions, BLOCK_POSITIONS);
         fill_infinite(ways[flow].lanes, LANE_COUNT);
-        plane.positions[position_in(block, task->destination)] = 0;
+        plane.positions[position_in(block, from)] = 0;
         search->kernels->sweep(costs, &plane, false, &ways[flow], flow, ROWS);
     }
     const int32_t *records[SIDE_COUNT];
     for (int side = 0; side < SIDE_COUNT; side++)
         records[side] = side_record(search->index, block, side);
-    struct block_heuristic *heuristic = &search->heuristic;
+    heuristic->destination = from;
+    heuristic->straight = (int32_t)graph->least.straight;
+    heuristic->diagonal = (int32_t)graph->least.diagonal;
     heuristic->columns = search->index->columns;
     heuristic->slack =
-        (int32_t)MIN((uint64_t)task->graph->cheapest.straight * SLACK_STEPS, INFINITE_COST);
+        (int32_t)MIN((uint64_t)graph->cheapest.straight * SLACK_STEPS, INFINITE_COST);
     search->kernels->measure(heuristic->at_destination, heuristic->columns, records, ways);
     *budget -= 2 * SWEEP_WORK;
 }
@@ -168,12 +173,15 @@ uint64_t block_search_cost_at(const struct block_search *search, struct point at
     return cost < INFINITE_COST ? (uint64_t)cost : NO_COST;
 }
 
-// Passes the costs of a block that has just been swept on to the other ends of its links.
-static bool offer_links(struct block_search *search, const struct block_node *node,
-                        int64_t *budget) {
+// Passes the costs of the block that was swept last on to the other ends of its links.
+static enum engine_status offer_links(struct block_search *search, int64_t *budget) {
+    const struct block_node *node = search->offering;
     const struct engine_task *task = &search->engine.task;
     const struct graph *graph = task->graph;
-    for (const struct link_end *end = node->links.first; end != node->links.past; end++) {
+    while (search->next_end != node->links.past) {
+        if (*budget <= 0)
+            return ENGINE_PAUSED;
+        const struct link_end *end = search->next_end++;
         int32_t here = node->plane->positions[position_in(node->block, end->at)];
         uint64_t cost = (uint64_t)here + end->cost;
         --*budget;
@@ -191,71 +199,10 @@ static bool offer_links(struct block_search *search, const struct block_node *no
                               : 0;
         if (!lower_position(search, end->other, (int32_t)cost,
                             (uint32_t)(cost + MIN(onward, INFINITE_COST))))
-            return false;
+            return ENGINE_NO_MEMORY;
     }
-    return true;
-}
-
-static struct point point_of_lane(struct point block, int side, int along) {
-    int position = position_of_lane(side * BLOCK_WIDTH + along);
-    struct point origin = block_origin(block);
-    return (struct point){origin.x + position % BLOCK_WIDTH, origin.y + position / BLOCK_WIDTH};
-}
-
-// The first of some open lanes, with those after it that are surely in its component.
-static unsigned first_lanes(const struct graph *graph, struct point block, int side,
-                            unsigned lanes) {
-    unsigned run = (unsigned)lowest_run(lanes);
-    bool may_be_cut =
-        graph->fences &&
-        (graph_chunk(graph, point_of_lane(block, side, lowest_bit(run)))->fenced_pages ||
-         graph_chunk(graph, point_of_lane(block, side, highest_bit(run)))->fenced_pages);
-    return may_be_cut ? run & -run : run;
-}
-
-// The least cost plus heuristic among some lanes of one component. `on_foot` is that of walks.
-static uint64_t key_in_component(const struct block_search *search, const struct block_node *node,
-                                 int side, unsigned lanes, uint32_t component, int32_t on_foot) {
-    const struct link_heuristic *links = search->engine.task.links;
-    uint64_t key = component == links->start.component ? (uint64_t)on_foot : INT32_MAX;
-    for (const struct link_exit *exit = links->exits; exit < links->exits + links->count; exit++) {
-        if (exit->component != component)
-            continue;
-        int32_t from_exit = search->kernels->least_key_from(exit->at, links->graph->least,
-                                                            node->block, &node->sides, side, lanes);
-        key = MIN(key, exit->cost + (uint64_t)from_exit);
-    }
-    return key;
-}
-
-// The key of a side's lowered lanes, given that which it would have without links.
-static int32_t key_with_links(const struct block_search *search, const struct block_node *node,
-                              int side, unsigned lowered, int32_t on_foot) {
-    const struct link_heuristic *links = search->engine.task.links;
-    const struct graph *graph = links->graph;
-    uint64_t key = INT32_MAX;
-    uint32_t component = ANY_COMPONENT;
-    unsigned gathered = 0; // of that component
-    for (unsigned left = lowered, lanes; left | gathered; left ^= lanes, gathered |= lanes) {
-        lanes = left ? first_lanes(graph, node->block, side, left) : 0;
-        uint32_t next =
-            lanes ? graph_component(graph, point_of_lane(node->block, side, lowest_bit(lanes)))
-                  : ANY_COMPONENT;
-        if (gathered && next != component) {
-            uint64_t own = key_in_component(search, node, side, gathered, component, on_foot);
-            key = MIN(key, own);
-            gathered = 0;
-        }
-        component = next;
-    }
-    if (links->floor < key) {
-        int32_t least = search->kernels->least_key_from(links->start.at, (struct step_cost){0},
-                                                        node->block, &node->sides, side, lowered);
-        key = MIN(key, links->floor + (uint64_t)least);
-    }
-    int32_t by_distance = search->kernels->least_key_from(links->start.at, graph->least_with_links,
-                                                          node->block, &node->sides, side, lowered);
-    return MAX((int32_t)key, by_distance);
+    search->offering = NULL;
+    return ENGINE_DONE;
 }
 
 // ---- Expanding
@@ -325,22 +272,26 @@ static bool expand(struct block_search *search, struct block_node *node, int64_t
     int32_t keys[SIDE_COUNT];
     search->kernels->least_keys(&search->heuristic, records, node->block, &node->sides, lowered,
                                 keys);
+    if (task->links && !link_keys_apply(search, node, records, lowered, keys, budget))
+        return false;
     while (lowered) {
         int side = lowest_bit(lowered) / BLOCK_WIDTH;
-        if (task->links)
-            keys[side] =
-                key_with_links(search, node, side, lanes_on_side(lowered, side), keys[side]);
         if (!offer_side(search, node, side, lanes_on_side(lowered, side), keys[side]))
             return false;
         lowered &= ~(UINT64_C(0xFFFF) << side * BLOCK_WIDTH);
     }
-    return !has_links || offer_links(search, node, budget);
+    search->offering = has_links ? node : NULL;
+    search->next_end = node->links.first;
+    return true;
 }
 
 static enum engine_status run(struct engine *engine, uint64_t until, int64_t *budget) {
     struct block_search *search = search_of(engine);
-    while (open_list_least(&search->open) < until &&
-           open_list_least(&search->open) <= engine_bound(engine)) {
+    for (;;) {
+        enum engine_status status = search->offering ? offer_links(search, budget) : ENGINE_DONE;
+        uint64_t key = open_list_least(&search->open);
+        if (status != ENGINE_DONE || key >= until || key > engine_bound(engine))
+            return status;
         if (*budget <= 0)
             return ENGINE_PAUSED;
         struct open_entry entry = open_list_pop(&search->open);
@@ -348,11 +299,10 @@ static enum engine_status run(struct engine *engine, uint64_t until, int64_t *bu
         if (node->key != entry.key)
             continue;
         if (search->expansions_to_landmarks >= 0 && search->expansions_to_landmarks-- == 0)
-            use_landmarks(search, budget);
+            block_search_measure(search, engine->task.destination, &search->heuristic, budget);
         if (!expand(search, node, budget))
             return ENGINE_NO_MEMORY;
     }
-    return ENGINE_DONE;
 }
 
 bool block_search_watch(struct block_search *search, struct point at) {
@@ -399,7 +349,7 @@ static size_t memory(const struct engine *engine) {
     return index_set_memory(&search->blocks) +
            slab_array_memory(&search->nodes, sizeof(struct block_node)) +
            slab_array_memory(&search->planes, sizeof(struct block_plane)) +
-           ARRAY_BYTES(&search->open);
+           ARRAY_BYTES(&search->open) + link_keys_memory(&search->link_keys);
 }
 
 static void trim(struct engine *engine) {
@@ -408,6 +358,7 @@ static void trim(struct engine *engine) {
     slab_array_free(&search->nodes);
     slab_array_free(&search->planes);
     ARRAY_FREE(&search->open);
+    link_keys_trim(&search->link_keys);
 }
 
 static uint64_t cost_at(struct engine *engine, struct point at) {

@@ -8,6 +8,7 @@
 #include "common/base/index_set.h"
 #include "common/base/slab_array.h"
 #include "common/blocks/block_index.h"
+#include "common/blocks/link_keys.h"
 
 struct block_node {
     struct block_sides sides; // each the same as in the node across it, if there is one
@@ -45,9 +46,12 @@ struct block_search {
     const struct block_kernels *kernels;
     struct block_index *index; // or NULL
     struct block_heuristic heuristic;
-    int32_t expansions_to_landmarks; // counts down; negative if they are in use or there are none
-    bool watches;                    // the destination: its block is swept, to give its cost
-    bool has_overflowed;             // in taking a link
+    int32_t expansions_to_landmarks;   // counts down; negative if they are in use or there are none
+    bool watches;                      // the destination: its block is swept, to give its cost
+    bool has_overflowed;               // in taking a link
+    const struct block_node *offering; // whose links are yet to be followed, or NULL
+    const struct link_end *next_end;   // of those
+    struct link_keys link_keys;
     struct block_tracer tracer;
 
     struct index_set blocks; // numbers the nodes
@@ -64,6 +68,11 @@ static inline uint64_t block_key(struct point block) {
 static inline struct block_node *block_node_at(const struct block_search *search, size_t number) {
     return slab_array_at(&search->nodes, number, sizeof(struct block_node));
 }
+
+// With landmarks: makes the heuristic of walks from an open position. They know the sides of its
+// block, and sweeps give the ways between.
+void block_search_measure(struct block_search *search, struct point from,
+                          struct block_heuristic *heuristic, int64_t *budget);
 
 // The engine's `cost_at`.
 uint64_t block_search_cost_at(const struct block_search *search, struct point at);

@@ -372,6 +372,17 @@ static void least_keys(const struct block_heuristic *heuristic,
                       side, row_of(sides->lanes, side), lanes_on_side(lanes, side));
 }
 
+static int32_t least_key_of(const struct block_heuristic *heuristic, const int32_t *record,
+                            struct point block, const struct block_sides *sides, int side,
+                            unsigned lanes) {
+    struct point gap = {block.x * BLOCK_PITCH - heuristic->destination.x,
+                        block.y * BLOCK_PITCH - heuristic->destination.y};
+    uint32_t columns = heuristic->columns == MAX_LANDMARK_COLUMNS
+                           ? best_columns(heuristic, record, MAX_LANDMARK_COLUMNS)
+                           : best_columns(heuristic, record, heuristic->columns);
+    return least_key(heuristic, record, columns, gap, side, row_of(sides->lanes, side), lanes);
+}
+
 static int32_t least_key_from(struct point from, struct step_cost step, struct point block,
                               const struct block_sides *sides, int side, unsigned lanes) {
     struct block_heuristic heuristic;
@@ -401,6 +412,7 @@ const struct block_kernels KERNELS(BLOCK_KERNELS) = {KERNELS(load_block),
                                                      min_plus,
                                                      build_table,
                                                      least_keys,
+                                                     least_key_of,
                                                      least_key_from,
                                                      measure,
                                                      rank_steps};

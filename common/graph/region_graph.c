@@ -204,14 +204,12 @@ static enum progress finish(struct region_graph *self, const struct graph *graph
     return PROGRESS_DONE;
 }
 
-// For what its arrays have grown to.
+// For what its arrays take now.
 static bool charge(struct region_graph *self, struct problem *problem) {
     size_t bytes = ARRAY_BYTES(&self->links) + ARRAY_BYTES(&self->nodes) +
-                   ARRAY_BYTES(&self->edges) + index_set_memory(&self->regions);
-    if (!quota_take(self->quota, bytes - self->bytes, problem))
-        return false;
-    self->bytes = bytes;
-    return true;
+                   ARRAY_BYTES(&self->edges) + index_set_memory(&self->regions) +
+                   index_set_memory(&self->pairs);
+    return quota_resize(self->quota, &self->bytes, bytes, problem);
 }
 
 enum progress region_graph_build(struct region_graph *self, const struct layer *layer,

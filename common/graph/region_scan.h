@@ -20,8 +20,10 @@ struct region_row {
 void region_scan_begin(struct region_scan *scan, const struct graph *graph, struct rect area,
                        struct region_set regions);
 
-// Each call takes about one unit of budget, and its row may be empty. False after the last.
-bool region_scan_next(struct region_scan *scan, const struct graph *graph, struct region_row *row);
+// It charges for the regions that it looks at, and the caller one unit for the row, which may be
+// empty. False after the last.
+bool region_scan_next(struct region_scan *scan, const struct graph *graph, struct region_row *row,
+                      int64_t *budget);
 
 static inline struct point region_row_first(struct region_row row) {
     return (struct point){row.origin.x + lowest_bit(row.positions), row.origin.y};

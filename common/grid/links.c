@@ -39,21 +39,26 @@ bool links_equal(const struct links *a, const struct links *b) {
     return a->count == b->count && memcmp(a->ends, b->ends, a->count * sizeof *a->ends) == 0;
 }
 
-// Those whose places are from `first` to `last`.
-static struct link_ends links_between(const struct links *links, uint32_t first, uint32_t last) {
-    if (!links)
-        return (struct link_ends){0};
-    uint32_t low = 0, high = links->count;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (links->ends[middle].place < first)
+// The first end from `low` on whose place is not before this one.
+static const struct link_end *find_place(const struct link_end *low, const struct link_end *high,
+                                         uint32_t place) {
+    while (low < high && low->place < place) {
+        const struct link_end *middle = low + (high - low) / 2;
+        if (middle->place < place)
             low = middle + 1;
         else
             high = middle;
     }
-    while (high < links->count && links->ends[high].place <= last)
-        high++;
-    return (struct link_ends){&links->ends[low], &links->ends[high]};
+    return low;
+}
+
+// Those whose places are from `first` to `last`.
+static struct link_ends links_between(const struct links *links, uint32_t first, uint32_t last) {
+    if (!links)
+        return (struct link_ends){0};
+    const struct link_end *past = links->ends + links->count;
+    const struct link_end *low = find_place(links->ends, past, first);
+    return (struct link_ends){low, find_place(low, past, last + 1)};
 }
 
 struct link_ends links_at(const struct links *links, struct point at) {
@@ -70,14 +75,13 @@ struct link_ends links_in_cell(const struct links *links, struct point at) {
     return links_in_cells(links, at, at);
 }
 
-bool links_arrive_in(const struct links *links, struct rect area) {
+bool links_end_near(const struct links *links, struct rect area) {
     for (int32_t y = area.y - area.y % LINK_CELL_SIDE; links && y < area.y + area.height;
          y += LINK_CELL_SIDE) {
         struct link_ends ends = links_in_cells(links, (struct point){area.x, y},
                                                (struct point){area.x + area.width - 1, y});
-        for (const struct link_end *end = ends.first; end < ends.past; end++)
-            if (end->ways & LINK_ARRIVES && rect_contains(area, end->at))
-                return true;
+        if (ends.first != ends.past)
+            return true;
     }
     return false;
 }

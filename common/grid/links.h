@@ -55,8 +55,8 @@ bool links_equal(const struct links *a, const struct links *b);
 struct link_ends links_at(const struct links *links, struct point at);
 struct link_ends links_in_cell(const struct links *links, struct point at);
 
-// Whether any link arrives in a rectangle. It takes time by the rectangle's height.
-bool links_arrive_in(const struct links *links, struct rect area);
+// Whether any link ends in a cell that a rectangle meets. It takes time by the rectangle's height.
+bool links_end_near(const struct links *links, struct rect area);
 
 // The cost of the cheapest that leads such a footprint from one position to the other, or 0.
 uint32_t links_cost(const struct links *links, uint32_t size, struct point from, struct point to);

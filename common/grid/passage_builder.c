@@ -28,6 +28,7 @@ struct passage_builder {
         ARRAY_OF(struct link_change);
     } changes;              // by id
     struct open_list order; // of those
+    size_t bytes;           // of the quota, for those two
     uint32_t next_end;      // of the earlier links
 
     uint32_t chunk, stale_count;
@@ -60,6 +61,7 @@ void passage_builder_free(struct passage_builder *builder) {
     passages_release(builder->made);
     ARRAY_FREE(&builder->changes);
     ARRAY_FREE(&builder->order);
+    quota_give(builder->quota, builder->bytes);
     quota_free(builder);
 }
 
@@ -93,6 +95,9 @@ static enum progress find_changes(struct passage_builder *builder, int64_t *budg
         if (!ARRAY_RESERVE(&builder->changes, builder->changes.count + 2) ||
             !ARRAY_RESERVE(&builder->order, builder->order.count + 2))
             return PROGRESS_IF(FAIL_NO_MEMORY(problem));
+        if (!quota_resize(builder->quota, &builder->bytes,
+                          ARRAY_BYTES(&builder->changes) + ARRAY_BYTES(&builder->order), problem))
+            return PROGRESS_FAILED;
         if (!object_diff_next(&builder->diff, &change))
             return PROGRESS_DONE;
         if (!change.object || change.object->hidden_from & builder->team)

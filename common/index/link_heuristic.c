@@ -27,6 +27,27 @@ static uint64_t least_by_exits(const struct link_heuristic *self, struct rect po
     return least;
 }
 
+// The less of `least` and the cost of coming out there and walking on to a position. It asks
+// `walk` only where that can matter.
+static uint64_t lower_by(const struct link_heuristic *self, const struct link_exit *exit,
+                         struct point to, uint32_t component, uint64_t least) {
+    uint64_t cost = cost_by(self, exit, rect_of_point(to), component);
+    if (cost < least && self->walk) {
+        uint64_t closer = exit->cost + self->walk(self->context, exit->at, to);
+        cost = MAX(cost, closer);
+    }
+    return MIN(least, cost);
+}
+
+// Whether its bounds are anywhere below those of the exits so far.
+static bool is_needed(const struct link_heuristic *self, const struct link_exit *exit) {
+    for (size_t i = 0; i < self->count; i++)
+        if (lower_by(self, &self->exits[i], exit->at, exit->component, exit->cost + 1) <=
+            exit->cost)
+            return false;
+    return true;
+}
+
 // Walks from `exit`, unless that is NULL, to each link. Returns the one that is due next, and
 // leaves its cost as the floor.
 static size_t relax(struct link_heuristic *self, const struct link_exit *exit) {
@@ -35,11 +56,9 @@ static size_t relax(struct link_heuristic *self, const struct link_exit *exit) {
     size_t next = 0;
     self->floor = NOT_REACHED;
     for (size_t i = 0; i < self->costs.count; i++) {
-        if (exit && links[i].from_component == exit->component) {
-            uint64_t cost =
-                links[i].cost + cost_by(self, exit, rect_of_point(links[i].from), ANY_COMPONENT);
-            costs[i] = MIN(costs[i], cost);
-        }
+        if (exit && links[i].from_component == exit->component && costs[i] != SETTLED)
+            costs[i] = links[i].cost +
+                       lower_by(self, exit, links[i].from, ANY_COMPONENT, costs[i] - links[i].cost);
         if (costs[i] != SETTLED && costs[i] < self->floor) {
             self->floor = costs[i];
             next = i;
@@ -53,6 +72,7 @@ bool link_heuristic_init(struct link_heuristic *self, const struct graph *graph,
     size_t count = graph->region_graph->links.count;
     self->graph = graph;
     self->start = (struct link_exit){start, graph_component(graph, start), 0};
+    self->goal = goal;
     self->floor = self->count = 0;
     if (count > MOST_LOOKS)
         return true;
@@ -62,7 +82,7 @@ bool link_heuristic_init(struct link_heuristic *self, const struct graph *graph,
     memset(self->costs.items, UINT8_MAX, count * sizeof *self->costs.items);
 
     uint32_t goal_component = graph_component(graph, goal);
-    uint64_t estimate = cost_by(self, &self->start, rect_of_point(goal), goal_component);
+    uint64_t estimate = lower_by(self, &self->start, goal, goal_component, NOT_REACHED);
     size_t looks = count;
     for (size_t next = relax(self, &self->start);
          self->floor != NOT_REACHED && self->floor / DETOUR <= estimate &&
@@ -71,13 +91,12 @@ bool link_heuristic_init(struct link_heuristic *self, const struct graph *graph,
         const struct live_link *link = &graph->region_graph->links.items[next];
         struct link_exit exit = {link->to, link->to_component, self->floor};
         self->costs.items[next] = SETTLED;
-        bool is_needed = exit.cost < least_by_exits(self, rect_of_point(exit.at), exit.component);
-        if (is_needed) {
+        bool is_kept = is_needed(self, &exit);
+        if (is_kept) {
             self->exits[self->count++] = exit;
-            uint64_t cost = cost_by(self, &exit, rect_of_point(goal), goal_component);
-            estimate = MIN(estimate, cost);
+            estimate = lower_by(self, &exit, goal, goal_component, estimate);
         }
-        next = relax(self, is_needed ? &exit : NULL);
+        next = relax(self, is_kept ? &exit : NULL);
     }
     *budget -= (int64_t)looks / LOOKS_PER_WORK;
     return true;

@@ -158,7 +158,7 @@ static enum progress find_goal_position(struct goal *goal, const struct goal_are
             goal->sample = region_row_first(*row);
             *found = goal_is_in_sight(goal, area, goal->sample, budget);
             row->positions &= row->positions - 1;
-        } else if (region_scan_next(&goal->scan, goal->graph, row)) {
+        } else if (region_scan_next(&goal->scan, goal->graph, row, budget)) {
             goal_drop_threatened(goal, row, budget);
         } else {
             break;
@@ -221,7 +221,7 @@ static enum progress scan_around_targets(struct goal *goal, struct region_set re
         if (!goal->is_scanning)
             region_scan_begin(&goal->scan, goal->graph, rect_grown(core, goal->radius), regions);
         goal->is_scanning = true;
-        for (struct region_row row; region_scan_next(&goal->scan, goal->graph, &row);) {
+        for (struct region_row row; region_scan_next(&goal->scan, goal->graph, &row, budget);) {
             if (row.positions && !offer_row(goal, core, row))
                 return PROGRESS_FAILED;
             if (--*budget <= 0)

@@ -148,7 +148,7 @@ static bool matters(const struct search *search, struct goal_piece piece) {
     return !search->task.has_destination || !goal_is_plain(search->goal) || rect_is_empty(inside) ||
            !rect_encloses(inside, piece.positions) ||
            rect_contains(piece.positions, search->task.destination) ||
-           links_arrive_in(search->task.graph->links, piece.positions);
+           links_end_near(search->task.graph->links, piece.positions);
 }
 
 static bool queue_piece(struct search *search, struct goal_piece piece) {
@@ -177,7 +177,7 @@ static bool add_sources(struct search *search, struct goal_piece piece, int64_t 
     bool ignores_fences = search->kind == ENGINE_JUMPS && goal->graph->fences; // and their regions
     region_scan_begin(&scan, goal->graph, piece.positions,
                       ignores_fences ? EVERY_REGION : search->regions);
-    for (struct region_row row; region_scan_next(&scan, goal->graph, &row);) {
+    for (struct region_row row; region_scan_next(&scan, goal->graph, &row, budget);) {
         goal_drop_threatened(goal, &row, budget);
         for (; row.positions; row.positions &= row.positions - 1) {
             struct point at = region_row_first(row);
@@ -317,9 +317,10 @@ enum progress search_run(struct search *search, int64_t *budget) {
 const struct link_end *search_first_link(struct search *search, struct point at, int64_t *budget) {
     const struct engine_ops *ops = ENGINES[search->kind];
     uint64_t cost = ops->cost_at(search->engine, at);
+    if (cost == 0 || cost == NO_COST)
+        return NULL;
     struct link_ends ends = links_at(search->task.graph->links, at);
-    for (const struct link_end *end = ends.first; cost != NO_COST && end != ends.past;
-         end++, --*budget)
+    for (const struct link_end *end = ends.first; end != ends.past; end++, --*budget)
         if (end->cost <= cost && graph_takes_link(search->task.graph, end, LINK_LEAVES) &&
             ops->cost_at(search->engine, end->other) == cost - end->cost)
             return end;

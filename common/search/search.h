@@ -29,10 +29,10 @@ struct search {
     struct engine_task task;
     const struct goal *goal;   // the sources
     struct region_set regions; // in which the sources lie
-    enum engine_kind kind;
-    struct engine *engine; // NULL until it has begun
+    struct engine *engine;     // NULL until it has begun
     struct index_lease lease;
     int64_t work; // on this engine
+    enum engine_kind kind;
     bool uses_tables, has_sources, is_watching;
 
     struct link_heuristic link_heuristic;

@@ -66,6 +66,7 @@ static bool begin(struct engine *engine) {
     struct tile_search *search = search_of(engine);
     bucket_queue_clear(&search->open);
     search->pages.count = 0;
+    search->ends = (struct link_ends){0};
     search->last_key = UINT64_MAX;
     return index_set_clear(&search->page_numbers);
 }
@@ -75,17 +76,20 @@ static bool add_source(struct engine *engine, struct point at, struct rect group
     return offer(search_of(engine), at, 0);
 }
 
-static bool offer_links(struct tile_search *search, struct point at, uint64_t cost,
-                        int64_t *budget) {
+// Follows the links of the position that was expanded last.
+static enum engine_status offer_links(struct tile_search *search, int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
-    struct link_ends ends = links_at(task->graph->links, at);
-    for (const struct link_end *end = ends.first; end != ends.past; end++, --*budget)
+    for (struct link_ends *ends = &search->ends; ends->first != ends->past; --*budget) {
+        if (*budget <= 0)
+            return ENGINE_PAUSED;
+        const struct link_end *end = ends->first++;
         if (graph_takes_link(task->graph, end,
                              task->flow == FORWARD ? LINK_LEAVES : LINK_ARRIVES) &&
-            cost < MAX_ROUTE_COST && rect_contains(task->area, end->other) &&
-            !offer(search, end->other, cost + end->cost))
-            return false;
-    return true;
+            rect_contains(task->area, end->other) &&
+            !offer(search, end->other, tile_search_cost(search, end->at) + end->cost))
+            return ENGINE_NO_MEMORY;
+    }
+    return ENGINE_DONE;
 }
 
 static bool expand(struct tile_search *search, struct point at, uint64_t cost) {
@@ -106,6 +110,9 @@ static bool expand(struct tile_search *search, struct point at, uint64_t cost) {
 enum engine_status tile_search_settle(struct tile_search *search, uint64_t until, struct point *at,
                                       uint64_t *cost, int64_t *budget) {
     struct engine *engine = &search->engine;
+    enum engine_status status = offer_links(search, budget);
+    if (status != ENGINE_DONE)
+        return status;
     for (uint64_t key;
          (key = bucket_queue_least(&search->open)) < until && key <= engine_bound(engine);) {
         if (*budget <= 0)
@@ -119,9 +126,9 @@ enum engine_status tile_search_settle(struct tile_search *search, uint64_t until
         *budget -= engine->task.graph->rules->size;
         if (engine->task.has_destination && point_equal(*at, engine->task.destination))
             engine->cost = *cost;
-        bool has_memory = expand(search, *at, *cost) &&
-                          (!engine->task.graph->links || offer_links(search, *at, *cost, budget));
-        return has_memory ? ENGINE_DONE : ENGINE_NO_MEMORY;
+        if (engine->task.graph->links && *cost < MAX_ROUTE_COST)
+            search->ends = links_at(engine->task.graph->links, *at);
+        return expand(search, *at, *cost) ? ENGINE_DONE : ENGINE_NO_MEMORY;
     }
     *cost = NO_COST;
     return ENGINE_DONE;

@@ -18,6 +18,7 @@ struct tile_search {
     uint64_t last_key; // of the page that was looked up last
     struct cost_page *last_page;
     struct bucket_queue open;
+    struct link_ends ends; // of the links that are yet to be followed from the last position
 };
 
 extern const struct engine_ops TILE_ENGINE;

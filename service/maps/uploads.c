@@ -71,10 +71,7 @@ struct uploads {
 
 static bool hold_own(struct upload *upload, size_t bytes, struct problem *problem) {
     assert(bytes >= upload->own_bytes);
-    if (!quota_take(upload->quota, bytes - upload->own_bytes, problem))
-        return false;
-    upload->own_bytes = bytes;
-    return true;
+    return quota_resize(upload->quota, &upload->own_bytes, bytes, problem);
 }
 
 // Call it after hold_own().

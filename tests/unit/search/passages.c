@@ -1,6 +1,7 @@
 // Links and fences: what the queries make of them, and how worlds share those of their map.
 // engines.c holds the routes themselves to the reference.
 #include "common/grid/map_passages.h"
+#include "common/grid/passage_builder.h"
 #include "common/grid/transfer.h"
 #include "common/world/query_setup.h"
 #include "tests/unit/search/fixture.h"
@@ -272,6 +273,110 @@ static void thousands_of_links_keep_routes_cheapest(void **state) {
     }
 }
 
+// These searches are long enough for the ends of the links to be measured against the landmarks.
+static void a_few_links_on_winding_ground_keep_routes_cheapest(void **state) {
+    (void)state;
+    for (uint64_t round = 0, seed = 1; round < 4; round++) {
+        const struct profile *profile = round % 2 ? ROBOT : WALKER;
+        struct tiles tiles = random_tiles(&seed, 160, 160, "@@@@=", 24);
+        struct passage links[6];
+        for (size_t i = 0; i < COUNT_OF(links); i++) {
+            links[i] = (struct passage){PASSAGE_LINK, .link = {.cost = 50, .one_way = i % 2}};
+            links[i].link.from = AT(random_between(&seed, 0, 159), random_between(&seed, 0, 159));
+            links[i].link.to = AT(random_between(&seed, 0, 159), random_between(&seed, 0, 159));
+        }
+        assert_true(tiles_set_passages(&tiles, links, COUNT_OF(links), &(struct problem){0}));
+        struct fixture fixture;
+        fixture_open(&fixture, tiles, profile);
+        struct query query = trip(AT(0, 0), AT(0, 0), profile);
+        struct reference reference;
+        fixture_reference(&fixture, &query, &reference);
+        for (int start = 0; start < 5; start++) {
+            query.from = random_position(&seed, &reference);
+            uint64_t *costs = reference_costs(&reference, &query.from, 1, false);
+            for (int goal = 0; goal < 40; goal++) {
+                query.to = random_position(&seed, &reference);
+                const struct answer *answer = ask_in_slices(&fixture, &query);
+                assert_int_equal(answer->outcome == OUTCOME_OK ? answer->cost : NO_ROUTE,
+                                 costs[reference_index(&reference, query.to)]);
+            }
+            free(costs);
+        }
+        reference_free(&reference);
+        fixture_close(&fixture);
+    }
+}
+
+// ---- Work and memory
+
+enum { SPOKES = 100 * 100 - 1 };
+
+// Links lead from the first position of an open map to all the others.
+static struct tiles hub_and_spokes(void) {
+    static struct passage links[SPOKES];
+    struct tiles tiles = random_tiles(&(uint64_t){1}, 100, 100, ".", 1000);
+    for (int32_t i = 1; i <= SPOKES; i++)
+        links[i - 1] =
+            (struct passage){PASSAGE_LINK, .link = {{0, 0}, {i % 100, i / 100}, .cost = 9}};
+    assert_true(tiles_set_passages(&tiles, links, SPOKES, &(struct problem){0}));
+    return tiles;
+}
+
+static void the_links_of_one_position_are_followed_in_slices(void **state) {
+    (void)state;
+    enum { SLICE = 100 };
+    struct fixture fixture;
+    fixture_open(&fixture, hub_and_spokes(), WALKER);
+    struct query queries[] = {trip(AT(50, 50), AT(0, 0), WALKER), trip(AT(0, 0), AT(0, 0), WALKER)};
+    queries[1].kind = QUERY_REACH;
+    queries[1].max_cost = 1;
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        const struct answer *answer = NULL;
+        for (solver_begin(fixture.solver, &queries[i], fixture.world); !answer;) {
+            uint64_t before = solver_work(fixture.solver);
+            answer = solver_run(fixture.solver, SLICE);
+            assert_in_range(solver_work(fixture.solver) - before, 0, SPOKES / 4);
+        }
+        assert_int_equal(answer->outcome, OUTCOME_OK);
+        assert_true(answer->work >= SPOKES);
+    }
+    fixture_close(&fixture);
+}
+
+static void looking_through_many_regions_counts_as_work(void **state) {
+    (void)state;
+    struct fixture fixture;
+    fixture_open(&fixture, random_tiles(&(uint64_t){1}, 64, 64, ".", 1000), NULL);
+    for (int32_t i = 1; i < 64; i++) { // each position is a region, with no way north or west
+        uint64_t id = 2 * (uint64_t)i;
+        fixture_edit(&fixture, fence_of(id, (struct rect){0, 0, i, 64}, EAST, STOPS_ENTERING));
+        fixture_edit(&fixture, fence_of(id + 1, (struct rect){0, 0, 64, i}, SOUTH, STOPS_ENTERING));
+    }
+    struct query query = trip(AT(63, 63), AT(0, 0), WALKER);
+    query.has_range = true;
+    query.range = 60;
+    fixture_ask(&fixture, &query); // builds the regions
+    const struct answer *answer = fixture_ask(&fixture, &query);
+    assert_int_equal(answer->reason, REASON_UNREACHABLE);
+    assert_true(answer->work >= 60 * 60);
+    fixture_close(&fixture);
+}
+
+static void links_that_wait_to_be_sorted_count_against_the_quota(void **state) {
+    (void)state;
+    struct tiles tiles = hub_and_spokes();
+    struct quota *quota = quota_new(SIZE_MAX, "a test", NULL);
+    struct problem problem;
+    struct passage_builder *builder = passage_builder_new(
+        NULL, (struct passages){0}, tiles_objects(&tiles), NO_TEAM, &tiles, quota, &problem);
+    assert_int_equal(passage_builder_run(builder, &(int64_t){1000}, &problem), PROGRESS_PAUSED);
+    assert_true(quota_used(quota) > 1000 * sizeof(struct link_end));
+    passage_builder_free(builder);
+    assert_int_equal(quota_used(quota), 0);
+    quota_release(quota);
+    tiles_free(&tiles);
+}
+
 // ---- A map's own
 
 static struct layer *layer_of(struct fixture *fixture) {
@@ -351,6 +456,10 @@ int main(void) {
         cmocka_unit_test(one_way_moves_are_settled_without_a_search),
         cmocka_unit_test(every_query_honours_them),
         cmocka_unit_test(thousands_of_links_keep_routes_cheapest),
+        cmocka_unit_test(a_few_links_on_winding_ground_keep_routes_cheapest),
+        cmocka_unit_test(the_links_of_one_position_are_followed_in_slices),
+        cmocka_unit_test(looking_through_many_regions_counts_as_work),
+        cmocka_unit_test(links_that_wait_to_be_sorted_count_against_the_quota),
         cmocka_unit_test(a_world_holds_only_what_it_changes_of_its_maps),
         cmocka_unit_test(a_link_that_leaves_another_map_is_left_out),
     };
