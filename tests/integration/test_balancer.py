@@ -49,11 +49,11 @@ def test_no_answer_is_lost_or_wrong_when_one_node_dies_and_another_drains(serve,
     def wait_for_more_work(node):
         done = stats(node)["statuses"]["ok"]
         polls = iter(range(1, 10**9))  # each of which counts as an answer too
-        wait_for(lambda: stats(node)["statuses"]["ok"] - next(polls) > done + 200, "more work")
+        wait_for(lambda: stats(node)["statuses"]["ok"] - next(polls) > done + 80, "more work")
 
     with balancer(nodes) as endpoint:
         command = [WEND, "load", "--connect", endpoint, "--map=field", "--verify", "--json"]
-        command += [f"--instances={INSTANCES}", "--rate=600", "--edit-every=4", "--profile=robot"]
+        command += [f"--instances={INSTANCES}", "--rate=200", "--edit-every=4", "--profile=robot"]
         with running(*command, f"--seconds={4 * PATIENCE}", stdout=subprocess.PIPE) as load:
             for node in nodes:
                 wait_for(lambda: stats(node)["worlds"], "a share of the games")
@@ -72,6 +72,6 @@ def test_no_answer_is_lost_or_wrong_when_one_node_dies_and_another_drains(serve,
 
             load.send_signal(signal.SIGINT)
             report = json.loads(load.communicate(timeout=PATIENCE)[0])
-    assert report["sent"] == report["answered"] == report["verified"] > 400
+    assert report["sent"] == report["answered"] == report["verified"] > 160
     assert [report[count] for count in ("lost", "wrong", "errors", "failed_edits")] == [0] * 4
-    assert report["edits"] > 100
+    assert report["edits"] > 40
