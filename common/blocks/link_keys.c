@@ -4,7 +4,7 @@
 
 enum {
     MOST_MEASURED_LINKS = 128, // live ones, of which a two-way link is two
-    EXPANSIONS_PER_LINK = 2,   // that take about as long as measuring its end
+    EXPANSIONS_PER_LINK = 6,   // before that. A shorter search loses more by it than it gains
 };
 
 // ---- Measuring the ends
