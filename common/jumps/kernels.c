@@ -15,9 +15,7 @@ ALWAYS_INLINE const struct corner_distances *distances_at(const struct jumps_fro
 }
 
 ALWAYS_INLINE int32_t cost_between(struct step_cost step, struct point from, struct jump to) {
-    struct point gap = gap_between(from, jump_point(to));
-    return (int32_t)((uint32_t)MAX(gap.x, gap.y) * step.straight +
-                     (uint32_t)MIN(gap.x, gap.y) * (step.diagonal - step.straight));
+    return (int32_t)cost_across(step, gap_between(from, jump_point(to)));
 }
 
 static inline int32_t bound(const struct corner_distances *a, const struct corner_distances *b) {
