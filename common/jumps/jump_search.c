@@ -281,8 +281,10 @@ static enum engine_status raise_estimate(struct jump_search *search, int64_t *bu
         uint32_t number = open_list_pop(&search->open).item;
         *budget -= search->nodes.items[number].candidate_count / 32;
         enum engine_status status = take_candidates(search, number, budget);
-        if (status != ENGINE_DONE || !queue_node(search, number))
-            return status == ENGINE_DONE ? ENGINE_NO_MEMORY : status;
+        if (status != ENGINE_DONE)
+            return status;
+        if (!queue_node(search, number))
+            return ENGINE_NO_MEMORY;
     }
     --*budget;
     return ENGINE_DONE;
