@@ -327,10 +327,11 @@ static void recheck_congested(struct connections *connections) {
     }
 }
 
-int64_t connections_deliver(struct connections *connections, int64_t now) {
+int64_t connections_deliver(struct connections *connections, bool holds_replies, int64_t now) {
     struct completions completions;
     int count = 0;
-    for (; count < DELIVERIES_PER_ROUND && queue_collect(connections->queue, &completions, now);
+    for (; !holds_replies && count < DELIVERIES_PER_ROUND &&
+           queue_collect(connections->queue, &completions, now);
          count++)
         deliver(&completions);
     announce_reloads(connections);

@@ -24,9 +24,9 @@ int64_t connections_last_arrival_ns(const struct connections *connections);
 // Reads a short way on in each connection's frames, so that a huge batch holds nobody up.
 void connections_read(struct connections *connections);
 
-// Sends some of what the queue has completed. Returns when it is next due, unless the queue signals
-// before.
-int64_t connections_deliver(struct connections *connections, int64_t now);
+// Sends some of what the queue has completed, unless it holds that back, and sees to watches and
+// congestion. Returns when it is next due, unless the queue signals before.
+int64_t connections_deliver(struct connections *connections, bool holds_replies, int64_t now);
 
 // Once the workers have stopped: answers every request that is left as busy.
 void connections_refuse_the_rest(struct connections *connections);

@@ -33,7 +33,8 @@ static int64_t serve_round(struct front *front, int64_t now) {
     if (!goes_on)
         queue_wake(queue);
     int64_t deadline_ns = queue_expire(queue, now);
-    int64_t delivery_ns = connections_deliver(front->connections, now);
+    bool holds_replies = goes_on && !queue_is_announced(queue); // as a worker that goes on would
+    int64_t delivery_ns = connections_deliver(front->connections, holds_replies, now);
     if (goes_on)
         return now;
     queue_wake(queue); // a connection may be congested no more, or closed

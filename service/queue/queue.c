@@ -33,9 +33,9 @@ enum {
     EXPIRIES_PER_CALL = 1024,
     LEAST_RETRY_MS = 5,
     MOST_RETRY_MS = 1000,
-    REPLY_DELAY_NS = NS_PER_MS,    // how long replies may wait for more of their batch
-    CPU_BURST_NS = 10 * NS_PER_MS, // of idle time that a CPU limit lets the workers make up for
-    MOST_VALIDATED_JOBS = 512,     // past this, validating would make a debug build quadratic
+    REPLY_DELAY_NS = 2 * NS_PER_MS, // how long replies may wait for more of their batch
+    CPU_BURST_NS = 10 * NS_PER_MS,  // of idle time that a CPU limit lets the workers make up for
+    MOST_VALIDATED_JOBS = 512,      // past this, validating would make a debug build quadratic
 };
 
 struct usage {
@@ -546,11 +546,19 @@ bool queue_begin_slice(struct queue *queue, struct slice *slice, enum slice_choi
     return true;
 }
 
-bool queue_has_slack(struct queue *queue, int64_t now) {
+bool queue_stays_with_front(struct queue *queue, int64_t now) {
     lock(queue);
-    bool has_slack = now < queue->slack_ends_ns && may_begin_slice(queue, TAKE_IF_LIGHT, now);
+    bool stays = (now < queue->slack_ends_ns || queue->settings->workers == 1) &&
+                 may_begin_slice(queue, TAKE_IF_LIGHT, now);
     unlock(queue);
-    return has_slack;
+    return stays;
+}
+
+bool queue_is_announced(struct queue *queue) {
+    lock(queue);
+    bool is_announced = queue->is_announced;
+    unlock(queue);
+    return is_announced;
 }
 
 static void take_replies(struct connection_queue *connection, struct replies *replies) {
@@ -598,8 +606,9 @@ static void charge(struct connection_queue *connection, const struct slice *slic
                        slice->cpu_ns * 100 * shares / queue->settings->cpu_limit;
 }
 
-// Waking the front end costs as much as several searches. So while this worker is going straight
-// on, replies wait a moment for more, unless they are the last that a client is waiting for.
+// Waking a thread to send replies costs as much as several searches. So while this one is going
+// straight on, replies wait a moment for more, unless they are the last that a client is waiting
+// for.
 static bool announcement_is_due(const struct connection_queue *connection, int64_t now) {
     const struct queue *queue = connection->queue;
     bool goes_on = connection->is_awaited ? connection->by_use.place : queue->by_use.count;

@@ -81,8 +81,12 @@ enum slice_choice {
 bool queue_begin_slice(struct queue *queue, struct slice *slice, enum slice_choice choice,
                        int64_t now);
 
-// Whether there is work that TAKE_IF_LIGHT would take, and that has the slack to wait for it.
-bool queue_has_slack(struct queue *queue, int64_t now);
+// Whether there is work that TAKE_IF_LIGHT would take, and no reason to wake workers for it: it has
+// the slack to wait, or only one slice may run at a time anyway.
+bool queue_stays_with_front(struct queue *queue, int64_t now);
+
+// Whether queue_end_slice() has said that the front end is due to collect, and it has yet to.
+bool queue_is_announced(struct queue *queue);
 
 // Takes the sealed replies, and frees the jobs that they answer, which have been released. Returns
 // whether the front end is due to collect.

@@ -271,7 +271,7 @@ bool workers_stand_in(struct workers *workers) {
     int64_t end_ns = now_ns() + SLICE_NS;
     while (workers->have_started && worker_run_slice(worker, TAKE_IF_LIGHT))
         if (worker->slice_ended_ns >= end_ns)
-            return queue_has_slack(worker->queue, worker->slice_ended_ns);
+            return queue_stays_with_front(worker->queue, worker->slice_ended_ns);
     return false;
 }
 

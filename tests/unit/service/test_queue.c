@@ -416,20 +416,35 @@ static void the_front_end_stands_in_only_while_the_queue_is_light(void **state) 
 
 static void the_front_end_keeps_work_only_until_the_least_slack_is_up(void **state) {
     (void)state;
-    open_queue(NULL, NULL);
+    open_queue("workers", "2");
     slack_ns = 4 * SLICE_NS;
     int medium = ASK(0, MEDIUM);
     int64_t began = now;
-    while (worker_run_slice(&worker, TAKE_IF_LIGHT) && queue_has_slack(queue, now))
+    while (worker_run_slice(&worker, TAKE_IF_LIGHT) && queue_stays_with_front(queue, now))
         continue;
     assert_in_range(now - began, slack_ns, slack_ns + SLICE_NS);
     finish(medium);
 
     ASK(0, MEDIUM);
-    assert_true(queue_has_slack(queue, now));
+    assert_true(queue_stays_with_front(queue, now));
     slack_ns = 0;
     ASK(1, MEDIUM);
-    assert_false(queue_has_slack(queue, now));
+    assert_false(queue_stays_with_front(queue, now));
+}
+
+static void with_one_worker_the_front_end_keeps_light_work_and_gathers_its_replies(void **state) {
+    (void)state;
+    open_queue(NULL, NULL);
+    int quick = ASK(0), slow = ASK(0, LONG);
+    int64_t began = now;
+    while (worker_run_slice(&worker, TAKE_IF_LIGHT) && !queue_is_announced(queue))
+        assert_true(queue_stays_with_front(queue, now));
+    assert_in_range(now - began, 2 * NS_PER_MS, 2 * NS_PER_MS + 3 * SLICE_NS);
+    collect();
+    assert_true(replies[quick].status == STATUS_OK && replies[slow].status == NO_REPLY);
+
+    ASK_MANY(1000, 0);
+    assert_false(queue_stays_with_front(queue, now));
 }
 
 // Rule 2: commands run in order, in slices.
@@ -760,6 +775,7 @@ int main(void) {
         TEST(the_cpu_limit_spaces_the_slices),
         TEST(the_front_end_stands_in_only_while_the_queue_is_light),
         TEST(the_front_end_keeps_work_only_until_the_least_slack_is_up),
+        TEST(with_one_worker_the_front_end_keeps_light_work_and_gathers_its_replies),
         TEST(long_commands_take_many_slices_and_are_seen_whole),
         TEST(requests_pass_an_upload_whose_rows_are_being_read),
         TEST(workers_free_a_closed_connection_in_slices),
