@@ -42,8 +42,9 @@ static enum progress rewrite_walks(struct solver *solver, walk_rewriter *rewrite
 }
 
 static enum progress remove_turns_of_walk(struct solver *solver, struct points *walk, bool begins) {
-    if (begins)
-        solver->turn_remover = (struct turn_remover){0};
+    if (begins &&
+        !turn_remover_begin(&solver->turn_remover, walk, solver->answer.stage == STAGE_SEARCH))
+        return PROGRESS_FAILED;
     return remove_needless_turns(&solver->turn_remover, graph_of(solver), walk, &solver->budget);
 }
 

@@ -108,10 +108,11 @@ size_t solver_memory(const struct solver *solver) {
            ARRAY_BYTES(&solver->goal.threatened) + route_memory(&solver->route) +
            ARRAY_BYTES(&solver->walks.current) + ARRAY_BYTES(&solver->walks.rewritten) +
            region_flood_memory(&solver->flood) + ARRAY_BYTES(&answer->links) +
-           smoother_memory(&solver->smoother) + ARRAY_BYTES(&answer->path) +
-           ARRAY_BYTES(&answer->obstacles) + ARRAY_BYTES(&answer->reached) +
-           ARRAY_BYTES(&answer->costs) + ARRAY_BYTES(&answer->directions) +
-           ARRAY_BYTES(&answer->field_costs) + (solver->painter ? sizeof *solver->painter : 0);
+           smoother_memory(&solver->smoother) + ARRAY_BYTES(&solver->turn_remover) +
+           ARRAY_BYTES(&answer->path) + ARRAY_BYTES(&answer->obstacles) +
+           ARRAY_BYTES(&answer->reached) + ARRAY_BYTES(&answer->costs) +
+           ARRAY_BYTES(&answer->directions) + ARRAY_BYTES(&answer->field_costs) +
+           (solver->painter ? sizeof *solver->painter : 0);
 }
 
 void solver_trim(struct solver *solver) {
@@ -121,6 +122,7 @@ void solver_trim(struct solver *solver) {
     query_setup_trim(&solver->setup);
     index_set_free(&solver->listed_obstacles);
     smoother_free(&solver->smoother);
+    ARRAY_FREE(&solver->turn_remover);
     ARRAY_FREE(&solver->starts);
     ARRAY_FREE(&solver->start_regions);
     route_free(&solver->route);

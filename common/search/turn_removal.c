@@ -4,92 +4,142 @@
 
 enum { STEPS_PER_WORK = 8 };
 
-// Where a route turns that goes in direction `first` and then in `second`, if those lead there.
-static bool find_turn(struct point from, struct point to, int first, int second,
-                      struct point *turn) {
-    struct point a = STEPS[first], b = STEPS[second], way = {to.x - from.x, to.y - from.y};
-    int32_t determinant = a.x * b.y - a.y * b.x;
-    int32_t along_first = way.x * b.y - way.y * b.x, along_second = a.x * way.y - a.y * way.x;
-    if (!determinant || along_first % determinant || along_first / determinant < 0 ||
-        along_second / determinant < 0)
-        return false;
-    *turn = point_along(from, first, along_first / determinant);
-    return true;
+ALWAYS_INLINE struct point end_of(const struct route_segment *segment) {
+    return point_along(segment->from, segment->direction, segment->steps);
+}
+
+ALWAYS_INLINE uint64_t cost_of(const struct graph *graph, struct route_segment *segment) {
+    if (!segment->cost)
+        segment->cost = graph_segment_cost(graph, segment->from, end_of(segment));
+    return segment->cost;
+}
+
+ALWAYS_INLINE void lengthen(struct route_segment *segment, const struct route_segment *next) {
+    segment->steps += next->steps;
+    segment->cost = segment->cost && next->cost ? segment->cost + next->cost : 0;
+}
+
+ALWAYS_INLINE void keep(struct turn_remover *remover, const struct route_segment *next) {
+    struct route_segment *end = &remover->items[remover->kept];
+    if (remover->kept && end[-1].direction == next->direction) {
+        lengthen(&end[-1], next);
+    } else {
+        *end = *next;
+        remover->kept++;
+    }
+}
+
+// The second is read later, since the first may make the segments before it needless too.
+ALWAYS_INLINE void replace_tail(struct turn_remover *remover, size_t count,
+                                struct route_segment first, struct route_segment second) {
+    remover->kept -= count;
+    keep(remover, &first);
+    if (second.steps)
+        remover->items[--remover->read] = second;
 }
 
 // Takes two segments in the other order, if that is possible at the same cost.
-static bool swap_segments(const struct graph *graph, struct point points[3]) {
-    struct point from = points[0], to = points[2];
-    struct point turn = {from.x + to.x - points[1].x, from.y + to.y - points[1].y};
-    if (!graph_turn_is_clear(graph, from, turn, to))
+ALWAYS_INLINE bool swap_segments(const struct graph *graph, struct route_segment pair[2],
+                                 struct route_segment *first, struct route_segment *second) {
+    if (pair[0].is_canonical && rank_of(pair[1].direction) < rank_of(pair[0].direction))
         return false;
-    if (!graph->uniform) { // it can't be cheaper, so the least possible cost is the same cost
-        uint64_t cost = segments_cost(graph, (struct point[]){from, turn, to}, 3);
-        uint64_t least = graph_lower_bound(graph, rect_of_point(from), rect_of_point(to));
-        if (cost != least && cost != segments_cost(graph, points, 3))
-            return false;
+    *first = (struct route_segment){pair[0].from, pair[1].steps, .direction = pair[1].direction};
+    *second = (struct route_segment){end_of(first), pair[0].steps, .direction = pair[0].direction};
+    return graph_turn_is_clear(graph, first->from, second->from, end_of(second)) &&
+           (graph->uniform || cost_of(graph, first) + cost_of(graph, second) ==
+                                  cost_of(graph, &pair[0]) + cost_of(graph, &pair[1]));
+}
+
+// Segments A, B, A at the end become A, B or B, A.
+static bool reorder_tail(struct turn_remover *remover, const struct graph *graph, int64_t *budget) {
+    if (remover->kept < 3)
+        return false;
+    const struct route_segment *tail = &remover->items[remover->kept - 3];
+    if (tail[0].direction != tail[2].direction)
+        return false;
+    *budget -= (tail[0].steps + tail[1].steps + tail[2].steps) / STEPS_PER_WORK;
+    struct route_segment first, second;
+    if (swap_segments(graph, &remover->items[remover->kept - 2], &first, &second)) {
+        remover->kept -= 2;
+        lengthen(&remover->items[remover->kept - 1], &first);
+        remover->items[--remover->read] = second;
+        return true;
     }
-    points[1] = turn;
+    if (!swap_segments(graph, &remover->items[remover->kept - 3], &first, &second))
+        return false;
+    lengthen(&second, &tail[2]);
+    replace_tail(remover, 3, first, second);
     return true;
 }
 
-// This and the next replace the route's last segments with fewer, and leave it at their new turn.
-// Here segments A, B, A become A, B or B, A.
-static bool reorder_tail(const struct graph *graph, struct points *route, int64_t *budget) {
-    if (route->count < 4)
+// Gives two segments, which have their directions, the steps that lead from the first to `to`.
+static bool fit_segments(struct route_segment *first, struct route_segment *second,
+                         struct point to) {
+    struct point a = STEPS[first->direction], b = STEPS[second->direction];
+    struct point way = {to.x - first->from.x, to.y - first->from.y};
+    int32_t determinant = a.x * b.y - a.y * b.x, along_first = way.x * b.y - way.y * b.x;
+    if (!determinant || along_first % determinant)
         return false;
-    struct point *tail = &route->items[route->count - 4];
-    if (!segments_are_parallel(tail[0], tail[1], tail[2], tail[3]))
-        return false;
-    *budget -= steps_between(tail[0], tail[3]) / STEPS_PER_WORK;
-    int turn = swap_segments(graph, tail + 1) ? 2 : swap_segments(graph, tail) ? 1 : 0;
-    if (!turn)
-        return false;
-    route->count -= 3;
-    return segments_extend(route, tail[turn]); // it fits
+    first->steps = along_first / determinant;
+    second->steps = (a.x * way.y - a.y * way.x) / determinant;
+    second->from = end_of(first);
+    return first->steps > 0 && second->steps >= 0;
 }
 
 // With unusual diagonals, steps in other directions may cost the same too.
-static bool redirect_tail(const struct graph *graph, struct points *route, size_t segments,
+static bool redirect_tail(struct turn_remover *remover, const struct graph *graph, size_t count,
                           int64_t *budget) {
-    if (route->count <= segments)
+    if (remover->kept < count)
         return false;
-    const struct point *tail = &route->items[route->count - 1 - segments];
-    struct point from = tail[0], to = tail[segments];
-    uint64_t cost = segments_cost(graph, tail, segments + 1);
+    struct route_segment *tail = &remover->items[remover->kept - count];
+    struct point from = tail[0].from, to = end_of(&tail[count - 1]);
+    uint64_t cost = 0;
+    for (size_t i = 0; i < count; i++)
+        cost += cost_of(graph, &tail[i]);
     for (int pair = 0; pair < DIRECTION_COUNT * DIRECTION_COUNT; pair++) {
-        struct point turn;
-        if (!find_turn(from, to, pair / DIRECTION_COUNT, pair % DIRECTION_COUNT, &turn) ||
-            (segments == 2 && !point_equal(turn, to)))
+        struct route_segment first = {from, .direction = (uint8_t)(pair / DIRECTION_COUNT)};
+        struct route_segment second = {.direction = (uint8_t)(pair % DIRECTION_COUNT)};
+        if (!fit_segments(&first, &second, to) || (count == 2 && second.steps))
             continue;
         *budget -= 1 + steps_between(from, to) / STEPS_PER_WORK;
-        if (segments_cost_by_turn(graph, from, turn, to) == cost) {
-            route->count -= segments;
-            return segments_extend(route, turn); // it fits
+        if (segments_cost_by_turn(graph, from, second.from, to) == cost) {
+            replace_tail(remover, count, first, second);
+            return true;
         }
     }
     return false;
 }
 
+bool turn_remover_begin(struct turn_remover *remover, const struct points *points,
+                        bool is_canonical) {
+    if (!ARRAY_RESERVE(remover, points->count))
+        return false;
+    remover->count = points->count - 1;
+    remover->kept = remover->read = 0;
+    struct route_segment *segment = remover->items;
+    for (const struct point *at = points->items; at + 1 < points->items + points->count; at++)
+        *segment++ = (struct route_segment){at[0], steps_between(at[0], at[1]),
+                                            (uint8_t)direction_toward(at[0], at[1]), .cost = 0,
+                                            .is_canonical = is_canonical};
+    return true;
+}
+
 enum progress remove_needless_turns(struct turn_remover *remover, const struct graph *graph,
                                     struct points *points, int64_t *budget) {
-    bool usual = graph->has_usual_diagonals; // then equal routes differ only in the steps' order
-    struct points route = {points->items, remover->kept, points->capacity};
-    while (remover->read < points->count) {
-        if (*budget <= 0) {
-            remover->kept = route.count;
+    struct route_segment *segments = remover->items;
+    while (remover->read < remover->count) {
+        if (*budget <= 0)
             return PROGRESS_PAUSED;
-        }
-        segments_extend(&route, points->items[remover->read++]);
-        for (;;) { // the segments up to a new turn may be needless too, so the end is put back
-            struct point end = route.items[route.count - 1];
-            if (!(usual ? reorder_tail(graph, &route, budget)
-                        : redirect_tail(graph, &route, 2, budget) ||
-                              redirect_tail(graph, &route, 3, budget)))
-                break;
-            points->items[--remover->read] = end;
-        }
+        keep(remover, &segments[remover->read++]);
+        // With usual diagonals, equally cheap routes differ only in their steps' order.
+        while (graph->has_usual_diagonals ? reorder_tail(remover, graph, budget)
+                                          : redirect_tail(remover, graph, 2, budget) ||
+                                                redirect_tail(remover, graph, 3, budget))
+            continue;
     }
-    points->count = route.count;
+    points->items[remover->kept] = points->items[points->count - 1];
+    for (size_t i = 0; i < remover->kept; i++)
+        points->items[i] = segments[i].from;
+    points->count = remover->kept + 1;
     return PROGRESS_DONE;
 }

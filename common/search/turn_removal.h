@@ -5,10 +5,24 @@
 #include "common/base/progress.h"
 #include "common/graph/graph.h"
 
-// All zero to begin with.
-struct turn_remover {
-    size_t read, kept; // the route is rewritten in place
+struct route_segment {
+    struct point from;
+    int32_t steps;
+    uint8_t direction;
+    bool is_canonical; // its first step is that of the canonical route from there
+    uint64_t cost;     // 0 until it is needed
 };
 
+// All zero is idle. Free it with ARRAY_FREE.
+struct turn_remover {
+    ARRAY_OF(struct route_segment);
+    size_t kept, read; // those before `kept` are the route so far, and those from `read` its rest
+};
+
+// `is_canonical` only saves time. False when memory is short.
+bool turn_remover_begin(struct turn_remover *remover, const struct points *points,
+                        bool is_canonical);
+
+// Once it is done, it rewrites the points that it began with.
 enum progress remove_needless_turns(struct turn_remover *remover, const struct graph *graph,
                                     struct points *points, int64_t *budget);
