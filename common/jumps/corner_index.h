@@ -11,6 +11,8 @@ extern const struct index_ops CORNER_INDEX;
 // A corner has a list of successors for each heading, and then that of its subgoals.
 enum { SUBGOAL_LIST = 4, LISTS_PER_CORNER };
 
+enum { JUMPS_PER_WORK = 8 };
+
 struct jump_list {
     const struct jump *jumps; // NULL if the list is missing
     size_t count;
@@ -34,15 +36,21 @@ struct corner_details {
 };
 
 struct corner_position {
-    uint8_t x, y;         // within the chunk; x is NO_CORNER in a free slot
-    uint16_t next_in_row; // 1 + a slot, or 0
+    uint8_t x, y; // within the chunk; x is NO_CORNER in a free slot
 };
 
 enum { NO_CORNER = UINT8_MAX };
 
-// A table has the corners of a chunk, then their details, then 1 + the first slot of each row, and
-// then their positions. A corner keeps its slot for as long as it exists, since lists name it by
-// that. A list is missing only from tables that the index owns.
+// Finds a corner's slot by its rank, which is the number of corners before it, row by row.
+struct corner_ranks {
+    uint64_t rows[CHUNK_SIDE]; // a bit for each corner
+    uint16_t first_in_row[CHUNK_SIDE];
+    uint16_t slots[];
+};
+
+// A table has the corners of a chunk, then their details, their ranks and their positions. A corner
+// keeps its slot for as long as it exists, since lists name it by that. A list is missing only from
+// tables that the index owns.
 struct corner_chunk {
     struct corner *table; // NULL if it never had a corner
     struct box reach;     // round the boxes of its lists
@@ -55,13 +63,18 @@ static inline struct corner_details *details_in_table(struct corner *table, uint
     return (struct corner_details *)&table[slot_count];
 }
 
-static inline uint16_t *rows_in_table(struct corner *table, uint32_t slot_count) {
-    return (uint16_t *)&details_in_table(table, slot_count)[slot_count];
+static inline struct corner_ranks *ranks_in_table(struct corner *table, uint32_t slot_count) {
+    return (struct corner_ranks *)&details_in_table(table, slot_count)[slot_count];
 }
 
 static inline struct corner_position *positions_in_table(struct corner *table,
                                                          uint32_t slot_count) {
-    return (struct corner_position *)&rows_in_table(table, slot_count)[CHUNK_SIDE];
+    return (struct corner_position *)&ranks_in_table(table, slot_count)->slots[slot_count];
+}
+
+// Of a position within the chunk.
+ALWAYS_INLINE int corner_rank(const struct corner_ranks *ranks, int32_t x, int32_t y) {
+    return ranks->first_in_row[y] + count_bits(ranks->rows[y] & ~(UINT64_MAX << x));
 }
 
 struct corner_change {
@@ -94,17 +107,26 @@ struct corner_index {
 };
 
 // NO_SLOT if the position is no corner.
-static inline uint16_t corner_slot_at(const struct corner_index *index, uint32_t chunk,
-                                      struct point at) {
-    struct corner *table = index->chunks[chunk].table;
-    if (!table)
+ALWAYS_INLINE uint16_t corner_slot_at(const struct corner_chunk *chunk, struct point at) {
+    if (!chunk->table)
         return NO_SLOT;
-    const struct corner_position *positions =
-        positions_in_table(table, index->chunks[chunk].slot_count);
-    uint16_t next = rows_in_table(table, index->chunks[chunk].slot_count)[within_chunk(at.y)];
-    while (next && positions[next - 1].x != within_chunk(at.x))
-        next = positions[next - 1].next_in_row;
-    return next ? next - 1 : NO_SLOT;
+    const struct corner_ranks *ranks = ranks_in_table(chunk->table, chunk->slot_count);
+    int32_t x = within_chunk(at.x), y = within_chunk(at.y);
+    return has_bit(ranks->rows[y], x) ? ranks->slots[corner_rank(ranks, x, y)] : NO_SLOT;
+}
+
+static inline uint32_t slots_in(const struct corner_index *index, uint32_t chunk) {
+    return index->chunks[chunk].slot_count;
+}
+
+static inline struct corner_position *positions_in(const struct corner_index *index,
+                                                   uint32_t chunk) {
+    return positions_in_table(index->chunks[chunk].table, slots_in(index, chunk));
+}
+
+// It names the corner, but lacks its position.
+static inline struct jump in_slot(uint32_t chunk, uint32_t slot) {
+    return (struct jump){.chunk = (uint16_t)chunk, .slot = slot & NO_SLOT};
 }
 
 static inline struct corner *corner_of(const struct corner_index *index, struct jump jump) {
@@ -134,14 +156,19 @@ static inline struct jump_list corner_list(const struct corner_index *index, str
                  : (struct jump_list){0};
 }
 
-// Fills in the slots of what a scan found.
-void corner_index_resolve(const struct corner_index *index, struct jump_scan *scan);
-
 // Keeps a resolved scan of the index's own graph as a corner's list. False when memory is short.
 bool corner_index_add_list(struct corner_index *index, struct jump corner, int list,
                            const struct jump_scan *scan);
 
-// The distances of any open position, by way of its subgoals. `scan` is overwritten.
-enum engine_status corner_index_measure(const struct corner_index *index, const struct graph *graph,
-                                        struct point at, struct jump_scan *scan, int64_t most_work,
-                                        struct corner_distances *distances, int64_t *budget);
+// The rest is for the index's writer. Those that return bool are false when memory is short.
+
+// Makes the list if it is missing. It stays missing if it can't be made.
+struct jump_list corner_index_need_list(struct corner_index *index, const struct graph *graph,
+                                        struct jump corner, int list, int64_t *budget);
+
+// Copies a chunk's distances if they are borrowed, so that they may be changed.
+bool corner_index_own_distances(struct corner_index *index, uint32_t chunk);
+
+// Makes a chunk's table have its present corners. New ones start with no lists and no distances.
+bool corner_index_match_chunk(struct corner_index *index, const struct graph *graph,
+                              uint32_t number);

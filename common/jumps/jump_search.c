@@ -1,6 +1,7 @@
 #include "common/jumps/jump_search.h"
 
 #include "common/graph/segments.h"
+#include "common/jumps/corner_landmarks.h"
 
 enum {
     OPEN_PER_CORNER = 8, // positions, at least
@@ -165,7 +166,7 @@ static enum engine_status find_successors(struct jump_search *search, const stru
                                   search->index ? NULL : &search->engine.task.destination,
                                   scan_allowance(search, node->cost + node->heuristic), budget);
     if (status == ENGINE_DONE && search->index)
-        corner_index_resolve(search->index, scan);
+        search->kernels->resolve(search->index->chunks, scan);
     if (status == ENGINE_DONE && use == SCAN_TO_KEEP && !graph_avoids(graph, box_rect(scan->box)))
         corner_index_add_list(search->index, jump, jump.heading, scan);
     successors->jumps = scan->items;
@@ -175,8 +176,9 @@ static enum engine_status find_successors(struct jump_search *search, const stru
 
 static enum engine_status measure(struct jump_search *search, struct point at, uint32_t trip_cost,
                                   struct corner_distances *distances, int64_t *budget) {
-    return corner_index_measure(search->index, search->engine.task.graph->shared, at, &search->scan,
-                                scan_allowance(search, trip_cost), distances, budget);
+    return corner_landmarks_measure(search->index, search->engine.task.graph->shared, at,
+                                    &search->scan, scan_allowance(search, trip_cost), distances,
+                                    budget);
 }
 
 ALWAYS_INLINE bool visit(struct jump_search *search, int32_t parent, struct candidate candidate,
@@ -302,6 +304,7 @@ static enum engine_status run(struct engine *engine, uint64_t until, int64_t *bu
         }
         if (search->estimate >= bound_of(search))
             break;
+        *budget -= (int64_t)(search->nodes.count - search->first_unqueued) / CANDIDATES_PER_WORK;
         while (search->first_unqueued < search->nodes.count)
             if (!queue_node(search, (uint32_t)search->first_unqueued++))
                 return ENGINE_NO_MEMORY;

@@ -2,8 +2,14 @@
 #include "common/jumps/kernels.h"
 
 #include "common/base/vector.h"
+#include "common/jumps/corner_index.h"
 
 enum { VECTORS = CORNER_LANDMARKS / INT_LANES };
+
+static void resolve(const struct corner_chunk *chunks, struct jump_scan *scan) {
+    for (struct jump *jump = scan->items, *end = jump + scan->count; jump < end; jump++)
+        jump->slot = corner_slot_at(&chunks[jump->chunk], jump_point(*jump)) & NO_SLOT;
+}
 
 ALWAYS_INLINE ints *vectors_of(const struct corner_distances *distances) {
     return (ints *)distances->to;
@@ -92,4 +98,5 @@ static void lower(struct corner_distances *distances, const struct corner_distan
             ints_min(vectors_of(distances)[i], vectors_of(by_way_of)[i] + cost);
 }
 
-const struct jump_kernels KERNELS(JUMP_KERNELS) = {rate, bound, measure, find_gains, lower};
+const struct jump_kernels KERNELS(JUMP_KERNELS) = {resolve, rate,       bound,
+                                                   measure, find_gains, lower};

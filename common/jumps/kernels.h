@@ -1,4 +1,4 @@
-// The vector kernels of the jump search, which work on corners' distances to landmarks.
+// The kernels of the jump search, most of which work on corners' distances to landmarks.
 #pragma once
 
 #include "common/jumps/scan.h"
@@ -9,6 +9,11 @@ enum { CORNER_LANDMARKS = 32 };
 struct corner_distances {
     int32_t to[CORNER_LANDMARKS];
 };
+
+static inline void fill_unreached(struct corner_distances *distances) {
+    for (int i = 0; i < CORNER_LANDMARKS; i++)
+        distances->to[i] = INFINITE_COST;
+}
 
 // Some jumps from one position. Those with a slot have their distances in `distances`, by chunk.
 struct jumps_from {
@@ -30,7 +35,12 @@ struct jump_heuristic {
     struct point destination;
 };
 
+struct corner_chunk;
+
 struct jump_kernels {
+    // Fills in the slots of what a scan found, from an index's chunks.
+    void (*resolve)(const struct corner_chunk *chunks, struct jump_scan *scan);
+
     // Makes candidates of the jumps from a position of this cost, but for those whose estimate is
     // over `bound`. Returns how many.
     size_t (*rate)(const struct jumps_from *jumps, const struct jump_heuristic *heuristic,

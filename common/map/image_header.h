@@ -9,7 +9,7 @@
 #include "common/grid/tiles.h"
 
 #define IMAGE_MAGIC "WENDMAP"
-enum { IMAGE_VERSION = 6 };
+enum { IMAGE_VERSION = 7 };
 
 struct image_header {
     char magic[8];
