@@ -132,13 +132,15 @@ ALWAYS_INLINE bool is_fenced_off(const struct graph *graph, struct point from, s
     return graph->fences && fences_stop_line(graph->fences, graph->rules->size, from, to);
 }
 
+// Most long lines are blocked, and for several rows. So a few rows far apart are tried first.
 bool graph_line_is_clear(const struct graph *graph, struct point from, struct point to) {
-    for (int32_t y = from.y;; y += sign_of(to.y - from.y)) {
-        if (!span_is_open(graph, sweep_row(from, to, y), y, ROWS))
-            return false;
-        if (y == to.y)
-            return !is_fenced_off(graph, from, to);
-    }
+    enum { ROW_STRIDE = 8 };
+    int32_t top = MIN(from.y, to.y), bottom = MAX(from.y, to.y);
+    for (int32_t first = top; first <= MIN(top + ROW_STRIDE - 1, bottom); first++)
+        for (int32_t y = first; y <= bottom; y += ROW_STRIDE)
+            if (!span_is_open(graph, sweep_row(from, to, y), y, ROWS))
+                return false;
+    return !is_fenced_off(graph, from, to);
 }
 
 // Each step needs a square of four positions: two bits in each of two rows.
