@@ -199,10 +199,16 @@ struct block_kernels {
     // Fills in a table from its prices. False if a way in it costs too much.
     bool (*build_table)(union block_table_buffer *buffer);
 
+    // The columns that bound best at one side, a bit for each. They serve for the whole block, so
+    // it asks the processor for those of the other sides.
+    uint32_t (*choose_columns)(const struct block_heuristic *heuristic,
+                               const int32_t *const records[SIDE_COUNT], int side);
+
     // For each side, the least cost plus heuristic among some lanes. `records` are the sides'.
     void (*least_keys)(const struct block_heuristic *heuristic,
-                       const int32_t *const records[SIDE_COUNT], struct point block,
-                       const struct block_sides *sides, uint64_t lanes, int32_t keys[SIDE_COUNT]);
+                       const int32_t *const records[SIDE_COUNT], uint32_t columns,
+                       struct point block, const struct block_sides *sides, uint64_t lanes,
+                       int32_t keys[SIDE_COUNT]);
 
     // The same for one side, with landmarks.
     int32_t (*least_key_of)(const struct block_heuristic *heuristic, const int32_t *record,

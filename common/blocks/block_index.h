@@ -57,8 +57,10 @@ static inline int32_t *side_record(struct block_index *index, struct point block
 const struct block_table *block_index_earn(struct block_index *index, const struct graph *graph,
                                            struct point block, uint16_t uses, int64_t *budget);
 
-// Asks the processor for what relaxing the block from a side reads first.
+// Asks the processor for what expanding the block from a side reads first.
 static inline void block_index_prefetch(struct block_index *index, struct point block, int side) {
+    __builtin_prefetch(side_record(index, block, side));
+    __builtin_prefetch(side_record(index, block, side) + MAX_LANDMARK_COLUMNS / 2);
     const struct block_table *table =
         atomic_load_explicit(&block_slot_of(index, block)->table, memory_order_relaxed);
     if (!table)

@@ -7,7 +7,7 @@ enum {
     // steps than this gets that many more to end without them.
     SHORT_TRIP_STEPS = 24,
     SHORT_TRIP_EXPANSIONS = 8,
-    SLACK_STEPS = 10, // see block_heuristic
+    SLACK_STEPS = 32, // see block_heuristic
 };
 
 _Static_assert((int)LINK_CELL_SIDE == BLOCK_PITCH, "a block's links lie together");
@@ -43,11 +43,11 @@ static bool add_plane(struct block_search *search, struct block_node *node) {
 }
 
 ALWAYS_INLINE bool open_node(struct block_search *search, struct block_node *node, uint32_t key,
-                             enum axis axis) {
+                             int side) {
     if (key >= node->key)
         return true;
     node->key = key;
-    node->axis = axis;
+    node->side = side;
     return open_list_push(&search->open, key, node->number);
 }
 
@@ -93,7 +93,7 @@ static bool lower_position(struct block_search *search, struct point at, int32_t
     if (is_blank)
         fill_infinite(node->plane->positions, BLOCK_POSITIONS);
     node->plane->positions[position_in(node->block, at)] = cost;
-    return open_node(search, node, key, ROWS);
+    return open_node(search, node, key, NO_SIDE);
 }
 
 static bool add_source(struct engine *engine, struct point at, struct rect group) {
@@ -160,7 +160,7 @@ ALWAYS_INLINE bool offer_side(struct block_search *search, const struct block_no
         block_index_prefetch(search->index, next, side ^ 1);
     else if (search->index)
         __builtin_prefetch(block_slot_of(search->index, next));
-    return open_node(search, neighbour, (uint32_t)key, side / 2);
+    return open_node(search, neighbour, (uint32_t)key, side ^ 1);
 }
 
 // ---- Links
@@ -235,44 +235,63 @@ static void prefetch_next_block(const struct block_search *search) {
     graph_prefetch(search->engine.task.graph, block_area(block));
 }
 
-static bool expand(struct block_search *search, struct block_node *node, int64_t *budget) {
+// By its table if it may, and else by sweeps. False when memory is short.
+ALWAYS_INLINE bool relax(struct block_search *search, struct block_node *node, uint64_t *lowered,
+                         int64_t *budget) {
     const struct engine_task *task = &search->engine.task;
-    const int32_t *records[SIDE_COUNT] = {0};
-    if (search->heuristic.columns) {
-        UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++) {
-            __builtin_prefetch(records[side] = side_record(search->index, node->block, side));
-            __builtin_prefetch(records[side] + MAX_LANDMARK_COLUMNS / 2);
-        }
-    }
-    bool has_links = node->links.first != node->links.past;
-    if (!node->plane && !node->table && !has_links && search->index &&
+    if (!node->plane && !node->table && node->links.first == node->links.past && search->index &&
         is_as_indexed(task->graph, node->block))
         node->table = block_index_use(search->index, task->graph, node->block, budget);
-    uint64_t lowered;
     if (node->table && !node->plane && !holds_destination(search, node)) {
-        lowered = search->kernels->min_plus(node->table, &node->sides, task->flow, &node->pending);
+        *lowered = search->kernels->min_plus(node->table, &node->sides, task->flow, &node->pending);
         node->sources |= node->pending;
         if (task->has_destination)
             prefetch_first_steps(node->table, node->pending);
         *budget -= MIN_PLUS_WORK;
-    } else {
-        bool is_blank = !node->plane;
-        if (is_blank && !add_plane(search, node))
-            return false;
-        const struct block_costs *costs = costs_of(search, node->block);
-        prefetch_next_block(search);
-        lowered = search->kernels->sweep(costs, node->plane, is_blank, &node->sides, task->flow,
-                                         node->axis);
-        if (holds_destination(search, node))
-            read_destination(search, node);
-        *budget -= SWEEP_WORK;
+        return true;
     }
+    bool is_blank = !node->plane;
+    if (is_blank && !add_plane(search, node))
+        return false;
+    const struct block_costs *costs = costs_of(search, node->block);
+    prefetch_next_block(search);
+    *lowered = search->kernels->sweep(costs, node->plane, is_blank, &node->sides, task->flow,
+                                      node->side < WEST_SIDE ? ROWS : COLUMNS);
+    if (holds_destination(search, node))
+        read_destination(search, node);
+    *budget -= SWEEP_WORK;
+    return true;
+}
+
+// The landmarks' columns are chosen at the side that the node was entered by, so that they come
+// from memory while it is relaxed. One that was entered inside chooses at each side that it lowers.
+static bool expand(struct block_search *search, struct block_node *node, int64_t *budget) {
+    const struct block_kernels *kernels = search->kernels;
+    const struct block_heuristic *heuristic = &search->heuristic;
+    const int32_t *records[SIDE_COUNT] = {0};
+    uint32_t columns = 0;
+    if (heuristic->columns) {
+        UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
+            records[side] = side_record(search->index, node->block, side);
+        if (node->side != NO_SIDE)
+            columns = kernels->choose_columns(heuristic, records, node->side);
+    }
+    uint64_t lowered;
+    if (!relax(search, node, &lowered, budget))
+        return false;
     node->pending = 0;
     node->key = UINT32_MAX;
+    search->offering = node->links.first != node->links.past ? node : NULL;
+    search->next_end = node->links.first;
+    if (!lowered)
+        return true;
+
+    for (int side = 0; heuristic->columns && node->side == NO_SIDE && side < SIDE_COUNT; side++)
+        if (lanes_on_side(lowered, side))
+            columns |= kernels->choose_columns(heuristic, records, side);
     int32_t keys[SIDE_COUNT];
-    search->kernels->least_keys(&search->heuristic, records, node->block, &node->sides, lowered,
-                                keys);
-    if (task->links && !link_keys_apply(search, node, records, lowered, keys, budget))
+    kernels->least_keys(heuristic, records, columns, node->block, &node->sides, lowered, keys);
+    if (search->engine.task.links && !link_keys_apply(search, node, records, lowered, keys, budget))
         return false;
     while (lowered) {
         int side = lowest_bit(lowered) / BLOCK_WIDTH;
@@ -280,8 +299,6 @@ static bool expand(struct block_search *search, struct block_node *node, int64_t
             return false;
         lowered &= ~(UINT64_C(0xFFFF) << side * BLOCK_WIDTH);
     }
-    search->offering = has_links ? node : NULL;
-    search->next_end = node->links.first;
     return true;
 }
 
@@ -313,7 +330,7 @@ bool block_search_watch(struct block_search *search, struct point at) {
     struct block_node *node = reach_node(search, block_at(at));
     if (node && node->plane)
         read_destination(search, node);
-    return node && (node->plane || open_node(search, node, 0, ROWS));
+    return node && (node->plane || open_node(search, node, 0, NO_SIDE));
 }
 
 bool block_search_rank_steps(struct block_search *search, size_t number, uint8_t *ranks,

@@ -10,6 +10,8 @@
 #include "common/blocks/block_index.h"
 #include "common/blocks/link_keys.h"
 
+enum { NO_SIDE = -1 };
+
 struct block_node {
     struct block_sides sides; // each the same as in the node across it, if there is one
     uint64_t pending;         // lanes that have fallen since the last expansion
@@ -19,8 +21,8 @@ struct block_node {
     struct link_ends links;
     struct point block;
     uint32_t number;
-    uint32_t key;   // UINT32_MAX unless it is open
-    enum axis axis; // of the side that gave it that key
+    uint32_t key; // UINT32_MAX unless it is open
+    int side;     // that gave it that key, or NO_SIDE if a position inside did
 };
 
 // A first step that one block gives.

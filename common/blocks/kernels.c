@@ -133,18 +133,24 @@ static uint64_t sum_forward(const struct block_table *table, int shift, const in
     return rest;
 }
 
+ALWAYS_INLINE int32_t least_of_lanes(const struct block_sides *sides, uint64_t lanes) {
+    ints least[2] = {INFINITE_INTS, INFINITE_INTS};
+    UNROLLED_FOR(int i = 0; i < LANE_COUNT / INT_LANES; i++)
+        least[i % 2] =
+            ints_min(least[i % 2],
+                     ((const ints *)sides->lanes)[i] |
+                         (~ints_from_bits((unsigned)(lanes >> i * INT_LANES)) & INFINITE_COST));
+    return ints_least(ints_min(least[0], least[1]));
+}
+
 static uint64_t min_plus(const struct block_table *table, struct block_sides *sides, enum flow flow,
                          uint64_t *sources) {
     int shift = table->prices.shift;
     uint64_t lanes = *sources & table->open_lanes, lowered = 0;
+    int32_t base = least_of_lanes(sides, lanes);
     if (flow == BACKWARD)
         *sources = lanes = undominated(table, shift, sides, lanes);
-    while (lanes) {
-        int32_t base = INFINITE_COST;
-        for (uint64_t left = lanes; left; left &= left - 1)
-            base = MIN(base, sides->lanes[lowest_bit(left)]);
-        if (base == INFINITE_COST)
-            break;
+    for (; lanes && base < INFINITE_COST; base = lanes ? least_of_lanes(sides, lanes) : base) {
         uint16_t sums[LANE_COUNT];
         lanes = flow == BACKWARD ? sum_backward(table, shift, sides->lanes, base, lanes, sums)
                                  : sum_forward(table, shift, sides->lanes, base, lanes, sums);
@@ -325,26 +331,28 @@ ALWAYS_INLINE uint32_t best_columns(const struct block_heuristic *heuristic, con
     return chosen;
 }
 
-ALWAYS_INLINE int32_t least_key(const struct block_heuristic *heuristic, const int32_t *record,
-                                uint32_t columns, struct point gap, int side, const ints *costs,
-                                unsigned lanes) {
+// `gap` leads from the destination to the block's origin.
+ALWAYS_INLINE void octile_bounds(ints bounds[ROW_VECTORS], const struct block_heuristic *heuristic,
+                                 struct point gap, int side) {
     int32_t first = side / 2 == ROWS ? gap.x : gap.y;
     ints across = ints_of(abs((side / 2 == ROWS ? gap.y : gap.x) + side % 2 * BLOCK_PITCH));
-    ints bounds[ROW_VECTORS];
     UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++) {
         ints along = ints_abs(INT_LANE_NUMBERS + (first + i * INT_LANES));
         bounds[i] = ints_max(along, across) * heuristic->straight +
                     ints_min(along, across) * (heuristic->diagonal - heuristic->straight);
     }
-    for (; columns; columns &= columns - 1) {
-        size_t column = (size_t)lowest_bit(columns);
-        const ints *distances =
-            (const ints *)&record[column_offset(heuristic->columns, (int)column)];
-        UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
-            bounds[i] = ints_max(bounds[i],
-                                 ints_times_sign(distances[i] - heuristic->at_destination[column],
-                                                 ints_of(SIGNS[column])));
-    }
+}
+
+ALWAYS_INLINE void raise_bounds(ints bounds[ROW_VECTORS], const struct block_heuristic *heuristic,
+                                const int32_t *record, int column) {
+    const ints *distances = (const ints *)&record[column_offset(heuristic->columns, column)];
+    UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
+        bounds[i] =
+            ints_max(bounds[i], ints_times_sign(distances[i] - heuristic->at_destination[column],
+                                                ints_of(SIGNS[column])));
+}
+
+ALWAYS_INLINE int32_t least_sum(const ints bounds[ROW_VECTORS], const ints *costs, unsigned lanes) {
     ints least = ints_of(INT32_MAX);
     UNROLLED_FOR(int i = 0; i < ROW_VECTORS; i++)
         least = ints_min(least, (costs[i] + bounds[i]) |
@@ -352,24 +360,46 @@ ALWAYS_INLINE int32_t least_key(const struct block_heuristic *heuristic, const i
     return ints_least(least);
 }
 
-// It chooses for every side before it reads any column, so that their cache misses overlap.
+ALWAYS_INLINE int32_t least_key(const struct block_heuristic *heuristic, const int32_t *record,
+                                uint32_t columns, struct point gap, int side, const ints *costs,
+                                unsigned lanes) {
+    ints bounds[ROW_VECTORS];
+    octile_bounds(bounds, heuristic, gap, side);
+    for (; columns; columns &= columns - 1)
+        raise_bounds(bounds, heuristic, record, lowest_bit(columns));
+    return least_sum(bounds, costs, lanes);
+}
+
+static uint32_t choose_columns(const struct block_heuristic *heuristic,
+                               const int32_t *const records[SIDE_COUNT], int side) {
+    uint32_t columns = heuristic->columns == MAX_LANDMARK_COLUMNS
+                           ? best_columns(heuristic, records[side], MAX_LANDMARK_COLUMNS)
+                           : best_columns(heuristic, records[side], heuristic->columns);
+    const int32_t *others[] = {records[side ^ 1], records[side ^ 2], records[side ^ 3]};
+    for (uint32_t left = columns; left; left &= left - 1)
+        UNROLLED_FOR(int i = 0; i < 3; i++)
+            __builtin_prefetch(&others[i][column_offset(heuristic->columns, lowest_bit(left))]);
+    return columns;
+}
+
 static void least_keys(const struct block_heuristic *heuristic,
-                       const int32_t *const records[SIDE_COUNT], struct point block,
-                       const struct block_sides *sides, uint64_t lanes, int32_t keys[SIDE_COUNT]) {
+                       const int32_t *const records[SIDE_COUNT], uint32_t columns,
+                       struct point block, const struct block_sides *sides, uint64_t lanes,
+                       int32_t keys[SIDE_COUNT]) {
     struct point gap = {block.x * BLOCK_PITCH - heuristic->destination.x,
                         block.y * BLOCK_PITCH - heuristic->destination.y};
-    uint32_t columns[SIDE_COUNT] = {0};
-    if (heuristic->columns == MAX_LANDMARK_COLUMNS) {
-        UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
-            columns[side] = best_columns(heuristic, records[side], MAX_LANDMARK_COLUMNS);
-    } else if (heuristic->columns) {
-        for (int side = 0; side < SIDE_COUNT; side++)
-            columns[side] = best_columns(heuristic, records[side], heuristic->columns);
+    ints bounds[SIDE_COUNT][ROW_VECTORS];
+    const int32_t *wanted[SIDE_COUNT], *any = records[lowest_bit(lanes) / BLOCK_WIDTH];
+    UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++) {
+        octile_bounds(bounds[side], heuristic, gap, side);
+        wanted[side] = lanes_on_side(lanes, side) ? records[side] : any;
     }
+    for (; columns; columns &= columns - 1)
+        UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
+            raise_bounds(bounds[side], heuristic, wanted[side], lowest_bit(columns));
     UNROLLED_FOR(int side = 0; side < SIDE_COUNT; side++)
         keys[side] =
-            least_key(heuristic, records[side], lanes_on_side(lanes, side) ? columns[side] : 0, gap,
-                      side, row_of(sides->lanes, side), lanes_on_side(lanes, side));
+            least_sum(bounds[side], row_of(sides->lanes, side), lanes_on_side(lanes, side));
 }
 
 static int32_t least_key_of(const struct block_heuristic *heuristic, const int32_t *record,
@@ -411,6 +441,7 @@ const struct block_kernels KERNELS(BLOCK_KERNELS) = {KERNELS(load_block),
                                                      KERNELS(sweep_block),
                                                      min_plus,
                                                      build_table,
+                                                     choose_columns,
                                                      least_keys,
                                                      least_key_of,
                                                      least_key_from,
