@@ -21,6 +21,8 @@ typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES), aligned(8), may
 enum { INT_LANES = VECTOR_BYTES / 4, SHORT_LANES = VECTOR_BYTES / 2, SHORT_TABLE_LENGTH = 8 };
 enum { WORD_LANES = VECTOR_BYTES / 8 };
 
+typedef uint16_t shorts_table __attribute__((vector_size(2 * SHORT_TABLE_LENGTH)));
+
 ALWAYS_INLINE ints ints_of(int32_t value) {
     return (ints){0} + value;
 }
@@ -139,12 +141,14 @@ ALWAYS_INLINE shorts shorts_after(shorts a, shorts next) {
     return (shorts)_mm256_alignr_epi8(middle, (__m256i)a, 2);
 }
 
-ALWAYS_INLINE shorts shorts_look_up(const uint16_t table[SHORT_TABLE_LENGTH],
-                                    const uint8_t *indices) {
-    shorts wide = (shorts)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)indices));
-    shorts byte_pairs = wide % SHORT_TABLE_LENGTH * 0x0202 + 0x0100;
-    return (shorts)_mm256_shuffle_epi8(
-        _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table)), (__m256i)byte_pairs);
+ALWAYS_INLINE shorts shorts_widen(const uint8_t *lanes) {
+    return (shorts)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)lanes));
+}
+
+ALWAYS_INLINE shorts shorts_look_up(shorts_table table, shorts indices) {
+    shorts byte_pairs = indices % SHORT_TABLE_LENGTH * 0x0202 + 0x0100;
+    return (shorts)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256((__m128i)table),
+                                       (__m256i)byte_pairs);
 }
 
 ALWAYS_INLINE shorts shorts_narrow(ints first, ints second) {
@@ -274,12 +278,16 @@ ALWAYS_INLINE shorts shorts_after(shorts a, shorts next) {
            __builtin_shufflevector((shorts){0}, next, 1, 2, 3, 4, 5, 6, 7, 8);
 }
 
-// The entries that some bytes name, modulo the table's length.
-ALWAYS_INLINE shorts shorts_look_up(const uint16_t table[SHORT_TABLE_LENGTH],
-                                    const uint8_t *indices) {
+ALWAYS_INLINE shorts shorts_widen(const uint8_t *lanes) {
+    typedef uint8_t half __attribute__((vector_size(VECTOR_BYTES / 2), aligned(1), may_alias));
+    return __builtin_convertvector(*(const half *)lanes, shorts);
+}
+
+// The entries that the lanes name, modulo the table's length.
+ALWAYS_INLINE shorts shorts_look_up(shorts_table table, shorts indices) {
     shorts entries = {0};
-    UNROLLED_FOR(int i = 0; i < SHORT_LANES; i++)
-        entries[i] = table[indices[i] % SHORT_TABLE_LENGTH];
+    UNROLLED_FOR(uint16_t i = 0; i < SHORT_TABLE_LENGTH; i++)
+        entries |= (shorts)(indices % SHORT_TABLE_LENGTH == i) & table[i];
     return entries;
 }
 

@@ -36,7 +36,8 @@ static inline struct rect block_area(struct point block) {
 
 // Of those that hold the position, the one for which it isn't on the south or east side.
 static inline struct point block_at(struct point at) {
-    return (struct point){at.x / BLOCK_PITCH, at.y / BLOCK_PITCH};
+    return (struct point){(int32_t)((uint32_t)at.x / BLOCK_PITCH),
+                          (int32_t)((uint32_t)at.y / BLOCK_PITCH)};
 }
 
 static inline struct point block_across(struct point block, int side) {

@@ -227,14 +227,6 @@ ALWAYS_INLINE void prefetch_first_steps(const struct block_table *table, uint64_
     }
 }
 
-// Where one block is swept, the next likely is too. Its tiles come in the meantime.
-static void prefetch_next_block(const struct block_search *search) {
-    if (!search->open.count)
-        return;
-    struct point block = block_node_at(search, search->open.items[0].item)->block;
-    graph_prefetch(search->engine.task.graph, block_area(block));
-}
-
 // By its table if it may, and else by sweeps. False when memory is short.
 ALWAYS_INLINE bool relax(struct block_search *search, struct block_node *node, uint64_t *lowered,
                          int64_t *budget) {
@@ -254,7 +246,6 @@ ALWAYS_INLINE bool relax(struct block_search *search, struct block_node *node, u
     if (is_blank && !add_plane(search, node))
         return false;
     const struct block_costs *costs = costs_of(search, node->block);
-    prefetch_next_block(search);
     *lowered = search->kernels->sweep(costs, node->plane, is_blank, &node->sides, task->flow,
                                       node->side < WEST_SIDE ? ROWS : COLUMNS);
     if (holds_destination(search, node))

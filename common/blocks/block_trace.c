@@ -35,23 +35,38 @@ static struct point point_of(const struct block_node *node, unsigned position) {
                           origin.y + (int32_t)(position / BLOCK_WIDTH)};
 }
 
+// The ranks of the steps from a position that stay inside its block, a bit for each.
+ALWAYS_INLINE unsigned ranks_inside(unsigned position) {
+    enum { EASTWARD = 0x91, SOUTHWARD = 0x32, WESTWARD = 0x64, NORTHWARD = 0xC8 };
+    unsigned x = position % BLOCK_WIDTH, y = position / BLOCK_WIDTH;
+    return 0xFF & ~((x == BLOCK_PITCH) * EASTWARD | (y == BLOCK_PITCH) * SOUTHWARD |
+                    (x == 0) * WESTWARD | (y == 0) * NORTHWARD);
+}
+
+// Few steps save as much as the cheapest would cost, and only those are priced.
 static int step_by_plane(const struct block_search *search, const struct block_node *node,
                          unsigned position, int32_t cost) {
     const struct graph *graph = search->engine.task.graph;
     const int32_t *costs = node->plane->positions;
+    unsigned ranks = 0;
+    UNROLLED_FOR(int rank = 0; rank < DIRECTION_COUNT; rank++) {
+        uint32_t least = STEP_ORDER[rank] % 2 ? graph->cheapest.diagonal : graph->cheapest.straight;
+        ranks |= (unsigned)(costs[(uint8_t)((int)position + POSITION_STEPS[rank])] <=
+                            cost - (int32_t)least)
+                 << rank;
+    }
     struct point at = point_of(node, position);
-    for (int rank = 0; rank < (int)graph->rules->moves; rank++) {
-        int direction = STEP_ORDER[rank];
-        if ((position % BLOCK_WIDTH + (unsigned)STEPS[direction].x) >= BLOCK_WIDTH ||
-            (position / BLOCK_WIDTH + (unsigned)STEPS[direction].y) >= BLOCK_WIDTH)
-            continue;
+    for (ranks &= ranks_inside(position) & ((1U << graph->rules->moves) - 1); ranks;
+         ranks &= ranks - 1) {
+        int rank = lowest_bit(ranks), direction = STEP_ORDER[rank];
         int32_t saved = cost - costs[(int)position + POSITION_STEPS[rank]];
-        uint32_t least = direction % 2 ? graph->cheapest.diagonal : graph->cheapest.straight;
-        if (saved >= (int32_t)least &&
-            saved ==
+        // Without fences, a position beside a reached one is open if it is reached.
+        int32_t beside = costs[(int)position + STEPS[direction].x] |
+                         costs[(int)position + STEPS[direction].y * BLOCK_WIDTH];
+        if (saved ==
                 (int32_t)cost_toward(graph_cost(graph, point_along(at, direction, 1)), direction) &&
-            ((direction % 2 == 0 && !graph->fences) ||
-             has_bit(graph_moves(graph, at, false), direction)))
+            (graph->fences ? has_bit(graph_moves(graph, at, false), direction)
+                           : beside < INFINITE_COST))
             return rank;
     }
     return NO_STEP;

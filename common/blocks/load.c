@@ -1,6 +1,7 @@
 // Reads what it costs to enter each position of a block, and which steps fences stop there.
 #include "common/blocks/kernels.h"
 #include "common/graph/surcharges.h"
+#include "common/graph/tile_window.h"
 
 static void read_open_rows(uint16_t rows[BLOCK_WIDTH], const struct graph *graph, struct rect area,
                            struct point origin) {
@@ -178,32 +179,44 @@ static bool has_plain_prices(const struct graph *graph) {
            graph->layer->terrains >> SHORT_TABLE_LENGTH == 0 && graph->dearest <= MAX_NARROW_PRICE;
 }
 
+// The tiles tell where the unit can stand, unless the area or `avoid` keeps it out of more.
 static void load_plain_prices(struct block_costs *costs, const struct graph *graph,
-                              struct rect area, struct point origin) {
-    uint16_t open[BLOCK_WIDTH], straights[SHORT_TABLE_LENGTH] = {0},
-                                diagonals[SHORT_TABLE_LENGTH] = {0};
-    read_open_rows(open, graph, area, origin);
-    for (uint32_t i = 0; i < MIN(graph->rules->terrain_count, SHORT_TABLE_LENGTH); i++) {
-        straights[i] = (uint16_t)graph->rules->costs[i].straight;
-        diagonals[i] = (uint16_t)graph->rules->costs[i].diagonal;
+                              struct rect area, struct point block) {
+    assert(rect_encloses(tiles_local_bounds(graph->base), area));
+    const struct rules *rules = graph->rules;
+    shorts_table straights = {0}, diagonals = {0};
+    UNROLLED_FOR(uint32_t i = 0; i < SHORT_TABLE_LENGTH; i++) {
+        bool is_passable = i < rules->terrain_count && rules->costs[i].straight;
+        straights[i] = is_passable ? (uint16_t)rules->costs[i].straight : NO_PRICE;
+        diagonals[i] = is_passable ? (uint16_t)rules->costs[i].diagonal : NO_PRICE;
     }
     tile_window window;
     size_t stride;
-    const uint8_t *tiles = graph_read_tiles(
-        graph, (struct rect){origin.x, origin.y, BLOCK_WIDTH, BLOCK_WIDTH}, window, &stride);
+    const uint8_t *tiles = graph_read_tiles(graph, block_area(block), window, &stride);
+    shorts *straight = (shorts *)costs->narrow_straight[ROWS].positions;
+    shorts *diagonal = (shorts *)costs->narrow_diagonal[ROWS].positions;
+    uint16_t last_free = tile_make(MAX_TERRAINS - 1, (int)rules->explosives);
     for (int y = 0; y < BLOCK_WIDTH; y++, tiles += stride) {
-        UNROLLED_FOR(int x = 0; x < BLOCK_WIDTH; x += SHORT_LANES) {
-            shorts blocked = ~shorts_from_bits(open[y] >> x);
-            *(shorts *)&costs->narrow_straight[ROWS].positions[y * BLOCK_WIDTH + x] =
-                blocked | shorts_look_up(straights, &tiles[x]);
-            *(shorts *)&costs->narrow_diagonal[ROWS].positions[y * BLOCK_WIDTH + x] =
-                blocked | shorts_look_up(diagonals, &tiles[x]);
+        UNROLLED_FOR(int i = 0; i < ROW_SHORTS; i++) {
+            shorts row = shorts_widen(&tiles[i * SHORT_LANES]), blocked = (shorts)(row > last_free);
+            straight[y * ROW_SHORTS + i] = blocked | shorts_look_up(straights, row);
+            diagonal[y * ROW_SHORTS + i] = blocked | shorts_look_up(diagonals, row);
         }
     }
-    costs->has_diagonals = graph->rules->moves == 8;
+    if (!rect_encloses(area, block_area(block)) || graph_avoids(graph, block_area(block))) {
+        uint16_t open[BLOCK_WIDTH];
+        read_open_rows(open, graph, area, block_origin(block));
+        for (int i = 0; i < BLOCK_WIDTH * ROW_SHORTS; i++) {
+            shorts blocked =
+                ~shorts_from_bits(open[i / ROW_SHORTS] >> i % ROW_SHORTS * SHORT_LANES);
+            straight[i] |= blocked;
+            diagonal[i] |= blocked;
+        }
+    }
+    costs->has_diagonals = rules->moves == 8;
     costs->has_usual_diagonals = graph->has_usual_diagonals;
     costs->is_narrow = true;
-    load_fences(costs, graph, origin);
+    load_fences(costs, graph, block_origin(block));
 }
 
 static bool try_to_narrow(struct narrow_plane *plane, const struct block_plane *wide) {
@@ -214,7 +227,7 @@ static bool try_to_narrow(struct narrow_plane *plane, const struct block_plane *
 void KERNELS(load_block)(struct block_costs *costs, const struct graph *graph, struct rect area,
                          struct point block) {
     if (has_plain_prices(graph)) {
-        load_plain_prices(costs, graph, area, block_origin(block));
+        load_plain_prices(costs, graph, area, block);
     } else {
         KERNELS(load_wide_block)(costs, graph, area, block);
         costs->is_narrow =

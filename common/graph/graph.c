@@ -1,6 +1,5 @@
 #include "common/graph/graph.h"
 
-#include "common/base/prefetch.h"
 #include "common/graph/surcharges.h"
 #include "common/grid/sweep.h"
 
@@ -47,66 +46,6 @@ void graph_init(struct graph *graph, struct layer *layer, const struct rules *ru
         graph->links = layer->grid->passages.links;
         graph->least_with_links = (struct step_cost){MIN(graph->least.straight, per_step),
                                                      MIN(graph->least.diagonal, per_step)};
-    }
-}
-
-static bool is_edited(const struct graph *graph, struct rect area) {
-    bool is_edited = false;
-    for (int32_t y = area.y & -PAGE_SIDE; graph->patches && y < area.y + area.height;
-         y += PAGE_SIDE) {
-        for (struct point at = {area.x & -PAGE_SIDE, y}; at.x < area.x + area.width;
-             at.x += PAGE_SIDE) {
-            const struct patch *patch = graph->patches[graph_chunk_index(graph, at)];
-            is_edited |= patch_tile(patch, graph->base, at) != patch_tile(NULL, graph->base, at);
-        }
-    }
-    return is_edited;
-}
-
-const uint8_t *graph_read_tiles(const struct graph *graph, struct rect square, tile_window window,
-                                size_t *stride) {
-    struct rect area = rect_overlap(square, tiles_local_bounds(graph->base));
-    bool is_whole = area.width == square.width && area.height == square.height;
-    if (is_whole && !is_edited(graph, area)) {
-        *stride = (size_t)graph->width;
-        return patch_tile(NULL, graph->base, (struct point){square.x, square.y});
-    }
-    if (!is_whole)
-        memset(window, 0, sizeof(tile_window));
-    int32_t left = area.x & -PAGE_SIDE, bottom = area.y + area.height;
-    for (int32_t top = area.y, next; top < bottom; top = next) {
-        next = MIN((top | (PAGE_SIDE - 1)) + 1, bottom);
-        for (struct point at = {left, top}; at.x < area.x + area.width; at.x += PAGE_SIDE) {
-            const uint8_t *row = graph_tile_address(graph, at);
-            size_t step =
-                row == patch_tile(NULL, graph->base, at) ? (size_t)graph->width : PAGE_SIDE;
-            size_t width = (size_t)(graph->width - at.x);
-            for (int32_t y = top; y < next; y++) {
-                uint8_t *copy = &window[y - area.y][at.x - left];
-                if (width >= PAGE_SIDE) // a constant size makes it one instruction
-                    memcpy(copy, row + (size_t)(y - top) * step, PAGE_SIDE);
-                else
-                    memcpy(copy, row + (size_t)(y - top) * step, width);
-            }
-        }
-    }
-    *stride = sizeof *window;
-    return &window[0][area.x - left];
-}
-
-void graph_prefetch(const struct graph *graph, struct rect area) {
-    enum { ROWS_PER_CACHE_LINE = CACHE_LINE_BYTES / PAGE_SIDE };
-    int32_t right = MIN(area.x + area.width, graph->width);
-    int32_t bottom = MIN(area.y + area.height, graph->height);
-    for (int32_t top = area.y; graph->patches && top < bottom; top = (top | (PAGE_SIDE - 1)) + 1) {
-        for (struct point at = {area.x & -PAGE_SIDE, top}; at.x < right; at.x += PAGE_SIDE) {
-            const uint64_t *rows = &graph_chunk(graph, at)->open[ROWS][1 + within_chunk(top)];
-            __builtin_prefetch(rows);
-            __builtin_prefetch(rows + PAGE_SIDE / 2);
-            const uint8_t *page = graph_tile_address(graph, (struct point){at.x, top & -PAGE_SIDE});
-            UNROLLED_FOR(int y = 0; y < PAGE_SIDE; y += ROWS_PER_CACHE_LINE)
-                __builtin_prefetch(page + y * PAGE_SIDE);
-        }
     }
 }
 

@@ -91,16 +91,6 @@ static inline bool graph_avoids(const struct graph *graph, struct rect positions
     return false;
 }
 
-// Room for a square of up to 32x32 tiles, and the rest of the pages that it meets.
-typedef uint8_t tile_window[3 * PAGE_SIDE][3 * PAGE_SIDE];
-
-// Points at such a square's first tile, on the map or in `window`. Those off the map mean nothing.
-const uint8_t *graph_read_tiles(const struct graph *graph, struct rect square, tile_window window,
-                                size_t *stride);
-
-// Asks the processor for the edited tiles and the rows of positions in an area.
-void graph_prefetch(const struct graph *graph, struct rect area);
-
 // Whether the footprint can slide from one position to the other, and crosses no fence.
 bool graph_line_is_clear(const struct graph *graph, struct point from, struct point to);
 

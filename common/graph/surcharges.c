@@ -1,5 +1,7 @@
 #include "common/graph/surcharges.h"
 
+#include "common/graph/tile_window.h"
+
 void graph_set_surcharges(struct graph *graph, struct extra_costs *extra_costs,
                           uint32_t break_cost) {
     assert(!graph->has_surcharges);

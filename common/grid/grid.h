@@ -17,7 +17,8 @@ enum {
     PAGES_ACROSS = CHUNK_SIDE / PAGE_SIDE,
 };
 
-// The pages of one chunk that differ from the map.
+// The pages of one chunk that differ from the map. A row's worth of bytes before the first and
+// after the last may be read, and mean nothing.
 struct patch {
     refcount owners;
     uint32_t chunk;
@@ -109,14 +110,18 @@ static inline struct rect chunk_rect(const struct tiles *base, uint32_t chunk) {
                          CHUNK_SIDE, CHUNK_SIDE};
 }
 
+static inline size_t within_page(int32_t coordinate) {
+    return (uint32_t)coordinate % PAGE_SIDE;
+}
+
 // Where the tile is kept. `patch` is that of the tile's chunk, or NULL. The tiles after it, up to
 // the edge of its page, follow in memory.
 static inline const uint8_t *patch_tile(const struct patch *patch, const struct tiles *base,
                                         struct point local) {
-    int slot = patch ? patch->slots[(local.y >> PAGE_SIDE_SHIFT) % PAGES_ACROSS]
-                                   [(local.x >> PAGE_SIDE_SHIFT) % PAGES_ACROSS]
+    int slot = patch ? patch->slots[(uint32_t)local.y / PAGE_SIDE % PAGES_ACROSS]
+                                   [(uint32_t)local.x / PAGE_SIDE % PAGES_ACROSS]
                      : 0;
     if (slot)
-        return &patch->pages[slot - 1][local.y % PAGE_SIDE][local.x % PAGE_SIDE];
+        return &patch->pages[slot - 1][within_page(local.y)][within_page(local.x)];
     return &base->cells[(size_t)local.y * (size_t)base->bounds.width + (size_t)local.x];
 }

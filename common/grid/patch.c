@@ -118,7 +118,8 @@ bool patch_editor_finish(const struct patch_editor *editor, struct patch *const 
             return true;
         }
     }
-    struct patch *made = quota_alloc(quota, sizeof *made + pages.count * PAGE_BYTES, problem);
+    struct patch *made =
+        quota_alloc(quota, sizeof *made + pages.count * PAGE_BYTES + PAGE_SIDE, problem);
     if (!made)
         return false;
     *made = (struct patch){.owners = 1, .chunk = editor->chunk};
