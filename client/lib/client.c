@@ -121,17 +121,22 @@ static void send_queued(struct wend_client *client) {
     channel_flush(&client->channel, MIN(tick, until_deadline));
 }
 
-// Between two ticks the game pushes the client out of the processor's caches.
+// Between two ticks the game pushes the client out of the processor's caches. Each round here needs
+// pointers that the one before has asked for.
 static void prefetch(const struct wend_client *client) {
-    prefetch_bytes(client, sizeof *client);
-    transport_prefetch(client->channel.transport);
+    const struct client_world *world = world_set_first(&client->worlds);
+    channel_prefetch(&client->channel);
     dispatcher_prefetch(&client->dispatcher);
     request_table_prefetch(&client->requests);
+    prefetch_bytes(world, offsetof(struct client_world, failure) + 1);
+
+    transport_prefetch_rings(client->channel.transport);
+    request_table_prefetch_bodies(&client->requests);
+    prefetch_bytes(world ? world->current.content : NULL, 1);
 }
 
 // Replies come first: after a pause of the game's, an answer that is there beats its time-out.
 static void advance(struct wend_client *client) {
-    prefetch(client);
     poll_clock_read(&client->clock);
     if (client->channel.state == WEND_CLOSED)
         return;
@@ -274,6 +279,9 @@ static struct client_request *find_ended(const struct request_table *requests, w
 const struct wend_result *wend_wait(struct wend_client *client, wend_ticket ticket,
                                     int32_t timeout_ms) {
     struct request_table *requests = &client->requests;
+    prefetch_bytes(client, sizeof *client);
+    if (!requests->taken) // so it is likely the first call of a tick
+        prefetch(client);
     request_table_free_taken(requests);
     struct client_request *request = find_ended(requests, ticket);
     for (int64_t give_up_at = 0; !request;) {

@@ -1,5 +1,6 @@
 #include "common/graph/graph.h"
 
+#include "common/base/prefetch.h"
 #include "common/graph/surcharges.h"
 #include "common/grid/sweep.h"
 
@@ -46,6 +47,26 @@ void graph_init(struct graph *graph, struct layer *layer, const struct rules *ru
         graph->links = layer->grid->passages.links;
         graph->least_with_links = (struct step_cost){MIN(graph->least.straight, per_step),
                                                      MIN(graph->least.diagonal, per_step)};
+    }
+}
+
+void graph_prefetch_end(const struct graph *graph, struct point at) {
+    if (!graph_contains(graph, at))
+        return;
+    uint32_t index = graph_chunk_index(graph, at);
+    const struct chunk *chunk = graph->chunks[index];
+    int32_t x = within_chunk(at.x), y = within_chunk(at.y);
+    __builtin_prefetch(&chunk->open[ROWS][1 + y]);
+    __builtin_prefetch(&chunk->first_run[y]);
+    __builtin_prefetch(&chunk->fenced_pages);
+    __builtin_prefetch((const char *)(chunk + 1) + CACHE_LINE_BYTES); // labels
+    __builtin_prefetch(&graph->layer->regions[index]);
+    if (graph->has_uniform_terrain) {
+        __builtin_prefetch(&chunk->open[COLUMNS][1 + x]);
+        UNROLLED_FOR(int heading = 0; heading < 4; heading++)
+            __builtin_prefetch(&chunk->stops[heading][heading % 2 ? x : y]);
+    } else if (graph->patches) {
+        __builtin_prefetch(graph->patches[index]);
     }
 }
 

@@ -91,6 +91,10 @@ static inline bool graph_avoids(const struct graph *graph, struct rect positions
     return false;
 }
 
+// Asks the processor for what a route's first stages read about one of its ends, which may be off
+// the map. In a world that many others share the caches with, each would be a wait of its own.
+void graph_prefetch_end(const struct graph *graph, struct point at);
+
 // Whether the footprint can slide from one position to the other, and crosses no fence.
 bool graph_line_is_clear(const struct graph *graph, struct point from, struct point to);
 

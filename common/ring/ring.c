@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "common/base/array.h"
+#include "common/base/prefetch.h"
 
 static_assert(ATOMIC_INT_LOCK_FREE == 2, "a lock would not reach the other process");
 static_assert(sizeof(struct ring_side) == 64, "a side is one cache line");
@@ -33,6 +34,14 @@ void ring_detach(struct ring *ring) {
     if (ring->memory)
         munmap(ring->memory, sizeof *ring->memory);
     *ring = (struct ring){.bypassed_out = ring->bypassed_out, .bypassed_in = ring->bypassed_in};
+}
+
+void ring_prefetch(const struct ring *ring) {
+    if (!ring->memory)
+        return;
+    prefetch_bytes(ring->memory, 2 * sizeof(struct ring_side));
+    prefetch_bytes(ring->in + ring->read % RING_BYTES, 4 * CACHE_LINE_BYTES);
+    prefetch_bytes(ring->out + ring->written % RING_BYTES, 3 * CACHE_LINE_BYTES);
 }
 
 bool ring_write(struct ring *ring, const void *bytes, size_t size) {

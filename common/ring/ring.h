@@ -68,6 +68,9 @@ enum ring_role { RING_CLIENT, RING_SERVICE };
 void ring_attach(struct ring *ring, struct ring_memory *memory, enum ring_role role);
 void ring_detach(struct ring *ring);
 
+// Asks the processor for what a few small frames each way would read and write.
+void ring_prefetch(const struct ring *ring);
+
 // False if it doesn't fit now.
 bool ring_write(struct ring *ring, const void *bytes, size_t size);
 

@@ -78,6 +78,9 @@ static bool find_reachable(struct solver *solver, struct region_set regions) {
 }
 
 static enum progress begin_route(struct solver *solver) {
+    graph_prefetch_end(graph_of(solver), to_local(solver, solver->query->from));
+    if (solver->query->has_to)
+        graph_prefetch_end(graph_of(solver), to_local(solver, solver->query->to));
     solver->follows_line = false;
     solver->next_start = 0;
     route_clear(&solver->route);

@@ -348,14 +348,23 @@ void request_table_free(struct request_table *table) {
     hash_table_free(&table->by_key);
 }
 
+static const struct client_request *newest(const struct request_table *table) {
+    return REQUEST_OF(list_last(&table->untaken), in_untaken);
+}
+
 void request_table_prefetch(const struct request_table *table) {
     prefetch_bytes(table->by_ticket.buckets, CACHE_LINE_BYTES);
     if (list_is_empty(&table->untaken))
         return;
-    const struct client_request *oldest = request_table_oldest(table);
-    prefetch_bytes(oldest, sizeof *oldest);
-    prefetch_bytes(REQUEST_OF(list_last(&table->untaken), in_untaken), sizeof *oldest);
-    prefetch_bytes(oldest->owner, 4 * CACHE_LINE_BYTES);
+    prefetch_bytes(request_table_oldest(table), sizeof(struct client_request) + CACHE_LINE_BYTES);
+    prefetch_bytes(newest(table), sizeof(struct client_request) + CACHE_LINE_BYTES);
+}
+
+void request_table_prefetch_bodies(const struct request_table *table) {
+    if (list_is_empty(&table->untaken))
+        return;
+    prefetch_bytes(request_table_oldest(table)->body.items, 1);
+    prefetch_bytes(newest(table)->body.items, 1);
 }
 
 struct client_request *request_table_find(const struct request_table *table, wend_ticket ticket) {

@@ -85,8 +85,9 @@ void request_table_free(struct request_table *table);
 // Asserts its invariants, in time that grows with its size. Only debug builds have it.
 void request_table_validate(const struct request_table *table);
 
-// As transport_prefetch().
+// These ask the processor for the oldest and the newest request, and then for what they point to.
 void request_table_prefetch(const struct request_table *table);
+void request_table_prefetch_bodies(const struct request_table *table);
 
 // Each gives NULL if there is no such request.
 struct client_request *request_table_find(const struct request_table *table, wend_ticket ticket);

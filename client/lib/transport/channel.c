@@ -123,7 +123,7 @@ static bool copy_name(struct channel *channel, const char *name, struct problem 
 bool channel_init(struct channel *channel, struct transport_context *context,
                   const struct wend_options *options, struct poll_clock *clock,
                   struct problem *problem) {
-    channel->context = context;
+    channel->is_own = context->is_own;
     channel->clock = clock;
     channel->silence = duration_of(options->silence_ms);
     channel->transport = transport_new(context, options, clock, problem);

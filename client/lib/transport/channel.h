@@ -31,7 +31,7 @@ struct channel {
     char why[ENDPOINT_SIZE + 256]; // the cause of the state, or ""
     struct greeting greeting;
 
-    const struct transport_context *context;
+    const bool *is_own; // its context's
     struct poll_clock *clock;
     struct client_transport *transport;
     struct wakeup wakeup;
@@ -65,7 +65,12 @@ static inline bool channel_is_connected(const struct channel *channel) {
 }
 
 static inline bool channel_is_inherited(const struct channel *channel) {
-    return transport_context_is_inherited(channel->context);
+    return !*channel->is_own;
+}
+
+static inline void channel_prefetch(const struct channel *channel) {
+    __builtin_prefetch(channel->is_own);
+    transport_prefetch(channel->transport);
 }
 
 // Takes a frame of replies. False if it is such that some request may never be answered.

@@ -147,13 +147,11 @@ void transport_descriptors(const struct client_transport *transport,
 // ---- Receiving
 
 void transport_prefetch(const struct client_transport *transport) {
-    const struct ring *ring = &transport->rings.ring;
-    prefetch_bytes(transport, sizeof *transport);
-    if (!ring->memory)
-        return;
-    prefetch_bytes(ring->memory, 2 * sizeof(struct ring_side));
-    prefetch_bytes(ring->in + ring->read % RING_BYTES, 4 * CACHE_LINE_BYTES);
-    prefetch_bytes(ring->out + ring->written % RING_BYTES, 3 * CACHE_LINE_BYTES);
+    prefetch_bytes(transport, offsetof(struct client_transport, key));
+}
+
+void transport_prefetch_rings(const struct client_transport *transport) {
+    ring_prefetch(&transport->rings.ring);
     prefetch_bytes(transport->received.items, 4 * CACHE_LINE_BYTES);
 }
 

@@ -45,8 +45,9 @@ struct ring_offer {
 // Asks for rings, unless they are turned off. If they can't be had, ZeroMQ goes on alone.
 void transport_take_offer(struct client_transport *transport, const struct ring_offer *offer);
 
-// Asks the processor for what a usual tick reads and writes.
+// These ask the processor for what a usual tick reads and writes. The second reads the transport.
 void transport_prefetch(const struct client_transport *transport);
+void transport_prefetch_rings(const struct client_transport *transport);
 
 // Call it before receiving. Anything but TRANSPORT_QUIET ends the attempt, but what has arrived can
 // still be received.

@@ -10,6 +10,7 @@
 #include "common/base/bits.h"
 #include "common/base/hash.h"
 #include "common/base/hash_table.h"
+#include "common/base/prefetch.h"
 #include "service/transport/rings/ring_listener.h"
 
 enum {
@@ -223,12 +224,24 @@ static int64_t next_poll_ns(const struct rings *rings) {
     return NEVER_NS;
 }
 
+// A ring that is polled has left the processor's caches since it was last read.
+static void prefetch_next_due(const struct rings *rings) {
+    struct list_node *next = list_first(&rings->due);
+    if (!next)
+        return;
+    const struct ring_peer *peer = CONTAINER_OF(next, struct ring_peer, node);
+    prefetch_bytes(list_after(&rings->due, next), offsetof(struct ring_peer, by_key));
+    prefetch_bytes(peer->peer.owner, 2 * CACHE_LINE_BYTES);
+    ring_prefetch(&peer->ring);
+}
+
 static void read_due_rings(struct rings *rings, int64_t now) {
     struct receiver *receiver = rings->transport.receiver;
     for (int frames = 0; frames < FRAMES_PER_ROUND && !list_is_empty(&rings->due) &&
                          receiver->has_room(receiver);) {
         struct ring_peer *peer = CONTAINER_OF(list_take(&rings->due), struct ring_peer, node);
         int left = FRAMES_PER_TURN;
+        prefetch_next_due(rings);
         if (!read_ring(rings, peer, &left, now))
             continue;
         frames += FRAMES_PER_TURN - left;
