@@ -287,35 +287,54 @@ struct frame_reader frame_open(const void *bytes, size_t size, size_t most_value
     return reader;
 }
 
-static bool refuse_rest(struct frame_reader *reader, const char *cause, const uint8_t *at,
-                        struct problem *problem) {
-    reader->left = 0;
-    return FAIL(problem, PROBLEM_INVALID, "malformed MessagePack: %s, %td bytes before its end",
-                cause, reader->end - at);
+static void describe_fault(const char *cause, const uint8_t *at, const uint8_t *end,
+                           struct problem *problem) {
+    problem_set(problem, PROBLEM_INVALID, "malformed MessagePack: %s, %td bytes before its end",
+                cause, end - at);
 }
 
-static bool refuse_broken(struct frame_reader *reader, const uint8_t *at, struct problem *problem) {
-    bool unused = at != reader->end && *at == UNUSED_TYPE_BYTE;
-    return refuse_rest(reader,
-                       unused ? "the frame has the unused type byte 0xc1"
-                              : "the frame is cut short, or declares a length past its end",
-                       at, problem);
+// Of a token that can't be read.
+static void describe_break(const uint8_t *at, const uint8_t *end, struct problem *problem) {
+    describe_fault(at != end && *at == UNUSED_TYPE_BYTE
+                       ? "the frame has the unused type byte 0xc1"
+                       : "the frame is cut short, or declares a length past its end",
+                   at, end, problem);
+}
+
+static bool refuse_rest(struct frame_reader *reader, const char *cause, struct problem *problem) {
+    reader->left = 0;
+    describe_fault(cause, reader->next, reader->end, problem);
+    return false;
+}
+
+static bool check_no_overrun(struct frame_reader *reader, struct problem *problem) {
+    return !reader->overruns || refuse_rest(reader, "the frame goes on after its array", problem);
+}
+
+static bool check_nesting(bool is_too_deep, struct problem *problem) {
+    return !is_too_deep || FAIL(problem, PROBLEM_INVALID,
+                                "arrays and maps are nested more than %d deep", MAX_NESTING);
+}
+
+// Moves on to what follows a message.
+static bool pass_message(struct frame_reader *reader, const uint8_t *after,
+                         struct problem *problem) {
+    reader->next = after;
+    if (--reader->left > 0 || after == reader->end)
+        return true;
+    if (!reader->is_batch)
+        return refuse_rest(reader, "the frame goes on after its value", problem);
+    reader->overruns = true;
+    reader->left = 1;
+    return true;
 }
 
 static bool end_message(struct frame_reader *reader, struct message *message,
                         struct problem *problem) {
     const struct message_walk *walk = &message->walk;
     message->size = (size_t)(walk->at - reader->next);
-    reader->next = walk->at;
-    if (--reader->left == 0 && walk->at != reader->end) {
-        if (!reader->is_batch)
-            return refuse_rest(reader, "the frame goes on after its value", walk->at, problem);
-        reader->overruns = true;
-        reader->left = 1;
-    }
-    if (walk->too_deep)
-        return FAIL(problem, PROBLEM_INVALID, "arrays and maps are nested more than %d deep",
-                    MAX_NESTING);
+    if (!pass_message(reader, walk->at, problem) || !check_nesting(walk->too_deep, problem))
+        return false;
     if (walk->values > reader->most_values)
         return FAIL(problem, PROBLEM_TOO_LARGE, "a message may hold %zu values, and no more",
                     reader->most_values);
@@ -330,9 +349,8 @@ enum progress frame_next_within(struct frame_reader *reader, struct message *mes
         message->shallow.type = MSGPACK_OBJECT_NIL;
         message->bytes = (const char *)reader->next;
         message->size = 0;
-        if (reader->overruns)
-            return PROGRESS_IF(
-                refuse_rest(reader, "the frame goes on after its array", reader->next, problem));
+        if (!check_no_overrun(reader, problem))
+            return PROGRESS_FAILED;
     }
     enum progress progress = PROGRESS_FAILED;
     if (reader->is_paused || begin_walk(message, reader->next, reader->end))
@@ -342,8 +360,11 @@ enum progress frame_next_within(struct frame_reader *reader, struct message *mes
     reader->is_paused = progress == PROGRESS_PAUSED;
     if (reader->is_paused)
         return PROGRESS_PAUSED;
-    return PROGRESS_IF(progress == PROGRESS_DONE ? end_message(reader, message, problem)
-                                                 : refuse_broken(reader, walk->at, problem));
+    if (progress == PROGRESS_DONE)
+        return PROGRESS_IF(end_message(reader, message, problem));
+    reader->left = 0;
+    describe_break(walk->at, reader->end, problem);
+    return PROGRESS_FAILED;
 }
 
 bool frame_next(struct frame_reader *reader, struct message *message, struct problem *problem) {
@@ -421,13 +442,14 @@ static const uint8_t *skip_span(const struct unpacking *unpacking, const uint8_t
     return NULL;
 }
 
-// Unpacks `count` values, and returns what follows them; or NULL, with the problem set.
+// Unpacks `count` values that lie inside `depth` arrays and maps, and returns what follows them; or
+// NULL, with the problem set.
 static const uint8_t *unpack_values(const struct unpacking *unpacking, const uint8_t *at,
-                                    msgpack_object *values, uint64_t count) {
+                                    msgpack_object *values, uint64_t count, int depth) {
     struct pair_pool pool = {0};
     for (msgpack_object *value = values; value < values + count; value++) {
         uint64_t pair[2];
-        const uint8_t *after = read_pair(at, unpacking->end, pair);
+        const uint8_t *after = depth < MAX_NESTING ? read_pair(at, unpacking->end, pair) : NULL;
         if (after) {
             msgpack_object *items = take_pair(unpacking, &pool, (uint64_t)(values + count - value));
             if (!items)
@@ -440,17 +462,20 @@ static const uint8_t *unpack_values(const struct unpacking *unpacking, const uin
         }
         struct token token = {0};
         const uint8_t *front = at;
-        at = read_token(at, unpacking->end, &token);
-        assert(at); // frame_next() has read it
+        if (!(at = read_token(at, unpacking->end, &token))) {
+            describe_break(front, unpacking->end, unpacking->problem);
+            return NULL;
+        }
         object_of_token(token, at, value);
         if (token.type != MSGPACK_OBJECT_ARRAY && token.type != MSGPACK_OBJECT_MAP)
             continue;
         void *items = NULL;
         if ((after = skip_span(unpacking, front)))
             at = after;
-        else if (!count_values(unpacking, count_inside(token)) ||
+        else if (!check_nesting(token.number && depth == MAX_NESTING, unpacking->problem) ||
+                 !count_values(unpacking, count_inside(token)) ||
                  !(items = allocate_values(unpacking, count_inside(token))) ||
-                 !(at = unpack_values(unpacking, at, items, count_inside(token))))
+                 !(at = unpack_values(unpacking, at, items, count_inside(token), depth + 1)))
             return NULL;
         if (token.type == MSGPACK_OBJECT_ARRAY)
             value->via.array = (msgpack_object_array){(uint32_t)token.number, items};
@@ -465,13 +490,26 @@ bool message_unpack_except(const char *bytes, size_t size, const struct value_sp
                            struct problem *problem) {
     const uint8_t *start = (const uint8_t *)bytes;
     struct unpacking unpacking = {unpacker, start, start + size, spans, span_count, problem};
-    return unpack_values(&unpacking, start, value, 1);
+    return unpack_values(&unpacking, start, value, 1, 0);
 }
 
 bool message_unpack(const char *bytes, size_t size, msgpack_zone *zone, msgpack_object *value,
                     struct problem *problem) {
     struct unpacker unpacker = {zone, SIZE_MAX, 0};
     return message_unpack_except(bytes, size, NULL, 0, &unpacker, value, problem);
+}
+
+bool frame_unpack_next(struct frame_reader *reader, msgpack_zone *zone, msgpack_object *value,
+                       struct problem *problem) {
+    assert(reader->left > 0 && !reader->is_paused);
+    struct unpacker unpacker = {zone, reader->most_values, 1};
+    struct unpacking unpacking = {&unpacker, reader->next, reader->end, NULL, 0, problem};
+    const uint8_t *after = check_no_overrun(reader, problem)
+                               ? unpack_values(&unpacking, reader->next, value, 1, 0)
+                               : NULL;
+    if (!after)
+        reader->left = 0;
+    return after && pass_message(reader, after, problem);
 }
 
 struct array_reader array_open(const char *message_bytes, struct value_span span) {
@@ -486,6 +524,6 @@ bool array_next(struct array_reader *array, struct unpacker *unpacker, msgpack_o
     assert(array->next && array->index < array->size);
     struct unpacking unpacking = {unpacker, array->next, array->end, NULL, 0, problem};
     array->index++;
-    array->next = unpack_values(&unpacking, array->next, value, 1);
+    array->next = unpack_values(&unpacking, array->next, value, 1, 0);
     return array->next;
 }

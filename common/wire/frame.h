@@ -1,6 +1,6 @@
 // Splits a frame into its messages, and unpacks them.
 //
-// msgpack-c allocates whatever a count declares, before any element arrives. So each message is
+// msgpack-c allocates whatever a count declares, before any element arrives. So each request is
 // first walked here, which allocates nothing and trusts no count. The same reader of tokens then
 // unpacks it into msgpack-c's objects, in about half the time that msgpack_unpack() takes.
 #pragma once
@@ -61,6 +61,11 @@ bool frame_next(struct frame_reader *reader, struct message *message, struct pro
 // and binaries point into `bytes`. An extension, which no message has, keeps only its type.
 bool message_unpack(const char *bytes, size_t size, msgpack_zone *zone, msgpack_object *value,
                     struct problem *problem);
+
+// Both in one pass, for a reader that needs nothing of a frame after a bad message: `left` is then
+// 0. The zone may be asked for room for `most_values` before that shows.
+bool frame_unpack_next(struct frame_reader *reader, msgpack_zone *zone, msgpack_object *value,
+                       struct problem *problem);
 
 // The rest reads a large message in slices.
 

@@ -122,13 +122,11 @@ static void drop_unknown_terrains(struct profile *profile, const struct terrain_
 static bool read_query(msgpack_object_str packed, struct saved_query *saved,
                        struct problem *problem) {
     struct frame_reader frame = frame_open(packed.ptr, packed.size, MAX_UNPACKED_VALUES);
-    struct message message;
     msgpack_object value;
     if (frame.is_batch || !frame.left)
         return FAIL(problem, PROBLEM_INVALID, "it is not a MessagePack map");
     if (!((saved->zone = msgpack_zone_new(ZONE_BYTES)) || FAIL_NO_MEMORY(problem)) ||
-        !frame_next(&frame, &message, problem) ||
-        !message_unpack(message.bytes, message.size, saved->zone, &value, problem))
+        !frame_unpack_next(&frame, saved->zone, &value, problem))
         return false;
     struct fields fields = fields_open(&value, problem);
     int kind = 0;

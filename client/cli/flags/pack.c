@@ -41,12 +41,10 @@ static bool apply_object(json_t *object, struct flag_map *map, struct problem *p
     struct packer packed = {0};
     pack_json(&packed, object);
     struct frame_reader frame = frame_open(packed.items, packed.count, packed.count);
-    struct message message;
     msgpack_object value;
     msgpack_zone *zone = msgpack_zone_new(ZONE_BYTES);
     bool is_applied = ((zone && !packed.failed) || FAIL_NO_MEMORY(problem)) &&
-                      frame_next(&frame, &message, problem) &&
-                      message_unpack(message.bytes, message.size, zone, &value, problem) &&
+                      frame_unpack_next(&frame, zone, &value, problem) &&
                       apply_lists(&value, map, problem);
     msgpack_zone_free(zone);
     ARRAY_FREE(&packed);

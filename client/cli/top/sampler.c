@@ -88,10 +88,8 @@ static bool receive(void *listing, const void *bytes, size_t size, struct proble
         return FAIL_NO_MEMORY(problem);
     bool is_read = true;
     for (struct frame_reader frame = frame_open(bytes, size, size); is_read && frame.left;) {
-        struct message message;
         msgpack_object value;
-        is_read = frame_next(&frame, &message, problem) &&
-                  message_unpack(message.bytes, message.size, &zone, &value, problem) &&
+        is_read = frame_unpack_next(&frame, &zone, &value, problem) &&
                   read_reply(listing, &value, problem);
     }
     msgpack_zone_destroy(&zone);

@@ -340,12 +340,15 @@ static void count_reply(struct dispatcher *dispatcher, const struct rpc_reply *r
         dispatcher->window++;
 }
 
-static bool take_reply(struct dispatcher *dispatcher, const struct message *message,
+static bool take_reply(struct dispatcher *dispatcher, struct frame_reader *frame,
                        struct problem *problem) {
+    const uint8_t *start = frame->next;
     msgpack_object value;
-    if (!message_unpack(message->bytes, message->size, &dispatcher->zone, &value, problem))
+    if (!frame_unpack_next(frame, &dispatcher->zone, &value, problem))
         return false;
-    struct rpc_reply reply = {.fields = fields_open(&value, problem), .message = message};
+    struct rpc_reply reply = {.fields = fields_open(&value, problem),
+                              .bytes = start,
+                              .size = (size_t)(frame->next - start)};
     uint64_t id = 0;
     int status = 0;
     field_unsigned(&reply.fields, "id", REQUIRED, &id);
@@ -371,9 +374,7 @@ bool dispatcher_receive(void *context, const void *bytes, size_t size, struct pr
     struct frame_reader frame = frame_open(bytes, size, MAX_REPLY_VALUES);
     bool is_readable = true;
     while (is_readable && frame.left) {
-        struct message message;
-        is_readable =
-            frame_next(&frame, &message, problem) && take_reply(dispatcher, &message, problem);
+        is_readable = take_reply(dispatcher, &frame, problem);
         msgpack_zone_clear(&dispatcher->zone);
     }
     return is_readable;

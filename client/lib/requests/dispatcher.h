@@ -19,7 +19,8 @@
 struct rpc_reply {
     enum wend_status status;
     struct fields fields; // of which `id` and `status` have been read
-    const struct message *message;
+    const void *bytes;    // as it came
+    size_t size;
 };
 
 // Ok, partial or no_path.

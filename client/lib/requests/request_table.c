@@ -159,12 +159,12 @@ static void send_rpc(struct rpc *rpc) {
     (request->ops->send ? request->ops->send : request_send_query)(request);
 }
 
-static void keep_reply(struct client_request *request, const struct message *message) {
+static void keep_reply(struct client_request *request, const struct rpc_reply *reply) {
     struct problem ignored; // the result is still good without it
-    void *copy = request_alloc(request, message->size, 1, &ignored);
+    void *copy = request_alloc(request, reply->size, 1, &ignored);
     if (copy) {
-        request->result.reply = memcpy(copy, message->bytes, message->size);
-        request->result.reply_size = message->size;
+        request->result.reply = memcpy(copy, reply->bytes, reply->size);
+        request->result.reply_size = reply->size;
     }
 }
 
@@ -172,7 +172,7 @@ static void receive_rpc(struct rpc *rpc, struct rpc_reply *reply) {
     struct client_request *request = REQUEST_OF(rpc, rpc);
     assert(!request->has_ended);
     if (request->table->keep_replies)
-        keep_reply(request, reply->message);
+        keep_reply(request, reply);
     (request->ops->receive ? request->ops->receive : request_receive_query)(request, reply);
     if (!request->has_ended) { // so the reply is not the cause of its result
         request->result.reply = NULL;

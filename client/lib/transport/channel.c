@@ -304,10 +304,8 @@ static bool take_greeting(struct channel *channel, const void *bytes, size_t siz
         return true;
     if (!msgpack_zone_init(&zone, ZONE_BYTES))
         return FAIL_NO_MEMORY(problem);
-    struct message message;
     msgpack_object value;
-    bool is_read = frame_next(&frame, &message, problem) &&
-                   message_unpack(message.bytes, message.size, &zone, &value, problem);
+    bool is_read = frame_unpack_next(&frame, &zone, &value, problem);
     if (is_read) {
         struct fields reply = fields_open(&value, problem);
         is_read = read_greeting(&reply, &channel->greeting) && send_name(channel, problem) &&

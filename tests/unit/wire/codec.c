@@ -7,18 +7,20 @@
 #include "tests/support/testing.h"
 
 static struct packer packer;
-static msgpack_zone *zone;
+static msgpack_zone *zone, *one_pass_zone;
 static struct problem problem;
 
 static int set_up(void **state) {
     (void)state;
     zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
-    return !zone;
+    one_pass_zone = msgpack_zone_new(MSGPACK_ZONE_CHUNK_SIZE);
+    return !zone || !one_pass_zone;
 }
 
 static int tear_down(void **state) {
     (void)state;
     msgpack_zone_free(zone);
+    msgpack_zone_free(one_pass_zone);
     ARRAY_FREE(&packer);
     return 0;
 }
@@ -75,12 +77,18 @@ static void pack_anything(uint64_t *seed, int depth) {
     }
 }
 
+// Reading in one pass must come to the same.
 static bool read_whole(const char *bytes, size_t size, size_t most_values) {
     struct frame_reader reader = frame_open(bytes, size, most_values);
     struct message message;
-    bool is_good = true;
+    bool is_good = true, is_unpacked = true;
     while (reader.left)
         is_good &= frame_next(&reader, &message, &problem);
+    for (reader = frame_open(bytes, size, most_values); reader.left;
+         msgpack_zone_clear(one_pass_zone))
+        is_unpacked &=
+            frame_unpack_next(&reader, one_pass_zone, &(msgpack_object){0}, &(struct problem){0});
+    assert_int_equal(is_unpacked, is_good);
     return is_good;
 }
 
