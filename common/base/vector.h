@@ -286,8 +286,8 @@ ALWAYS_INLINE shorts shorts_widen(const uint8_t *lanes) {
 // The entries that the lanes name, modulo the table's length.
 ALWAYS_INLINE shorts shorts_look_up(shorts_table table, shorts indices) {
     shorts entries = {0};
-    UNROLLED_FOR(uint16_t i = 0; i < SHORT_TABLE_LENGTH; i++)
-        entries |= (shorts)(indices % SHORT_TABLE_LENGTH == i) & table[i];
+    UNROLLED_FOR(int i = 0; i < SHORT_TABLE_LENGTH; i++)
+        entries |= (shorts)(indices % SHORT_TABLE_LENGTH == (uint16_t)i) & table[i];
     return entries;
 }
 

@@ -171,7 +171,7 @@ struct block_heuristic {
     struct point destination;
     int32_t straight, diagonal; // of the octile distance
     int columns;                // of landmarks: 0, or a multiple of 8
-    int32_t slack;              // a column counts at a side if it is this close to the best there
+    int32_t slack;              // a column is chosen at a side if it is this close to the best
     int32_t at_destination[MAX_LANDMARK_COLUMNS];
 };
 
@@ -205,7 +205,8 @@ struct block_kernels {
     uint32_t (*choose_columns)(const struct block_heuristic *heuristic,
                                const int32_t *const records[SIDE_COUNT], int side);
 
-    // For each side, the least cost plus heuristic among some lanes. `records` are the sides'.
+    // For each side, the least cost plus heuristic among some lanes, of which there is one at
+    // least. `records` are the sides'.
     void (*least_keys)(const struct block_heuristic *heuristic,
                        const int32_t *const records[SIDE_COUNT], uint32_t columns,
                        struct point block, const struct block_sides *sides, uint64_t lanes,

@@ -4,9 +4,6 @@
 #include "common/base/vector.h"
 #include "common/blocks/block.h"
 
-enum {
-    ROW_SHORTS = BLOCK_WIDTH / SHORT_LANES
-}; // vectors that hold a short for each position of a row
 enum { ROW_VECTORS = BLOCK_WIDTH / INT_LANES, PLANE_VECTORS = BLOCK_POSITIONS / INT_LANES };
 
 #define INFINITE_INTS ints_of(INFINITE_COST)

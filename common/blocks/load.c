@@ -3,6 +3,8 @@
 #include "common/graph/surcharges.h"
 #include "common/graph/tile_window.h"
 
+enum { ROW_SHORTS = BLOCK_WIDTH / SHORT_LANES }; // vectors that hold a short for each of a row
+
 static void read_open_rows(uint16_t rows[BLOCK_WIDTH], const struct graph *graph, struct rect area,
                            struct point origin) {
     uint64_t columns = bits_between(area.x - origin.x, area.x + area.width - 1 - origin.x);

@@ -38,7 +38,8 @@ ALWAYS_INLINE void replace_tail(struct turn_remover *remover, size_t count,
         remover->items[--remover->read] = second;
 }
 
-// Takes two segments in the other order, if that is possible at the same cost.
+// Gives two segments in the other order, if that is possible at the same cost. It can't be where
+// the canonical route would then have begun with the second.
 ALWAYS_INLINE bool swap_segments(const struct graph *graph, struct route_segment pair[2],
                                  struct route_segment *first, struct route_segment *second) {
     if (pair[0].is_canonical && rank_of(pair[1].direction) < rank_of(pair[0].direction))
