@@ -72,26 +72,12 @@ static void send_rpc(struct rpc *rpc) {
         request_fail(&move->request, &failure);
 }
 
-static bool take_creation(struct world_move *move, struct rpc_reply *reply,
-                          struct failure *failure) {
-    if (!replica_take_reply(&move->replica, &move->rpc, reply, failure))
-        return false;
-    if (!reply_is_answer(reply) ||
-        field_hash(&reply->fields, "hash", REQUIRED, &move->map.base.hash))
-        return true;
-    *failure = reply_malformed(reply, "world.create");
-    return false;
-}
-
 static void receive_rpc(struct rpc *rpc, struct rpc_reply *reply) {
     struct world_move *move = CONTAINER_OF(rpc, struct world_move, rpc);
     struct failure failure;
     bool is_busy = reply->status == WEND_BUSY;
-    bool goes_on =
-        move->replica.state == REPLICA_REQUESTED
-            ? take_creation(move, reply, &failure)
-            : map_fetch_take_reply(&move->map.fetch, &move->replica, rpc, reply, &failure);
-    if (!goes_on || (is_busy && !request_bears_busy(&move->request, &failure)))
+    if (!world_map_take_reply(&move->map, &move->replica, rpc, reply, &failure) ||
+        (is_busy && !request_bears_busy(&move->request, &failure)))
         request_fail(&move->request, &failure);
     else if (!is_busy)
         dispatcher_enqueue(dispatcher_of(move), rpc);

@@ -44,3 +44,28 @@ enum progress world_map_fetch(struct world_map *map, const struct replica *repli
             "can't copy the map '%s': %s", map->name, problem.message);
     return progress;
 }
+
+// A snapshot with content is held to the map's hash. One without gets whichever map has the name.
+static bool take_creation(struct world_map *map, struct replica *replica, struct rpc *rpc,
+                          struct rpc_reply *reply, struct failure *failure) {
+    bool has_hash = replica->described.content != NULL;
+    if (!replica_take_reply(replica, rpc, reply, failure)) {
+        if (failure->error.code == WEND_CODE_VERSION_MISMATCH)
+            *failure = failure_new(WEND_ERROR, WEND_CODE_MAP_CHANGED,
+                                   "the map '%s' has changed since the world was opened",
+                                   map->name ? map->name : "");
+        return false;
+    }
+    if (has_hash || !reply_is_answer(reply) ||
+        field_hash(&reply->fields, "hash", REQUIRED, &map->base.hash))
+        return true;
+    *failure = reply_malformed(reply, "world.create");
+    return false;
+}
+
+bool world_map_take_reply(struct world_map *map, struct replica *replica, struct rpc *rpc,
+                          struct rpc_reply *reply, struct failure *failure) {
+    return replica->state == REPLICA_REQUESTED
+               ? take_creation(map, replica, rpc, reply, failure)
+               : map_fetch_take_reply(&map->fetch, replica, rpc, reply, failure);
+}

@@ -26,3 +26,7 @@ bool world_map_create_replica(struct world_map *map, struct replica *replica,
 // As map_fetch_step().
 enum progress world_map_fetch(struct world_map *map, const struct replica *replica, struct rpc *rpc,
                               struct failure *failure);
+
+// Takes the reply to either of those. If the service is busy, `rpc` gets another turn later.
+bool world_map_take_reply(struct world_map *map, struct replica *replica, struct rpc *rpc,
+                          struct rpc_reply *reply, struct failure *failure);

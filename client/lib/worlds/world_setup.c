@@ -73,24 +73,6 @@ static bool fits_saved_world(const struct client_world *world, struct failure *f
     return false;
 }
 
-// Until the world has content, the map is whichever the service has by its name.
-static bool take_creation(struct client_world *world, struct rpc_reply *reply,
-                          struct failure *failure) {
-    if (!replica_take_reply(&world->replica, &world->setup, reply, failure)) {
-        if (failure->error.code == WEND_CODE_VERSION_MISMATCH)
-            *failure = failure_new(WEND_ERROR, WEND_CODE_MAP_CHANGED,
-                                   "the map '%s' has changed since the world was opened",
-                                   world->map.name ? world->map.name : "");
-        return false;
-    }
-    if (!reply_is_answer(reply) || world->confirmed.content)
-        return true;
-    if (field_hash(&reply->fields, "hash", REQUIRED, &world->map.base.hash))
-        return fits_saved_world(world, failure);
-    *failure = reply_malformed(reply, "world.create");
-    return false;
-}
-
 static struct grid *finish_loading(struct client_world *world, const struct tiles *tiles,
                                    struct problem *problem) {
     const struct saved_world *saved = &world->loading->saved;
@@ -110,7 +92,10 @@ static void *first_content(struct client_world *world, struct problem *problem) 
 static void fetch_map(struct client_world *world) {
     struct failure failure;
     struct problem problem;
-    enum progress progress = world_map_fetch(&world->map, &world->replica, &world->setup, &failure);
+    enum progress progress =
+        fits_saved_world(world, &failure)
+            ? world_map_fetch(&world->map, &world->replica, &world->setup, &failure)
+            : PROGRESS_FAILED;
     if (progress == PROGRESS_PAUSED)
         return;
     if (progress == PROGRESS_FAILED) {
@@ -142,11 +127,8 @@ static void receive_setup(struct rpc *rpc, struct rpc_reply *reply) {
     struct client_world *world = CONTAINER_OF(rpc, struct client_world, setup);
     struct failure failure;
     bool is_busy = reply->status == WEND_BUSY;
-    bool goes_on =
-        world->replica.state == REPLICA_REQUESTED
-            ? take_creation(world, reply, &failure)
-            : map_fetch_take_reply(&world->map.fetch, &world->replica, rpc, reply, &failure);
-    if (!goes_on || (is_busy && world->opening && !request_bears_busy(world->opening, &failure)))
+    if (!world_map_take_reply(&world->map, &world->replica, rpc, reply, &failure) ||
+        (is_busy && world->opening && !request_bears_busy(world->opening, &failure)))
         fail_world(world, &failure);
     else if (!is_busy)
         continue_setup(world);
