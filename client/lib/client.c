@@ -270,23 +270,25 @@ wend_ticket wend_flush(struct wend_client *client) {
 // ---- Results
 
 // The request with this ticket, or any if that is 0, once it has ended.
-static struct client_request *find_ended(const struct request_table *requests, wend_ticket ticket) {
-    struct client_request *request =
-        ticket ? request_table_find(requests, ticket) : request_table_first_ended(requests);
+static struct client_request *find_ended(const struct request_table *requests, wend_ticket ticket,
+                                         bool events_first) {
+    struct client_request *request = !ticket || (events_first && request_table_has_event(requests))
+                                         ? request_table_first_ended(requests)
+                                         : request_table_find(requests, ticket);
     return request && request->has_ended ? request : NULL;
 }
 
-const struct wend_result *wend_wait(struct wend_client *client, wend_ticket ticket,
-                                    int32_t timeout_ms) {
+static const struct wend_result *wait_for(struct wend_client *client, wend_ticket ticket,
+                                          bool events_first, int32_t timeout_ms) {
     struct request_table *requests = &client->requests;
     prefetch_bytes(client, sizeof *client);
     if (!requests->taken) // so it is likely the first call of a tick
         prefetch(client);
     request_table_free_taken(requests);
-    struct client_request *request = find_ended(requests, ticket);
+    struct client_request *request = find_ended(requests, ticket, events_first);
     for (int64_t give_up_at = 0; !request;) {
         advance(client);
-        if ((request = find_ended(requests, ticket)))
+        if ((request = find_ended(requests, ticket, events_first)))
             break;
         dispatcher_renew_budget(&client->dispatcher);
         if (!give_up_at)
@@ -303,17 +305,21 @@ const struct wend_result *wend_wait(struct wend_client *client, wend_ticket tick
     return result;
 }
 
+const struct wend_result *wend_wait(struct wend_client *client, wend_ticket ticket,
+                                    int32_t timeout_ms) {
+    return wait_for(client, ticket, false, timeout_ms);
+}
+
 const struct wend_result *wend_poll(struct wend_client *client) {
     return wend_wait(client, 0, 0);
 }
 
 const struct wend_result *wend_wait_in_order(struct wend_client *client, wend_ticket last) {
-    const struct client_request *ended = request_table_first_ended(&client->requests);
-    if (ended && !ended->result.ticket)
+    if (request_table_has_event(&client->requests))
         return wend_poll(client);
     const struct client_request *oldest = request_table_oldest(&client->requests);
     if (oldest && oldest->result.ticket <= last)
-        return wend_wait(client, oldest->result.ticket, WEND_FOREVER);
+        return wait_for(client, oldest->result.ticket, true, WEND_FOREVER);
     // A game that calls nothing else must still keep its connection alive.
     advance(client);
     dispatcher_renew_budget(&client->dispatcher);

@@ -1,5 +1,6 @@
 // Worlds that outlast their service and their map: restoring in pieces, loading, reloads and moves.
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <wend/tile.h>
 
@@ -281,6 +282,30 @@ TEST(other_profiles_are_told_and_taken_up) {
                     "crab");
 }
 
+TEST(a_lockstep_game_that_is_waiting_hears_of_other_rules_before_their_answers) {
+    struct wend_world *world = start_match(NULL);
+    restart_with_profiles("[profile robot]\nopen = 7\n");
+    wend_ticket asked = SUBMIT(client, .world = world, .profile = "robot", .to = {4, 0});
+    assert_int_equal(wend_wait_in_order(client, asked)->kind, WEND_RULES_CHANGED);
+    assert_int_equal(wend_wait_in_order(client, asked)->cost, 28);
+    assert_null(wend_wait_in_order(client, asked));
+}
+
+TEST(events_come_in_the_order_in_which_they_happened) {
+    scratch_print("fields/stays.map", ".\n");
+    scratch_print("fields/goes.map", ".\n");
+    start_match(scratch_path("fields"));
+    open_world(client, "goes");
+    assert_int_equal(remove(scratch_path("fields/goes.map")), 0);
+    kill(wendd, SIGHUP);
+    RUN_UNTIL(client, wend_pending(client) == 1);
+    scratch_print("fields/goes.map", "=\n");
+    kill(wendd, SIGHUP);
+    RUN_UNTIL(client, wend_pending(client) == 2);
+    assert_int_equal(expect_event(WEND_MAP_RELOADED)->code, WEND_CODE_UNKNOWN_MAP);
+    assert_int_equal(expect_event(WEND_MAP_RELOADED)->status, WEND_OK);
+}
+
 TEST(a_program_that_did_not_ask_gets_no_new_events) {
     start_wendd(NULL);
     connect_client(SIZED(wend_options, .context = NULL));
@@ -310,6 +335,8 @@ int main(void) {
         CASE(a_world_that_is_never_idle_moves_too),
         CASE(a_tile_flag_world_moves_with_its_zones),
         CASE(other_profiles_are_told_and_taken_up),
+        CASE(a_lockstep_game_that_is_waiting_hears_of_other_rules_before_their_answers),
+        CASE(events_come_in_the_order_in_which_they_happened),
         CASE(a_program_that_did_not_ask_gets_no_new_events),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

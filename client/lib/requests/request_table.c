@@ -275,7 +275,7 @@ struct client_request *request_new_event(struct request_table *table, enum wend_
     if (event) {
         set_failure(event, failure);
         event->has_ended = true;
-        list_prepend(&table->ended, &event->in_ended);
+        list_append(&table->events, &event->in_ended);
         table->ended_count++;
     }
     return event;
@@ -336,11 +336,13 @@ void request_table_init(struct request_table *table, struct dispatcher *dispatch
     list_init(&table->untaken);
     list_init(&table->timeouts);
     list_init(&table->ended);
+    list_init(&table->events);
 }
 
 void request_table_free(struct request_table *table) {
     assert(!table->open_count);
     request_table_free_taken(table);
+    list_append_all(&table->ended, &table->events);
     for (struct list_node *node; (node = list_take(&table->ended));)
         request_free(REQUEST_OF(node, in_ended));
     ARRAY_FREE(&table->deadlines);
@@ -380,7 +382,8 @@ static struct client_request *next_untaken(const struct client_request *request)
 }
 
 struct client_request *request_table_first_ended(const struct request_table *table) {
-    return REQUEST_OF(list_first(&table->ended), in_ended);
+    const struct list *list = request_table_has_event(table) ? &table->events : &table->ended;
+    return REQUEST_OF(list_first(list), in_ended);
 }
 
 const struct wend_result *request_table_take(struct request_table *table,
@@ -443,7 +446,7 @@ static void validate_request(const struct client_request *request) {
 }
 
 void request_table_validate(const struct request_table *table) {
-    size_t untaken = 0, open = 0, ended = 0;
+    size_t untaken = 0, open = 0;
     wend_ticket ticket = 0;
     for (struct client_request *each = request_table_oldest(table); each;
          each = next_untaken(each)) {
@@ -453,9 +456,7 @@ void request_table_validate(const struct request_table *table) {
         untaken++;
         open += !each->has_ended;
     }
-    for (struct list_node *node = list_first(&table->ended); node;
-         node = list_after(&table->ended, node))
-        ended++;
+    size_t ended = list_count(&table->ended) + list_count(&table->events);
     assert(ticket <= table->last_ticket && untaken == table->by_ticket.count);
     assert(open == table->open_count && ended == table->ended_count);
 

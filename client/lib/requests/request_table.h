@@ -68,7 +68,8 @@ struct request_table {
     struct list untaken;          // all that have a ticket, in that order
     struct list timeouts;         // these all last equally long, so the first is due first
     struct heap deadlines;        // by time
-    struct list ended;            // in that order, but for events, which come first
+    struct list ended;            // in that order
+    struct list events;           // likewise. They count as ended, and are taken first
     struct client_request *taken; // whose result the game may be reading
     struct hash_table by_ticket, by_key;
     wend_ticket last_ticket;
@@ -93,6 +94,10 @@ void request_table_prefetch_bodies(const struct request_table *table);
 struct client_request *request_table_find(const struct request_table *table, wend_ticket ticket);
 struct client_request *request_table_oldest(const struct request_table *table);
 struct client_request *request_table_first_ended(const struct request_table *table);
+
+static inline bool request_table_has_event(const struct request_table *table) {
+    return !list_is_empty(&table->events);
+}
 
 // Hands out the result of a request that has ended. It lasts until the other call.
 const struct wend_result *request_table_take(struct request_table *table,
