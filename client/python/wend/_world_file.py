@@ -66,8 +66,13 @@ def _require(condition: object, place: str, code: str = "invalid") -> None:
         raise _refusal(f"the world file is malformed: {place}", code)
 
 
+def _is_integer(value: object) -> bool:
+    """A float with a whole value counts, as it does for the service."""
+    return type(value) is int or type(value) is float and value.is_integer()
+
+
 def _are_integers(values: Any, count: int) -> bool:
-    return isinstance(values, tuple) and [type(value) for value in values] == [int] * count
+    return isinstance(values, tuple) and len(values) == count and all(map(_is_integer, values))
 
 
 def _is_shallow(value: object, depth: int) -> bool:
