@@ -1,6 +1,7 @@
 // Times requests. Those with the same time-out expire in their order, so they share one timer.
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Node runs a timer that is longer after 1 ms. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Timed {
   expiresAt: number;

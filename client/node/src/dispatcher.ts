@@ -3,7 +3,7 @@
 import { setMaxListeners } from "node:events";
 
 import { Channel, pack, Reply } from "./channel";
-import { Deadlines, Timed } from "./deadlines";
+import { Deadlines, LONGEST_TIMER_MS, Timed } from "./deadlines";
 import { Keys, Message, RequestOptions, WendError } from "./messages";
 
 export type Outcome = Reply | WendError;
@@ -151,7 +151,7 @@ export class Dispatcher {
   constructor(private readonly settings: Settings) {
     this.window = settings.maxInFlight;
     const { endpoint, keys, silenceMs, name } = settings;
-    this.channel = new Channel(this, endpoint, keys, silenceMs, name);
+    this.channel = new Channel(this, endpoint, keys, Math.min(silenceMs, LONGEST_TIMER_MS), name);
   }
 
   nextId(): number {
