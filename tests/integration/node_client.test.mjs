@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { test } from "node:test";
@@ -376,6 +376,34 @@ test("reads and writes world files", async (t) => {
   await assert.rejects(yard.loadWorld(Buffer.from(file).fill(0, 30, 31)), /checksum/);
   await assert.rejects(yard.loadWorld(readFileSync("vast.wendworld")), /rect is outside/);
   await assert.rejects(yard.loadWorld(readFileSync("deep.wendworld")), /nests too deep/);
+});
+
+test("tells of each removed map that a world has moved to", async (t) => {
+  const [place, events] = [site(t), []];
+  mkdirSync(`${place.folder}/maps`);
+  for (const name of "ab") writeFileSync(`${place.folder}/maps/${name}.map`, YARD);
+  const client = place.start(`${place.folder}/maps`).connect({ onEvent: (e) => events.push(e) });
+  const world = await client.map("a").createWorld();
+  for (const [name, refuge] of Object.entries({ a: "b", b: "yard" })) {
+    rmSync(`${place.folder}/maps/${name}.map`);
+    place.process.kill("SIGHUP");
+    await until(() => events.length);
+    assert.deepEqual(events.pop(), {
+      kind: "map_removed",
+      message: `the map '${name}' is gone`,
+      world,
+    });
+    await world.move(client.map(refuge));
+  }
+});
+
+test("bears any silence if it is told to", async (t) => {
+  const place = site(t).start();
+  const client = place.connect({ silenceMs: Infinity, timeoutMs: 10_000 });
+  await client.request("ping");
+  place.process.kill("SIGSTOP");
+  await sleep(100);
+  assert.equal(client.state, "connected", client.cause);
 });
 
 test("tells of a reload and of other profiles, and moves the world", async (t) => {

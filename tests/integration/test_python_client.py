@@ -344,6 +344,7 @@ async def test_loads_its_own_save_of_loosely_typed_edits(serve, yard):
         world = await client.map("yard").create_world()
         await world.edit(
             {"put": 5.0, "rect": (3.0, 0, 1, 3), "extra_cost": 7.0},
+            {"put": 6, "link": ((0.0, 0.0), (2.0, 0.0)), "cost": 9.0},
             {"rect": (1.0, 0, 1, 3), "terrain": b"road"},
         )
         loaded = await client.map("yard").load_world(await world.save())
@@ -384,6 +385,22 @@ async def test_tells_of_a_reload_and_moves_the_world(serve, yard):
         await world.move()
         assert (await world.find(WEST, EAST))["cost"] == 4007
         assert events.empty()
+
+
+@in_loop
+async def test_tells_of_each_removed_map_that_a_world_has_moved_to(serve, tmp_path):
+    folder, events = tmp_path / "maps", asyncio.Queue()
+    folder.mkdir()
+    files = [write_map(folder / f"{name}.map", YARD) for name in "abc"]
+    service = serve(folder)
+    with Client(service.endpoint, on_event=events.put_nowait) as client:
+        world = await client.map("a").create_world()
+        for file, refuge in zip(files, "bc"):
+            file.unlink()
+            service.process.send_signal(signal.SIGHUP)
+            event = await events.get()
+            assert (event.kind, event.message) == ("map_removed", f"the map '{file.stem}' is gone")
+            await world.move(client.map(refuge))
 
 
 @in_loop

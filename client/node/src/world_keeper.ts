@@ -65,6 +65,7 @@ export class WorldKeeper {
     } finally {
       this.isMoving = false;
     }
+    this.reportedHash = undefined;
     const drained = Promise.allSettled([...old.log].map((request) => request.promise));
     drained.then(() => old.close(new WendError("cancelled", "it has moved")));
   }

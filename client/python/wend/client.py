@@ -225,6 +225,7 @@ class _World(_Closable):
             raise
         finally:
             self._is_moving = False
+        self._reported_hash = ""
         drained = asyncio.gather(*(request.future for request in old.log), return_exceptions=True)
         drained.add_done_callback(lambda _: old.close(m.WendError("cancelled", "it has moved")))
 
