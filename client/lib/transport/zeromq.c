@@ -176,8 +176,9 @@ bool dealer_open(struct dealer *dealer, enum transport_mode mode, struct problem
     descriptors_release();
     dealer->frame_descriptor = get_number(dealer->socket, ZMQ_FD);
     dealer->event_descriptor = get_number(dealer->monitor, ZMQ_FD);
-    if (!is_made)
-        problem_set(problem, PROBLEM_TOO_LARGE, "can't open a socket: %s", zmq_strerror(errno));
+    if (!is_made) // despite the claim, if other threads have just opened their connections
+        problem_set(problem, PROBLEM_TOO_LARGE, "can't open a socket: %s%s", zmq_strerror(errno),
+                    errno == EMFILE ? ": raise RLIMIT_NOFILE" : "");
     else if (zmq_connect(dealer->socket, dealer->resolved) != 0)
         problem_set(problem, PROBLEM_INVALID,
                     "endpoint: '%s' is not like ipc://PATH or tcp://HOST:PORT (%s)",
