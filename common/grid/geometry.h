@@ -93,6 +93,15 @@ static inline struct rect rect_overlap(struct rect a, struct rect b) {
                          MIN(a.y + a.height, b.y + b.height) - y};
 }
 
+// The part of `rect` that lies in `bounds`, counted from their corner. Safe for any coordinates.
+static inline struct rect clip_local(struct rect rect, struct rect bounds) {
+    int64_t x = (int64_t)rect.x - bounds.x, y = (int64_t)rect.y - bounds.y;
+    int64_t left = CLAMP(x, 0, bounds.width), right = CLAMP(x + rect.width, 0, bounds.width);
+    int64_t top = CLAMP(y, 0, bounds.height), bottom = CLAMP(y + rect.height, 0, bounds.height);
+    return (struct rect){(int32_t)left, (int32_t)top, (int32_t)(right - left),
+                         (int32_t)(bottom - top)};
+}
+
 // The smallest rectangle around both. An empty one adds nothing.
 static inline struct rect rect_around(struct rect a, struct rect b) {
     if (rect_is_empty(a) || rect_is_empty(b))

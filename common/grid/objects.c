@@ -50,18 +50,10 @@ struct objects {
 
 // ---- Summaries
 
-static struct rect clipped_to_map(struct rect rect, struct rect map) {
-    int64_t x = (int64_t)rect.x - map.x, y = (int64_t)rect.y - map.y;
-    int64_t left = CLAMP(x, 0, map.width), right = CLAMP(x + rect.width, 0, map.width);
-    int64_t top = CLAMP(y, 0, map.height), bottom = CLAMP(y + rect.height, 0, map.height);
-    return (struct rect){(int32_t)left, (int32_t)top, (int32_t)(right - left),
-                         (int32_t)(bottom - top)};
-}
-
 struct area_summary area_summary_of(const struct edit *object, const struct tiles *base) {
     bool is_fence = object->kind == EDIT_PUT_FENCE;
     struct rect bounds = is_fence ? fence_edges(&object->fence, base->bounds)
-                                  : clipped_to_map(object->rect, base->bounds);
+                                  : clip_local(object->rect, base->bounds);
     bool has_terrain = object->terrain != EDIT_KEEP;
     return (struct area_summary){
         .bounds = bounds,

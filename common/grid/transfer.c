@@ -31,7 +31,8 @@ static bool add_edit(struct transfer *self, struct edit edit,
                      const struct terrain_table *terrains) {
     const struct tiles *base = self->grid->base;
     bool is_of_tiles = edit_is_of_tiles(&edit);
-    if (is_of_tiles && !rects_meet(edit.rect, base->bounds))
+    struct rect part = clip_local(edit.rect, base->bounds);
+    if (is_of_tiles && rect_is_empty(part))
         return true;
     if (edit.kind == EDIT_PUT_LINK &&
         !(rect_contains(base->bounds, edit.link.from) && rect_contains(base->bounds, edit.link.to)))
@@ -44,10 +45,10 @@ static bool add_edit(struct transfer *self, struct edit edit,
     }
     if (!is_of_tiles)
         return add_to_batch(self, edit, 0);
-    struct rect whole = rect_overlap(edit.rect, base->bounds);
-    for (int32_t row = 0; row < whole.height; row += BAND_ROWS) {
+    for (int32_t row = 0; row < part.height; row += BAND_ROWS) {
+        struct point corner = tiles_from_local(base, (struct point){part.x, part.y + row});
         edit.rect =
-            (struct rect){whole.x, whole.y + row, whole.width, MIN(BAND_ROWS, whole.height - row)};
+            (struct rect){corner.x, corner.y, part.width, MIN(BAND_ROWS, part.height - row)};
         if (!add_to_batch(self, edit, (int64_t)edit.rect.width * edit.rect.height))
             return false;
     }

@@ -35,14 +35,6 @@ static int32_t divide_up(int32_t value, int32_t divisor) {
     return (value + divisor - 1) / divisor;
 }
 
-struct rect clip_local(struct rect rect, struct rect bounds) {
-    int64_t x = (int64_t)rect.x - bounds.x, y = (int64_t)rect.y - bounds.y;
-    int64_t left = CLAMP(x, 0, bounds.width), right = CLAMP(x + rect.width, 0, bounds.width);
-    int64_t top = CLAMP(y, 0, bounds.height), bottom = CLAMP(y + rect.height, 0, bounds.height);
-    return (struct rect){(int32_t)left, (int32_t)top, (int32_t)(right - left),
-                         (int32_t)(bottom - top)};
-}
-
 // Grows a stretch about its middle to `least`, and keeps it between 0 and `limit`.
 static void widen(int32_t *start, int32_t *length, int32_t least, int32_t limit) {
     int32_t wider = CLAMP(*length + 2 * (FOCUS_MARGIN + *length / 32), MIN(least, limit), limit);

@@ -111,6 +111,3 @@ bool picture_show(const struct picture *picture, struct problem *problem);
 
 // `share` of the way from one colour to another, from 0 to 1.
 uint32_t colour_mix(uint32_t from, uint32_t to, double share);
-
-// The part of `rect` that lies in `bounds`, counted from their corner. Safe for any coordinates.
-struct rect clip_local(struct rect rect, struct rect bounds);

@@ -97,7 +97,7 @@ static bool list_next_patch(const struct grid *grid, struct description *descrip
         patch_differences(grid->base, grid->patches[description->next_patch++], &paints);
     struct rect scanned = {0};
     for (size_t i = 0; i < paints.count; i++)
-        scanned = rect_around(scanned, paints.items[i].rect);
+        scanned = rect_around(scanned, tiles_rect_to_local(grid->base, paints.items[i].rect));
     *budget -= PATCH_WORK + tile_work(scanned);
     free(description->differences);
     description->differences = paints.items;

@@ -447,6 +447,25 @@ static void a_link_that_leaves_another_map_is_left_out(void **state) {
     tiles_free(&small);
 }
 
+static void paints_are_carried_over_at_the_largest_coordinates(void **state) {
+    (void)state;
+    struct tiles small = tiles_of("..../..../");
+    small.bounds.x = INT32_MAX - 3;
+    small.bounds.y = INT32_MAX - 1;
+    struct edit edits[] = {{{INT32_MAX - 9, INT32_MAX, 7, 1}, TERRAIN_ROAD, .obstacle = EDIT_KEEP},
+                           {{INT32_MAX, INT32_MAX, 1, 1}, TERRAIN_WALL, .obstacle = EDIT_KEEP},
+                           {{INT32_MIN, INT32_MIN, 9, 9}, TERRAIN_DEEP, .obstacle = EDIT_KEEP}};
+    struct grid *grid = grid_transfer(&(struct edits){edits, .count = COUNT_OF(edits)},
+                                      &small.terrains, &small, &(struct problem){0});
+    assert_non_null(grid);
+    uint8_t tiles[2][4];
+    grid_read(grid, tiles_local_bounds(&small), *tiles, sizeof *tiles);
+    const uint8_t expected[2][4] = {{0}, {TERRAIN_ROAD, TERRAIN_OPEN, TERRAIN_OPEN, TERRAIN_WALL}};
+    assert_memory_equal(tiles, expected, sizeof tiles);
+    grid_release(grid);
+    tiles_free(&small);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_link_is_one_step_and_a_leg_of_its_own),
@@ -462,6 +481,7 @@ int main(void) {
         cmocka_unit_test(links_that_wait_to_be_sorted_count_against_the_quota),
         cmocka_unit_test(a_world_holds_only_what_it_changes_of_its_maps),
         cmocka_unit_test(a_link_that_leaves_another_map_is_left_out),
+        cmocka_unit_test(paints_are_carried_over_at_the_largest_coordinates),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
