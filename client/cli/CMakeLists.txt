@@ -4,8 +4,8 @@ wend_module(wend_cli_parts
                     draw/picture.c draw/png.c draw/terminal.c draw/tile_style.c
                     load/durations.c load/oracle.c load/reference_grid.c load/sweep.c
                     load/workload.c
-            LINKS wend_embed_static wend_static wend_cmdline wend_grid wend_keys wend_wire_json
-                  PkgConfig::JANSSON PkgConfig::PNG)
+            LINKS wend_embed_static wend_static wend_cmdline wend_convert wend_grid wend_keys
+                  wend_wire_json PkgConfig::JANSSON PkgConfig::PNG)
 
 add_executable(wend_cli main.c)
 set_target_properties(wend_cli PROPERTIES OUTPUT_NAME wend)

@@ -7,6 +7,7 @@
 
 #include "client/cli/draw/tile_style.h"
 #include "client/cli/output.h"
+#include "client/lib/base/convert_change.h"
 #include "common/wire/query_file.h"
 
 enum {
@@ -236,6 +237,13 @@ bool world_copy_tiles(const struct wend_world *world, struct tiles *tiles,
         }
     }
     return true;
+}
+
+bool world_next_object(const struct wend_world *world, struct edit *edit) {
+    struct wend_change object = {.struct_size = sizeof object};
+    const char *terrain;
+    return wend_world_object(world, edit->id + 1, &object) &&
+           edit_from(&object, 0, edit, &terrain, &(struct problem){0});
 }
 
 struct cell style_of_world_tile(const void *world, struct point at) {

@@ -109,6 +109,10 @@ bool result_check(const struct wend_result *result, struct problem *problem);
 // even if this fails.
 bool world_copy_tiles(const struct wend_world *world, struct tiles *tiles, struct problem *problem);
 
+// Moves `*edit`, which is all zero at first, on to the world's next object, but for its terrain.
+// False after the last.
+bool world_next_object(const struct wend_world *world, struct edit *edit);
+
 // For picture_fill(), with a `struct wend_world` as the map.
 struct cell style_of_world_tile(const void *world, struct point at);
 

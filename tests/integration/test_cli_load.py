@@ -42,6 +42,36 @@ def test_every_query_is_answered_and_verified(unit):
     assert 0 < times[0] and times == sorted(times)
 
 
+@pytest.mark.parametrize("profile", ["walker", "vehicle"])
+def test_the_links_and_fences_of_a_map_are_verified(profile, tmp_path):
+    def thing(number, kind, x, y, width=1, height=1, **links):
+        box = {"x": 8 * x, "y": 8 * y, "width": 8 * width, "height": 8 * height}
+        to = [{"name": name, "type": "object", "value": other} for name, other in links.items()]
+        return {"id": number, "type": kind, **box, "properties": to}
+
+    things = [
+        thing(1, "Ledge", 0, 5, width=10),
+        thing(2, "Rail", 7, 8, height=6),
+        thing(3, "", 1, 1, stairs_to=4),
+        thing(4, "", 13, 13),
+        thing(5, "", 12, 2, chute_to=6),
+        thing(6, "", 2, 12),
+    ]
+    layer = {"type": "objectgroup", "name": "Things", "objects": things}
+    size = {"width": 16, "height": 16, "tilewidth": 8, "tileheight": 8}
+    keep = {"type": "map", "orientation": "orthogonal", **size, "tilesets": [], "layers": [layer]}
+    (tmp_path / "keep.tmj").write_text(json.dumps(keep))
+    (tmp_path / "game.ini").write_text(
+        "[map keep]\nclass Ledge = fence south entering\nclass Rail = fence west\n"
+        "property stairs_to = link 300\nproperty chute_to = link 50 one_way max_size 1\n"
+    )
+    source = [tmp_path / "keep.tmj", "--config", tmp_path / "game.ini"]
+    figures = answer("inspect", *source)
+    assert figures["links"] == 2 and figures["fences"] >= 2
+    report = answer("load", "--map", *source, *BRIEF, "--profile", profile, "--verify")
+    assert report["verified"] == 200 and report["wrong"] == 0
+
+
 def test_libwend_bears_with_busy_for_any_request(valley, tmp_path):
     with BusyProxy(f"ipc://{tmp_path.parent}/busy", valley.endpoint, share=0.2) as proxy:
         load = ["--connect", proxy.endpoint, "--instances", 8, "--batch", 10, "--edit-every", 2]

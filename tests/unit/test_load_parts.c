@@ -47,7 +47,7 @@ static void durations_take_any_value(void **state) {
 // At the origin -2,-1, for the built-in profile of that name.
 static struct reference_grid reference_grid_of(const char *profile, const char *const *rows,
                                                int32_t height) {
-    struct reference_grid grid;
+    struct reference_grid grid = {0};
     struct problem problem;
     int32_t width = (int32_t)strlen(rows[0]);
     assert_true(tiles_init(&grid.tiles, (struct rect){-2, -1, width, height}, NULL, &problem));

@@ -1,15 +1,12 @@
 #include "client/cli/find/passages.h"
 
 #include "client/cli/backend.h"
-#include "client/lib/base/convert_change.h"
+#include "common/grid/edit.h"
 
-// Moves on from `*edit`, which is all zero at first, to the next object that the team sees.
+// As world_next_object(), among those that the team sees.
 static bool next_object(const struct wend_world *world, const struct wend_query *query,
                         struct edit *edit) {
-    struct wend_change object = {.struct_size = sizeof object};
-    const char *terrain;
-    while (wend_world_object(world, edit->id + 1, &object) &&
-           edit_from(&object, 0, edit, &terrain, &(struct problem){0}))
+    while (world_next_object(world, edit))
         if (!query->has_team || !(edit->hidden_from & TEAM_BIT(query->team)))
             return true;
     return false;

@@ -69,6 +69,9 @@ static bool find_least_cost(struct oracle *oracle, const struct reference_grid *
             uint32_t next = step ? reference_grid_index(grid, point_along(at, direction, 1)) : 0;
             good = !step || offer(oracle, (struct open_position){here.cost + step, next});
         }
+        for (const struct reference_link *link = NULL;
+             good && (link = reference_grid_link(grid, here.index, link));)
+            good = offer(oracle, (struct open_position){here.cost + link->cost, link->to});
     }
     return good;
 }
@@ -89,6 +92,20 @@ static bool walk_segment(const struct reference_grid *grid, struct point from, s
     return true;
 }
 
+// Adds the cost of the cheapest way to go a leg of a path: on foot, or by a link.
+static bool go_leg(const struct reference_grid *grid, struct point from, struct point to,
+                   uint64_t *cost, struct problem *problem) {
+    uint64_t least = 0;
+    if (!walk_segment(grid, from, to, &least, problem))
+        least = WEND_NO_ROUTE;
+    for (const struct reference_link *link = NULL;
+         (link = reference_grid_link(grid, reference_grid_index(grid, from), link));)
+        if (point_equal(reference_grid_point(grid, link->to), to))
+            least = MIN(least, link->cost);
+    *cost += least;
+    return least != WEND_NO_ROUTE;
+}
+
 static bool check_route(const struct reference_grid *grid, const struct checked_answer *answer,
                         uint64_t least, struct problem *problem) {
     if (answer->path_count == 0 || !point_equal(answer->path[0], answer->from) ||
@@ -96,7 +113,7 @@ static bool check_route(const struct reference_grid *grid, const struct checked_
         return FAIL(problem, PROBLEM_INVALID, "the path does not join the start and the goal");
     uint64_t cost = 0;
     for (size_t i = 1; i < answer->path_count; i++)
-        if (!walk_segment(grid, answer->path[i - 1], answer->path[i], &cost, problem))
+        if (!go_leg(grid, answer->path[i - 1], answer->path[i], &cost, problem))
             return false;
     if (cost != answer->cost)
         return FAIL(problem, PROBLEM_INVALID,

@@ -8,12 +8,23 @@
 #include "common/grid/profile.h"
 #include "common/grid/tiles.h"
 
+// One way of a link that the unit is small enough for.
+struct reference_link {
+    uint32_t from, to; // indexes of positions
+    uint32_t cost;
+};
+
 struct reference_grid {
     struct tiles tiles;
     struct rules rules;
+    uint8_t *stops; // by edge, as in fences.h: a bit for each direction. NULL without fences
+    struct {
+        ARRAY_OF(struct reference_link);
+    } links; // by `from`
 };
 
-// The world as it is now, for the unit of `view`. Free the grid even if this fails.
+// Fills a zeroed grid with the world as it is now, for the unit of `view`. Free it even if this
+// fails.
 bool reference_grid_from_world(struct reference_grid *grid, const struct wend_world *world,
                                const struct wend_view *view, bool explosives,
                                struct problem *problem);
@@ -37,3 +48,8 @@ struct step_cost reference_grid_cost(const struct reference_grid *grid, struct p
 
 // The cost of one step from a position that the unit stands on, or 0 if it may not take it.
 uint32_t reference_grid_step(const struct reference_grid *grid, struct point from, int direction);
+
+// Of the links that leave a position for one where the unit can stand, the first if `link` is NULL
+// and else the next. NULL after the last.
+const struct reference_link *reference_grid_link(const struct reference_grid *grid, uint32_t from,
+                                                 const struct reference_link *link);

@@ -18,7 +18,8 @@ struct mix {
     int32_t shares[TRIP_KIND_COUNT];
 };
 
-// Appends a pool of trips that start in the grid's largest region.
+// Appends a pool of trips that start in the grid's largest region. Regions go by the tiles alone,
+// without links and fences.
 bool workload_mix(const struct reference_grid *grid, struct mix mix, uint64_t seed,
                   struct trips *trips, struct problem *problem);
 
