@@ -1,7 +1,6 @@
 #include "client/cli/backend.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -210,11 +209,9 @@ static int obstacle_at(const struct wend_world *world, struct point at) {
 }
 
 static int add_terrain(struct terrain_table *table, const char *name, struct problem *problem) {
-    const char *factor = strchr(name, '*');
-    if (!factor)
-        return terrain_add(table, name, strlen(name), problem);
-    return terrain_add_scaled(table, (uint32_t)lround(strtod(factor + 1, NULL) * COST_FACTOR_ONE),
-                              problem);
+    uint32_t factor = terrain_factor_of(name);
+    return factor ? terrain_add_scaled(table, factor, problem)
+                  : terrain_add(table, name, strlen(name), problem);
 }
 
 bool world_copy_tiles(const struct wend_world *world, struct tiles *tiles,

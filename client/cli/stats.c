@@ -41,6 +41,6 @@ const struct command STATS_COMMAND = {
     .name = "stats",
     .summary = "Print a running service's counters",
     .examples = "  wend stats\n"
-                "  wend stats --connect tcp://127.0.0.1:7410 --json\n",
+                "  wend stats --connect tcp://127.0.0.1:7700 --json\n",
     .run = run,
 };

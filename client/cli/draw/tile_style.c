@@ -33,9 +33,9 @@ struct cell tile_style(const char *terrain, int obstacle) {
     for (int i = 0; i < TERRAIN_BUILT_IN_COUNT; i++)
         if (!strcmp(terrain, TERRAIN_NAMES[i]))
             return TERRAIN_LOOKS[i];
-    const char *factor = strchr(terrain, '*');
+    uint32_t factor = terrain_factor_of(terrain);
     if (factor)
-        return scaled_style(strtod(factor + 1, NULL));
+        return scaled_style((double)factor / COST_FACTOR_ONE);
     uint32_t hue = (uint32_t)hash_bytes(terrain, strlen(terrain)).low & 0xFFFFFF;
     return (struct cell){.colour = colour_mix(hue, 0xFFFFFF, 0.45), .letter = terrain[0]};
 }

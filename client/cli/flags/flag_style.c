@@ -5,7 +5,7 @@
 #include "common/flags/zone.h"
 
 // The first that fits a tile is its style.
-static const struct style_of {
+static const struct look {
     uint32_t flag, colour;
     char letter;
     const char *name;
@@ -22,10 +22,10 @@ static const struct style_of {
 struct cell flag_style(uint32_t word, bool allocated) {
     if (!allocated)
         return (struct cell){.colour = 0x30343A, .letter = ' '};
-    const struct style_of *style_of = LOOKS;
-    while (style_of->flag && !(word & style_of->flag))
-        style_of++;
-    struct cell cell = {.colour = style_of->colour, .letter = style_of->letter};
+    const struct look *look = LOOKS;
+    while (look->flag && !(word & look->flag))
+        look++;
+    struct cell cell = {.colour = look->colour, .letter = look->letter};
     for (int direction = 0; direction < DIRECTION_COUNT; direction++)
         if (word & wall_toward(STEPS[direction]))
             cell.walls |= 1 << direction;
