@@ -191,12 +191,9 @@ static struct rect take_rect(struct change changes[CHUNK_SIDE][CHUNK_SIDE], int3
 // The rectangle around the patch's pages.
 static struct rect changed_area(const struct tiles *base, const struct patch *patch) {
     struct rect chunk = chunk_rect(base, patch->chunk), area = {0};
-    for (int32_t row = 0; row < PAGES_ACROSS; row++)
-        for (int32_t column = 0; column < PAGES_ACROSS; column++)
-            if (patch->slots[row][column])
-                area = rect_around(area,
-                                   (struct rect){chunk.x + column * PAGE_SIDE,
-                                                 chunk.y + row * PAGE_SIDE, PAGE_SIDE, PAGE_SIDE});
+    for (uint32_t page = 0; page < PAGES_PER_CHUNK; page++)
+        if (patch->slots[page / PAGES_ACROSS][page % PAGES_ACROSS])
+            area = rect_around(area, page_of_chunk(chunk, page));
     return rect_overlap(area, tiles_local_bounds(base));
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { PAGE_TILES = PAGE_SIDE * PAGE_SIDE, PAGE_COUNT = PAGES_ACROSS * PAGES_ACROSS };
+enum { PAGE_TILES = PAGE_SIDE * PAGE_SIDE };
 
 static struct cost_patch *retain_patch(struct cost_patch *patch) {
     if (patch)
@@ -59,14 +59,8 @@ void extra_costs_release(struct extra_costs *costs) {
 
 union cost_patch_buffer {
     struct cost_patch patch;
-    uint8_t bytes[sizeof(struct cost_patch) + PAGE_COUNT * PAGE_TILES * sizeof(uint32_t)];
+    uint8_t bytes[sizeof(struct cost_patch) + PAGES_PER_CHUNK * PAGE_TILES * sizeof(uint32_t)];
 };
-
-static struct rect page_of_chunk(struct point origin, uint32_t number) {
-    return (struct rect){origin.x + (int32_t)(number % PAGES_ACROSS) * PAGE_SIDE,
-                         origin.y + (int32_t)(number / PAGES_ACROSS) * PAGE_SIDE, PAGE_SIDE,
-                         PAGE_SIDE};
-}
 
 static void read_page(const struct cost_patch *patch, struct rect page, uint32_t *costs) {
     uint32_t level;
@@ -105,9 +99,9 @@ bool cost_patch_rewrite(struct cost_patch **patch, struct cost_patch *before,
     union cost_patch_buffer buffer;
     struct cost_patch *made = memset(&buffer, 0, sizeof *made);
     uint8_t count = 0;
-    for (uint32_t number = 0; number < PAGE_COUNT; number++) {
-        struct rect page =
-            page_of_chunk((struct point){window.x & -CHUNK_SIDE, window.y & -CHUNK_SIDE}, number);
+    struct rect chunk = {window.x & -CHUNK_SIDE, window.y & -CHUNK_SIDE, CHUNK_SIDE, CHUNK_SIDE};
+    for (uint32_t number = 0; number < PAGES_PER_CHUNK; number++) {
+        struct rect page = page_of_chunk(chunk, number);
         struct rect part = rect_overlap(page, window);
         uint32_t level;
         if (rect_is_empty(part) &&
@@ -154,9 +148,8 @@ bool cost_diff_next(struct cost_diff *diff, struct rect *dearer, struct rect *ch
         return false;
     const struct cost_patch *was = extra_costs_patch(diff->before, diff->chunk);
     const struct cost_patch *is = extra_costs_patch(diff->after, diff->chunk);
-    struct rect chunk = chunk_rect(diff->base, diff->chunk);
-    struct rect page = page_of_chunk((struct point){chunk.x, chunk.y}, diff->page);
-    diff->page = (diff->page + 1) % PAGE_COUNT;
+    struct rect page = page_of_chunk(chunk_rect(diff->base, diff->chunk), diff->page);
+    diff->page = (diff->page + 1) % PAGES_PER_CHUNK;
     diff->chunk += diff->page == 0;
 
     *dearer = *cheaper = (struct rect){0};

@@ -15,6 +15,7 @@ enum {
     PAGE_SIDE_SHIFT = 4,
     PAGE_SIDE = 1 << PAGE_SIDE_SHIFT,
     PAGES_ACROSS = CHUNK_SIDE / PAGE_SIDE,
+    PAGES_PER_CHUNK = PAGES_ACROSS * PAGES_ACROSS,
 };
 
 // The pages of one chunk that differ from the map. A row's worth of bytes before the first and
@@ -108,6 +109,13 @@ static inline struct rect chunk_rect(const struct tiles *base, uint32_t chunk) {
     int32_t across = chunks_over(base->bounds.width);
     return (struct rect){(int32_t)chunk % across * CHUNK_SIDE, (int32_t)chunk / across * CHUNK_SIDE,
                          CHUNK_SIDE, CHUNK_SIDE};
+}
+
+// A chunk's pages are numbered row by row.
+static inline struct rect page_of_chunk(struct rect chunk, uint32_t number) {
+    return (struct rect){chunk.x + (int32_t)(number % PAGES_ACROSS) * PAGE_SIDE,
+                         chunk.y + (int32_t)(number / PAGES_ACROSS) * PAGE_SIDE, PAGE_SIDE,
+                         PAGE_SIDE};
 }
 
 static inline size_t within_page(int32_t coordinate) {

@@ -21,7 +21,7 @@ static bool next_chunk(struct grid_diff *diff) {
     diff->is = is && is->chunk == diff->chunk ? is : NULL;
     diff->next_before += diff->was != NULL;
     diff->next_after += diff->is != NULL;
-    diff->pages_left = PAGES_ACROSS * PAGES_ACROSS;
+    diff->pages_left = PAGES_PER_CHUNK;
     return true;
 }
 
@@ -51,10 +51,8 @@ bool grid_diff_next(struct grid_diff *diff, struct grid_change *change) {
     struct rect chunk = chunk_rect(base, diff->chunk);
     change->area = (struct rect){0};
     while (diff->pages_left && rect_is_empty(change->area)) {
-        int32_t number = (int32_t)--diff->pages_left;
-        struct rect page = {chunk.x + number % PAGES_ACROSS * PAGE_SIDE,
-                            chunk.y + number / PAGES_ACROSS * PAGE_SIDE, PAGE_SIDE, PAGE_SIDE};
-        page = rect_overlap(page, tiles_local_bounds(base));
+        struct rect page =
+            rect_overlap(page_of_chunk(chunk, --diff->pages_left), tiles_local_bounds(base));
         if (!rect_is_empty(page))
             compare_page(diff, page, change);
     }

@@ -8,7 +8,7 @@
 #include "common/base/quota.h"
 #include "common/grid/edit.h"
 
-enum { MAX_OBJECTS = 1 << 18 }; // more than its map brings
+enum { MAX_OBJECTS = 1 << 18 }; // of a world, beside as many as its map brings
 
 // Of all of a world's areas together: 65,536 of the dearest. With a break cost it fits 32 bits.
 #define MAX_TOTAL_EXTRA_COST (UINT32_MAX - MAX_EXTRA_COST)

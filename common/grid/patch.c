@@ -4,7 +4,7 @@
 
 #include "common/grid/map_passages.h"
 
-enum { PAGE_BYTES = PAGE_SIDE * PAGE_SIDE, PAGE_COUNT = PAGES_ACROSS * PAGES_ACROSS };
+enum { PAGE_BYTES = PAGE_SIDE * PAGE_SIDE };
 
 typedef uint8_t page_row[PAGE_SIDE];
 
@@ -44,7 +44,7 @@ static page_row *open_page(struct patch_editor *editor, int number, struct rect 
 
 // It works on whole rows, which the compiler vectorises.
 void patch_editor_paint(struct patch_editor *editor, struct rect rect, uint8_t kept, uint8_t set) {
-    for (int number = 0; number < PAGE_COUNT; number++) {
+    for (int number = 0; number < PAGES_PER_CHUNK; number++) {
         struct rect part;
         page_row *tiles = open_page(editor, number, rect, &part);
         if (!tiles)
@@ -61,7 +61,7 @@ void patch_editor_paint(struct patch_editor *editor, struct rect rect, uint8_t k
 
 void patch_editor_write(struct patch_editor *editor, struct rect rect, const uint8_t *rows,
                         size_t stride) {
-    for (int number = 0; number < PAGE_COUNT; number++) {
+    for (int number = 0; number < PAGES_PER_CHUNK; number++) {
         struct rect part;
         page_row *tiles = open_page(editor, number, rect, &part);
         for (int32_t y = part.y; tiles && y < part.y + part.height; y++)
@@ -90,7 +90,7 @@ static const uint8_t *changed_page(const struct patch_editor *editor, int row, i
 // The pages that differ from the map.
 struct changed_pages {
     uint8_t slots[PAGES_ACROSS][PAGES_ACROSS], count;
-    const uint8_t *tiles[PAGE_COUNT];
+    const uint8_t *tiles[PAGES_PER_CHUNK];
 };
 
 static bool has_pages(const struct patch *patch, const struct changed_pages *pages) {
