@@ -122,11 +122,23 @@ def test_a_type_takes_its_profile_from_the_configuration(tmp_path):
     assert (arrival["unit"], arrival["event"]) == ("b", "arrived")
 
 
-def test_a_gate_is_shut_only_to_its_teams(tmp_path):
-    units = [{**GRUNT, "id": team, "team": team} for team in (0, 1, 64)]
+@pytest.mark.parametrize("kind", ["grunt", "player"])
+def test_a_gate_is_shut_only_to_its_teams(kind, tmp_path):
+    units = [{**GRUNT, "id": team, "type": kind, "team": team} for team in (0, 1, 64)]
     gate = {"put": 1, "rect": [5, 0, 1, 1], "obstacle": "solid", "teams": [1]}
     events = events_of(write_scenario(tmp_path, units=units, edits=[gate]))
     assert stories(events) == {0: "arrived", 1: "no_path", 64: "no_path"}
+
+
+def test_an_attack_removes_the_breakable_area_that_its_team_meets(tmp_path):
+    crates = {"put": 1, "rect": [4, 0, 2, 1], "obstacle": "breakable", "teams": [0]}
+    gate = {**crates, "put": 2, "obstacle": "solid", "teams": [1]}
+    edits = [crates, gate, {**crates, "put": 3, "teams": [2]}]
+    other = {"id": "b", "type": "player", "at": [0, 0], "team": 2}
+    units = [{**GRUNT, "team": 0, "grenades": 5}, other]
+    orders = [{"t": 30, "unit": "b", "goto": [9, 0]}]
+    events = events_of(write_scenario(tmp_path, units=units, edits=edits, orders=orders))
+    assert stories(events) == {"a": "attack arrived", "b": "no_path"}
 
 
 def test_a_minions_own_order_wins_wherever_it_is_listed(tmp_path):

@@ -220,7 +220,7 @@ static bool place_unit(struct scenario_reader *loader, struct actor *actor,
     if (spec->order.has_goal && !options->facing.x && !options->facing.y)
         options->facing = (struct wend_point){goal.x - options->at.x, goal.y - options->at.y};
     options->team = spec->team;
-    options->has_team = spec->has_team && spec->team <= MAX_TEAM;
+    options->has_team = actor->has_team;
     options->tag = (uint64_t)(actor - loader->simulation->actors.items);
     actor->unit = wend_unit_add(motion, options, &loader->error);
     if (!actor->unit ||
@@ -241,7 +241,11 @@ static bool add_actor(struct scenario_reader *loader, json_t *object, size_t num
     const char *id = actor_id_text(spec.id, &room), *type = spec.options.type;
     if (json_object_get(loader->numbers, id))
         return FAIL(loader->problem, PROBLEM_EXISTS, "id: another unit has '%s' too", id);
-    struct actor actor = {.id = spec.id, .type = type, .seeks = strcmp(type, "civ") == 0};
+    struct actor actor = {.id = spec.id,
+                          .type = type,
+                          .has_team = spec.has_team && spec.team <= MAX_TEAM,
+                          .team = spec.team,
+                          .seeks = strcmp(type, "civ") == 0};
     if (json_object_set_new(loader->numbers, id, json_integer((json_int_t)number)) != 0 ||
         !ARRAY_PUSH(&loader->simulation->actors, actor))
         return FAIL_NO_MEMORY(loader->problem);

@@ -130,18 +130,36 @@ static const struct timed_action *next_due(struct actions *actions, uint32_t tic
                : NULL;
 }
 
+// Clears a breakable tile, and removes the breakable areas that the attacker meets on it.
+static bool demolish(struct simulation *simulation, const struct timed_action *demolition) {
+    const struct wend_world *world = simulation->world;
+    const struct actor *attacker = demolition->actor;
+    struct wend_point at = {demolition->edit.rect.x, demolition->edit.rect.y};
+    if ((attacker->has_team ? wend_team_obstacle_at(world, at, attacker->team)
+                            : wend_obstacle_at(world, at)) != WEND_OBSTACLE_BREAKABLE)
+        return true;
+    struct wend_change area = {.struct_size = sizeof area};
+    while (wend_world_object(world, area.id + 1, &area)) {
+        bool is_met =
+            area.obstacle == WEND_OBSTACLE_BREAKABLE &&
+            rect_contains(rect_from_wend(area.rect), point_from_wend(at)) &&
+            (!attacker->has_team || !area.has_teams || area.teams & WEND_TEAM(attacker->team));
+        struct wend_change removal = {sizeof removal, WEND_REMOVE, .id = area.id};
+        if (is_met && !edit(simulation, &removal, true))
+            return false;
+    }
+    return edit(simulation, &demolition->edit, true);
+}
+
 static bool run_due_actions(struct simulation *simulation) {
     const struct timed_action *action;
     while ((action = next_due(&simulation->actions, simulation->tick)))
         if (!(action->kind == ACTION_EDIT ? edit(simulation, &action->edit, false)
                                           : give_order(simulation, action)))
             return false;
-    while ((action = next_due(&simulation->demolitions, simulation->tick))) {
-        struct wend_point at = {action->edit.rect.x, action->edit.rect.y};
-        if (wend_obstacle_at(simulation->world, at) == WEND_OBSTACLE_BREAKABLE &&
-            !edit(simulation, &action->edit, true))
+    while ((action = next_due(&simulation->demolitions, simulation->tick)))
+        if (!demolish(simulation, action))
             return false;
-    }
     return true;
 }
 
@@ -153,19 +171,20 @@ static bool take_event(struct simulation *simulation, const struct wend_motion_e
         [WEND_MOTION_LINK] = "link"};
     if (event->kind == WEND_MOTION_ROUTE)
         return wend_submit(simulation->backend.client, event->query) != 0;
+    struct actor *actor = &simulation->actors.items[event->tag];
     // The tick that ends a second from now is the one that finds the obstacle gone.
     struct timed_action demolition = {.tick = simulation->tick + ATTACK_TICKS - 1,
                                       .edit = {sizeof demolition.edit, WEND_PAINT,
                                                WEND_OBSTACLE_NONE,
-                                               .rect = {event->at.x, event->at.y, 1, 1}}};
+                                               .rect = {event->at.x, event->at.y, 1, 1}},
+                                      .actor = actor};
     if (event->kind == WEND_MOTION_ATTACK && !ARRAY_PUSH(&simulation->demolitions, demolition))
         return false;
     const char *reason = event->error    ? event->error->message
                          : event->reason ? wend_reason_name(event->reason)
                                          : NULL;
-    return ARRAY_PUSH(&simulation->events,
-                      (struct unit_event){&simulation->actors.items[event->tag], NAMES[event->kind],
-                                          event->at, reason, event->link, event->to});
+    return ARRAY_PUSH(&simulation->events, (struct unit_event){actor, NAMES[event->kind], event->at,
+                                                               reason, event->link, event->to});
 }
 
 static struct wend_point position_of(struct simulation *simulation, const struct actor *actor) {
@@ -179,6 +198,8 @@ static bool ask_for_path(struct simulation *simulation, struct actor *actor) {
         .tag = (uint64_t)(actor - simulation->actors.items),
         .world = simulation->world,
         .profile = "westward",
+        .has_team = actor->has_team,
+        .team = actor->has_team ? actor->team : 0,
         .from = position_of(simulation, actor),
         .to = actor->chase_target ? position_of(simulation, actor->chase_target) : actor->goal,
         .next_to = actor->chase_target != NULL,

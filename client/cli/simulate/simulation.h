@@ -14,12 +14,13 @@ struct actor {
     const char *type;
     wend_unit unit;
     struct wend_walker *walker;
+    bool has_team; // without it, the objects of all teams count
+    uint32_t team;
     struct actor *leader, *first_minion, *next_minion;
 
     // Of a walker.
-    bool seeks;                 // it goes in hops to a goal at any distance
-    bool wants_path, under_way; //
-    bool hop_falls_short;       //
+    bool seeks; // it goes in hops to a goal at any distance
+    bool wants_path, under_way, hop_falls_short;
     struct wend_point goal;
     const struct actor *chase_target; // that it chases, in place of a goal
     uint64_t link;                    // at the end of its path, or 0
@@ -35,7 +36,7 @@ struct timed_action {
     enum action_kind kind;
     struct wend_change edit;
 
-    struct actor *actor; // or NULL for a group
+    struct actor *actor; // or NULL for a group. Of a demolition, the attacker
     size_t first, count; // of a group, among the simulation's `members`
     struct wend_point goal;
     const struct actor *target;
