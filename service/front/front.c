@@ -38,7 +38,9 @@ static int64_t serve_round(struct front *front, int64_t now) {
     if (goes_on)
         return now;
     queue_wake(queue); // a connection may be congested no more, or closed
-    return MIN(deadline_ns, delivery_ns);
+    // A worker that has slept through this thread's searches knows nothing of their memory.
+    int64_t trim_ns = workspace_pool_trim(front->options.resources->workspaces, now);
+    return MIN(MIN(deadline_ns, delivery_ns), trim_ns);
 }
 
 // Sleeps until the transport or the queue has something, but not past `due_ns`.

@@ -26,7 +26,7 @@ void queue_close(struct connection_queue *connection);
 struct session *queue_session(struct connection_queue *connection);
 
 // Takes the jobs, in order. Those that it refuses, and those that they displace, come back as
-// completions. To save waking a thread, their replies may be up to `slack_ns` late.
+// completions. To save waking a worker, the front end may keep them for up to `slack_ns`.
 void queue_admit(struct connection_queue *connection, struct list *jobs, int64_t slack_ns);
 
 void queue_cancel(struct connection_queue *connection, uint64_t id);

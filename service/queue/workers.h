@@ -34,8 +34,8 @@ bool workers_start(struct workers *workers, struct problem *problem);
 
 // For the front end. While the queue is light, it runs about a slice's worth of it in a worker's
 // place. A few cheap requests cost far less that way than waking a thread for them, and being woken
-// for their replies. The caller then collects. If the result is true it soon calls again, and else
-// it calls queue_wake().
+// for their replies. If the result is true, the caller soon calls again, and meanwhile collects
+// only what is announced. Else it calls queue_wake(), and collects all.
 bool workers_stand_in(struct workers *workers);
 
 // Stops the queue, and waits for the slices in progress.

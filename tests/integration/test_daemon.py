@@ -141,3 +141,20 @@ def test_jemalloc_is_the_allocator(serve):
         [{"op": "world.create", "world": f"w{i}", "map": "m", "edits": edits} for i in range(1000)]
     )
     assert read_metrics(port)["wend_jemalloc_allocated_bytes"] - before > 1000 * 64 * 64
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer replaces jemalloc")
+def test_a_searchs_memory_is_freed_though_no_worker_woke_for_it(serve, tmp_path):
+    side = 2048
+    wide = write_map(tmp_path / "m.map", ["." * side] * side)
+    service = serve("--workers", 1, "--index", "none", "--memory", "8G", *HTTP, wide)
+    port, client = port_of(service), service.connect()
+
+    def allocated_mib():  # not by `stats`, which would keep that memory in use
+        return read_metrics(port)["wend_jemalloc_allocated_bytes"] / 2**20
+
+    client.must("hello")
+    most = allocated_mib() + 16
+    client.must("field", map="m", targets=[[0, 0]])
+    assert allocated_mib() > most
+    wait_for(lambda: allocated_mib() < most, "the search's memory to be freed")
