@@ -117,7 +117,11 @@ static void destroy_upload(struct served_map *served) {
 // The key alone is not enough: a client could forge one, to give another client the wrong map.
 static bool has_tiles(const struct content *content, const struct tiles *tiles) {
     const struct tiles *own = map_tiles(content->compiled->map);
+    const struct terrain_table *terrains = &tiles->terrains;
     return memcmp(&own->bounds, &tiles->bounds, sizeof own->bounds) == 0 &&
+           own->terrains.count == terrains->count &&
+           memcmp(own->terrains.terrains, terrains->terrains,
+                  terrains->count * sizeof(struct terrain)) == 0 &&
            memcmp(own->cells, tiles->cells, tiles_count(tiles)) == 0 &&
            tiles_passage_count(own) == tiles_passage_count(tiles) &&
            (!own->passages || memcmp(own->passages->items, tiles->passages->items,

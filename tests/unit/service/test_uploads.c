@@ -18,12 +18,23 @@ static sem_t callbacks;
 static struct uploader uploaders[100];
 static size_t uploader_count;
 
+static bool hashes_collide;
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+__typeof__(tiles_hash) __real_tiles_hash, __wrap_tiles_hash;
+
+struct hash __wrap_tiles_hash(const struct tiles *tiles) {
+    return hashes_collide ? (struct hash){1, 1} : __real_tiles_hash(tiles);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
 static void open_catalog(const char *setting, const char *value) {
     settings_init(&settings);
     assert_true(settings_set(&settings, setting, value, NULL, &problem));
     assert_true(settings_finish(&settings, &problem));
     catalog = catalog_new(&settings, NULL, &problem);
     uploader_count = 0;
+    hashes_collide = false;
     sem_init(&callbacks, 0, 0);
 }
 
@@ -113,6 +124,38 @@ static void identical_uploads_share_an_image_and_count_once(void **state) {
         assert_int_equal(map_tiles(maps[i]->map)->bounds.width, 64);
         served_map_release(maps[i]);
     }
+}
+
+static struct served_map *upload_one_tile(const char *own_terrain, uint8_t tile) {
+    struct terrain_table terrains;
+    terrain_table_init(&terrains);
+    assert_true(terrain_add(&terrains, own_terrain, strlen(own_terrain), &problem) > 0);
+    struct upload *upload = upload_new(catalog_uploads(catalog), uploader_of(NULL),
+                                       (struct rect){0, 0, 1, 1}, &terrains, &problem);
+    upload_tiles(upload)->cells[0] = tile;
+    assert_true(upload_submit(upload, NULL, &problem));
+    return finish(upload);
+}
+
+static void uploads_with_one_hash_share_nothing_unless_they_are_the_same(void **state) {
+    (void)state;
+    open_catalog("workers", "1");
+    hashes_collide = true;
+    struct served_map *first = upload_one_tile("ice", TERRAIN_BUILT_IN_COUNT);
+    const struct {
+        const char *terrain;
+        uint8_t tile;
+        bool is_shared;
+    } cases[] = {{"ice", TERRAIN_BUILT_IN_COUNT, true},
+                 {"ice", TERRAIN_OPEN, false},
+                 {"lava", TERRAIN_BUILT_IN_COUNT, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct served_map *other = upload_one_tile(cases[i].terrain, cases[i].tile);
+        assert_true(hash_equal(served_map_key(other), served_map_key(first)));
+        assert_int_equal(other->map == first->map, cases[i].is_shared);
+        served_map_release(other);
+    }
+    served_map_release(first);
 }
 
 static void a_connection_pays_until_the_last_release(void **state) {
@@ -208,6 +251,8 @@ static void one_uploader_leaving_does_not_fail_another(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(identical_uploads_share_an_image_and_count_once, tear_down),
+        cmocka_unit_test_teardown(uploads_with_one_hash_share_nothing_unless_they_are_the_same,
+                                  tear_down),
         cmocka_unit_test_teardown(a_connection_pays_until_the_last_release, tear_down),
         cmocka_unit_test_teardown(the_limit_over_all_refuses_and_charges_nothing, tear_down),
         cmocka_unit_test_teardown(what_others_leave_no_room_for_is_busy, tear_down),
