@@ -182,8 +182,12 @@ static bool parse_choice(const char *words, const char *value, int64_t *choice,
     return FAIL(problem, PROBLEM_INVALID, "'%s' is not one of %s", value, words);
 }
 
+static bool is_none(const char *word) {
+    return strcasecmp(word, "none") == 0;
+}
+
 static char *copy_path(const char *path, const char *folder) {
-    if (!folder || path[0] == '/' || strcmp(path, "none") == 0)
+    if (!folder || path[0] == '/')
         return strdup(path);
     char *joined;
     return asprintf(&joined, "%s/%s", folder, path) < 0 ? NULL : joined;
@@ -240,6 +244,8 @@ static bool assign(const struct setting *setting, void *member, const char *valu
     case SETTING_TEXT:
         return replace_text(member, strdup(value), problem);
     case SETTING_PATH:
+        if (setting->offset == AT(cache) && is_none(value))
+            return replace_text(member, strdup("none"), problem);
         return replace_text(member, copy_path(value, folder), problem);
     case SETTING_TEXTS:
         return add_text(member, strdup(value), problem);
@@ -357,15 +363,14 @@ static bool resolve_index(const struct settings *settings, struct indexed_profil
                           struct problem *problem) {
     const struct texts *names = &settings->index;
     profiles->count = 0;
-    if (names->count == 1 && strcmp(names->items[0], "none") == 0)
-        return true;
     if (names->count > MAX_INDEXED_PROFILES)
         return FAIL(problem, PROBLEM_INVALID, "index: more than %d profiles", MAX_INDEXED_PROFILES);
     for (size_t i = 0; i < MAX(names->count, 1); i++) {
         const char *name = names->count ? names->items[i] : BUILT_IN_PROFILES[0].name;
         const struct profile *profile = settings_profile(settings, name, strlen(name));
-        if (!profile && strcmp(name, "none") == 0)
-            return FAIL(problem, PROBLEM_INVALID, "index: none can't go with other profiles");
+        if (!profile && is_none(name))
+            return names->count == 1 ||
+                   FAIL(problem, PROBLEM_INVALID, "index: none can't go with other profiles");
         if (!profile)
             return FAIL(problem, PROBLEM_INVALID, "index: there is no profile '%s'", name);
         profiles->items[profiles->count++] = profile;

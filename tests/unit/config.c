@@ -57,6 +57,17 @@ static void flags_are_read_as_people_write_them(void **state) {
     assert_string_equal(settings.cache, "/var/cache/wend");
 }
 
+static void none_is_a_keyword_of_cache_and_index_alone(void **state) {
+    (void)state;
+    must_read("cache = None\nindex = NONE\nmaps = none");
+    assert_string_equal(settings.cache, "none");
+    assert_int_equal(settings_indexed_profiles(&settings).count, 0);
+    assert_string_equal(settings.maps.items[0], scratch_path("etc/none"));
+
+    must_read("index = None\n[profile None]\nopen = 1");
+    assert_int_equal(settings_indexed_profiles(&settings).count, 1);
+}
+
 static void every_flag_with_a_default_can_be_set(void **state) {
     (void)state;
     for (const struct setting *setting = SETTINGS; setting->name; setting++) {
@@ -180,6 +191,7 @@ static void the_sample_has_all_that_it_names(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(flags_are_read_as_people_write_them),
+        cmocka_unit_test(none_is_a_keyword_of_cache_and_index_alone),
         cmocka_unit_test(every_flag_with_a_default_can_be_set),
         cmocka_unit_test(sections_may_come_in_any_order),
         cmocka_unit_test(any_letter_can_be_given_a_meaning),
