@@ -2,6 +2,8 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *context), void *context,
                   struct problem *problem) {
@@ -14,4 +16,9 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *contex
         return FAIL(problem, PROBLEM_TOO_LARGE, "can't start a thread: %s", strerror(error));
     pthread_setname_np(*thread, name);
     return true;
+}
+
+void thread_lower_priority(void) {
+    id_t thread = (id_t)gettid();
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + 10);
 }

@@ -10,7 +10,6 @@
 
 #include "service/daemon/notify.h"
 #include "service/http/http.h"
-#include "service/maps/compiler.h"
 #include "service/thread.h"
 
 struct daemon {
@@ -84,7 +83,7 @@ static void *run_loader(void *argument) {
         kill(getpid(), SIGTERM);
         return NULL;
     }
-    lower_thread_priority(); // only now, or the workers would inherit it
+    thread_lower_priority(); // only now, or the workers would inherit it
     while (await_reload(daemon)) {
         catalog_reload(daemon->parts.catalog);
         service_announce_reload(daemon->service);

@@ -1,8 +1,6 @@
 #include "service/maps/compiler.h"
 
 #include <pthread.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 
@@ -55,11 +53,6 @@ void compiler_begin_sharing(struct compiler *compiler) {
 
 bool compiler_is_running(const struct compiler *compiler) {
     return compiler->running > 0;
-}
-
-void lower_thread_priority(void) {
-    id_t thread = (id_t)gettid();
-    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + 10);
 }
 
 static void *take_tasks(void *argument) {

@@ -21,6 +21,3 @@ bool compiler_is_running(const struct compiler *compiler);
 // the caller's priority. Logs its progress under `name`. Fails soon after `*abandoned` is set.
 bool compiler_run(struct compiler *compiler, const struct compile_input *input, const char *name,
                   const atomic_bool *abandoned, struct image *image, struct problem *problem);
-
-// Makes the calling thread give way to searches and games, for good.
-void lower_thread_priority(void);

@@ -223,7 +223,7 @@ static void free_unused(struct size_class *size_class) {
 static void *serve_class(void *argument) {
     struct size_class *size_class = argument;
     struct uploads *uploads = size_class->uploads;
-    lower_thread_priority();
+    thread_lower_priority();
     pthread_mutex_lock(&uploads->lock);
     for (;;) {
         if (!list_is_empty(&size_class->unused))

@@ -12,7 +12,6 @@
 #include "common/base/file.h"
 #include "common/search/check.h"
 #include "common/wire/query_file.h"
-#include "service/maps/compiler.h"
 #include "service/thread.h"
 
 enum {
@@ -158,7 +157,7 @@ static struct slow_query *await_query(struct slow_log *slow_log) {
 
 static void *run(void *context) {
     struct slow_log *slow_log = context;
-    lower_thread_priority();
+    thread_lower_priority();
     for (struct slow_query *slow; (slow = await_query(slow_log)); slow_log->unwritten--) {
         write_if_valid(slow_log, slow);
         grid_release(slow->grid);
