@@ -16,8 +16,7 @@ typedef void upload_callback(void *context);
 
 // One connection. It outlives its uploads, but need not outlive their results.
 struct uploader {
-    struct quota
-        *quota; // its own. The limit over all connections is kept here, so it has no parent.
+    struct quota *quota; // with no parent, as `struct uploads` keeps the limit over all connections
     upload_callback *on_done;
     void *context;
     int64_t used[UPLOAD_SIZE_CLASSES]; // of the compiling threads' work; zero at first

@@ -25,7 +25,7 @@ bool incremental_edit_advance(struct call *call);
 bool incremental_edit_restore(struct call *call);
 
 // This makes the first version, for which the caller has added the call's world to the session. It
-// takes over `bare->state`, retains `bare->map`, and drops the world on failure.
+// takes over `bare.state`, retains `bare.map`, and drops the world on failure.
 bool incremental_edit_create(struct call *call, struct snapshot bare);
 
 // Holds one of its lists to --max-edits, unless it restores its world.

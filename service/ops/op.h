@@ -103,7 +103,7 @@ bool fields_read_query(struct fields *fields, const struct op *op,
 // Adds `image` to the reply, if the snapshot's map has a file and the peer could open it.
 void call_pack_image(struct call *call);
 
-// The kind's of_map(), with a problem for a map of another kind.
+// The type's of_map(), with a problem for a map of another type.
 void *map_state(struct served_map *map, msgpack_object_str name, const struct world_type *type,
                 struct problem *problem);
 

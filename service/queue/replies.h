@@ -5,9 +5,8 @@
 
 // How a request's reply must travel.
 struct destination {
-    bool in_array; // it may share a frame with others
-    struct reply_batch
-        *batch; // the front end's, for a peer that needs one frame for each of its own
+    bool in_array;             // it may share a frame with others
+    struct reply_batch *batch; // the front end's, for a peer that wants one frame for each frame
 };
 
 // What one thread has packed for one connection.

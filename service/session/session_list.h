@@ -24,9 +24,11 @@ struct session_entry {
     struct list_node node;
     uint64_t number; // of its connection, from 1
     int64_t opened_ns;
-    const char *address;           // this and the next are the peer's, and last while it is listed
-    const atomic_bool *has_rings;  //
     char name[MAX_NAME_BYTES + 1]; // the client's own, which is printable; or empty
+
+    // The peer's, which last while it is listed.
+    const char *address;
+    const atomic_bool *has_rings;
 };
 
 void session_list_init(struct session_list *list);

@@ -77,7 +77,8 @@ struct ring_listener *ring_listener_new(const struct ring_listener_options *opti
             log_write(options->log, LOG_WARNING, "no rings for ipc://%s: %s",
                       options->endpoints->items[i].path, problem.message);
     if (!listen_abstract(listener, &problem))
-        log_write(options->log, LOG_WARNING, "no rings but for ipc: %s", problem.message);
+        log_write(options->log, LOG_WARNING, "only ipc clients can have rings: %s",
+                  problem.message);
     return listener;
 }
 

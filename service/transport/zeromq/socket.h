@@ -4,9 +4,8 @@
 #include <errno.h>
 #include <zmq.h>
 
-#include "common/wire/sanitizer.h"
-
 #include "common/base/problem.h"
+#include "common/wire/sanitizer.h"
 
 static inline bool socket_set(void *socket, int option, int value) {
     return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
