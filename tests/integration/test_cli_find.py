@@ -171,6 +171,11 @@ def test_a_field_with_costs_tells_the_cost_of_its_way(room):
     assert "from 0,0 it takes 3 steps and costs 3000\n" in done.stdout
 
 
+def test_a_field_is_not_followed_from_outside_the_map(room):
+    done = wend("find", room, "99,0", "3,0", "--field", status=2)
+    assert "from: 99,0 is outside the map" in done.stderr and not done.stdout
+
+
 def test_what_blocks_a_line_is_marked(room):
     rows = picture_of(wend("find", room, "0,2", "8,2", "--line", status=1).stdout)
     assert rows[2] == "S**%**%*G"

@@ -2,6 +2,7 @@
 #include "client/cli/command.h"
 #include "client/cli/find/answer.h"
 #include "client/cli/output.h"
+#include "common/grid/tiles.h"
 
 static bool find_route(struct answer_view *answer, const struct wend_world *world) {
     const struct wend_query *query = &answer->args->query;
@@ -83,7 +84,10 @@ static bool open_world(struct backend *backend, const struct find_args *args,
     if (!is_on_world(args) && !is_drawn(args) && !follows_field)
         return true;
     *world = backend_open_world(backend, problem);
-    return *world &&
+    if (!*world)
+        return false;
+    struct tiles map = {.bounds = rect_from_wend(wend_world_bounds(*world))};
+    return (!follows_field || tiles_check_point(&map, args->from, "from", problem)) &&
            (count == 0 ||
             backend_wait(backend, wend_world_change(*world, args->changes.items, count, 0),
                          problem));
