@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdio.h>
 
+#include "common/base/bits.h"
 #include "common/base/clock.h"
 #include "common/base/hash.h"
 #include "common/base/hash_table.h"
@@ -54,6 +55,7 @@ struct zeromq_peer {
     struct peer peer;
     int descriptor; // -1 for one in this process
     struct hash_node in_process;
+    uint32_t silent_looks; // for departed peers, since this one last sent a frame
     char address[64];
     size_t id_size;
     char routing_id[];
@@ -122,12 +124,15 @@ static bool send_reply(struct peer *peer, struct reply_frame *frame,
     return is_there;
 }
 
-// Only a send can tell that a peer in this process has gone, so each gets an empty frame.
+// Only a send can tell that a peer in this process has gone, so each gets an empty frame. One that
+// stays silent may not be reading those either, and so gets them ever more seldom.
 static void ping_in_process(struct zeromq *zeromq) {
     struct hash_table *table = &zeromq->in_process;
     for (struct hash_node *node = hash_table_next(table, NULL), *next; node; node = next) {
         next = hash_table_next(table, node);
         struct zeromq_peer *peer = CONTAINER_OF(node, struct zeromq_peer, in_process);
+        if (count_bits(++peer->silent_looks) != 1)
+            continue;
         if (send_address(zeromq, peer))
             socket_send_part(zeromq->socket, "", 0, false);
         else
@@ -253,8 +258,10 @@ static void receive(struct zeromq *zeromq, int64_t now) {
         if (zeromq->is_empty)
             return;
         struct peer *peer = count > 1 ? find_peer(zeromq, &parts[0], &parts[1]) : NULL;
-        if (peer)
+        if (peer) {
+            zeromq_peer_of(peer)->silent_looks = 0;
             hand_over(peer, parts, count, now);
+        }
         parts_close(parts, count, MOST_PARTS);
     }
 }

@@ -7,3 +7,4 @@ wend_test(queue SOURCES test_queue.c LINKS test_service_fixture test_scratch)
 target_link_options(test_queue
                     PRIVATE LINKER:--wrap=solver_begin,--wrap=solver_run,--wrap=solver_memory)
 wend_test(in_process SOURCES test_in_process.c LINKS test_service_fixture test_scratch LABELS threads)
+wend_test(pings SOURCES test_pings.c LINKS wend_service)
