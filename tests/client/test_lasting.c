@@ -174,6 +174,33 @@ TEST(a_lost_world_is_revived_by_a_move) {
     assert_int_equal(cost_to(world, 4), 4 * 46 + 3);
 }
 
+// The service can make a world only over the content that a name has now. The mover has its empty
+// replica, and is not run again until the other client has seen the second reload.
+TEST(a_move_that_a_reload_overtakes_loses_the_world_but_no_edit) {
+    start_wendd(NULL);
+    connect_client(SIZED(wend_options, .report_changes = false));
+    struct wend_client *mover = client;
+    struct wend_world *world = open_world(mover, "lane");
+    put_tolls(world, 3);
+    client = NULL;
+    connect_client(SIZED(wend_options, .report_changes = true));
+    open_world(client, "lane");
+    reload("........");
+    expect_event(WEND_MAP_RELOADED);
+    wend_ticket move = wend_world_move(world, NULL, 0);
+    wend_flush(mover);
+    RUN_UNTIL(client, service_stat(client, "worlds") == 3);
+    reload("========");
+    expect_event(WEND_MAP_RELOADED);
+    wend_client_free(client);
+    client = mover;
+
+    expect_result(client, move, WEND_OK);
+    assert_int_equal(expect_event(WEND_WORLD_LOST)->code, WEND_CODE_MAP_CHANGED);
+    expect_result(client, wend_world_move(world, NULL, 0), WEND_OK);
+    assert_int_equal(cost_to(world, 4), 4 * 46 + 3);
+}
+
 TEST(a_move_that_fails_leaves_the_world_where_it_was) {
     start_match(NULL);
     const char *row = ".....m";
@@ -331,6 +358,7 @@ int main(void) {
         CASE(a_saved_world_is_loaded_over_its_own_map_alone),
         CASE(a_reload_is_told_and_the_world_moves),
         CASE(a_lost_world_is_revived_by_a_move),
+        CASE(a_move_that_a_reload_overtakes_loses_the_world_but_no_edit),
         CASE(a_move_that_fails_leaves_the_world_where_it_was),
         CASE(a_world_that_is_never_idle_moves_too),
         CASE(a_tile_flag_world_moves_with_its_zones),
