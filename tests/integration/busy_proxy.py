@@ -16,6 +16,7 @@ class BusyProxy:
     def __init__(self, endpoint, service_endpoint, share=0.1):
         self.endpoint = endpoint
         self.refused = collections.Counter()  # by op
+        self.always_refuses = lambda request: False
         self._service_endpoint, self._share = service_endpoint, share
         self._rng = random.Random(7)
         self._context = zmq.Context()
@@ -53,7 +54,8 @@ class BusyProxy:
             self._poller.register(back, zmq.POLLIN)
         passed, refusals = [], []
         for request in self._unpack(frame):
-            if request["op"] in NEVER_BUSY or self._rng.random() >= self._share:
+            is_spared = request["op"] in NEVER_BUSY or self._rng.random() >= self._share
+            if is_spared and not self.always_refuses(request):
                 passed.append(request)
             else:
                 self.refused[request["op"]] += 1

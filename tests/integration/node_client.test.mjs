@@ -10,7 +10,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import { decode, encode } from "@msgpack/msgpack";
 import { Client } from "wend-client";
-import { Router } from "zeromq";
+import { Dealer, Router } from "zeromq";
 
 const BIN = `${process.env.WEND_BUILD}/bin`;
 const YARD = ".....\n.@@@.\n.....\n";
@@ -511,6 +511,77 @@ test("only a move to another map raises the version", async (t) => {
     versions.push(world.version);
   }
   assert.deepEqual(versions, [1, 2, 4, 6, 7]);
+});
+
+/** Stands before the service for one client, and passes on the requests that `passes` likes. */
+async function relay(t, place, passes) {
+  const [front, back] = [new Router({ linger: 0 }), new Dealer({ linger: 0 })];
+  t.after(() => [front, back].forEach((socket) => socket.close()));
+  await front.bind(`${place.endpoint}-relay`);
+  back.connect(place.endpoint);
+  let client;
+  (async () => {
+    for await (const [peer, frame] of front) {
+      client = peer;
+      const passed = [decode(frame)].flat().filter(passes);
+      if (passed.length) await back.send(encode(passed));
+    }
+  })();
+  (async () => {
+    for await (const [frame] of back) if (frame.length) await front.send([client, frame]);
+  })();
+  return front.lastEndpoint;
+}
+
+test("an edit fails with a move that is never confirmed", async (t) => {
+  const place = site(t).start();
+  await place.connect().request("ping");
+  let confirms = true;
+  const endpoint = await relay(
+    t,
+    place,
+    ({ op, world }) => confirms || op !== "map.info" || !world,
+  );
+  const world = await place.connect({ endpoint, timeoutMs: 1000 }).map("yard").createWorld();
+  confirms = false;
+  await Promise.all([
+    assert.rejects(world.move(), { status: "expired" }),
+    assert.rejects(world.edit(block(2, 0)), /could not move/),
+  ]);
+  const route = await world.find(WEST, EAST);
+  assert.deepEqual([route.cost, route.version], [4000, 0]);
+});
+
+test("tells of a reload that it hears of during a move that fails", async (t) => {
+  const [place, told] = [site(t), []];
+  writeFileSync(`${place.folder}/twin.map`, YARD);
+  let moving;
+  const onEvent = ({ world }) => {
+    told.push(world);
+    const other = worlds.find((each) => each !== world); // whose map is being asked about
+    moving ??= assert.rejects(other.move(client.map("lost")), { code: "unknown_map" });
+  };
+  const client = place.start(`${place.folder}/twin.map`).connect({ maxInFlight: 1, onEvent });
+  const worlds = [await client.map("yard").createWorld(), await client.map("twin").createWorld()];
+  for (const name of ["yard", "twin"]) writeFileSync(`${place.folder}/${name}.map`, ".....\n");
+  place.process.kill("SIGHUP");
+  await until(() => told.length === 2);
+  await moving;
+  assert.notEqual(told[0], told[1]);
+});
+
+test("a key cancels across a move, but not across worlds", async (t) => {
+  const yard = site(t).start().connect().map("yard");
+  const [world, other] = [await yard.createWorld(), await yard.createWorld()];
+  const find = (place) => place.find(WEST, EAST, { key: 1 });
+  const older = assert.rejects(find(world), { status: "cancelled" });
+  await Promise.all([older, find(other), world.move(), find(world)]);
+});
+
+test("a deadline that is invalid does not expire", async (t) => {
+  const yard = site(t).start().connect().map("yard");
+  const asked = [-1, 0.01, "1"].map((deadline_ms) => yard.find(WEST, EAST, { deadline_ms }));
+  await Promise.all(asked.map((each) => assert.rejects(each, { code: "invalid" })));
 });
 
 test("a name outlasts a restart", async (t) => {

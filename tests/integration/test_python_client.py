@@ -470,6 +470,65 @@ async def test_only_a_move_to_another_map_raises_the_version(serve, yard, tmp_pa
             assert (await edit)["version"] == (await route)["version"] == world.version == version
 
 
+@pytest.mark.parametrize("is_cancelled", [False, True])
+@in_loop
+async def test_an_edit_fails_with_a_move_that_is_never_confirmed(serve, yard, is_cancelled):
+    with BusyProxy(f"ipc://{yard.parent.parent}/busy", serve(yard).endpoint, share=0) as proxy:
+        with Client(proxy.endpoint, timeout=PATIENCE if is_cancelled else 1) as client:
+            world = await client.map("yard").create_world()
+            proxy.always_refuses = lambda asked: asked["op"] == "map.info" and "world" in asked
+            moving = asyncio.create_task(world.move())
+            await asyncio.sleep(0)
+            edit = world.edit(block(2, 0))
+            if is_cancelled:
+                while proxy.refused["map.info"] < 3:
+                    await asyncio.sleep(0.01)
+                moving.cancel()
+            else:
+                assert "expired" in await failure(moving)
+            assert "could not move" in await failure(edit)
+            route = await world.find(WEST, EAST)
+            assert (route["cost"], route["version"]) == (4000, 0)
+
+
+@in_loop
+async def test_tells_of_a_reload_that_it_hears_of_during_a_move_that_fails(serve, yard, tmp_path):
+    twin, events = write_map(tmp_path / "twin.map", YARD), asyncio.Queue()
+    service = serve(yard, twin)
+    with Client(service.endpoint, on_event=events.put_nowait, max_in_flight=1) as client:
+        worlds = {await client.map(name).create_world() for name in ("yard", "twin")}
+        for file in yard, twin:
+            write_map(file, ["....."])
+        service.process.send_signal(signal.SIGHUP)
+        [other] = worlds - {(await events.get()).world}  # whose map is being asked about
+        assert "unknown_map" in await failure(other.move(client.map("lost")))
+        event = await events.get()
+        assert (event.kind, event.world) == ("map_reloaded", other)
+
+
+@in_loop
+async def test_a_key_cancels_across_a_move_but_not_across_worlds(serve, yard):
+    service = serve(yard)
+    with Client(service.endpoint) as client:
+        world, other = [await client.map("yard").create_world() for _ in range(2)]
+        service.process.send_signal(signal.SIGSTOP)
+        older, apart = world.find(WEST, EAST, key=1), other.find(WEST, EAST, key=1)
+        moving = asyncio.create_task(world.move())
+        await asyncio.sleep(0)
+        newer = world.find(WEST, EAST, key=1)
+        service.process.send_signal(signal.SIGCONT)
+        assert await failure(older) == "cancelled: a newer query has the same key"
+        await asyncio.gather(moving, newer, apart)
+
+
+@in_loop
+async def test_a_deadline_that_is_invalid_does_not_expire(serve, yard):
+    with Client(serve(yard).endpoint) as client:
+        asked = [client.map("yard").find(WEST, EAST, deadline_ms=ms) for ms in (-1, 0.01, "1")]
+        for each in asked:
+            assert "invalid" in await failure(each)
+
+
 @in_loop
 async def test_tells_of_other_profiles(serve, tmp_path):
     config = tmp_path / "wendd.ini"

@@ -24,6 +24,11 @@ export function resendDelayMs(size: number): number {
   return Math.min(size / 1000, 5000);
 }
 
+/** Anything else is left for the service to judge, and so must not expire first. */
+function isDeadline(ms?: number): ms is number {
+  return Number.isInteger(ms) && ms! > 0;
+}
+
 export interface Settings {
   endpoint: string;
   keys?: Keys;
@@ -92,11 +97,14 @@ export class Request implements Timed {
 /** What a request is about. This kind needs no preparing: the service, or one of its maps. */
 export class Resource {
   failure?: WendError; // how every request ends from now on
+  keyScope: Message; // within which a query's key cancels another
 
   constructor(
     readonly dispatcher: Dispatcher,
     public fields: Message, // that name it in a request
-  ) {}
+  ) {
+    this.keyScope = fields;
+  }
 
   /** It takes over `fields`, and adds to them: a copy would cost more than encoding them. */
   request(fields: Fields): Request {
@@ -160,7 +168,7 @@ export class Dispatcher {
 
   submit(resource: Resource, fields: Fields, isEdit: boolean): Request {
     // Keys are matched here, since a query that is sent again would cancel its successor.
-    const { key, signal } = fields;
+    const { key, signal, deadline_ms: ms } = fields;
     if (key != null || signal) fields.key = fields.signal = undefined;
     const id = (fields.id = this.nextId());
     const request = new Request(id, pack(Object.assign(fields, resource.fields)), resource, isEdit);
@@ -170,12 +178,12 @@ export class Dispatcher {
       return request;
     }
     if (key != null) {
-      request.key = JSON.stringify([resource.fields, fields.op, key]);
+      request.key = JSON.stringify([resource.keyScope, fields.op, key]);
       const older = this.byKey.get(request.key);
       if (older) this.settle(older, new WendError("cancelled", "a newer query has the same key"));
       this.byKey.set(request.key, request);
     }
-    this.deadlines.add(request, fields.deadline_ms || this.settings.timeoutMs);
+    this.deadlines.add(request, isDeadline(ms) ? ms : this.settings.timeoutMs);
     if (signal) request.cancelOn(signal);
     this.live.set(id, request);
     this.waiting.add(request);

@@ -1,6 +1,6 @@
 // Uploads and worlds, which each connection is given when a request first needs them.
 
-import { pack, Reply, unpack } from "./channel";
+import { pack, unpack } from "./channel";
 import { Busy, Dispatcher, Fields, Outcome, Request, resendDelayMs, Resource } from "./dispatcher";
 import { areValid } from "./edit_checks";
 import { MapInfo, Message, WendError } from "./messages";
@@ -105,9 +105,10 @@ interface Replica {
  */
 export class WorldResource extends Resource {
   info?: MapInfo; // of its map, which the hash pins. A flag file has only a hash
-  isSuspended = false; // its state is not there yet
   readonly log = new Set<Request>();
   private stateVersion: number;
+  private confirmation?: Request; // of the move that makes it
+  private firstSuspended = Infinity; // the id from which requests wait for that move
 
   // What this connection has been sent.
   private connection: number;
@@ -128,8 +129,18 @@ export class WorldResource extends Resource {
     this.stateVersion = this.confirmedVersion = version;
   }
 
-  /** Ends the suspension with the state at this version, and renumbers the held requests. */
-  resume(version: number): void {
+  /**
+   * Holds all requests, behind a question with that op whose answer will confirm the move.
+   * So none takes effect unless the move does, and no edit expires before the move has failed.
+   */
+  beginMove(old: WorldResource, op: string): void {
+    [this.keyScope, this.firstSuspended] = [old.keyScope, 0];
+    this.confirmation = this.request({ op });
+    this.confirmation.promise.catch(() => {}); // the move may fail before it is awaited
+  }
+
+  /** Has the service make the state at this version. Then the held requests follow. */
+  async finishMove(version: number): Promise<void> {
     const shift = version - this.stateVersion;
     for (const request of shift ? this.log : []) {
       request.version += shift;
@@ -137,19 +148,13 @@ export class WorldResource extends Resource {
     }
     this.version += shift;
     this.stateVersion = this.confirmedVersion = version;
-    this.isSuspended = false;
-    this.release();
+    this.suspendFrom(this.confirmation!.id + 1);
+    await this.confirmation!.promise;
+    this.suspendFrom(Infinity);
   }
 
-  /** Asks a question that no edit's refusal can end. */
-  async confirm(op: string): Promise<MapInfo> {
-    for (;;) {
-      try {
-        return (await this.request({ op }).promise) as Reply & MapInfo;
-      } catch (error) {
-        if (this.failure || !isMismatch(error as WendError)) throw error;
-      }
-    }
+  failMove({ message }: Error): void {
+    this.close(new WendError("error", `its world could not move: ${message}`, "version_mismatch"));
   }
 
   override request(fields: Fields, isEdit = false): Request {
@@ -165,7 +170,7 @@ export class WorldResource extends Resource {
 
   override send(request: Request): void {
     if (this.connection !== this.dispatcher.connection) this.reset();
-    if (this.isSuspended) return void this.held.push(request);
+    if (request.id >= this.firstSuspended) return void this.held.push(request);
     this.replica ??= this.create(this.fields.world as string, request, (outcome) =>
       outcome instanceof WendError ? this.close(outcome) : this.release(),
     );
@@ -192,6 +197,7 @@ export class WorldResource extends Resource {
   override settle(request: Request, outcome: Outcome): void {
     if (!request.isEdit) {
       super.settle(request, outcome);
+      if (request === this.confirmation && outcome instanceof WendError) this.failMove(outcome);
     } else if (!(outcome instanceof WendError)) {
       request.settled = request.isAccepted = true;
       request.tell(outcome);
@@ -278,6 +284,11 @@ export class WorldResource extends Resource {
     [this.connection, this.replay] = [this.dispatcher.connection, new Replay(this)];
     [this.replica, this.stalled, this.held] = [undefined, undefined, []];
     this.confirmedVersion = this.stateVersion;
+  }
+
+  private suspendFrom(id: number): void {
+    this.firstSuspended = id;
+    this.release();
   }
 
   private release(): void {

@@ -47,25 +47,25 @@ export class WorldKeeper {
       throw new WendError("error", "it has no map, is moving already, or is closed", "invalid");
     const [taken, count] = [snapshot(old), this.reporter?.changes.count];
     const next = new WorldResource(old.dispatcher, old.state.bare(), target, old.version);
-    next.isSuspended = this.isMoving = true;
+    next.beginMove(old, this.infoOp);
+    this.isMoving = true;
     this.resource = next;
     try {
       const { version, edits } = await taken;
       next.info = (await target.request({ op: this.infoOp }).promise) as unknown as MapInfo;
       next.state.apply(next.state instanceof GridState ? clipped(edits, next.info) : edits);
-      next.resume(old.isLiveOn(target, next.info) ? version : version + 1);
-      await this.confirmMap(count);
+      await next.finishMove(old.isLiveOn(target, next.info) ? version : version + 1);
     } catch (error) {
-      const message = `its world could not move: ${(error as Error).message}`;
-      next.close(new WendError("error", message, "version_mismatch"));
+      next.failMove(error as Error);
       this.resource = old;
-      this.watchMap(count);
+      this.watchMap();
       if (this.isClosed) this.close();
       throw error;
     } finally {
       this.isMoving = false;
     }
     this.reportedHash = undefined;
+    this.watchMap(count);
     const drained = Promise.allSettled([...old.log].map((request) => request.promise));
     drained.then(() => old.close(new WendError("cancelled", "it has moved")));
   }
@@ -84,7 +84,7 @@ export class WorldKeeper {
   /** Has the service make the world. */
   private async confirmMap(count?: number): Promise<void> {
     const { resource } = this;
-    resource.info = await resource.confirm(this.infoOp);
+    resource.info = (await resource.request({ op: this.infoOp }).promise) as unknown as MapInfo;
     this.watchMap(count);
   }
 

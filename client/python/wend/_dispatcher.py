@@ -10,6 +10,7 @@ import itertools
 import random
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 from ._channel import Channel
@@ -36,6 +37,11 @@ _COMMAND_BYTES_PER_FLUSH = 1 << 16  # after so many, the event loop gets a turn
 def resend_delay(size: int) -> float:
     """The seconds to wait before sending so many bytes a second time."""
     return min(size / 1e6, 5)
+
+
+def _is_deadline(ms: Any) -> bool:
+    """Anything else is left for the service to judge, and so must not expire first."""
+    return isinstance(ms, Real) and not isinstance(ms, bool) and float(ms) > 0 and ms % 1 == 0
 
 
 class _Reply(asyncio.Future[Any]):
@@ -84,6 +90,7 @@ class Resource:
     def __init__(self, dispatcher: Dispatcher, fields: Message) -> None:
         self.dispatcher = dispatcher
         self.fields = fields  # that name it in a request
+        self.key_scope = tuple(fields.items())  # within which a query's key cancels another
         self.failure: WendError | None = None  # how every request ends from now on
 
     def request(self, fields: Message) -> Request:
@@ -147,7 +154,8 @@ class Dispatcher:
     def submit(self, resource: Resource, fields: Message, is_edit: bool = False) -> Request:
         # Keys are matched here, since a query that is sent again would cancel its successor.
         key = fields.pop("key", None)
-        seconds = (fields.get("deadline_ms") or 0) / 1000 or self._timeout
+        ms = fields.get("deadline_ms")
+        seconds = ms / 1000 if ms and _is_deadline(ms) else self._timeout
         future = _Reply(loop=self.loop)
         future.dispatcher = self
         future.id = fields["id"] = id = next(self.ids)
@@ -159,7 +167,7 @@ class Dispatcher:
             return request
 
         if key is not None:
-            request.key = (*resource.fields.items(), fields["op"], key)
+            request.key = (resource.key_scope, fields["op"], key)
             if older := self._by_key.get(request.key):
                 self.settle(older, WendError("cancelled", "a newer query has the same key"))
             self._by_key[request.key] = request

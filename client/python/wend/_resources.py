@@ -119,30 +119,40 @@ class WorldResource(Resource):
         self.info: Message = {}  # what the service says of that map. Its hash pins it
         self.state = state
         self.log: deque[Request] = deque()
-        self.is_suspended = False  # its state is not there yet
+        self._confirmation: Request | None = None  # of the move that makes it
+        self._first_suspended: float = math.inf  # the id from which requests wait for that move
         self._state_version = version
         self._reset()
 
-    def resume(self, version: int) -> None:
-        """Ends the suspension with the state at this version, and renumbers the held requests."""
-        assert self.is_suspended
+    def begin_move(self, old: WorldResource, op: str) -> None:
+        """Holds all requests, behind a question with that op whose answer will confirm the move.
+
+        So none takes effect unless the move does, and no edit expires before the move has failed.
+        """
+        self.key_scope, self._first_suspended = old.key_scope, 0
+        self._confirmation = self.request({"op": op})
+
+    async def finish_move(self, version: int) -> None:
+        """Has the service make the state at this version. Then the held requests follow."""
+        assert self._confirmation
         if shift := version - self._state_version:
             for request in self.log:
                 request.version += shift
                 request.data = pack(unpack(request.data) | {"version": request.version})
         self.version += shift
         self._state_version = self._confirmed_version = version
-        self.is_suspended = False
-        self._release()
+        self._suspend_from(self._confirmation.id + 1)
+        await self._confirmation.future
+        self._suspend_from(math.inf)
 
-    async def confirm(self, op: str) -> Message:
-        """Asks a question that no edit's refusal can end."""
-        while True:
-            try:
-                return dict(await self.request({"op": op}).future)
-            except WendError as error:
-                if self.failure or not _is_mismatch(error):
-                    raise
+    def fail_move(self, cause: BaseException) -> None:
+        self.close(WendError("error", f"its world could not move: {cause}", "version_mismatch"))
+        if self._confirmation and not self._confirmation.future.cancelled():
+            self._confirmation.future.exception()  # which asyncio would log if nobody had asked
+
+    def _suspend_from(self, id: float) -> None:
+        self._first_suspended = id
+        self._release()
 
     def _reset(self) -> None:
         """Forgets what an earlier connection was sent."""
@@ -167,7 +177,7 @@ class WorldResource(Resource):
     def send(self, request: Request) -> None:
         if self._connection != self.dispatcher.connection:
             self._reset()
-        if self.is_suspended:
+        if request.id >= self._first_suspended:
             self._held.append(request)
             return
         if not self._replica:
@@ -194,6 +204,8 @@ class WorldResource(Resource):
     def settle(self, request: Request, outcome: Outcome) -> None:
         if not request.is_edit:
             self.dispatcher.end(request, outcome)
+            if request is self._confirmation and isinstance(outcome, WendError):
+                self.fail_move(outcome)
         elif not isinstance(outcome, WendError):
             request.settled = request.is_accepted = True
             request.tell(outcome)

@@ -207,25 +207,24 @@ class _World(_Closable):
             raise m.WendError("error", "it has no map, is moving already, or is closed", "invalid")
         taken, count = snapshot(old), self._client._change_count
         self._resource = new = WorldResource(old.dispatcher, old.state.bare(), target, old.version)
-        new.is_suspended = self._is_moving = True
+        new.begin_move(old, self._INFO_OP)
+        self._is_moving = True
         try:
             version, edits = await taken
             new.info = await target.request({"op": self._INFO_OP}).future
             new.state.apply(clipped(edits, new.info) if isinstance(self, World) else edits)
-            new.resume(version if old.is_live_on(target, new.info) else version + 1)
-            await self._confirm_map(count)
+            await new.finish_move(version if old.is_live_on(target, new.info) else version + 1)
         except BaseException as error:
-            new.close(
-                m.WendError("error", f"its world could not move: {error}", "version_mismatch")
-            )
+            new.fail_move(error)
             self._resource = old
-            self._watch_map(count)
+            self._watch_map()
             if self._is_closed:
                 self.close()
             raise
         finally:
             self._is_moving = False
         self._reported_hash = ""
+        self._watch_map(count)
         drained = asyncio.gather(*(request.future for request in old.log), return_exceptions=True)
         drained.add_done_callback(lambda _: old.close(m.WendError("cancelled", "it has moved")))
 
@@ -242,20 +241,12 @@ class _World(_Closable):
         return map.fields["map"] if map and not isinstance(map, UploadResource) else None
 
     async def _open(self) -> Self:
-        try:
-            await self._confirm_map(self._client._change_count)
-        except BaseException:
-            self.close()
-            raise
+        count = self._client._change_count
+        self._resource.info = await self._confirm(self._INFO_OP)
+        self._watch_map(count)
         return self
 
-    async def _confirm_map(self, count: int) -> None:
-        """Has the service make the world."""
-        resource = self._resource
-        resource.info = await resource.confirm(self._INFO_OP)
-        self._watch_map(count)
-
-    def _watch_map(self, count: int) -> None:
+    def _watch_map(self, count: int | None = None) -> None:
         """It may have missed a reload, unless `count` is still that of the client's changes."""
         changes = self._client._changes
         if not changes or self._is_closed:
