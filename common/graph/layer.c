@@ -379,6 +379,16 @@ static bool point_into_image(struct layer *layer, struct image image, uint64_t o
     return layer->regions;
 }
 
+// An image holds none. It is made from the tiles, so that opening follows nothing in its tables.
+static bool open_region_graph(struct layer *layer) {
+    struct problem ignored;
+    struct layer *twin = layer_new(layer->grid, &layer->census, &layer->key, NULL, &ignored);
+    bool is_built = twin && layer_build(twin, &(int64_t){INT64_MAX}, &ignored) == PROGRESS_DONE;
+    layer->region_graph = is_built ? region_graph_retain(twin->region_graph) : NULL;
+    layer_release(twin);
+    return is_built;
+}
+
 struct layer *layer_open(struct image image, uint64_t offset, struct grid *bare,
                          const struct tile_census *census, const struct layer_key *key) {
     struct layer *layer = layer_new(bare, census, key, NULL, &(struct problem){0});
@@ -386,8 +396,7 @@ struct layer *layer_open(struct image image, uint64_t offset, struct grid *bare,
         return NULL;
     layer->is_in_image = true;
     if (!point_into_image(layer, image, offset) ||
-        (bare->base->passages &&
-         build_region_graph(layer, &(int64_t){INT64_MAX}, &(struct problem){0}) != PROGRESS_DONE)) {
+        (bare->base->passages && !open_region_graph(layer))) {
         layer_release(layer);
         return NULL;
     }
