@@ -635,6 +635,7 @@ bool queue_end_slice(struct slice *slice, struct replies *replies) {
         heap_remove(&queue->by_use, &connection->by_use);
         queue->closed_connections--;
     }
+    slice->leaves_search = queue->searches.count > 0;
     bool announces = announcement_is_due(connection, slice->ended_ns);
     queue->is_announced |= announces;
     unlock(queue);

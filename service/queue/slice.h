@@ -37,6 +37,8 @@ struct slice {
     size_t search_bytes;   // of the search that paused, if one did
     bool is_session_empty; // after `is_last`
 
+    bool leaves_search; // the queue's, at its end: some search of any connection is paused
+
     size_t count;
     struct job *jobs[MAX_SLICE_JOBS];
 };

@@ -207,6 +207,7 @@ bool worker_run_slice(struct worker *worker, enum slice_choice choice) {
     worker->slice_ended_ns = slice.ended_ns;
     if (queue_end_slice(&slice, &worker->replies) && choice == TAKE_ANY)
         eventfd_write(queue_descriptor(worker->queue), 1);
+    worker->left_search = slice.leaves_search;
     return true;
 }
 
@@ -270,7 +271,8 @@ bool workers_stand_in(struct workers *workers) {
     struct worker *worker = &workers->stand_in;
     int64_t end_ns = now_ns() + SLICE_NS;
     while (workers->have_started && worker_run_slice(worker, TAKE_IF_LIGHT))
-        if (worker->slice_ended_ns >= end_ns)
+        // A paused search would take a whole slice more, which requests and replies would wait for.
+        if (worker->slice_ended_ns >= end_ns || worker->left_search)
             return queue_stays_with_front(worker->queue, worker->slice_ended_ns);
     return false;
 }

@@ -11,6 +11,7 @@ struct worker {
     int64_t (*read_clock)(clockid_t clock); // clock_ns(), unless a test has its own
     int64_t cpu_ns;                         // the thread's CPU time when it was last read
     int64_t slice_ended_ns;                 // its latest
+    bool left_search;                       // paused, when that ended
     struct replies replies;
 };
 
