@@ -129,6 +129,9 @@ def measure(path, name):
 
 
 def main():
+    for name in sys.argv[1:]:
+        if name not in LOADS:
+            sys.exit(f"there is no load named '{name}'. The loads are {', '.join(LOADS)}")
     print("beside           p50 ms  p99 ms  max ms")
     with tempfile.TemporaryDirectory() as folder:
         rows = ["." * SIDE] + random_rows(1, SIDE, SIDE - 1, ".=~")
